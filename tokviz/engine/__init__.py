@@ -1,0 +1,1 @@
+"""An interpreter of tokenizer.json that records its steps."""

@@ -1,0 +1,1 @@
+"""Bytes to typed values: sources, tokenizer files, golden files and corpora."""

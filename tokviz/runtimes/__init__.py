@@ -1,0 +1,1 @@
+"""The real libraries, run in a child process."""

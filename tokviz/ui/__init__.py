@@ -1,0 +1,1 @@
+"""Streamlit glue: state, pickers and components."""

@@ -1,0 +1,1 @@
+"""Records drawn as HTML, Plotly figures and terminal text."""
