@@ -17,3 +17,24 @@ def max_padded_tokens(tokens: int) -> int:
 def max_overflow_tokens(tokens: int) -> int:
     """How many tokens all overflow windows of one encoding may hold together."""
     return 2_000_000 + 10 * tokens
+
+
+MAX_CHARSMAP_REPLACEMENT_CHARS = 1_000
+MAX_PATTERN_CHARS = 100_000
+MAX_PATTERN_NESTING = 64
+MAX_PATTERN_CLASSES = 2_000
+MAX_PATTERN_SIZE = 200_000
+"""How many characters and ranges a pattern may hold once its counted repeats are written out."""
+
+
+def max_pattern_seconds(input_chars: int) -> float:
+    """The CPU time that one pattern may take. Those of real tokenizers need a tenth of the second term."""
+    return 2 + input_chars / 500_000
+
+
+MAX_JSON_DEPTH = 200  # above the deepest Sequence that loads, and well below Python's recursion limit
+HUB_ANSWER_SECONDS = 8.0
+
+
+def hub_download_seconds(size_bytes: int) -> float:
+    return 60 + size_bytes / 50_000

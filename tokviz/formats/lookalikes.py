@@ -1,0 +1,95 @@
+"""Files that get mistaken for a tokenizer.json: what each one is, and the way to the real thing."""
+
+import re
+from typing import Any
+
+CONVERT = (
+    "To make a tokenizer.json from the model's other files, run "
+    'transformers.AutoTokenizer.from_pretrained(MODEL).save_pretrained("out").'
+)
+_BESIDE = f"Open the tokenizer.json from the same folder or repository. {CONVERT}"
+_RAW = "Use the page's download button for the raw file, or give the model's Hub id."
+
+# Each pattern is matched at the start of the file.
+_BY_START = (
+    (
+        rb"version https://git-lfs",
+        "a Git LFS pointer, not the file that it points to. Run `git lfs pull` in the repository, "
+        "or give the model's Hub id.",
+    ),
+    (
+        rb"(?is)\s*(<!--.*?-->\s*)?<(!doctype html|html|head|body)",
+        f"an HTML page, not the file on it. {_RAW}",
+    ),
+    (rb"(?s)\n[\x05-\x7f]\n[\x01-\x7f].{1,127}?\x15", f"a SentencePiece model. {CONVERT}"),
+    (
+        rb"[^\t\n]+\t-?[\d.]+\r?\n[^\t\n]+\t-?[\d.]+\r?\n",
+        f"a SentencePiece .vocab list, with tokens and scores only. {CONVERT}",
+    ),
+    (
+        rb"[A-Za-z0-9+/]{2,}=* 0\r?\n[A-Za-z0-9+/]{2,}=* 1\b",
+        "a tiktoken file, with ranks only. Convert it to a tokenizer.json with "
+        "transformers.integrations.tiktoken.convert_tiktoken_to_fast.",
+    ),
+    (rb"#version: ?0\.\d", f"a merges.txt, with the merges of a BPE model only. {_BESIDE}"),
+    (
+        rb"(\[(PAD|UNK|CLS|SEP|MASK|unused\d+)\]\r?\n){2}",
+        f"a vocab.txt, with the tokens of a WordPiece model only. {_BESIDE}",
+    ),
+    (rb"GGUF", "a GGUF model. Open the tokenizer.json of the model that it was converted from."),
+    (rb"\x1f\x8b|PK\x03\x04", "a compressed archive. Unpack it and open the tokenizer.json inside."),
+    (
+        rb"\x80[\x02-\x05]",
+        "a Python pickle, which tokviz never runs. Save the tokenizer as a tokenizer.json.",
+    ),
+    (rb'(?s).{4}\x00{4}\{"[^\x00]', f"a safetensors file of model weights. {_BESIDE}"),
+    (
+        rb"(Entry|Repository) not found|404: Not Found|Invalid username or password|Access to model ",
+        "a server's error message, saved in place of the file. Give the model's Hub id instead.",
+    ),
+)
+
+_BY_KEYS = (
+    (
+        {"tokenizer_class", "added_tokens_decoder", "model_max_length", "chat_template", "do_lower_case"},
+        f"a tokenizer_config.json, with settings for transformers but no vocabulary. {_BESIDE}",
+    ),
+    ({"architectures", "model_type"}, f"a model's config.json, with no vocabulary. {_BESIDE}"),
+    (
+        {"unk_token", "bos_token", "eos_token", "pad_token", "additional_special_tokens"},
+        f"a special_tokens_map.json, with the names of the special tokens only. {_BESIDE}",
+    ),
+    (
+        {"cases", "test_cases", "encode_with_special", "input_ids", "token_ids"},
+        "a golden file of expected ids. Open its tokenizer first, then check this file against it "
+        "on the Mismatch page or with `tokviz verify`.",
+    ),
+)
+_STAGES = {"added_tokens", "normalizer", "pre_tokenizer", "post_processor", "decoder"}
+
+
+def name_by_start(data: bytes) -> str | None:
+    """Finish the sentence "This file is …" for a file that is known by its first bytes."""
+    start = data[:2000].removeprefix(b"\xef\xbb\xbf")
+    return next((what for pattern, what in _BY_START if re.match(pattern, start)), None)
+
+
+def name_by_content(value: Any) -> str | None:
+    """Finish the sentence "This file is …" for JSON of another kind. None if it may be a tokenizer.json."""
+    if not isinstance(value, dict):
+        kind = "a JSON list" if isinstance(value, list) else "a single JSON value"
+        return f'{kind}, where a tokenizer.json is an object with a "model". {_BESIDE}'
+    if isinstance(value.get("model"), dict):
+        return None
+    if value and all(type(id_) is int for id_ in value.values()):  # before any key: "decoder" is a word too
+        return f"a vocab.json (or added_tokens.json), with tokens and ids but no pipeline. {_BESIDE}"
+    if "word_index" in value or (value.get("class_name") == "Tokenizer" and "config" in value):
+        return (
+            "a Keras tokenizer, which shares only the name tokenizer.json. To convert it, pass its "
+            "word_index to tokenizers.models.WordLevel and save a tokenizers.Tokenizer of that model."
+        )
+    if _STAGES & value.keys():
+        return None
+    if "vocab" in value and isinstance(value.get("config"), dict) and "pattern" in value["config"]:
+        return f"a tekken.json, Mistral's tiktoken format. {_BESIDE}"
+    return next((what for keys, what in _BY_KEYS if keys & value.keys()), None)
