@@ -38,3 +38,9 @@ HUB_ANSWER_SECONDS = 8.0
 
 def hub_download_seconds(size_bytes: int) -> float:
     return 60 + size_bytes / 50_000
+
+
+# The app's memory: all parsed tokenizers together (estimated), and the files that one visitor may keep open.
+MAX_CACHE_BYTES = 1_000_000_000
+MAX_VISITOR_FILES = 16
+MAX_VISITOR_BYTES = 120_000_000

@@ -1,0 +1,257 @@
+"""The dialect of Rust's fancy-regex, in which tokenizers 1.0 reads the patterns of format 2.0."""
+
+import operator
+import re
+
+from tokviz.engine.patterns import sets, tree
+from tokviz.engine.patterns.parser import CONTROL_ESCAPES, Parser
+from tokviz.engine.patterns.sets import ANY, HEX_DIGIT, NEWLINE, CharSet
+from tokviz.engine.patterns.tree import Group, Keep, Node, Repeat, series
+from tokviz.errors import quote
+
+_REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+_OPERATORS = {"&&": operator.and_, "--": operator.sub, "~~": operator.xor}
+_UNSUPPORTED = {
+    r"\\G": r"\G",
+    r"\\g|\(\?P>": "a call of a group",
+    r"\(\?~": "an absent group",
+    r"\(\?\(": "a conditional group",
+    r"\(\*[A-Z]": "a backtracking verb",
+}
+_ANY_UNSUPPORTED = "|".join(_UNSUPPORTED)
+
+
+class Fancy(Parser):
+    format = "2.0"
+
+    def items(self) -> list[Node]:
+        items: list[Node] = []
+        while self.skip_blanks() not in ("", "|", ")"):
+            node = self.quantified(*self.atom())
+            if node != tree.EMPTY:
+                items.append(node)
+        return items
+
+    def skip_blanks(self) -> str:
+        comment = r"\(\?#(?:\\.|[^\\)])*\)"
+        self.scan(rf"(?:{comment}|[ \t\n\r]|#[^\n]*)+" if "x" in self.flags else f"(?:{comment})+")
+        return self.peek()
+
+    # Repeats
+
+    def quantified(self, node: Node, repeatable: bool) -> Node:
+        counts = self.counts()
+        if counts is None:
+            return node
+        if not repeatable:
+            raise self.invalid("there is nothing to repeat")
+        return self.repeat(node, *counts)
+
+    def counts(self) -> tuple[int, int | None] | None:
+        sign = self.skip_blanks()
+        if sign in _REPEATS:
+            self.position += 1
+            return _REPEATS[sign]
+        found = self.scan(r"\{(?=[,0-9])([0-9]{0,19})(?:(,)([0-9]{0,19}))?\}") if sign == "{" else None
+        if not found:
+            return None
+        least = int(found[1] or 0)
+        return least, int(found[3]) if found[3] else None if found[2] else least
+
+    def repeat(self, body: Node, least: int, most: int | None, *, may_possess: bool = True) -> Node:
+        if most is not None and most < least:
+            raise self.invalid("a repeat's counts run backwards")
+        self.skip_blanks()
+        repeat = Repeat(body, least, most, lazy=self.take("?") != ("U" in self.flags))
+        return Group("?>", repeat) if may_possess and self.take("+") else repeat
+
+    # Atoms
+
+    def atom(self) -> tuple[Node, bool]:
+        """The next node, and whether it may be repeated."""
+        if self.peek() in "\\(" and (found := self.scan(_ANY_UNSUPPORTED)):
+            raise self.unsupported(next(v for k, v in _UNSUPPORTED.items() if re.fullmatch(k, found[0])))
+        char = self.next_char("early")
+        if char in _REPEATS:
+            raise self.invalid("there is nothing to repeat", "put a backslash before the character itself")
+        if char == "(":
+            return self.group()
+        if char == "[":
+            return self.bracket(), True
+        if char == ".":
+            return ANY if "s" in self.flags else ~NEWLINE, True
+        if char == "^":
+            return tree.LINE_START if "m" in self.flags else tree.TEXT_START, True
+        if char == "$":
+            return tree.LINE_END if "m" in self.flags else tree.TEXT_END, True
+        return self.escape() if char == "\\" else self.literal(ord(char)), True
+
+    def literal(self, point: int) -> CharSet:
+        return self.folded(sets.between(point, point))
+
+    def group(self) -> tuple[Node, bool]:
+        self.skip_blanks()
+        if not self.take("?"):
+            return self.capture(), True
+        for kind in ("?>", "?=", "?!", "?<=", "?<!"):
+            if self.take(kind[1:]):
+                return Group(kind, self.group_body()), kind == "?>"
+        if found := self.scan(r"P?<([^>]+)>|'([^']+)'"):
+            return self.capture(found[1] or found[2]), True
+        if found := self.scan(r"P=(\w+)\)"):
+            return self.reference(found[1]), True
+        body = self.flag_group()
+        return body, body != tree.EMPTY
+
+    def flag_group(self) -> Node:
+        found = self.scan(r"(?!\))([imsxUuR]*)(?:-([imsxUR]+))?([:)])")
+        if not found:
+            raise self.invalid(f"{quote('(?' + self.peek(2))} opens no known group")
+        if "R" in found[1]:
+            raise self.unsupported("the option R")
+        flags = (self.flags | set(found[1])) - set(found[2] or "")
+        if found[3] == ":":
+            return self.group_body(flags)
+        self.flags = flags
+        return tree.EMPTY
+
+    # Escapes
+
+    def escape(self) -> Node:
+        if found := self.scan("[AzZKRNO]"):
+            return {
+                "A": tree.TEXT_START,
+                "z": tree.TEXT_END,
+                "Z": Group("?=", series(Repeat(NEWLINE, 0, None), tree.TEXT_END)),
+                "K": Keep(),
+                "R": tree.LINE_BREAK,
+                "N": ~NEWLINE,
+                "O": ANY,
+            }[found[0]]
+        if (boundary := self.boundary()) is not None:
+            return boundary
+        if found := self.scan(r"k<([^>]*)>|k'([^']*)'|([0-9]+)"):
+            return self.reference(found[1] or found[2] or found[3] or "")
+        return self.set_escape(in_bracket=False) or self.literal(self.char_escape())
+
+    def boundary(self) -> Node | None:
+        found = self.scan(r"b\{(?:start|end)(?:-half)?\}|[bB<>]")
+        if not found:
+            return None
+        word = self.word(in_bracket=False)
+        return {
+            "b": tree.word_boundary(word),
+            "B": Group("?!", tree.word_boundary(word)),
+            "<": tree.word_start(word),
+            ">": tree.word_end(word),
+            "b{start}": tree.word_start(word),
+            "b{end}": tree.word_end(word),
+            "b{start-half}": Group("?<!", word),
+            "b{end-half}": Group("?!", word),
+        }[found[0]]
+
+    def word(self, *, in_bracket: bool) -> CharSet:
+        return self.named_set(r"\w")
+
+    def set_escape(self, *, in_bracket: bool) -> CharSet | None:
+        if found := self.scan("[wdshWDSH]"):
+            letter = found[0].lower()
+            if letter == "w":
+                members = self.word(in_bracket=in_bracket)
+            else:
+                members = HEX_DIGIT if letter == "h" else self.named_set("\\" + letter)
+            return members if found[0].islower() else ~members
+        if found := self.scan(r"([pP])(?:\{(\^?)([^}]*)\}|([^{]))"):
+            members = self.folded(self.property(found[4] or found[3]))
+            return ~members if (found[1] == "P") != bool(found[2]) else members
+        return None
+
+    def property(self, spelling: str) -> CharSet:
+        name = re.sub("[-_ ]", "", spelling).lower()
+        if found := re.fullmatch("(gc|generalcategory|sc|script|scx|scriptextensions)(!=|=|:)(.*)", name):
+            return self.named_set("scx=" * (found[1] in ("scx", "scriptextensions")) + found[3])
+        if name.startswith(
+            ("age=", "gcb=", "wb=", "sb=", "graphemeclusterbreak=", "wordbreak=", "sentencebreak=")
+        ):
+            raise self.unsupported(f"the property {quote(spelling)}")
+        return self.named_set(name.removeprefix("is"))
+
+    def char_escape(self) -> int:
+        if found := self.scan(
+            r"[xuU]\{([0-9a-fA-F]{1,8})\}|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})"
+        ):
+            point = int(found[found.lastindex or 0], 16)
+            if point > 0x10FFFF or 0xD800 <= point <= 0xDFFF:
+                raise self.invalid(f"{point:X} is not a character")
+            return point
+        char = self.next_char("with a backslash")
+        if char.isascii() and char.isalpha() and char not in CONTROL_ESCAPES:
+            raise self.invalid(rf"\{char} is not a known escape, or is incomplete")
+        return CONTROL_ESCAPES.get(char, ord(char))
+
+    # Brackets
+
+    def bracket(self) -> CharSet:
+        negated = self.take("^")
+        with self.nested():
+            leading = self.scan(r"\]|-+")
+            members = self.bracket_union(sets.one_of(leading[0]) if leading else sets.NOTHING)
+            while found := self.scan("&&|--|~~"):
+                members = _OPERATORS[found[0]](members, self.bracket_union(sets.NOTHING))
+        self.take("]")
+        return ~members if negated else members
+
+    def bracket_union(self, first: CharSet) -> CharSet:
+        parts = [first]
+        while self.peek() != "]" and self.peek(2) not in _OPERATORS:
+            parts.append(self.bracket_range())
+        return self.folded(sets.union(parts))
+
+    def bracket_range(self) -> CharSet:
+        if (found := self.scan(r"\[:(\^?)([a-z]+):\]")) is not None:
+            if (posix := sets.named(f"[:{found[2]}:]", self.format)) is not None:
+                return ~self.folded(posix) if found[1] else posix
+            self.position = found.start()
+        if self.take("["):
+            return self.bracket()
+        first = self.bracket_member()
+        if not self.scan(r"-(?![-\]])"):
+            return sets.between(first, first) if isinstance(first, int) else first
+        last = self.bracket_member()
+        if not isinstance(first, int) or not isinstance(last, int):
+            raise self.invalid("a range starts or ends with a class", r"write \- for the character itself")
+        if last < first:
+            raise self.invalid("a range runs backwards")
+        return sets.between(first, last)
+
+    def bracket_member(self) -> CharSet | int:
+        char = self.next_char('inside a "["')
+        if char != "\\":
+            return ord(char)
+        return 8 if self.take("b") else self.set_escape(in_bracket=True) or self.char_escape()
+
+
+class FancyAsOniguruma(Fancy):
+    """How tokenizers 1.0 reads a pattern marked "oniguruma": close to that dialect, but not the same."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.flags = frozenset("m")
+
+    def quantified(self, node: Node, repeatable: bool) -> Node:
+        depth = self.depth
+        while True:
+            counted = self.skip_blanks() == "{"
+            if (counts := self.counts()) is None:
+                return node
+            if not repeatable:
+                raise self.invalid("there is nothing to repeat")
+            node, depth = self.repeat(node, *counts, may_possess=not counted), depth + 1
+            self.check_depth(depth)
+
+    def boundary(self) -> Node | None:
+        return None if self.peek() in "<>" else super().boundary()
+
+    def word(self, *, in_bracket: bool) -> CharSet:
+        word = self.named_set(r"\w") - sets.one_of("\u200c\u200d")
+        return word if in_bracket else word | sets.one_of("²³¹¼½¾")

@@ -1,0 +1,135 @@
+"""The grammar that the dialects share: alternatives, series, groups and their bookkeeping."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tokviz import limits
+from tokviz.engine.patterns import sets
+from tokviz.engine.patterns.sets import CharSet
+from tokviz.engine.patterns.tree import Backreference, Capture, Node, choice, series
+from tokviz.errors import LimitError, TokvizError, quote
+
+CONTROL_ESCAPES = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "a": 7, "e": 27}
+
+
+class Parser(ABC):
+    """Reads one pattern from left to right. A dialect fills in the abstract methods."""
+
+    format: str
+    """The format whose Unicode tables the dialect uses."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.position = 0
+        self.flags: frozenset[str] = frozenset()
+        self.depth = 0
+        self.captures = 0
+        self.names: dict[str, list[int]] = {}
+        self.numbered_references: list[int] = []
+
+    def parse(self) -> Node:
+        tree = self.alternatives()
+        if self.peek():
+            raise self.invalid('this ")" closes nothing', r"write \) for the character itself")
+        if self.numbered_references and self.names:
+            raise self.invalid("a pattern with named groups refers to one by number", r"write \k<name>")
+        if any(not 0 < number <= self.captures for number in self.numbered_references):
+            raise self.invalid("a back-reference names a group that does not exist")
+        return tree
+
+    @abstractmethod
+    def items(self) -> list[Node]:
+        """Read up to the next "|" or ")", or the end."""
+
+    def alternatives(self) -> Node:
+        options = [series(*self.items())]
+        while self.take("|"):
+            options.append(series(*self.items()))
+        return choice(*options)
+
+    def group_body(self, flags: frozenset[str] | None = None) -> Node:
+        """Read to the closing bracket, with these flags in force."""
+        outer, self.flags = self.flags, self.flags if flags is None else flags
+        with self.nested():
+            body = self.alternatives()
+        if not self.take(")"):
+            raise self.invalid('a "(" is never closed', r'add ")", or write \( for the character itself')
+        self.flags = outer
+        return body
+
+    def capture(self, name: str | None = None) -> Node:
+        self.captures += 1
+        if name is not None:
+            self.names.setdefault(name, []).append(self.captures)
+        return Capture(self.captures, self.group_body())
+
+    def reference(self, target: str) -> Node:
+        """A back-reference by name, by number, or by a number that is counted from here."""
+        if "i" in self.flags:
+            raise self.unsupported("a back-reference that ignores case")
+        if target in self.names:
+            return choice(*map(Backreference, reversed(self.names[target])))
+        if not re.fullmatch("[-+]?[0-9]{1,9}", target):
+            raise self.invalid(f"no group before this point is named {quote(target)}")
+        number = int(target) + {"-": self.captures + 1, "+": self.captures}.get(target[0], 0)
+        self.numbered_references.append(number)
+        return Backreference(number)
+
+    def named_set(self, name: str) -> CharSet:
+        members = sets.named(name, self.format)
+        if members is None:
+            raise self.invalid(f"{quote(name)} is not a known property", r"use one such as \p{L} or \p{Han}")
+        return members
+
+    def folded(self, members: CharSet) -> CharSet:
+        return sets.fold(members, self.format) if "i" in self.flags else members
+
+    # Reading
+
+    def peek(self, length: int = 1) -> str:
+        return self.source[self.position : self.position + length]
+
+    def take(self, text: str) -> bool:
+        found = self.source.startswith(text, self.position)
+        self.position += len(text) * found
+        return found
+
+    def scan(self, expression: str) -> re.Match[str] | None:
+        found = re.compile(expression, re.DOTALL).match(self.source, self.position)
+        if found:
+            self.position = found.end()
+        return found
+
+    def next_char(self, where: str) -> str:
+        char = self.peek()
+        if not char:
+            raise self.invalid(f"it ends {where}")
+        self.position += 1
+        return char
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self.depth += 1
+        self.check_depth(self.depth)
+        yield
+        self.depth -= 1
+
+    # Refusing
+
+    def check_depth(self, depth: int) -> None:
+        if depth > limits.MAX_PATTERN_NESTING:
+            raise LimitError(
+                f"the pattern {quote(self.source)} nests more than {limits.MAX_PATTERN_NESTING} deep; flatten it"
+            )
+
+    def invalid(self, reason: str, advice: str = "correct the pattern") -> TokvizError:
+        place = f"near character {max(self.position, 1):,}"
+        return TokvizError(f"{quote(self.source)} is not a valid pattern: {reason} ({place}); {advice}")
+
+    def unsupported(self, construct: str) -> TokvizError:
+        return TokvizError(
+            f"{construct} is not supported by tokviz (near character {self.position:,} of the pattern "
+            f"{quote(self.source)}); write the pattern without it"
+        )

@@ -1,0 +1,101 @@
+"""A pattern from a tokenizer.json, and its matches as the library finds them."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokviz import limits
+from tokviz.engine.patterns import cost
+from tokviz.engine.patterns.fancy import Fancy, FancyAsOniguruma
+from tokviz.engine.patterns.oniguruma import Oniguruma
+from tokviz.engine.patterns.parser import Parser
+from tokviz.engine.patterns.search import LinearSearch, Spans, TimedSearch
+from tokviz.engine.patterns.translate import Translation
+from tokviz.errors import LimitError, quote
+
+Matches = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]
+"""How many matches each text has, and where each match starts and ends within its own text."""
+
+
+class Pattern:
+    """`syntax` is "oniguruma", "fancy_regex" or "literal". A pattern that the library refuses is refused."""
+
+    def __init__(self, source: str, *, syntax: str, format: str) -> None:
+        self.source = source
+        self._finder = (
+            _Literal(source, format) if syntax == "literal" else _expression(source, syntax, format)
+        )
+
+    def find(self, texts: Sequence[str]) -> Matches:
+        """Search each text on its own. All are searched in one pass, with a separator between them."""
+        if len(texts) == 1:
+            starts, ends = self._finder.spans(texts)
+            return np.array([len(starts)], np.int64), starts, ends
+        if not texts:
+            return np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64)
+        starts, ends = self._finder.spans(texts)
+        widths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
+        origins = widths.cumsum() - widths
+        counts = np.diff(starts.searchsorted(origins), append=len(starts))
+        shifts = origins.repeat(counts)
+        return counts, starts - shifts, ends - shifts
+
+
+class _Literal:
+    def __init__(self, source: str, format: str) -> None:
+        self._source = source
+        self._format = format
+        used = set(source)
+        self._separator = next(char for char in map(chr, range(len(used) + 1)) if char not in used)
+
+    def spans(self, texts: Sequence[str]) -> Spans:
+        text = self._separator.join(texts)
+        if not self._source:  # matches everywhere in tokenizers 0.23, and nowhere in 1.0
+            places = np.arange(len(text) + 1 if self._format == "1.0" else 0)
+            return places, places.copy()
+        gaps = text.split(self._source)
+        ends = (np.fromiter(map(len, gaps), np.int64, len(gaps) - 1) + len(self._source)).cumsum()
+        return ends - len(self._source), ends
+
+
+class _Expression:
+    """Parsed at once, so that faults show on loading, and compiled when it is first used."""
+
+    def __init__(self, parser: Parser) -> None:
+        self._source = parser.source
+        self._check("characters", len(self._source), limits.MAX_PATTERN_CHARS)
+        self._tree = parser.parse()
+        self._space = parser.named_set(r"\s")
+        self._check("parts once its repeats are written out", cost.size(self._tree), limits.MAX_PATTERN_SIZE)
+
+    def _check(self, what: str, count: int, limit: int) -> None:
+        if count > limit:
+            raise LimitError(f"the pattern {quote(self._source)} has over {limit:,} {what}; simplify it")
+
+    @functools.cached_property
+    def _compiled(self) -> tuple[Translation, LinearSearch | TimedSearch]:
+        translation = Translation(self._tree)
+        search = LinearSearch if cost.is_linear(self._tree, self._space) else TimedSearch
+        return translation, search(translation.expression)
+
+    def spans(self, texts: Sequence[str]) -> Spans:
+        translation, search = self._compiled
+        text = translation.alphabet.spell(texts)
+        seconds = limits.max_pattern_seconds(len(text))
+        try:
+            return search.spans(text, seconds)
+        except (TimeoutError, MemoryError) as error:
+            spent = f"more than {seconds:.1f} s" if isinstance(error, TimeoutError) else "too much memory"
+            raise LimitError(
+                f"the pattern {quote(self._source)} needs {spent} for {len(text):,} characters, as it tries "
+                "too many ways to match; simplify its repeats, or try a shorter text"
+            ) from None
+
+
+@functools.lru_cache(maxsize=128)
+def _expression(source: str, syntax: str, format: str) -> _Expression:
+    if syntax == "fancy_regex":
+        return _Expression(Fancy(source))
+    return _Expression(Oniguruma(source) if format == "1.0" else FancyAsOniguruma(source))

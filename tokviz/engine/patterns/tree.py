@@ -1,0 +1,104 @@
+"""What a pattern means, whatever dialect it was written in. Flags and anchors are already spelt out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tokviz.engine.patterns.sets import ANY, NEWLINE, CharSet, one_of
+
+
+@dataclass(frozen=True)
+class Series:
+    items: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    items: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    body: "Node"
+    least: int
+    most: int | None
+    lazy: bool = False
+
+
+@dataclass(frozen=True)
+class Group:
+    """A bracket with a meaning of its own, named by how Python opens it."""
+
+    kind: Literal["?>", "?=", "?!", "?<=", "?<!"]
+    body: "Node"
+
+
+@dataclass(frozen=True)
+class Capture:
+    number: int
+    body: "Node"
+
+
+@dataclass(frozen=True)
+class Backreference:
+    number: int
+
+
+@dataclass(frozen=True)
+class Keep:
+    r"""`\K`: the match is reported as starting here."""
+
+
+Node = CharSet | Series | Choice | Repeat | Group | Capture | Backreference | Keep
+
+
+def series(*items: Node) -> Node:
+    return items[0] if len(items) == 1 else Series(items)
+
+
+def choice(*items: Node) -> Node:
+    return items[0] if len(items) == 1 else Choice(items)
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    if isinstance(node, Series | Choice):
+        return node.items
+    return (node.body,) if isinstance(node, Repeat | Group | Capture) else ()
+
+
+def walk(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += children(node)
+
+
+def can_be_empty(node: Node) -> bool:
+    match node:
+        case CharSet():
+            return False
+        case Choice(items):
+            return any(map(can_be_empty, items))
+        case Repeat(least=0) | Group(kind="?=" | "?!" | "?<=" | "?<!"):
+            return True
+    return all(map(can_be_empty, children(node)))
+
+
+def word_start(word: CharSet) -> Node:
+    return series(Group("?<!", word), Group("?=", word))
+
+
+def word_end(word: CharSet) -> Node:
+    return series(Group("?<=", word), Group("?!", word))
+
+
+def word_boundary(word: CharSet) -> Node:
+    return choice(word_start(word), word_end(word))
+
+
+EMPTY = Series(())
+TEXT_START = Group("?<!", ANY)
+TEXT_END = Group("?!", ANY)
+LINE_START = Group("?<!", ~NEWLINE)
+LINE_END = Group("?!", ~NEWLINE)
+LINE_BREAK = Group("?>", choice(series(one_of("\r"), NEWLINE), one_of("\n\v\f\r\x85\u2028\u2029")))

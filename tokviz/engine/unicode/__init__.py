@@ -1,0 +1,7 @@
+"""Unicode as the library sees it. No result depends on the version of Python or of `regex`."""
+
+from tokviz.engine.unicode.classes import CharClass, char_class, script_codes
+from tokviz.engine.unicode.forms import lowercase, normal_form
+from tokviz.engine.unicode.points import Rewrite, code_points
+
+__all__ = ["CharClass", "Rewrite", "char_class", "code_points", "lowercase", "normal_form", "script_codes"]

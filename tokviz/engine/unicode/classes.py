@@ -1,0 +1,46 @@
+"""The character classes and scripts that normalizers, pre-tokenizers and added tokens test."""
+
+import functools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokviz.engine.unicode.points import CODE_SPACE, Mask, code_points
+from tokviz.engine.unicode.tables import membership, stored
+
+
+class CharClass:
+    """A set of characters. Making one is free: its table is read on first use."""
+
+    def __init__(self, name: str, format: str) -> None:
+        self.name = name
+        self.format = format
+
+    @functools.cached_property
+    def table(self) -> Mask:
+        """One flag for each code point."""
+        return membership(stored("classes", self.format)[self.name])
+
+    def mask(self, text: str) -> Mask:
+        """One flag for each character of `text`."""
+        return self.table.take(code_points(text))
+
+    def __contains__(self, char: str) -> bool:
+        return bool(self.table[ord(char)])
+
+
+@functools.cache
+def char_class(name: str, format: str) -> CharClass:
+    """The class of that name, as the library that judges `format` has it. docs/unicode.md lists the names."""
+    return CharClass(name, format)
+
+
+def script_codes(text: str, format: str) -> NDArray[np.int16]:
+    """A number for each character's script, as UnicodeScripts sees it: kana count as Han, and 0 is Any."""
+    return _script_table(format).take(code_points(text))
+
+
+@functools.cache
+def _script_table(format: str) -> NDArray[np.int16]:
+    scripts = stored("scripts", format)
+    return np.array(scripts["codes"], np.int16).repeat(np.diff(scripts["starts"], append=CODE_SPACE))

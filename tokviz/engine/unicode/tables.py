@@ -1,0 +1,27 @@
+"""The stored tables, read on first use. scripts/derive_unicode_tables.py writes them."""
+
+import functools
+import json
+from importlib import resources
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokviz.engine.unicode.points import CODE_SPACE, Mask
+
+
+@functools.cache
+def stored(name: str, format: str) -> Any:
+    return json.loads((resources.files(__package__) / "data" / format / f"{name}.json").read_bytes())
+
+
+def edges(runs: str) -> NDArray[np.int64]:
+    """The code points at which a stored set starts and stops: "48 10" gives [48, 58], the ASCII digits."""
+    return np.array(runs.split(), np.int64).cumsum()
+
+
+def membership(runs: str) -> Mask:
+    """A stored set as one flag for each code point."""
+    lengths = np.diff(edges(runs), prepend=0, append=CODE_SPACE)
+    return (np.arange(len(lengths)) % 2 == 1).repeat(lengths)
