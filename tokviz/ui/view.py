@@ -1,0 +1,85 @@
+"""Draws a `View` in the app, and carries its state and events back to Python.
+
+    view = build(text, page=view_state("result").get("page", 0))
+    if event := show(view, key="result"):
+        ...
+
+State and events come from the browser: check a value before using it as an index.
+"""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from tokviz.ui import state
+from tokviz.ui.components import component
+from tokviz.views.bundle import bundle
+from tokviz.views.view import View
+
+
+@dataclass(frozen=True)
+class Event:
+    """What a script passed to `view.emit`."""
+
+    name: str
+    value: Any
+
+
+@dataclass
+class _Memory:
+    """Kept under a plain key, as Streamlit forgets a component's own state on a page switch."""
+
+    state: dict[str, Any] = field(default_factory=dict)
+    revision: int = 0
+
+
+def show(view: View, *, key: str) -> Event | None:
+    """Draw the view, and return the event that caused this run, if it came from the view.
+
+    The event "open_token", with an id of tokenizer A, opens that token's card on the Vocabulary page.
+    """
+    memory, widget = _memory(key), f"view-{view.kind}-{key}"
+    mount = component(f"view_{view.kind}", js=_script(view.kind), css=bundle(view.kind).css)
+    result = mount(
+        key=widget,
+        data={"json": view.to_json(), "state": memory.state, "revision": memory.revision},
+        on_state_change=lambda: _receive(memory, st.session_state[widget].get("state")),
+        on_event_change=lambda: None,
+    )
+    event = result.get("event")
+    if not isinstance(event, dict):
+        return None
+    if event.get("name") == "open_token" and isinstance(event.get("value"), int):
+        state.go_to("vocabulary", token_id=event["value"])
+    return Event(str(event.get("name")), event.get("value"))
+
+
+def view_state(key: str) -> Mapping[str, Any]:
+    """The script's `view.state`. It can be read before `show`, to build the payload that it asks for."""
+    return _memory(key).state
+
+
+def set_view_state(key: str, **changes: Any) -> None:
+    """Change the script's `view.state`, from the next `show` on."""
+    memory = _memory(key)
+    if any(memory.state.get(name) != value for name, value in changes.items()):
+        memory.state = {**memory.state, **changes}
+        memory.revision += 1
+
+
+def _memory(key: str) -> _Memory:
+    memory: _Memory = st.session_state.setdefault(f"view-memory-{key}", _Memory())
+    return memory
+
+
+def _receive(memory: _Memory, message: object) -> None:
+    if isinstance(message, dict) and isinstance(message.get("state"), dict):
+        memory.state = message["state"]
+
+
+@functools.cache
+def _script(kind: str) -> str:
+    return f"{bundle(kind).script}export default (component) => core.mountInApp(component, render);\n"

@@ -1,0 +1,27 @@
+"""Draws results in a notebook. A result's `_repr_html_` imports this module and calls `to_html(self)`."""
+
+import importlib
+
+from tokviz.views.view import View
+
+# A notebook is saved with its outputs, so it gets the first few parts of a long text and says so.
+NOTEBOOK_PAGES = 3
+
+# The name of a result's class, and the function that makes a View of it. Modules load when they are needed.
+_BUILDERS = {
+    "Encoding": "tokviz.views.tokens:notebook_view",
+    "Trace": "tokviz.views.trace:notebook_view",
+}
+
+
+def to_view(result: object) -> View:
+    for cls in type(result).__mro__:
+        if cls.__name__ in _BUILDERS:
+            module, _, function = _BUILDERS[cls.__name__].partition(":")
+            view: View = getattr(importlib.import_module(module), function)(result)
+            return view
+    raise TypeError(f"There is no view of a {type(result).__name__}.")
+
+
+def to_html(result: object) -> str:
+    return to_view(result).to_html()
