@@ -44,3 +44,22 @@ def hub_download_seconds(size_bytes: int) -> float:
 MAX_CACHE_BYTES = 1_000_000_000
 MAX_VISITOR_FILES = 16
 MAX_VISITOR_BYTES = 120_000_000
+
+
+MAX_CHILDREN = 4
+CHILD_QUEUE_SECONDS = 60.0
+CHILD_START_SECONDS = {"tokenizers": 30.0, "transformers": 180.0}  # transformers also downloads
+
+
+def child_seconds(input_chars: int) -> float:
+    """How long the real library may take to load a file, or to answer a batch, of this size."""
+    return 10 + input_chars / 50_000
+
+
+def child_memory_bytes(file_chars: int, text_chars: int) -> int:
+    """`text_chars` is the most text that the child holds at once. transformers gets twice this."""
+    return 1_500_000_000 + 60 * file_chars + 1_000 * text_chars
+
+
+def child_reply_bytes(message_bytes: int) -> int:
+    return 50_000_000 + 100 * message_bytes

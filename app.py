@@ -1,0 +1,16 @@
+"""The tokviz app: `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from tokviz.ui import navigation
+from tokviz.ui.guard import handle_error
+
+
+def main() -> None:
+    navigation.run(Path(__file__).resolve().parent / "pages")
+
+
+# As a plain script, a deep link to a fresh server would run a file in pages/ without this one.
+app = st.App(main, on_script_error=handle_error)

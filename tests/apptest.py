@@ -1,0 +1,43 @@
+"""Runs the app's pages without a browser. JS components are not run: set their text through the workspace.
+
+at = open_page("compare", text="Héllo", b="unigram")
+at.toggle(key="option-paired").set_value(True).run()
+assert not at.exception and "tokens" in shown_text(at)
+"""
+
+import html
+import re
+
+from streamlit.testing.v1 import AppTest
+
+from tests.support import ROOT
+from tokviz.ui.startup import starting_workspace
+
+
+def _script(folder):
+    from pathlib import Path
+
+    from tokviz.ui import navigation
+
+    navigation.run(Path(folder))
+
+
+def open_page(page=None, *, folder=ROOT / "pages", **fields):
+    """Run a page for a new visitor whose workspace has these fields."""
+    at = AppTest.from_function(_script, args=(str(folder),), default_timeout=120)
+    space, _ = starting_workspace()
+    for name, value in fields.items():
+        assert hasattr(space, name), name
+        setattr(space, name, value)
+    at.session_state["workspace"] = space
+    at.run()
+    if page and at.session_state["page"] != page:
+        at.switch_page(str(folder / f"{page}.py")).run()
+    assert not at.exception, at.exception
+    return at
+
+
+def shown_text(at):
+    """Everything that `tokviz.ui.safe` has put on the page."""
+    bodies = (element.proto.body for element in at.get("html"))
+    return "\n".join(html.unescape(re.sub("<[^>]*>", " ", body)) for body in bodies if "<style>" not in body)

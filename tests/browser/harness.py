@@ -1,0 +1,181 @@
+"""Runs the real app and drives it in Chromium. conftest.py turns this into fixtures."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support import ROOT, unavailable
+
+PATIENCE_MS = 45_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@contextlib.contextmanager
+def serve(*sources, script=ROOT / "app.py", env=None):
+    """Start the app on a free loopback port, with these command-line sources, and yield its address."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
+    command += ["--server.address=127.0.0.1", "--server.headless=true", "--client.showErrorDetails=full"]
+    variables = {**os.environ, "TOKVIZ_SOURCES": json.dumps(list(map(str, sources))), **(env or {})}
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(command, cwd=ROOT, env=variables, stdout=log, stderr=log)
+        try:
+            _wait_for(port, process)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+            process.wait()
+            log.seek(0)
+            if "Traceback" in (output := log.read()):
+                print(output[-6000:], file=sys.stderr)
+
+
+def _wait_for(port, process):
+    deadline = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+            return
+        time.sleep(0.1)
+    raise RuntimeError("the app did not start")
+
+
+def launch(playwright):
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None and not Path(playwright.chromium.executable_path).exists():
+        unavailable("there is no Chromium; install it, or run `playwright install chromium`")
+    return playwright.chromium.launch(executable_path=path)
+
+
+class App:
+    """One visitor. `page` is the Playwright page; its locators see into components."""
+
+    def __init__(self, browser, url, *, theme="light", size=(1280, 720)):
+        self.url = url
+        self.problems = []
+        self.context = browser.new_context(
+            color_scheme=theme,
+            viewport={"width": size[0], "height": size[1]},
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.context.route(lambda address: not address.startswith((f"{url}/", "blob:", "file:")), self._block)
+        self.page = self.context.new_page()
+        self.page.on("pageerror", lambda error: self.problems.append(f"script error: {error.stack}"))
+        self.page.on("console", self._log)
+        self.sidebar = self.page.get_by_test_id("stSidebar")
+        self.main = self.page.get_by_test_id("stMain")
+        self.editor = self.page.get_by_role("textbox", name="Text", exact=True)
+
+    def _block(self, route):
+        self.problems.append(f"a request tried to leave the server: {route.request.url}")
+        route.abort()
+
+    def _log(self, message):
+        # On a deep link, Streamlit first looks for its endpoints under the page's own path.
+        probing = message.location.get("url", "").endswith(("/_stcore/health", "/_stcore/host-config"))
+        if message.type == "error" and not probing:
+            self.problems.append(f"console error: {message.text} {message.location.get('url', '')}")
+
+    def open(self, path=""):
+        """Load a page afresh, as a new visitor."""
+        self.page.goto(f"{self.url}/{path}")
+        self.sidebar.get_by_role("combobox").or_(self.page.get_by_test_id("stException")).first.wait_for(
+            state="attached"
+        )
+        return self.settle()
+
+    def settle(self):
+        """Wait until the server has been idle for a moment, and fail on any exception that the page shows."""
+        self.page.evaluate("window.busyAt = performance.now()")
+        self.page.wait_for_function(
+            """() => {
+                const state = document.querySelector("[data-testid=stApp]")?.dataset.testScriptState;
+                if (state !== "notRunning") window.busyAt = performance.now();
+                return performance.now() - window.busyAt > 300;
+            }"""
+        )
+        assert not (shown := self.page.get_by_test_id("stException").all_inner_texts()), shown
+        return self
+
+    def goto(self, title):
+        """Switch page by the top bar, keeping the session."""
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=title, visible=True).first.click()
+        expect(self.page).to_have_title(f"{title} · tokviz")
+        return self.settle()
+
+    def type(self, text):
+        """Replace the shared editor's text."""
+        self.editor.fill(text)
+        return self.settle()
+
+    def picker(self, side="a"):
+        return self.page.locator(f".st-key-picker-{side}")
+
+    def chosen(self, side="a"):
+        return self.picker(side).get_by_role("combobox").input_value()
+
+    def pick(self, name, side="a"):
+        self.picker(side).get_by_role("combobox").click()
+        self.page.get_by_role("option", name=name, exact=True).click()
+        return self.settle()
+
+    def source_form(self, title, side="a"):
+        """Open the picker's Hub, Upload or Paste form."""
+        self.picker(side).get_by_role("button", name=title).click()
+        return self.page.get_by_test_id("stPopoverBody")
+
+    def upload(self, file, side="a", *, name=None):
+        """Upload a path, or bytes under a name."""
+        data = file if isinstance(file, bytes) else Path(file).read_bytes()
+        name = name or ("tokenizer.json" if isinstance(file, bytes) else Path(file).name)
+        form = self.source_form("Upload", side)
+        form.locator("input[type=file]").set_input_files(
+            {"name": name, "mimeType": "text/plain", "buffer": data}
+        )
+        return self._submitted(form)
+
+    def paste(self, text, side="a"):
+        return self._fill_in("Paste", text, side)
+
+    def hub(self, hub_id, side="a"):
+        return self._fill_in("Hub", hub_id, side)
+
+    def _fill_in(self, title, text, side):
+        form = self.source_form(title, side)
+        form.get_by_role("textbox").fill(text)
+        form.get_by_role("button", name="Load", exact=True).click()
+        return self._submitted(form)
+
+    def _submitted(self, form):
+        form.wait_for(state="hidden")
+        return self.settle()
+
+    def toggle(self, label):
+        """Flip a switch or checkbox."""
+        self.page.get_by_test_id("stCheckbox").get_by_text(label, exact=True).click()
+        return self.settle()
+
+    def section(self, title):
+        self.page.get_by_role("tab", name=title).click()
+        return self.settle()
+
+    def token_ids(self, within=None):
+        """The ids of the tokens on screen."""
+        tokens = (within or self.main).locator("[data-token-id]")
+        return tokens.evaluate_all("tokens => tokens.map(token => Number(token.dataset.tokenId))")
+
+    def close(self):
+        self.problems += self.page.get_by_test_id("stException").all_inner_texts()
+        self.context.close()
+        assert not self.problems, "\n".join(self.problems)

@@ -1,0 +1,84 @@
+"""What the server has worked out from each file, shared by all visitors and bounded in size.
+
+Pages reach it through `Entry.tokenizer` and `Entry.derived`. A file is known here by its content alone, so
+nothing in the cache tells one visitor what another has opened, or under which name.
+"""
+
+import hashlib
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+from tokviz import limits
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """A file's bytes. Visitors who open the same file hold the same object."""
+
+    digest: str
+    data: bytes = field(repr=False)
+
+
+_contents: weakref.WeakValueDictionary[str, Content] = weakref.WeakValueDictionary()
+_contents_lock = threading.Lock()
+
+
+def share(data: bytes) -> Content:
+    digest = hashlib.sha256(data).hexdigest()
+    with _contents_lock:
+        return _contents.setdefault(digest, Content(digest, data))
+
+
+@dataclass
+class _Item:
+    size: int
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    built: bool = False
+    value: Any = None
+
+
+class Cache:
+    """Values grouped by the file that they come from. The least recently used file's leave together."""
+
+    def __init__(self, max_bytes: int, *, max_items_per_file: int = 48) -> None:
+        self._max_bytes = max_bytes
+        self._max_items = max_items_per_file
+        self._files: OrderedDict[str, OrderedDict[Hashable, _Item]] = OrderedDict()
+        self._lock = threading.Lock()
+        self.size = 0
+
+    def get(self, digest: str, key: Hashable, build: Callable[[], T], *, size: int) -> T:
+        """The value under `key`. Of the threads that ask at once, one builds it, and only they wait."""
+        item = self._reserve(digest, key, size)
+        with item.lock:
+            if not item.built:
+                item.value = build()
+                item.built = True
+        return cast(T, item.value)
+
+    def _reserve(self, digest: str, key: Hashable, size: int) -> _Item:
+        with self._lock:
+            items = self._files.setdefault(digest, OrderedDict())
+            self._files.move_to_end(digest)
+            if key not in items:
+                items[key] = _Item(size)
+                self.size += size
+            items.move_to_end(key)
+            self._evict(items)
+            return items[key]
+
+    def _evict(self, in_use: OrderedDict[Hashable, _Item]) -> None:
+        while len(in_use) > self._max_items:
+            self.size -= in_use.popitem(last=False)[1].size
+        while self.size > self._max_bytes and len(self._files) > 1:
+            _, items = self._files.popitem(last=False)
+            self.size -= sum(item.size for item in items.values())
+
+
+CACHE = Cache(limits.MAX_CACHE_BYTES)

@@ -1,0 +1,26 @@
+"""Shows Plotly figures. Build them in tokviz/views, with `figures.new_figure` and `figures.plot_label`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+
+def chart(
+    figure: go.Figure, *, key: str, alt: str, on_click: Callable[[dict[str, Any]], None] | None = None
+) -> None:
+    """Draw a figure in the app's theme. `alt` describes it, and `on_click` gets the clicked point."""
+
+    def clicked() -> None:
+        if on_click and (points := st.session_state[key].selection.points):
+            on_click(points[0])
+
+    st.plotly_chart(
+        figure,
+        key=key,
+        alt=alt,
+        config={"displayModeBar": False},
+        on_select=clicked if on_click else "ignore",
+        selection_mode="points",
+    )
