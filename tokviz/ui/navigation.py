@@ -13,17 +13,16 @@ from tokviz.ui.guard import guard
 @dataclass(frozen=True)
 class PageSpec:
     name: str  # of its script and its URL
-    icon: str
     two_tokenizers: bool = False
 
 
 PAGES = (
-    PageSpec("pipeline", "conversion_path"),
-    PageSpec("compare", "compare", two_tokenizers=True),
-    PageSpec("mismatch", "troubleshoot"),
-    PageSpec("check", "build"),
-    PageSpec("vocabulary", "dictionary"),
-    PageSpec("learn", "school"),
+    PageSpec("pipeline"),
+    PageSpec("compare", two_tokenizers=True),
+    PageSpec("mismatch"),
+    PageSpec("check"),
+    PageSpec("vocabulary"),
+    PageSpec("learn"),
 )
 
 
@@ -54,10 +53,10 @@ def _route(folder: Path) -> tuple[PageSpec, st.Page]:
 
 
 def _page(spec: PageSpec, folder: Path, *, home: bool) -> st.Page:
+    # No icon: Streamlit would fetch it from Google, to use as the favicon.
     return st.Page(
         folder / f"{spec.name}.py",
         title=spec.name.title(),
-        icon=f":material/{spec.icon}:",
         url_path="home" if home else spec.name,
         default=home,
     )
