@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
+from tokviz.engine.arrays import Ints
 
 PART_CHARS = 2_000
 PART_TOKENS = 500
@@ -29,7 +28,7 @@ class Axis:
         sizes = np.fromiter(map(len, sources), np.int64, len(sources)) + 1
         return cls(" ".join(sources), np.cumsum(np.r_[0, sizes[:-1]], dtype=np.int64))
 
-    def place(self, sequences: NDArray[np.integer], positions: NDArray[np.integer]) -> Ints:
+    def place(self, sequences: Ints, positions: Ints) -> Ints:
         """Positions in their own sources as positions on the axis; -1 where there is no source."""
         known = (sequences >= 0) & (positions >= 0)
         return np.where(known, self.bases[np.where(known, sequences, 0)] + positions, -1)

@@ -10,20 +10,32 @@
 Only the first two lines are always there. Text with no token is `{kind: dropped or cut, text, start, end}`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from tokviz.engine.encoding import Encoding
-    from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.arrays import Ints
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokens import Columns
 
 Record = dict[str, Any]
 
 _LONGEST_TEXT = 200
+_ROWS = (
+    "id",
+    "token",
+    "source",
+    "source_start",
+    "source_end",
+    "start",
+    "end",
+    "word",
+    "type_id",
+    "special",
+    "attention",
+)
 
 
 def token_record(tokenizer: Tokenizer, token_id: int, stored: str | None = None, **fields: Any) -> Record:
@@ -58,32 +70,36 @@ def id_records(tokenizer: Tokenizer, ids: Iterable[int], *, first: int = 0) -> l
 
 def encoding_records(
     tokenizer: Tokenizer,
-    encoding: Encoding,
+    encoding: Encoding | Columns,
     indices: Iterable[int] | None = None,
     *,
     sources: Sequence[str] = (),
-    bases: Sequence[int] = (),
+    bases: Sequence[int] | Ints = (),
 ) -> list[Record]:
     """Records for the tokens at `indices` (ascending; all by default), with runs of padding folded.
 
     With `sources`, an unknown token shows its text. `bases[n]` is added to the spans in source `n`.
     """
-    columns = encoding.columns
-    chosen = np.arange(len(encoding)) if indices is None else np.asarray(indices, dtype=np.int64)
+    columns = encoding if isinstance(encoding, Columns) else encoding.columns
+    chosen = np.arange(len(columns)) if indices is None else np.asarray(indices, dtype=np.int64)
     padding = columns.attention[chosen] == 0
     heads = np.flatnonzero(~(padding & np.r_[False, padding[:-1]][: len(chosen)]))
     counts, chosen = np.diff(heads, append=len(chosen)), chosen[heads]
-    names = "id source source_start source_end start end word type_id special attention".split()  # noqa: SIM905
     rows = zip(
-        chosen.tolist(), counts.tolist(), *(getattr(columns, n)[chosen].tolist() for n in names), strict=True
+        chosen.tolist(), counts.tolist(), *(getattr(columns, n)[chosen].tolist() for n in _ROWS), strict=True
     )
     records = []
-    for index, count, id_, source, start, end, left, right, word, type_id, special, attention in rows:
+    for index, count, id_, stored, source, start, end, left, right, word, type_id, special, attention in rows:
         kind = "padding" if not attention else "special" if special else None
-        stored = encoding.tokens[index] if kind and tokenizer.id_to_token(id_) is None else None
-        record = token_record(tokenizer, id_, stored, index=index, kind=kind, type=type_id or None)
+        # Unigram spells an unknown token as its source text, which would pass for a known one.
+        record = token_record(
+            tokenizer, id_, None if id_ == tokenizer.unk_id and not kind else stored, kind=kind
+        )
+        record["index"] = index
         if count > 1:
             record["count"] = count
+        if type_id:
+            record["type"] = type_id
         if word >= 0:
             record["word"] = word
         if source >= 0:

@@ -118,6 +118,7 @@ export function tokenPanel(data, view, { hint = "Point at a token for its detail
   // Few tokens are drawn large, to be read from the back of a room.
   strip.classList.add(part.tokens.length <= 24 ? "few" : "many");
   if (!part.tokens.length) strip.append(el("p", { class: "empty muted" }, "No tokens."));
+  if (part.more) strip.append(el("p", { class: "empty muted" }, `… and ${number(part.more)} more tokens in this part.`));
   selectByDragging(strip, onClick);
   for (const name of ["pointerover", "focusin"]) {
     strip.addEventListener(name, (event) => view.showDetail(event.target.closest(".token")?.token));

@@ -1,0 +1,22 @@
+"""Pipeline: a text's tokens, and every step that led to them."""
+
+from tokviz.ui import encoding_panels
+from tokviz.ui.editor import text_input
+from tokviz.ui.guard import live
+from tokviz.ui.options import encode_options
+from tokviz.ui.pipeline import Panel, show_trace
+
+# The tabs beside "Steps". Only the open one runs.
+PANELS = [
+    Panel("table", "Table", encoding_panels.table),
+    Panel("decode", "Decode ids", encoding_panels.decode),
+]
+
+
+@live
+def body() -> None:
+    show_trace(text_input(), PANELS)
+
+
+encode_options()
+body()
