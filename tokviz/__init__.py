@@ -1,1 +1,14 @@
 """A debugger for tokenizers."""
+
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.tokenizer import Tokenizer, load
+from tokviz.engine.trace import Trace
+from tokviz.errors import TokvizError
+
+__all__ = [
+    "Encoding",
+    "Tokenizer",
+    "TokvizError",
+    "Trace",
+    "load",
+]

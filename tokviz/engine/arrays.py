@@ -1,0 +1,47 @@
+"""Ragged data held flat: one array of values, and a count of them for each group."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Strings = NDArray[np.object_]
+T = TypeVar("T")
+
+
+def ints(values: Iterable[int]) -> Ints:
+    return np.fromiter(values, np.int64)
+
+
+def strings(values: Sequence[str]) -> Strings:
+    array = np.empty(len(values), object)
+    array[:] = values
+    return array
+
+
+def firsts(counts: Ints) -> Ints:
+    """Where each group begins: `[2, 0, 3]` gives `[0, 2, 2]`."""
+    return counts.cumsum() - counts
+
+
+def owners(counts: Ints) -> Ints:
+    """The group of each value: `[2, 0, 1]` gives `[0, 0, 2]`."""
+    return np.arange(len(counts)).repeat(counts)
+
+
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """Several ranges end to end: starts `[5, 0]` and counts `[2, 3]` give `[5, 6, 0, 1, 2]`."""
+    shifts = (starts - firsts(counts)).repeat(counts)
+    return shifts + np.arange(len(shifts))
+
+
+def distinct(values: Sequence[T]) -> tuple[list[T], Ints]:
+    """The different values, and the place of each value among them."""
+    unique = list(dict.fromkeys(values))
+    if len(unique) == len(values):
+        return unique, np.arange(len(unique))
+    places = dict(zip(unique, range(len(unique)), strict=True))
+    return unique, np.fromiter(map(places.__getitem__, values), np.int64, len(values))

@@ -1,0 +1,73 @@
+"""Ids back to text."""
+
+from collections.abc import Iterable
+from operator import index
+
+from tokviz.engine.byte_level import ALPHABET, to_letters
+from tokviz.engine.decoders import ByteLevel2
+from tokviz.engine.parts import Parts
+from tokviz.engine.pipeline import Observer, blaming, unobserved
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.schema import MAX_ID
+from tokviz.limits import max_pipeline_chars
+
+_LETTERS = frozenset(ALPHABET)
+
+
+def checked_ids(ids: Iterable[int]) -> list[int]:
+    try:
+        numbers = list(map(index, ids))
+    except TypeError:
+        raise TokvizError(
+            f"{quote(ids)} is not a list of ids. Give whole numbers, as in [101, 102]."
+        ) from None
+    if numbers and not 0 <= min(numbers) <= max(numbers) <= MAX_ID:
+        bad = next(number for number in numbers if not 0 <= number <= MAX_ID)
+        hint = (
+            "it marks an ignored label, so leave it out" if bad == -100 else f"ids run from 0 to {MAX_ID:,}"
+        )
+        raise TokvizError(f"{bad} is not an id: {hint}.")
+    return numbers
+
+
+def id_to_token(parts: Parts, id: int) -> str | None:
+    return parts.added.forms.get(id, parts.model.vocabulary.tokens.get(id))
+
+
+def decode(parts: Parts, ids: list[int], *, skip_special_tokens: bool, observe: Observer = unobserved) -> str:
+    """Ids that the tokenizer does not know are skipped, as in the library."""
+    known = {id: token for id in set(ids) if (token := id_to_token(parts, id)) is not None}
+    if skip_special_tokens:
+        known = {
+            id: token for id, token in known.items() if not parts.added.is_skipped_in_decoding(id, token)
+        }
+    if parts.model.reads_bytes:
+        known = {id: _as_letters(parts, id, token) for id, token in known.items()}
+    tokens = [known[id] for id in ids if id in known]
+    if parts.model.reads_bytes:
+        tokens = ByteLevel2(format="2.0", keys=("decoder",)).decode(tokens)
+        observe("decoder", "byte_level", tokens)
+    elif parts.config.get("decoder") is None:
+        tokens = [" ".join(tokens)]
+        observe("decoder", "no_decoder", tokens)
+    elif not parts.decoders:
+        observe("decoder", "empty_decoder", tokens)
+    else:
+        limit = max_pipeline_chars(sum(map(len, tokens)))
+        for decoder in parts.decoders:
+            with blaming(decoder.path):
+                tokens = decoder.apply(tokens, limit)
+                decoder.check_size(sum(map(len, tokens)), limit)
+            observe("decoder", decoder, tokens)
+    return "".join(tokens)
+
+
+def _as_letters(parts: Parts, id: int, added_form: str) -> str:
+    """Version 1.0 decodes a byte-level model by itself, whatever the file's decoder is.
+
+    The model's entry comes before an added token's, and a foreign character in it stands for itself.
+    """
+    token = parts.model.vocabulary.tokens.get(id)
+    if token is None:
+        return to_letters(added_form.encode())
+    return "".join(char if char in _LETTERS else to_letters(char.encode()) for char in token)

@@ -1,0 +1,107 @@
+"""The result of encoding a text."""
+
+from functools import cached_property
+from typing import Any
+
+from tokviz.engine.arrays import Ints
+from tokviz.engine.tokens import Columns, Run
+from tokviz.errors import LimitError
+from tokviz.limits import max_overflow_tokens
+
+FIELDS = (
+    "ids",
+    "tokens",
+    "offsets",
+    "word_ids",
+    "type_ids",
+    "sequence_ids",
+    "attention_mask",
+    "special_tokens_mask",
+)
+# An empty window still costs about as much memory as this many tokens.
+_WINDOW_OVERHEAD = 40
+
+
+class Encoding:
+    """The same fields as the library's `Encoding`, with offsets in code points. Each list is built on access."""
+
+    def __init__(self, run: Run, tokenizer: Any, sources: tuple[str, ...], untruncated_length: int) -> None:
+        self._run, self._untruncated_length = run, untruncated_length
+        self.tokenizer, self.sources = tokenizer, sources
+
+    @property
+    def columns(self) -> Columns:
+        return self._run.columns
+
+    @cached_property
+    def ids(self) -> list[int]:
+        return _listed(self.columns.id)
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return list(self.columns.token.tolist())
+
+    @cached_property
+    def offsets(self) -> list[tuple[int, int]]:
+        return list(zip(_listed(self.columns.start), _listed(self.columns.end), strict=True))
+
+    @cached_property
+    def word_ids(self) -> list[int | None]:
+        return [None if word < 0 else word for word in _listed(self.columns.word)]
+
+    @cached_property
+    def type_ids(self) -> list[int]:
+        return _listed(self.columns.type_id)
+
+    @cached_property
+    def attention_mask(self) -> list[int]:
+        return _listed(self.columns.attention)
+
+    @cached_property
+    def special_tokens_mask(self) -> list[int]:
+        return _listed(self.columns.special)
+
+    @cached_property
+    def sequence_ids(self) -> list[int | None]:
+        """Without a post-processor a single text has no range, and the library then counts padding too."""
+        ranges = self._run.ranges
+        ids: list[int | None] = [None] * len(self)
+        for sequence in range(max(len(ranges), 1)):
+            start, end = ranges.get(sequence, (0, len(self)))
+            ids[start:end] = [sequence] * (end - start)
+        return ids
+
+    @property
+    def overflow_count(self) -> int:
+        """`len(overflowing)`, without building the windows."""
+        return self._run.window_count
+
+    @cached_property
+    def overflowing(self) -> list["Encoding"]:
+        """The windows that truncation cut off."""
+        run, limit = self._run, max_overflow_tokens(self._untruncated_length)
+        if run.window_count * (run.window_length + _WINDOW_OVERHEAD) > limit:
+            raise LimitError(
+                f"The {run.window_count:,} overflow windows would pass the limit of {limit:,} tokens for this "
+                "text. Lower truncation.stride, raise truncation.max_length, or shorten the text."
+            )
+        return [
+            Encoding(window, self.tokenizer, self.sources, self._untruncated_length) for window in run.windows
+        ]
+
+    def __len__(self) -> int:
+        return len(self._run)
+
+    def __repr__(self) -> str:
+        shown = ", ".join(map(repr, self.columns.token[:12])) + (", …" if len(self) > 12 else "")
+        return f"<Encoding of {len(self):,} tokens: {shown}>"
+
+    def _repr_html_(self) -> str:
+        from tokviz.views.notebook import to_html
+
+        return to_html(self)
+
+
+def _listed(values: Ints) -> list[int]:
+    listed: list[int] = values.tolist()
+    return listed

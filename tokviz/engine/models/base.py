@@ -1,0 +1,69 @@
+"""What the models share: a vocabulary that variants reuse, and a cache of words that they do not."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from tokviz.engine.component import Component
+from tokviz.engine.models.vocabulary import Vocabulary, id_faults
+from tokviz.errors import quote
+from tokviz.formats.schema import Fault
+
+#: A word's tokens: their ids, how many UTF-8 bytes of the word each covers, and their stored forms.
+#: The library counts in bytes, and some of its offsets can only be reproduced that way.
+Subwords = tuple[Sequence[int], Sequence[int], Sequence[str]]
+#: The size of a token that covers the same bytes as the one before it.
+SAME_SPAN = 0
+
+_CACHED_WORDS = 20_000
+_CACHED_LENGTH = 64
+
+
+class Model(Component):
+    #: Too large for pydantic to copy and check on every edit: see `table_faults`.
+    vocab: Any
+
+    def tokenize(self, word: str) -> Subwords:
+        raise NotImplementedError
+
+    @property
+    def unknown_id(self) -> int | None:
+        raise NotImplementedError
+
+    @property
+    def reads_bytes(self) -> bool:
+        """Whether the model itself spells its words in the byte-level alphabet (format 2.0)."""
+        return False
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.vocab)
+
+    def share_tables(self, previous: "Model") -> None:
+        if previous.vocab is self.vocab and isinstance(self.vocab, list) == (self.type == "Unigram"):
+            self.__dict__["vocabulary"] = previous.vocabulary
+
+    def table_faults(self) -> Iterator[Fault]:
+        """Faults in the vocabulary and the merges, unless they are shared and so known to be sound."""
+        if "vocabulary" not in self.__dict__:
+            yield from id_faults(self.vocab)
+
+    @cached_property
+    def word_cache(self) -> dict[str, Subwords]:
+        return {}
+
+    def tokenize_all(self, words: list[str]) -> list[Subwords]:
+        """Tokenize distinct words, remembering short ones for the next keystroke."""
+        cache, tokenize = self.word_cache, self.tokenize
+        results = [cache.get(word) or tokenize(word) for word in words]
+        if len(cache) > _CACHED_WORDS:
+            cache.clear()
+        recent = zip(words[:_CACHED_WORDS], results, strict=False)
+        cache.update({word: result for word, result in recent if len(word) <= _CACHED_LENGTH})
+        return results
+
+    def _unknown(self, unk_token: str, text: str) -> int:
+        if unk_token not in self.vocabulary.ids:
+            problem = f"{quote(text, width=30)} needs the unknown token, but {quote(unk_token)} is not in the vocabulary"
+            raise self.failure(f"{problem}; add it there", "unk_token")
+        return self.vocabulary.ids[unk_token]

@@ -1,0 +1,218 @@
+"""Byte-pair encoding: merge neighbours, the lowest rank first."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from heapq import heapify, heappop, heappush
+from itertools import chain, compress
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from tokviz.engine.arrays import distinct
+from tokviz.engine.byte_level import ALPHABET, from_letters
+from tokviz.engine.models.base import Model, Subwords
+from tokviz.engine.models.merges import MergeTable, merge_faults
+from tokviz.errors import quote
+from tokviz.formats.schema import Fault
+
+#: A merge as it happened: its rank, and the places among the starting symbols at which its sides begin.
+MergeEvent = tuple[int, int, int]
+#: How a character started: its place in the word, the form that was looked up, and "token", "bytes",
+#: "unknown" or "dropped".
+CharEvent = tuple[int, str, str]
+
+_LONG_WORD = 48
+_UTF8_BYTES = [*range(0xC0), *range(0xC2, 0xF5)]
+
+
+class BPE(Model):
+    """Starts from single characters, and keeps merging the neighbouring pair that stands earliest in the
+    list of merges.
+    """
+
+    defaults_2: ClassVar = {"fuse_unk": False, "byte_fallback": False, "ignore_merges": False}
+    required_2 = ("byte_level",)
+
+    merges: Any
+    #: Dropout makes ids random, so it is read but never applied.
+    dropout: Annotated[float, Field(ge=0, le=1)] | None = None
+    unk_token: str | None = None
+    continuing_subword_prefix: str | None = None
+    end_of_word_suffix: str | None = None
+    fuse_unk: bool | None = None
+    byte_fallback: bool | None = None
+    ignore_merges: bool | None = None
+    byte_level: Any = None
+
+    @property
+    def unknown_id(self) -> int | None:
+        return None if self.unk_token is None else self.vocabulary.ids.get(self.unk_token)
+
+    @property
+    def reads_bytes(self) -> bool:
+        return self.format == "2.0" and self.byte_level is True
+
+    @cached_property
+    def has_affixes(self) -> bool:
+        return bool(self.continuing_subword_prefix or self.end_of_word_suffix)
+
+    @cached_property
+    def table(self) -> MergeTable:
+        if not isinstance(self.merges, list):
+            raise ValueError
+        return MergeTable(self.merges, self.vocabulary, self.continuing_subword_prefix or "", self.format)
+
+    def share_tables(self, previous: Model) -> None:
+        super().share_tables(previous)
+        if (
+            isinstance(previous, BPE)
+            and previous.vocab is self.vocab
+            and previous.merges is self.merges
+            and (previous.continuing_subword_prefix or "") == (self.continuing_subword_prefix or "")
+        ):
+            self.__dict__["table"] = previous.table
+
+    def table_faults(self) -> Iterator[Fault]:
+        if faults := list(super().table_faults()):
+            yield from faults
+            return
+        try:
+            _ = self.table
+        except (KeyError, ValueError):
+            yield from merge_faults(
+                self.merges, self.vocab, self.continuing_subword_prefix or "", self.format
+            )
+        if self.format == "2.0":
+            yield from self._format_2_faults()
+
+    def _format_2_faults(self) -> Iterator[Fault]:
+        if not isinstance(self.byte_level, bool):
+            yield Fault(
+                (*self.keys, "byte_level"), "type", f"{quote(self.byte_level)} should be true or false"
+            )
+        if self.dropout:
+            yield self.fault(f"{self.dropout} is refused in format 2.0; set it to null", "dropout")
+        if len(((self.continuing_subword_prefix or "") + (self.end_of_word_suffix or "")).encode()) > 60:
+            yield self.fault("the prefix and the suffix may have 60 bytes together in format 2.0")
+        covered = (
+            self.reads_bytes and not self.has_affixes and all(ALPHABET[b] in self.vocab for b in _UTF8_BYTES)
+        )
+        if self.unk_token is not None and self.unk_token not in self.vocab and not covered:
+            yield self.fault(f"{quote(self.unk_token)} is not in the vocabulary", "unk_token")
+        if None in self._fallback_ids and any(id is not None for id in self._fallback_ids):
+            absent = f"<0x{self._fallback_ids.index(None):02X}>"
+            yield self.fault(
+                f"true needs all 256 byte tokens in format 2.0, and {absent} is absent", "byte_fallback"
+            )
+
+    @cached_property
+    def _fallback_ids(self) -> list[int | None]:
+        if not self.byte_fallback or self.reads_bytes:
+            return [None] * 256
+        ids = self.vocabulary.byte_ids
+        if self.format == "2.0" and not self.has_affixes and any(id is not None for id in ids):
+            # Version 1.0 lets an ASCII character stand in for its own byte token.
+            return [
+                self.vocab.get(chr(byte)) if id is None and byte < 128 else id for byte, id in enumerate(ids)
+            ]
+        return ids
+
+    def whole_word_id(self, word: str) -> int | None:
+        """The id that `ignore_merges` gives the word, if it acts."""
+        if not self.ignore_merges or (self.dropout and self.format == "1.0"):
+            return None
+        id = self.vocabulary.ids.get(word)
+        if id is None and self.reads_bytes:
+            # Version 1.0 compares bytes, and so also finds an entry that is stored as plain text.
+            plain = (from_letters(word) or b"").decode(errors="replace")
+            return None if from_letters(plain) else self.vocabulary.ids.get(plain)
+        return id
+
+    def tokenize(self, word: str) -> Subwords:
+        if self.ignore_merges and (id := self.whole_word_id(word)) is not None:
+            return (id,), (len(word.encode()),), (word,)
+        if len(word) <= _LONG_WORD or self.has_affixes:
+            return self.merge(*self.symbols(word))
+        unique, places = distinct(self.table.independent_parts(word))
+        merged = [self.merge(*self.symbols(part)) for part in unique]
+        ids, sizes, tokens = (
+            tuple(chain.from_iterable(map(column.__getitem__, places.tolist())))
+            for column in zip(*merged, strict=True)
+        )
+        return ids, sizes, tokens
+
+    def symbols(self, word: str, log: list[CharEvent] | None = None) -> tuple[list[int], list[int]]:
+        """The ids that merging starts from, and their sizes in bytes."""
+        forms: Any = word
+        if self.has_affixes:
+            forms = [word[0], *((self.continuing_subword_prefix or "") + char for char in word[1:])]
+            forms[-1] += self.end_of_word_suffix or ""
+        found: list[Any] = list(map(self.vocabulary.ids.get, forms))
+        sizes = [1] * len(word) if word.isascii() else list(map(len, map(str.encode, word)))
+        if log is None and None not in found:
+            return found, sizes
+        return self._cover_unknowns(forms, found, sizes, [] if log is None else log)
+
+    def _cover_unknowns(
+        self, forms: list[str], found: list[int | None], sizes: list[int], log: list[CharEvent]
+    ) -> tuple[list[int], list[int]]:
+        symbols: list[tuple[int, int]] = []
+        # Version 0.23 holds an unknown back until the next known character, so byte tokens overtake it.
+        waiting: list[tuple[int, int]] = []
+        for place, (form, id, size) in enumerate(zip(forms, found, sizes, strict=True)):
+            byte_ids = [] if id is not None else [self._fallback_ids[byte] for byte in form.encode()]
+            if id is not None:
+                outcome = "token"
+                symbols += [*waiting, (id, size)]
+                waiting = []
+            elif None not in byte_ids:
+                outcome = "bytes"
+                if self.format == "2.0":
+                    symbols += waiting
+                    waiting = []
+                symbols += [(byte_id, 1) for byte_id in byte_ids if byte_id is not None]
+            elif self.unk_token is None:
+                outcome = "dropped"
+            elif waiting and self.fuse_unk:
+                outcome, waiting = "unknown", [(waiting[0][0], waiting[0][1] + size)]
+            else:
+                symbols += waiting
+                outcome, waiting = "unknown", [(self._unknown(self.unk_token, form), size)]
+            log.append((place, form, outcome))
+        symbols += waiting
+        return [id for id, _ in symbols], [size for _, size in symbols]
+
+    def merge(self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None = None) -> Subwords:
+        """Merge until no neighbours have a rank; of equal ranks the leftmost goes first. Uses up its lists."""
+        table, count = self.table, len(ids)
+        rank_of, results = table.ranks.get, table.results
+        # Heap entries are `rank << 32 | place`. A symbol that was merged into its left neighbour gets size 0.
+        heap = [
+            rank << 32 | i
+            for i in range(count - 1)
+            if (rank := rank_of(ids[i] << 32 | ids[i + 1])) is not None
+        ]
+        heapify(heap)
+        before, after = list(range(-1, count)), list(range(1, count + 1))
+        while heap:
+            entry = heappop(heap)
+            left = entry & 0xFFFFFFFF
+            right = after[left]
+            if right == count or not sizes[left]:
+                continue
+            rank = rank_of(ids[left] << 32 | ids[right])
+            if rank is None or (id := results[rank]) != results[entry >> 32]:
+                continue
+            if log is not None:
+                log.append((rank, left, right))
+            ids[left] = id
+            sizes[left] += sizes[right]
+            sizes[right] = 0
+            following = after[left] = after[right]
+            before[following] = left
+            if following < count and (rank := rank_of(id << 32 | ids[following])) is not None:
+                heappush(heap, rank << 32 | left)
+            if left and (rank := rank_of(ids[before[left]] << 32 | id)) is not None:
+                heappush(heap, rank << 32 | before[left])
+        final = tuple(compress(ids, sizes))
+        return final, tuple(filter(None, sizes)), tuple(map(table.vocabulary.tokens.__getitem__, final))

@@ -1,0 +1,112 @@
+"""BPE's merge table."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, pairwise, repeat
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from tokviz.engine.arrays import Ints, ints
+from tokviz.engine.models.vocabulary import Vocabulary
+from tokviz.engine.unicode import code_points
+from tokviz.errors import quote
+from tokviz.formats.schema import Fault, Format, type_fault
+
+_KEYS = ("model", "merges")
+
+
+class MergeTable:
+    """`lefts[rank]` and `rights[rank]` merge into the token with id `results[rank]`."""
+
+    def __init__(self, merges: list[Any], vocabulary: Vocabulary, prefix: str, format: Format) -> None:
+        """Raises ValueError or KeyError for a table with faults; `merge_faults` then names them."""
+        self.vocabulary = vocabulary
+        self.lefts, self.rights = _sides(merges, format)
+        find = vocabulary.ids.__getitem__
+        tails = [_tail(right, prefix, format) for right in self.rights] if prefix else self.rights
+        self.results: list[int] = list(map(find, map(add, self.lefts, tails)))
+        left_ids, right_ids = (ints(map(find, side)).astype(np.uint64) for side in (self.lefts, self.rights))
+        pairs = (left_ids << np.uint64(32) | right_ids).tolist()
+        #: `left id << 32 | right id` to rank. Of two equal merges the later counts, as in the library.
+        self.ranks: dict[int, int] = dict(zip(pairs, range(len(pairs)), strict=True))
+
+    def rank(self, left_id: int, right_id: int) -> int | None:
+        return self.ranks.get(left_id << 32 | right_id)
+
+    def independent_parts(self, word: str) -> list[str]:
+        """Cut a word wherever no merge can cross: between two known characters that no merge joins."""
+        if self._junctions is None:
+            return [word]
+        known_chars, junctions = self._junctions
+        points = code_points(word).astype(np.int64)
+        known = _among(points, known_chars)
+        cuts = np.flatnonzero(known[:-1] & known[1:] & ~_among(points[:-1] << 21 | points[1:], junctions)) + 1
+        return [word[a:b] for a, b in pairwise([0, *cuts.tolist(), len(word)])]
+
+    @cached_property
+    def _junctions(self) -> tuple[Ints, Ints] | None:
+        """The one-character tokens, and the pairs of characters that meet in some merge."""
+        if len(self.vocabulary.tokens) < self.vocabulary.size or "" in self.vocabulary.ids:
+            return None  # a shared id or an empty token lets a merge act on text that it does not spell
+        lasts = code_points("".join([left[-1] for left in self.lefts])).astype(np.int64)
+        heads = code_points("".join([right[0] for right in self.rights])).astype(np.int64)
+        chars = ints(ord(token) for token in self.vocabulary.ids if len(token) == 1)
+        return np.unique(np.append(chars, 1 << 60)), np.unique(np.append(lasts << 21 | heads, 1 << 60))
+
+
+def _among(values: Ints, ordered: Ints) -> "np.ndarray[Any, np.dtype[np.bool_]]":
+    """`ordered` ends in a number above all values."""
+    return np.asarray(ordered[np.searchsorted(ordered, values)] == values)
+
+
+def _sides(merges: list[Any], format: Format) -> tuple[list[str], list[str]]:
+    kinds = set(map(type, merges))
+    if kinds == {str} and format == "1.0":
+        joined = " ".join(merges)
+        if "#version" in joined:
+            merges = [merge for merge in merges if not merge.startswith("#version")]
+            joined = " ".join(merges)
+        if set(map(str.count, merges, repeat(" "))) <= {1}:
+            sides = joined.split(" ") if merges else []
+            return sides[::2], sides[1::2]
+    elif kinds <= {list} and set(map(len, merges)) <= {2}:
+        sides = list(chain.from_iterable(merges))
+        if set(map(type, sides)) <= {str}:
+            return sides[::2], sides[1::2]
+    raise ValueError
+
+
+def _tail(right: str, prefix: str, format: Format) -> str:
+    """The right side without the prefix. Version 0.23 cuts that many bytes off, whatever they are."""
+    data, size = right.encode(), len(prefix.encode())
+    if len(data) < size or (format == "2.0" and not right.startswith(prefix)):
+        raise ValueError
+    return data[size:].decode()
+
+
+def merge_faults(merges: object, vocab: dict[str, int], prefix: str, format: Format) -> Iterator[Fault]:
+    if not isinstance(merges, list):
+        yield type_fault(_KEYS, merges, "a list of merges")
+        return
+    as_text = format == "1.0" and bool(merges) and isinstance(merges[0], str)
+    for index, merge in enumerate(merges):
+        keys = (*_KEYS, index)
+        if as_text and isinstance(merge, str) and merge.startswith("#version"):
+            continue
+        sides = merge.split(" ") if as_text and isinstance(merge, str) else None if as_text else merge
+        if not isinstance(sides, list) or [type(side) for side in sides] != [str, str]:
+            yield type_fault(
+                keys, merge, "two tokens with one space between" if as_text else "a pair of tokens"
+            )
+            continue
+        try:
+            needed = [*sides, sides[0] + _tail(sides[1], prefix, format)]
+        except ValueError:
+            yield Fault(keys, "invalid", f"{quote(merge)}: its second token lacks the prefix {quote(prefix)}")
+            continue
+        if absent := [token for token in needed if token not in vocab]:
+            yield Fault(
+                keys, "invalid", f"{quote(merge)} needs {quote(absent[0])}, which is not in the vocabulary"
+            )

@@ -1,0 +1,66 @@
+"""A model's tokens and their ids."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from tokviz.errors import quote
+from tokviz.formats.schema import MAX_ID, Fault, type_fault
+
+#: Up to this length, trying every end of a word costs less than knowing which can match.
+SHORT = 24
+
+
+class Vocabulary:
+    def __init__(self, ids: dict[str, int], listed: Sequence[str] | None = None) -> None:
+        """`listed` is Unigram's list, in which a token may stand twice."""
+        self.ids, self._listed = ids, listed
+        self.size = len(ids if listed is None else listed)
+
+    @cached_property
+    def tokens(self) -> dict[int, str]:
+        """Each id's token. Where two share an id the library picks one at random, and we pick the last."""
+        if self._listed is not None:
+            return dict(enumerate(self._listed))
+        return dict(zip(self.ids.values(), self.ids, strict=True))
+
+    @cached_property
+    def byte_ids(self) -> list[int | None]:
+        """The ids of `<0x00>` to `<0xFF>`, in the one spelling that byte fallback looks for."""
+        return [self.ids.get(f"<0x{byte:02X}>") for byte in range(256)]
+
+    def ends(self, word: str, start: int, prefix: str = "") -> Sequence[int]:
+        """Every end for which `prefix + word[start:end]` may be a token, in rising order."""
+        if len(word) - start <= SHORT:
+            return range(start + 1, len(word) + 1)
+        longest, long_lengths = self._lengths
+        near = range(start + 1, start + min(longest, SHORT) + 1)
+        far = long_lengths.get((prefix + word[start : start + SHORT])[:SHORT])
+        if far is None:
+            return near
+        ends = (start + length - len(prefix) for length in far)
+        return [*near, *(end for end in ends if near.stop <= end <= len(word))]
+
+    @cached_property
+    def _lengths(self) -> tuple[int, dict[str, list[int]]]:
+        """The longest token's length, and the lengths of long tokens by how they begin."""
+        longest = max(map(len, self.ids), default=0)
+        lengths: dict[str, set[int]] = {}
+        for token in self.ids if longest > SHORT else ():
+            if len(token) > SHORT:
+                lengths.setdefault(token[:SHORT], set()).add(len(token))
+        return longest, {start: sorted(sizes) for start, sizes in lengths.items()}
+
+
+def id_faults(vocab: object) -> Iterator[Fault]:
+    """Faults in a `{token: id}` object. A sound one is checked without a Python loop."""
+    if not isinstance(vocab, dict):
+        yield type_fault(("model", "vocab"), vocab, "an object of tokens and their ids")
+        return
+    ids = vocab.values()
+    if set(map(type, ids)) <= {int} and min(ids, default=0) >= 0 and max(ids, default=0) <= MAX_ID:
+        return
+    for token, id in vocab.items():
+        if type(id) is not int:
+            yield type_fault(("model", "vocab", token), id, "a whole number")
+        elif not 0 <= id <= MAX_ID:
+            yield Fault(("model", "vocab", token), "range", f"{quote(id)} should be from 0 to {MAX_ID:,}")

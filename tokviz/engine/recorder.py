@@ -1,0 +1,78 @@
+"""Keeps what each step produced, with the words that explain it."""
+
+from tokviz.engine.component import Component
+from tokviz.engine.parts import Parts
+from tokviz.engine.pieces import Pieces
+from tokviz.engine.tokens import Columns, Run
+from tokviz.engine.trace import PieceList, Stage, Step
+from tokviz.errors import TokvizError
+from tokviz.formats.paths import value_at
+
+#: The steps that have no component: their place in the file, and what they do.
+PLAIN_STEPS = {
+    "input": ("", "The text as it was given."),
+    "added_tokens": (
+        "added_tokens",
+        "Lifts added and special tokens out of the text, so that no later step can cut or change them.",
+    ),
+    "normalized_tokens": (
+        "added_tokens",
+        "Lifts out the added tokens that are marked `normalized`, which are searched for in the normalized text.",
+    ),
+    "no_decoder": ("decoder", "The file has no decoder, so the tokens are joined with spaces."),
+    "empty_decoder": ("decoder", "The decoder is an empty Sequence, so the tokens are joined as they are."),
+    "byte_level": (
+        "model.byte_level",
+        "Turns each byte-level letter back into its byte, and reads the bytes as UTF-8.",
+    ),
+}
+_LARGE = {"vocab": "entries", "merges": "merges", "precompiled_charsmap": "characters"}
+
+
+class Recorder:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self.steps: list[Step] = []
+
+    def observe(
+        self, stage: Stage, component: Component | str, result: Pieces | list[Run] | list[str]
+    ) -> None:
+        self._add(stage, component, PieceList(_flat(stage, result)), None)
+
+    def decoder_failed(self, error: TokvizError) -> None:
+        done = sum(step.stage == "decoder" for step in self.steps)
+        self._add("decoder", self._parts.decoders[done], PieceList([]), str(error))
+
+    def _add(self, stage: Stage, component: Component | str, pieces: PieceList, error: str | None) -> None:
+        before = self.steps[-1].pieces if self.steps else None
+        if isinstance(component, str):
+            name, (path, summary) = None, PLAIN_STEPS[component]
+            config = self._plain_config(component)
+        else:
+            name = None if stage in ("truncation", "padding") else component.type
+            path, summary = component.path, component.summary
+            config = _abridged(value_at(self._parts.config, component.keys))
+        self.steps.append(Step(stage, name, path, config, summary, pieces, before, error))
+
+    def _plain_config(self, name: str) -> object:
+        if name not in ("added_tokens", "normalized_tokens"):
+            return None
+        listed = zip(self._parts.config.get("added_tokens") or [], self._parts.added_tokens, strict=False)
+        return [raw for raw, token in listed if token.normalized == (name == "normalized_tokens")]
+
+
+def _flat(stage: Stage, result: Pieces | list[Run] | list[str]) -> Pieces | Columns | list[str]:
+    if isinstance(result, Pieces):
+        return result
+    if stage == "decoder":
+        return [text for text in result if isinstance(text, str)]
+    return Columns.joined([run.columns for run in result if isinstance(run, Run)])
+
+
+def _abridged(config: dict[str, object]) -> dict[str, object]:
+    return {
+        key: f"… {len(value):,} {_LARGE[key]}"
+        if key in _LARGE and isinstance(value, str | list | dict)
+        else value
+        for key, value in config.items()
+    }

@@ -1,0 +1,167 @@
+"""The Tokenizer: an immutable tokenizer.json that can encode, decode, trace and be edited."""
+
+import copy
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cached_property
+
+from tokviz.engine.added_tokens import AddedVocabulary
+from tokviz.engine.decoding import checked_ids, decode, id_to_token
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.length import Padding, Truncation
+from tokviz.engine.models import BPE, Model
+from tokviz.engine.parts import KEYS_2, Parts, read_parts
+from tokviz.engine.pipeline import Input, Observer, Text, run_pipeline, unobserved
+from tokviz.engine.post_processors import Request
+from tokviz.engine.recorder import Recorder
+from tokviz.engine.spelling import Spelling
+from tokviz.engine.trace import Trace
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.document import read_document
+from tokviz.formats.paths import Keys, format_path, parse_path, value_at, with_value
+from tokviz.formats.schema import Format, Json, closest
+from tokviz.formats.sources import Source
+
+
+def load(source: Source, *, progress: Callable[[int, int | None], None] | None = None) -> "Tokenizer":
+    """Open a tokenizer.json: a file, a folder that holds one, a Hub id, a bundled sample's name, or bytes."""
+    document = read_document(source, progress=progress)
+    return Tokenizer(document.config, name=document.name, notices=document.notices)
+
+
+class Tokenizer:
+    def __init__(self, config: Json, name: str = "", notices: Iterable[str] = ()) -> None:
+        """`config` is the parsed file. It is kept, not copied, so it must not be changed afterwards."""
+        self.parts = read_parts(config)
+        self.name, self._file_notices = name, tuple(notices)
+
+    @property
+    def config(self) -> Json:
+        return self.parts.config
+
+    @property
+    def format(self) -> Format:
+        return self.parts.format
+
+    @property
+    def model(self) -> Model:
+        return self.parts.model
+
+    @property
+    def added(self) -> AddedVocabulary:
+        return self.parts.added
+
+    @property
+    def truncation(self) -> Truncation | None:
+        return self.parts.truncation
+
+    @property
+    def padding(self) -> Padding | None:
+        return self.parts.padding
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What was skipped when the file was read, and where tokviz does not do as the file says."""
+        if isinstance(self.model, BPE) and self.model.dropout:
+            dropout = f"The file sets BPE dropout to {self.model.dropout}, which makes ids random"
+            return (*self._file_notices, f"{dropout}; tokviz encodes without it.")
+        return self._file_notices
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        return Spelling.of(self.parts)
+
+    @property
+    def byte_level(self) -> bool:
+        return self.spelling.byte_level
+
+    @property
+    def unk_id(self) -> int | None:
+        return self.model.unknown_id
+
+    @property
+    def vocab_size(self) -> int:
+        """The number of tokens, added ones included."""
+        vocabulary = self.model.vocabulary
+        return vocabulary.size + sum(content not in vocabulary.ids for content in self.added.ids)
+
+    def token_to_id(self, token: str) -> int | None:
+        return self.added.ids.get(token, self.model.vocabulary.ids.get(token))
+
+    def id_to_token(self, id: int) -> str | None:
+        return id_to_token(self.parts, id)
+
+    def to_json(self) -> str:
+        """The file's text, with any edits."""
+        return json.dumps(self.config, ensure_ascii=False, indent=2)
+
+    def encode(self, text: Text, pair: Text | None = None, *, add_special_tokens: bool = True) -> Encoding:
+        """Encode a text or a pair. A list of strings is pre-split input."""
+        return self._encode(Input.of(text, pair), add_special_tokens, unobserved)
+
+    def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = True) -> str:
+        return decode(self.parts, checked_ids(ids), skip_special_tokens=skip_special_tokens)
+
+    def trace(self, text: Text, pair: Text | None = None, *, add_special_tokens: bool = True) -> Trace:
+        """Encode as `encode` does, decode again, and keep the result of every step."""
+        given, recorder = Input.of(text, pair), Recorder(self.parts)
+        encoding = self._encode(given, add_special_tokens, recorder.observe)
+        try:
+            decode(self.parts, encoding.ids, skip_special_tokens=True, observe=recorder.observe)
+        except TokvizError as error:
+            recorder.decoder_failed(error)
+        return Trace(self, given.sources, encoding, tuple(recorder.steps))
+
+    def edit(self, path: str, value: object) -> "Tokenizer":
+        """A new tokenizer with one JSON value changed. It shares this one's vocabulary and merges.
+
+        None switches a stage off, and removes a member from a list.
+        """
+        keys = parse_path(path)
+        config = with_value(self.config, keys, value)
+        edited = self.with_config(config)
+        edited._check_is_read(keys, was_there=value_at(self.config, keys) is not None)
+        return edited
+
+    def with_config(self, config: Json) -> "Tokenizer":
+        """Several edits at once. JSON objects that `config` shares with this tokenizer's are not read again."""
+        return self._variant(read_parts(config, self.parts))
+
+    def with_parts(self, *, model: Model | None = None, added: AddedVocabulary | None = None) -> "Tokenizer":
+        """A variant that no file can describe, for replaying what other implementations do."""
+        return self._variant(replace(self.parts, model=model or self.model, added=added or self.added))
+
+    def _variant(self, parts: Parts) -> "Tokenizer":
+        variant = copy.copy(self)
+        variant.parts = parts
+        variant.__dict__.pop("spelling", None)
+        return variant
+
+    def _check_is_read(self, keys: Keys, *, was_there: bool) -> None:
+        """The library ignores a misspelt option, but an edit that does nothing would mislead."""
+        owner = next((c for c in self.parts.components if c.keys == keys[:-1]), None)
+        parent = value_at(self.config, keys[:-1])
+        if owner:
+            names = ["type", *owner.option_names()]
+        elif len(keys) == 1:
+            names = list(KEYS_2)
+        elif isinstance(parent, dict) and parent.get("type") == "Sequence":
+            names = [key for key in parent if key != keys[-1]]
+        elif keys[0] == "added_tokens" and len(keys) == 3:
+            names = list(type(self.parts.added_tokens[0]).model_fields)
+        else:
+            return
+        if keys[-1] not in names and not was_there:
+            meant = closest(keys[-1], names)
+            hint = f"did you mean {quote(meant)}?" if meant else f"it has {', '.join(names)}."
+            raise TokvizError(
+                f"{format_path(keys[:-1]) or 'The file'} has no option {quote(keys[-1])}; {hint}"
+            )
+
+    def _encode(self, given: Input, add_special_tokens: bool, observe: Observer) -> Encoding:
+        run, length = run_pipeline(self.parts, given, Request(add_special_tokens, self.id_to_token), observe)
+        return Encoding(run, self, given.sources, length)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer {self.name!r}: {self.model.type}, {self.vocab_size:,} tokens>"

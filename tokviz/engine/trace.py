@@ -1,0 +1,157 @@
+"""The record of one encoding: what each step produced."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, overload
+
+import numpy as np
+
+from tokviz.engine.arrays import Ints, Strings, strings
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.pieces import Pieces
+from tokviz.engine.tokens import Columns
+
+if TYPE_CHECKING:
+    from tokviz.engine.tokenizer import Tokenizer
+
+Stage = Literal[
+    "input",
+    "added_tokens",
+    "normalizer",
+    "piece_normalizer",
+    "pre_tokenizer",
+    "model",
+    "truncation",
+    "post_processor",
+    "padding",
+    "decoder",
+]
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    #: Code points of the source text. What comes from no text has (0, 0), and None as its `sequence`.
+    span: tuple[int, int]
+    #: Which of the trace's `sources` that is: the text of a pair, or the pre-split word.
+    sequence: int | None
+    #: None until the piece is a token.
+    id: int | None = None
+    word_id: int | None = None
+    #: Before the model: the source position of each character of `text`.
+    positions: Ints | None = field(default=None, compare=False, repr=False)
+
+
+class PieceList(Sequence[Piece]):
+    """A step's pieces, held in arrays (-1 for none). A `Piece` is made when it is asked for."""
+
+    def __init__(self, state: Pieces | Columns | list[str]) -> None:
+        self.state = state
+        self.texts: Strings
+        if isinstance(state, Pieces):
+            self.texts, self.starts, self.ends, self.sequences = (
+                state.texts,
+                state.start,
+                state.end,
+                state.source,
+            )
+            self.ids, self.word_ids = state.added, np.broadcast_to(np.int64(-1), len(state))
+        elif isinstance(state, Columns):
+            self.texts, self.starts, self.ends, self.sequences = (
+                state.token,
+                state.start,
+                state.end,
+                state.source,
+            )
+            self.ids, self.word_ids = state.id, state.word
+        else:
+            self.texts = strings(state)
+            self.starts = self.ends = np.broadcast_to(np.int64(0), len(state))
+            self.sequences = self.ids = self.word_ids = np.broadcast_to(np.int64(-1), len(state))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @overload
+    def __getitem__(self, index: int) -> Piece: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Piece]: ...
+    def __getitem__(self, index: int | slice) -> Piece | list[Piece]:
+        if isinstance(index, slice):
+            return [self[number] for number in range(len(self))[index]]
+        text, positions = self.texts[index], None
+        if isinstance(self.state, Pieces):
+            positions = self.state.char_start[self.state.base[index] :][: len(text)]
+        sequence, id, word_id = (
+            None if values[index] < 0 else int(values[index])
+            for values in (self.sequences, self.ids, self.word_ids)
+        )
+        return Piece(text, (int(self.starts[index]), int(self.ends[index])), sequence, id, word_id, positions)
+
+    def __iter__(self) -> Iterator[Piece]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"[{', '.join(map(repr, self[:8]))}{', …' if len(self) > 8 else ''}]"
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    stage: Stage
+    #: The component's JSON `type`; None for a step that has none.
+    component: str | None
+    #: Its place in the file, as `Tokenizer.edit` takes it, and its JSON without the large tables.
+    path: str
+    config: object = field(repr=False)
+    summary: str = field(repr=False)
+    pieces: PieceList = field(repr=False)
+    before: PieceList | None = field(repr=False)
+    #: Why a decoder step has no result. An error in an earlier stage is raised instead.
+    error: str | None = None
+
+    @cached_property
+    def changed(self) -> bool:
+        old, new = self.before, self.pieces
+        if old is None:
+            return False
+        if self.stage == "model" or self.error:
+            return bool(len(old) or len(new))
+        if isinstance(old.state, Columns) and isinstance(new.state, Columns):
+            return not np.array_equal(old.state.numbers, new.state.numbers)
+        if self.stage == "decoder":
+            return not np.array_equal(old.texts, new.texts)
+        # An empty piece only waits to be dropped, which is no change.
+        was, now = old.texts != "", new.texts != ""
+        return not (
+            np.array_equal(old.texts[was], new.texts[now]) and np.array_equal(old.ids[was], new.ids[now])
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    tokenizer: "Tokenizer" = field(repr=False)
+    #: The text, both texts of a pair, or every pre-split word.
+    sources: tuple[str, ...] = field(repr=False)
+    encoding: Encoding
+    steps: tuple[Step, ...]
+
+    @cached_property
+    def decoded(self) -> str:
+        """The text that the ids decode to, without special tokens."""
+        return "".join(self.steps[-1].pieces.texts.tolist())
+
+    @property
+    def words(self) -> PieceList:
+        """The pieces that the model was given."""
+        before = next(step.before for step in self.steps if step.stage == "model")
+        assert before is not None
+        return before
+
+    def _repr_html_(self) -> str:
+        from tokviz.views.notebook import to_html
+
+        return to_html(self)

@@ -1,0 +1,66 @@
+"""Places in a JSON document, written as `pre_tokenizer.pretokenizers[1].invert` or `model.vocab["a b"]`."""
+
+import json
+import re
+from typing import Any
+
+from tokviz.errors import TokvizError, quote
+
+Keys = tuple[str | int, ...]
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_KEY = re.compile(rf'(?:^|\.)({_NAME})|\[(\d{{1,18}})\]|\.(\d{{1,18}})|\[("(?:[^"\\]|\\.)*")\]')
+
+
+def format_path(keys: Keys) -> str:
+    """`("added_tokens", 2, "id")` gives `added_tokens[2].id`."""
+    parts = (
+        f".{key}"
+        if isinstance(key, str) and re.fullmatch(_NAME, key)
+        else f"[{json.dumps(key, ensure_ascii=not str(key).isprintable())}]"
+        for key in keys
+    )
+    return "".join(parts).removeprefix(".")
+
+
+def parse_path(path: str) -> Keys:
+    """The reverse of `format_path`. A list index may also follow a dot."""
+    matches = list(_KEY.finditer(path))
+    try:
+        if matches and "".join(match[0] for match in matches) == path:
+            return tuple(match[1] or json.loads(match[2] or match[3] or match[4]) for match in matches)
+    except ValueError:
+        pass
+    raise TokvizError(f"{quote(path)} is not a JSON path; write one like normalizer.normalizers[0].lowercase")
+
+
+def value_at(document: Any, keys: Keys) -> Any:
+    """The value at a place, or None if the document has no such place."""
+    for key in keys:
+        if isinstance(document, dict):
+            document = document.get(key)
+        elif isinstance(document, list) and isinstance(key, int) and key < len(document):
+            document = document[key]
+        else:
+            return None
+    return document
+
+
+def with_value(document: Any, keys: Keys, value: Any, _depth: int = 0) -> Any:
+    """A copy with one value changed, sharing all the rest.
+
+    In a list, None removes the item, and the index just past the end appends one.
+    """
+    if _depth == len(keys):
+        return value
+    key, is_last = keys[_depth], _depth == len(keys) - 1
+    if isinstance(document, dict) and isinstance(key, str) and (is_last or key in document):
+        return {**document, key: with_value(document.get(key), keys, value, _depth + 1)}
+    if isinstance(document, list) and isinstance(key, int) and key < len(document) + is_last:
+        item = value if is_last else with_value(document[key], keys, value, _depth + 1)
+        return [*document[:key], *([] if item is None else [item]), *document[key + 1 :]]
+    parent = format_path(keys[:_depth]) or "the file"
+    state = "is null" if document is None else f"has no {quote(key)}"
+    raise TokvizError(
+        f"Cannot set {format_path(keys)}: {parent} {state}. Set the enclosing value as a whole."
+    )
