@@ -1,0 +1,54 @@
+"""`tokviz trace`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from tokviz.cli import options, output
+from tokviz.cli.encode import fields, note_length_settings
+
+if TYPE_CHECKING:
+    from tokviz.engine.trace import Step
+
+
+@click.command("trace")
+@options.source
+@options.text
+@options.encoding
+@options.edits
+@options.readable
+@click.option(
+    "--all", "show_all", is_flag=True, help="Show all of a long text at each step, not only its start."
+)
+@options.as_json
+def command(
+    source: str,
+    text: str | None,
+    file: str | None,
+    pair: str | None,
+    pre_split: bool,
+    special_tokens: bool,
+    edits: tuple[str, ...],
+    readable: bool,
+    show_all: bool,
+    as_json: bool,
+) -> None:
+    """Show every step from a text to its ids, and back."""
+    tokenizer = options.load(source, edits)
+    texts = options.inputs(options.read_text(text, file), pair, pre_split)
+    trace = tokenizer.trace(*texts, add_special_tokens=special_tokens)
+    note_length_settings(tokenizer, edits)
+    if as_json:
+        steps = [_step_fields(step) for step in trace.steps]
+        output.print_json({"steps": steps, "encoding": fields(trace.encoding), "decoded": trace.decoded})
+    else:
+        from tokviz.views.terminal import trace_view
+
+        console = output.console()
+        console.print(trace_view(trace, width=console.width, readable=readable, whole=show_all), crop=False)
+
+
+def _step_fields(step: "Step") -> dict[str, object]:
+    about = {name: getattr(step, name) for name in ("stage", "component", "path", "summary", "changed")}
+    names = ("text", "span", "sequence", "id", "word_id")
+    return {**about, "pieces": [{name: getattr(piece, name) for name in names} for piece in step.pieces]}
