@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint format browser
+
+# make run ARGS="gpt2 --port 8600"
+run: .venv/.app
+	$(BIN)/tokviz $(ARGS)
+
+# make test ARGS="tests/engine -x"
+test: .venv/.dev .venv-next/.ready browser
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+browser: .venv/.dev
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| $(BIN)/playwright install chromium || echo "No Chromium: the browser tests will be skipped."
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo "tokviz needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/.app: requirements.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv --editable .
+	touch $@
+
+.venv/.dev: requirements.txt requirements-dev.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv --editable . -r requirements-dev.txt
+	touch $@ .venv/.app
+
+.venv-next/.ready: requirements-next.txt | $(BIN)/uv
+	test -x .venv-next/bin/python || scripts/create_next_venv.sh
+	$(BIN)/uv pip install --quiet --python .venv-next -r requirements-next.txt
+	touch $@
