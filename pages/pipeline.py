@@ -8,7 +8,7 @@ from tokviz.ui.pipeline import Panel, show_trace
 
 # The tabs beside "Steps". Only the open one runs.
 PANELS = [
-    Panel("table", "Table", encoding_panels.table),
+    Panel("table", "Table and export", encoding_panels.table),
     Panel("decode", "Decode ids", encoding_panels.decode),
 ]
 

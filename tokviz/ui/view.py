@@ -34,6 +34,8 @@ class _Memory:
 
     state: dict[str, Any] = field(default_factory=dict)
     revision: int = 0
+    #: The revision in which Python last set each entry, so that a message on its way does not undo that.
+    changed_at: dict[str, int] = field(default_factory=dict)
 
 
 def show(view: View, *, key: str) -> Event | None:
@@ -45,7 +47,7 @@ def show(view: View, *, key: str) -> Event | None:
     mount = component(f"view_{view.kind}", js=_script(view.kind), css=bundle(view.kind).css)
     result = mount(
         key=widget,
-        data={"json": view.to_json(), "state": memory.state, "revision": memory.revision},
+        data={"json": view.to_json(), "state": memory.state, "revision": memory.revision, "changedAt": memory.changed_at},
         on_state_change=lambda: _receive(memory, st.session_state[widget].get("state")),
         on_event_change=lambda: None,
     )
@@ -65,9 +67,10 @@ def view_state(key: str) -> Mapping[str, Any]:
 def set_view_state(key: str, **changes: Any) -> None:
     """Change the script's `view.state`, from the next `show` on."""
     memory = _memory(key)
-    if any(memory.state.get(name) != value for name, value in changes.items()):
-        memory.state = {**memory.state, **changes}
-        memory.revision += 1
+    for name, value in changes.items():
+        if memory.state.get(name) != value:
+            memory.revision += 1
+            memory.state[name], memory.changed_at[name] = value, memory.revision
 
 
 def _memory(key: str) -> _Memory:
@@ -76,8 +79,10 @@ def _memory(key: str) -> _Memory:
 
 
 def _receive(memory: _Memory, message: object) -> None:
-    if isinstance(message, dict) and isinstance(message.get("state"), dict):
-        memory.state = message["state"]
+    match message:
+        case {"state": dict(sent), "revision": int(seen)}:
+            unseen = {name: memory.state.get(name) for name, at in memory.changed_at.items() if at > seen}
+            memory.state = {**sent, **unseen}
 
 
 @functools.cache

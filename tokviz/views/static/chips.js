@@ -6,6 +6,7 @@ import { direction, hex, inReadingOrder, invisibleNames, visible } from "./text.
 const HUES = [255, 55, 155, 330, 205, 95, 295];
 const LONG_WORD = 10;
 const LONG_LABEL = 80;
+const JOINER = "\u200d";
 
 export const KINDS = {
   special: "special token",
@@ -13,12 +14,13 @@ export const KINDS = {
   unknown: "unknown token",
   padding: "padding",
   missing: "not in the vocabulary",
-  dropped: "no token covers this text",
+  dropped: "text with no token",
   cut: "cut off by truncation",
 };
 
 export const hue = (index) => `--hue:${HUES[index % HUES.length]}`;
 export const isGap = (token) => token.id === undefined && Boolean(token.kind);
+export const isBlank = (token) => isGap(token) && /^[ \t\n]*$/.test(token.text);
 
 function shortened(text) {
   const chars = text.length > LONG_LABEL ? [...text] : [];
@@ -61,11 +63,10 @@ export function facts(token) {
 export function tokenChip(token, { stored = false, colour = 0, ids = true, onClick, echo = false } = {}) {
   const showStored = stored && !isGap(token);
   const label = showStored ? visible(shortened(token.stored)) : readable(token);
-  const blank = isGap(token) && /^[ \t\n]*$/.test(token.text);
   const chip = el(
     onClick ? "button" : "span",
     {
-      class: `token ${token.kind ?? "plain"}${blank ? " blank" : ""}`,
+      class: `token ${token.kind ?? "plain"}${isBlank(token) ? " blank" : ""}`,
       style: token.kind ? null : hue(colour),
       "data-token-id": echo ? null : token.id,
       "data-count": token.count,
@@ -101,11 +102,12 @@ function units(tokens) {
 // Above the chips: the text that a cluster spells, or that an unknown token stands for.
 function caps(unit) {
   let column = 0;
-  return unit.map(({ tokens, text }) => {
+  return unit.map(({ tokens, text, joinsLast, joinsNext }) => {
     const style = columns((column += tokens.length) - tokens.length, tokens.length);
     const whole = tokens.length > 1 ? text : tokens[0].source;
     if (!whole || whole === tokens[0].text) return null;
-    return link(el("span", { class: "whole", style }, visible(shortened(whole))), tokens[0].start, tokens.at(-1).end);
+    const children = [joinsLast ? JOINER : null, visible(shortened(whole)), joinsNext ? JOINER : null];
+    return link(el("span", { class: "whole", style }, children), tokens[0].start, tokens.at(-1).end);
   });
 }
 
@@ -123,8 +125,9 @@ function brackets(tokens, wordOf, colourOf) {
 }
 
 // Tokens in reading order, one tab stop. Takes tokenChip's options, and: words (false hides the brackets),
-// label (for screen readers), scroll (a name; makes it a box that scrolls), lines (false ignores newlines).
-export function tokenStrip(tokens, { words = true, label = "Tokens", scroll, lines = true, ...options } = {}) {
+// wholes (false hides the text above split characters), lines (false ignores newlines), label (for screen
+// readers), and scroll (a name, which makes it a box that scrolls).
+export function tokenStrip(tokens, { words = true, wholes = true, lines = true, label = "Tokens", scroll, ...options } = {}) {
   const allWords = grouped(tokens, sameWord);
   const wordOf = new Map(allWords.flatMap((word) => word.map((token) => [token, word])));
   const places = new Map(tokens.map((token, i) => [token, token.index ?? i]));
@@ -136,10 +139,12 @@ export function tokenStrip(tokens, { words = true, label = "Tokens", scroll, lin
   const texts = all.map((unit) => unit.map((cluster) => cluster.tokens[0].source ?? cluster.text).join(""));
   const items = all.flatMap((unit, i) => {
     const members = unit.flatMap((cluster) => cluster.tokens);
-    const dir = direction(texts[i]);
+    // The space that opens a long word goes the way of that word.
+    const opensWord = texts[i] === " " && sameWord(members[0], all[i + 1]?.[0].tokens[0]);
+    const dir = direction(texts[opensWord ? i + 1 : i]);
     const chips = members.map((token) => tokenChip(token, { ...options, colour: colourOf(token) }));
     const below = bracketed && brackets(members, wordOf, byWord ? colourOf : () => 0);
-    const node = el("span", { class: "unit", dir: dir && (dir === "rtl" ? dir : "ltr") }, caps(unit), chips, below);
+    const node = el("span", { class: "unit", dir: dir && (dir === "rtl" ? dir : "ltr") }, wholes && caps(unit), chips, below);
     const endsLine = lines && /\n\s*$/.test(texts[i]) && !/^[\r\n]+$/.test(texts[i + 1] ?? "\n");
     return endsLine ? [{ node, dir }, { node: el("br"), dir: "ltr" }] : { node, dir };
   });

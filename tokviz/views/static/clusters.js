@@ -4,7 +4,7 @@ import { graphemes, isAscii, utf8 } from "./text.js";
 const CURSIVE = "[\\p{L}&&[\\p{scx=Arabic}\\p{scx=Syriac}\\p{scx=Nko}\\p{scx=Mongolian}]]";
 const [ENDS_CURSIVE, STARTS_CURSIVE] = [new RegExp(`${CURSIVE}\\p{M}*$`, "v"), new RegExp(`^${CURSIVE}`, "v")];
 // A cluster cannot wrap, so a long one is broken: between characters if possible, else anywhere.
-const [LONG_CLUSTER, LONGEST_CLUSTER] = [12, 20];
+const [LONG_CLUSTER, LONGEST_CLUSTER] = [18, 24];
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 export const bytesOf = (token) => token.bytes ?? [...utf8(token.text)];
@@ -52,6 +52,10 @@ function clustersOfRun(run) {
     const size = open.tokens.length;
     if (cuts.has(end) || (size >= LONG_CLUSTER && read === end) || size >= LONGEST_CLUSTER) open = null;
   }
+  // Where a joined-up word had to be broken, its letters keep the shapes that they have inside it.
+  clusters.slice(1).forEach((cluster, i) => {
+    cluster.joinsLast = clusters[i].joinsNext = ENDS_CURSIVE.test(clusters[i].text) && STARTS_CURSIVE.test(cluster.text);
+  });
   return clusters;
 }
 

@@ -185,7 +185,10 @@ export function mountInApp({ parentElement, data, setStateValue, setTriggerValue
   const view = (parentElement.tokvizView ??= createView(parentElement, render, host));
   view.host = host;
   if (view.revision === data.revision && view.json === data.json) return;
-  if (view.revision !== data.revision) view.state = { ...data.state };
+  // Only what Python has changed since is taken over: the reader may have made a choice in the meantime.
+  for (const [name, value] of Object.entries(data.state)) {
+    if (view.revision === undefined || data.changedAt[name] > view.revision) view.state[name] = value;
+  }
   Object.assign(view, { revision: data.revision, json: data.json, data: JSON.parse(data.json) });
   view.redraw();
 }

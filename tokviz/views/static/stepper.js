@@ -34,25 +34,28 @@ function byPosition(stage) {
 
 const positionOf = (piece, i) => (piece.positions ? piece.positions[i] : piece.start == null ? null : piece.start + i);
 
-// A piece's characters, each linked to its source. `isChanged(position, index)` picks those to mark.
+// A piece's characters, each linked to its source. `isChanged(char, position, index)` picks those to mark.
 function characters(piece, tag, isChanged) {
   let index = 0;
   return graphemes(piece.text).map((grapheme) => {
     const indices = [...grapheme].map(() => index++);
     const positions = indices.map((i) => positionOf(piece, i));
-    const changed = indices.some((i, n) => isChanged(positions[n], i));
+    const changed = [...grapheme].some((char, n) => isChanged(char, positions[n], indices[n]));
     const node = el(changed ? tag : "span", { class: "char" }, visible(grapheme));
     if (positions[0] != null) link(node, Math.min(...positions), Math.max(...positions) + 1);
     return grapheme === "\n" && !piece.boxed ? [node, el("br")] : node;
   });
 }
 
+const times = (text = "", char) => text.split(char).length - 1;
+
 function textStage(stage, other, tag) {
   const [mine, theirs] = other?.pieces ? [byPosition(stage), byPosition(other)] : [];
   const comparable = theirs && !stage.more && !other.more;
   const items = stage.pieces.map((piece, i) => {
     const marked = piece.marked && new Set(piece.marked);
-    const isChanged = (at, index) => (marked ? marked.has(index) : comparable && at != null && mine.get(at) !== theirs.get(at));
+    const isChanged = (char, at, index) =>
+      marked ? marked.has(index) : comparable && at != null && times(mine.get(at), char) > times(theirs.get(at), char);
     const boxed = stage.boxed || piece.id != null;
     const kind = piece.id != null ? "piece taken" : boxed ? "piece" : "run";
     const attributes = { class: kind, style: boxed && hue(piece.colour ?? i), dir: boxed ? "auto" : null };
@@ -93,7 +96,7 @@ function row(name, stage, other, tag, { part, onSelect }) {
   let box;
   if (tokens) {
     // A step hands on the stored form, so that is what the next one must be seen to receive.
-    const options = { stored: true, words: false, echo: true, label: name, onClick: onSelect };
+    const options = { stored: true, words: false, wholes: false, echo: true, label: name, onClick: onSelect };
     box = tokenStrip(tokens, { ...options, scroll: attributes["data-scroll"] });
   } else {
     box = makeSelectable(el("div", attributes, textStage(stage, other, tag)), stage.boxed, onSelect);

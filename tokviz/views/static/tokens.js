@@ -1,5 +1,5 @@
 // The token view: figures, a part of the text as tokens, and the details of the one pointed at.
-import { KINDS, facts, formToggle, isGap, tokenStrip } from "./chips.js";
+import { KINDS, facts, formToggle, isBlank, isGap, tokenStrip } from "./chips.js";
 import { button, el, markSpan, number, pager, replace, reveal } from "./core.js";
 import { isolated } from "./text.js";
 
@@ -14,7 +14,7 @@ function selectedToken(tokens, selection) {
 export function showSelection(view) {
   const { start, end, index, id } = view.state.selection ?? {};
   const marked = markSpan(view.root, start == null ? null : [start, Math.max(end, start + 1)], "selected");
-  for (const chip of view.root.querySelectorAll(".tokens .token")) {
+  for (const chip of view.root.querySelectorAll(".tokens .strip .token")) {
     // The bytes of one character share a span, and a template's tokens have none.
     if (index != null) chip.classList.toggle("selected", chip.token.index === index && chip.token.id === id);
   }
@@ -50,9 +50,12 @@ function copyButton(tokens, whole) {
 }
 
 function legend(tokens) {
-  const kinds = new Set(tokens.map((token) => token.kind));
-  const sample = (kind) => el("span", { class: `token ${kind}`, "aria-hidden": "true" }, el("span", { class: "label" }, "a"));
-  return Object.entries(KINDS).map(([kind, name]) => kinds.has(kind) && el("span", { class: "key" }, sample(kind), name));
+  return Object.entries(KINDS).map(([kind, name]) => {
+    const found = tokens.filter((token) => token.kind === kind);
+    const [classes, text] = found.every(isBlank) ? ["blank", "·"] : ["", "ab"];
+    const sample = el("span", { class: `token ${kind} ${classes}`, "aria-hidden": "true" }, el("span", { class: "label" }, text));
+    return found.length > 0 && el("span", { class: "key" }, sample, name);
+  });
 }
 
 function detailBar(tokens, view, hint) {
@@ -116,7 +119,7 @@ export function tokenPanel(data, view, { hint = "Point at a token for its detail
   const onClick = onSelect ?? ((token, event) => select(view, token, { extend: event.shiftKey }));
   const strip = tokenStrip(part.tokens, { stored: view.state.stored, onClick, scroll: `tokens-${part.page}` });
   // Few tokens are drawn large, to be read from the back of a room.
-  strip.classList.add(part.tokens.length <= 24 ? "few" : "many");
+  strip.classList.add(part.tokens.length <= 24 ? "few" : part.tokens.length <= 64 ? "some" : "many");
   if (!part.tokens.length) strip.append(el("p", { class: "empty muted" }, "No tokens."));
   if (part.more) strip.append(el("p", { class: "empty muted" }, `… and ${number(part.more)} more tokens in this part.`));
   selectByDragging(strip, onClick);
