@@ -22,9 +22,9 @@ def max_overflow_tokens(tokens: int) -> int:
 MAX_CHARSMAP_REPLACEMENT_CHARS = 1_000
 MAX_PATTERN_CHARS = 100_000
 MAX_PATTERN_NESTING = 64
-MAX_PATTERN_CLASSES = 2_000
+MAX_PATTERN_CLASSES = 1_000
 MAX_PATTERN_SIZE = 200_000
-"""How many characters and ranges a pattern may hold once its counted repeats are written out."""
+"""How many parts a pattern may hold once its counted repeats are written out."""
 
 
 def max_pattern_seconds(input_chars: int) -> float:

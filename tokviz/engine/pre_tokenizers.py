@@ -72,7 +72,9 @@ class Punctuation(PreTokenizer):
     behavior: Behavior = "Isolated"
 
     def cut(self, texts: list[str]) -> Cuts:
-        marks = char_class("punctuation", self.format).mask("".join(texts))
+        # tokenizers 1.0 has a newer table for these two behaviours only.
+        name = "punctuation" if self.behavior in ("Isolated", "Removed") else "merged_punctuation"
+        marks = char_class(name, self.format).mask("".join(texts))
         return split(texts, char_matches(texts, marks), self.behavior)
 
 

@@ -10,8 +10,8 @@ _MAX_STEPS = 200
 
 def size(node: Node) -> int:
     """How many nodes `regex` builds: it writes out the repeats that a match must have."""
-    inner = 1 + sum(map(size, children(node)))
-    return inner * (node.least + 1) if isinstance(node, Repeat) else inner
+    copies = node.least + 1 if isinstance(node, Repeat) else 1
+    return 1 + copies * sum(map(size, children(node)))
 
 
 def is_linear(root: Node, space: CharSet) -> bool:
@@ -34,7 +34,7 @@ def _steps(node: Node, *, final: bool) -> float:
     match node:
         case CharSet():
             return 1
-        case Capture(body=body):
+        case Capture(body=body) | Group("?>", Repeat(CharSet()) as body):
             return _steps(body, final=final)
         case Choice(items):
             return sum(_steps(item, final=final) for item in items)
@@ -89,8 +89,8 @@ def _starts(following: tuple[Node, ...], taker: tuple[Node, ...]) -> bool:
 
 def _is_one_run(items: tuple[Node, ...]) -> bool:
     first = items[0]
-    is_run = isinstance(first, Repeat) and isinstance(first.body, CharSet) and first.least == 1
-    return is_run and all(map(_is_optional, items[1:]))
+    run = first.body if isinstance(first, Repeat) and first.least == 1 else first
+    return isinstance(run, CharSet) and all(map(_is_optional, items[1:]))
 
 
 def _is_optional(node: Node) -> bool:

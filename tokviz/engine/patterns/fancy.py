@@ -1,5 +1,6 @@
 """The dialect of Rust's fancy-regex, in which tokenizers 1.0 reads the patterns of format 2.0."""
 
+import itertools
 import operator
 import re
 
@@ -11,6 +12,8 @@ from tokviz.errors import quote
 
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 _OPERATORS = {"&&": operator.and_, "--": operator.sub, "~~": operator.xor}
+_BEFORE_FINAL_NEWLINES = Group("?=", series(Repeat(NEWLINE, 0, None), tree.TEXT_END))
+_ANCHORS = (tree.TEXT_START, tree.TEXT_END, tree.INNER_LINE_START, tree.LINE_END, _BEFORE_FINAL_NEWLINES)
 _UNSUPPORTED = {
     r"\\G": r"\G",
     r"\\g|\(\?P>": "a call of a group",
@@ -23,6 +26,9 @@ _ANY_UNSUPPORTED = "|".join(_UNSUPPORTED)
 
 class Fancy(Parser):
     format = "2.0"
+    flags_leak = True
+    boundaries = r"b\{(?:start|end)(?:-half)?\}|[bB](?!\{(?![,0-9]))|[<>]"
+    line_start: Node = tree.LINE_START
 
     def items(self) -> list[Node]:
         items: list[Node] = []
@@ -30,6 +36,8 @@ class Fancy(Parser):
             node = self.quantified(*self.atom())
             if node != tree.EMPTY:
                 items.append(node)
+        if Keep() in itertools.takewhile(tree.can_be_empty, reversed(items)):
+            raise self.unsupported(r"\K with nothing after it")
         return items
 
     def skip_blanks(self) -> str:
@@ -52,7 +60,8 @@ class Fancy(Parser):
         if sign in _REPEATS:
             self.position += 1
             return _REPEATS[sign]
-        found = self.scan(r"\{(?=[,0-9])([0-9]{0,19})(?:(,)([0-9]{0,19}))?\}") if sign == "{" else None
+        counted = r"\{_(?=[,0-9])([0-9]{0,19})_(?:(,)_([0-9]{0,19})_)?\}"
+        found = self.scan(counted.replace("_", r"\s*" * ("x" in self.flags))) if sign == "{" else None
         if not found:
             return None
         least = int(found[1] or 0)
@@ -60,7 +69,7 @@ class Fancy(Parser):
 
     def repeat(self, body: Node, least: int, most: int | None, *, may_possess: bool = True) -> Node:
         if most is not None and most < least:
-            raise self.invalid("a repeat's counts run backwards")
+            raise self.unsupported("a repeat whose counts run backwards")
         self.skip_blanks()
         repeat = Repeat(body, least, most, lazy=self.take("?") != ("U" in self.flags))
         return Group("?>", repeat) if may_possess and self.take("+") else repeat
@@ -81,10 +90,11 @@ class Fancy(Parser):
         if char == ".":
             return ANY if "s" in self.flags else ~NEWLINE, True
         if char == "^":
-            return tree.LINE_START if "m" in self.flags else tree.TEXT_START, True
+            return self.line_start if "m" in self.flags else tree.TEXT_START, True
         if char == "$":
             return tree.LINE_END if "m" in self.flags else tree.TEXT_END, True
-        return self.escape() if char == "\\" else self.literal(ord(char)), True
+        node = self.escape() if char == "\\" else self.literal(ord(char))
+        return node, node != Keep()
 
     def literal(self, point: int) -> CharSet:
         return self.folded(sets.between(point, point))
@@ -95,16 +105,26 @@ class Fancy(Parser):
             return self.capture(), True
         for kind in ("?>", "?=", "?!", "?<=", "?<!"):
             if self.take(kind[1:]):
-                return Group(kind, self.group_body()), kind == "?>"
+                return Group(kind, self.look_behind() if "<" in kind else self.group_body()), kind == "?>"
         if found := self.scan(r"P?<([^>]+)>|'([^']+)'"):
             return self.capture(found[1] or found[2]), True
         if found := self.scan(r"P=(\w+)\)"):
             return self.reference(found[1]), True
         body = self.flag_group()
-        return body, body != tree.EMPTY
+        return body, body != tree.EMPTY and (body in _ANCHORS or not tree.is_look_around(body))
+
+    def look_behind(self) -> Node:
+        outer, self.line_start = self.line_start, tree.LINE_START
+        body = self.group_body()
+        self.line_start = outer
+        for option in body.items if isinstance(body, tree.Choice) else (body,):
+            atomic = any(isinstance(node, Group) and node.kind == "?>" for node in tree.walk(option))
+            if atomic and tree.width(option) is None:
+                raise self.invalid("a look-behind whose length varies cannot hold an atomic part")
+        return body
 
     def flag_group(self) -> Node:
-        found = self.scan(r"(?!\))([imsxUuR]*)(?:-([imsxUR]+))?([:)])")
+        found = self.scan(r"(?!\))(?!-\))([imsxUuR]*)(?:-([imsxUR]*))?([:)])")
         if not found:
             raise self.invalid(f"{quote('(?' + self.peek(2))} opens no known group")
         if "R" in found[1]:
@@ -122,7 +142,7 @@ class Fancy(Parser):
             return {
                 "A": tree.TEXT_START,
                 "z": tree.TEXT_END,
-                "Z": Group("?=", series(Repeat(NEWLINE, 0, None), tree.TEXT_END)),
+                "Z": _BEFORE_FINAL_NEWLINES,
                 "K": Keep(),
                 "R": tree.LINE_BREAK,
                 "N": ~NEWLINE,
@@ -135,7 +155,7 @@ class Fancy(Parser):
         return self.set_escape(in_bracket=False) or self.literal(self.char_escape())
 
     def boundary(self) -> Node | None:
-        found = self.scan(r"b\{(?:start|end)(?:-half)?\}|[bB<>]")
+        found = self.scan(self.boundaries)
         if not found:
             return None
         word = self.word(in_bracket=False)
@@ -169,12 +189,13 @@ class Fancy(Parser):
     def property(self, spelling: str) -> CharSet:
         name = re.sub("[-_ ]", "", spelling).lower()
         if found := re.fullmatch("(gc|generalcategory|sc|script|scx|scriptextensions)(!=|=|:)(.*)", name):
-            return self.named_set("scx=" * (found[1] in ("scx", "scriptextensions")) + found[3])
+            members = self.named_set("scx=" * (found[1] in ("scx", "scriptextensions")) + found[3])
+            return ~members if found[2] == "!=" else members
         if name.startswith(
             ("age=", "gcb=", "wb=", "sb=", "graphemeclusterbreak=", "wordbreak=", "sentencebreak=")
         ):
             raise self.unsupported(f"the property {quote(spelling)}")
-        return self.named_set(name.removeprefix("is"))
+        return self.named_set(name if name == "isc" else name.removeprefix("is"))
 
     def char_escape(self) -> int:
         if found := self.scan(
@@ -193,6 +214,7 @@ class Fancy(Parser):
 
     def bracket(self) -> CharSet:
         negated = self.take("^")
+        self.count_class()
         with self.nested():
             leading = self.scan(r"\]|-+")
             members = self.bracket_union(sets.one_of(leading[0]) if leading else sets.NOTHING)
@@ -228,11 +250,18 @@ class Fancy(Parser):
         char = self.next_char('inside a "["')
         if char != "\\":
             return ord(char)
+        if found := self.scan("[AzBGKRk]"):  # these have no meaning in brackets
+            return ord(found[0])
+        if self.scan("[0-9]"):
+            raise self.invalid("brackets cannot hold a back-reference", r"write a code point as \x{41}")
         return 8 if self.take("b") else self.set_escape(in_bracket=True) or self.char_escape()
 
 
 class FancyAsOniguruma(Fancy):
     """How tokenizers 1.0 reads a pattern marked "oniguruma": close to that dialect, but not the same."""
+
+    boundaries = "[bB]"
+    line_start = tree.INNER_LINE_START
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
@@ -244,13 +273,21 @@ class FancyAsOniguruma(Fancy):
             counted = self.skip_blanks() == "{"
             if (counts := self.counts()) is None:
                 return node
-            if not repeatable:
-                raise self.invalid("there is nothing to repeat")
-            node, depth = self.repeat(node, *counts, may_possess=not counted), depth + 1
+            if node in _ANCHORS or (not repeatable and node != tree.EMPTY):
+                raise self.invalid("an anchor or look-around cannot be repeated")
+            least, most = counts
+            if most is not None and most < least:
+                node = Group("?>", self.repeat(node, most, least, may_possess=False))
+            else:
+                node = self.repeat(node, least, most, may_possess=not counted)
+            repeatable, depth = True, depth + 1
             self.check_depth(depth)
 
-    def boundary(self) -> Node | None:
-        return None if self.peek() in "<>" else super().boundary()
+    def bracket_range(self) -> CharSet:
+        if found := self.scan(r"\\[wW]"):  # read as a nested bracket, so a "-" may follow
+            word = self.folded(self.word(in_bracket=True))
+            return word if found[0].islower() else ~word
+        return super().bracket_range()
 
     def word(self, *, in_bracket: bool) -> CharSet:
         word = self.named_set(r"\w") - sets.one_of("\u200c\u200d")

@@ -6,12 +6,23 @@ from tokviz.engine.patterns import sets, tree
 from tokviz.engine.patterns.parser import CONTROL_ESCAPES, Parser
 from tokviz.engine.patterns.sets import ANY, ASCII, HEX_DIGIT, NEWLINE, CharSet
 from tokviz.engine.patterns.tree import Group, Keep, Node, Repeat, choice, series
-from tokviz.errors import quote
+from tokviz.errors import TokvizError, quote
 
 _MAX_COUNT = 100_000
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+_ASCII_FLAGS = {
+    r"\w": "WP",
+    r"[\w]": "WP",
+    "word": "WP",
+    r"\d": "DP",
+    "digit": "DP",
+    r"\s": "SP",
+    "space": "SP",
+}
+_POSIX_NAMES = ("alnum", "alpha", "blank", "cntrl", "graph", "lower", "print", "punct", "upper", "xdigit")
+_ASCII_FLAGS |= dict.fromkeys(_POSIX_NAMES, "P")
 _ANCHORS = {
-    "^": series(tree.LINE_START, choice(tree.TEXT_START, Group("?=", ANY))),  # not after a final newline
+    "^": tree.INNER_LINE_START,
     "$": tree.LINE_END,
     r"\A": tree.TEXT_START,
     r"\z": tree.TEXT_END,
@@ -29,10 +40,23 @@ _UNSUPPORTED = {
 _ANY_UNSUPPORTED = "|".join(_UNSUPPORTED)
 
 
+class _Byte(int):
+    r"""An escape such as \x9F, which is a byte that starts no character. It never matches on its own."""
+
+
 class Oniguruma(Parser):
     format = "1.0"
-    behind: tuple[str, ...] = ()
-    """The look-behinds that enclose the current position."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.behind: tuple[str, ...] = ()  # the look-behinds that enclose the current position
+        self.anchors: set[Node] = set()
+
+    def parse(self) -> Node:
+        root = super().parse()
+        if self.numbered_references and self.names:
+            raise self.invalid("a pattern with named groups refers to one by number", r"write \k<name>")
+        return root
 
     def items(self) -> list[Node]:
         items: list[Node] = []
@@ -99,7 +123,8 @@ class Oniguruma(Parser):
         if self.peek() in "\\(" and (found := self.scan(_ANY_UNSUPPORTED)):
             raise self.unsupported(next(v for k, v in _UNSUPPORTED.items() if re.fullmatch(k, found[0])))
         if found := self.scan(r"[$^]|\\[AzZKbB]"):
-            return self.anchor(found[0]), False
+            self.anchors.add(anchor := self.anchor(found[0]))
+            return anchor, False
         char = self.next_char("early")
         if char == "(":
             return self.group()
@@ -114,18 +139,15 @@ class Oniguruma(Parser):
             if self.behind and spelling in (r"\z", r"\Z"):
                 raise self.invalid(f"a look-behind cannot hold {spelling}")
             return _ANCHORS[spelling]
-        boundary = tree.word_boundary(self.class_set(r"\w", "W"))
+        boundary = tree.word_boundary(self.class_set(r"\w"))
         return boundary if spelling == r"\b" else Group("?!", boundary)
 
     def group(self) -> tuple[Node, bool]:
         if not self.take("?"):
-            if "?<!" in self.behind:
-                raise self.invalid("a negative look-behind cannot hold a capturing group", "write (?:…)")
             return self.capture(), True
         if self.take(":"):
-            start = self.position
             body = self.group_body()
-            return body, not _is_anchor(body) or start == self.position
+            return body, not self.is_anchor(body)
         if self.take(">"):
             return Group("?>", self.group_body()), True
         for kind in ("?=", "?!", "?<=", "?<!"):
@@ -135,6 +157,17 @@ class Oniguruma(Parser):
             return self.capture(found[1] or found[2]), True
         return self.flag_group(), True
 
+    def is_anchor(self, node: Node) -> bool:
+        """Whether the dialect refuses to repeat this."""
+        if node in self.anchors or tree.is_look_around(node):
+            return True
+        return isinstance(node, tree.Choice) and any(map(self.is_anchor, node.items))
+
+    def capture(self, name: str | None = None) -> Node:
+        if "?<!" in self.behind:
+            raise self.invalid("a negative look-behind cannot hold a capturing group", "write (?:…)")
+        return super().capture(name)
+
     def look_body(self, kind: str) -> Node:
         outer = self.behind
         if "<" in kind:
@@ -143,10 +176,12 @@ class Oniguruma(Parser):
             raise self.invalid(f"a look-behind cannot hold ({kind}…)")
         body = self.group_body()
         self.behind = outer
+        if "<" in kind and any(map(_is_atomic_repeat, tree.walk(body))):
+            raise self.unsupported(r"\R or an atomic or possessive repeat in a look-behind")
         return body
 
     def flag_group(self) -> Node:
-        found = self.scan(r"((?:[-imxWDSPCILa]|y\{[gw]\})+)([:)])")
+        found = self.scan(r"((?:[-imxWDSPCIL]|y\{[gw]\})+)([:)])")
         if not found:
             raise self.invalid(f"{quote('(?' + self.peek(2))} opens no known group", "name one as (?<name>…)")
         if set(found[1]) & set("CIL"):
@@ -166,26 +201,20 @@ class Oniguruma(Parser):
         if "i" not in self.flags:
             return list(singles)
         nodes: list[Node] = []
-        while len(nodes) < len(singles):
-            start = len(nodes)
-            length, others = self.long_matches(singles[start : start + 3])
-            nodes += [choice(series(*singles[start : start + length]), *others)] + [tree.EMPTY] * (length - 1)
-        return [node for node in nodes if node is not tree.EMPTY]
+        start = 0
+        while start < len(singles):
+            length, others = self.long_matches(tuple(singles[start : start + 3]))
+            nodes.append(choice(series(*singles[start : start + length]), *others))
+            start += length
+        return nodes
 
-    def long_matches(self, ahead: list[CharSet]) -> tuple[int, list[Node]]:
+    def long_matches(self, ahead: tuple[CharSet, ...]) -> tuple[int, list[Node]]:
         """How many of the next characters match something of another length (ß and ss), and what."""
-        folds = sets.long_folds(self.format)
-        if spelt := self.spelt_out(ahead[0]):
-            return 1, spelt
-        for length in range(len(ahead), 1, -1):
-            chars = [
-                char
-                for char, fold in folds.items()
-                if len(fold) == length and all(ord(c) in s for c, s in zip(fold, ahead, strict=False))
-            ]
-            if chars:
-                return length, [sets.one_of("".join(chars))]
-        return 1, []
+        spellings = sets.short_spellings(self.format)
+        for several in (ahead, ahead[:2]):
+            if several in spellings:
+                return len(several), [spellings[several]]
+        return 1, self.spelt_out(ahead[0]) if ahead[0].edges[:1] > (0x7F,) else []
 
     def spelt_out(self, members: CharSet) -> list[Node]:
         folds = (fold for char, fold in sets.long_folds(self.format).items() if ord(char) in members)
@@ -204,33 +233,37 @@ class Oniguruma(Parser):
         if (found := self.scan("[1-9][0-9]{0,8}")) and int(found[0]) <= max(9, self.captures):
             return self.reference(found[0])
         self.position = start
-        return self.set_escape(r"\w") or self.char_escape()
+        atom = self.set_escape(r"\w") or self.char_escape()
+        if isinstance(atom, _Byte) and atom < 0xC0:
+            raise self.not_utf8(atom)
+        return sets.NOTHING if isinstance(atom, _Byte) else atom
 
     def set_escape(self, word: str) -> CharSet | None:
         """`word` names the set of word characters: inside brackets it lacks ², ½ and four more."""
         if found := self.scan("[wdshWDSH]"):
             letter = found[0].lower()
             name = word if letter == "w" else "\\" + letter
-            members = HEX_DIGIT if letter == "h" else self.class_set(name, letter.upper())
+            members = HEX_DIGIT if letter == "h" else self.class_set(name)
             return members if found[0].islower() else ~members
         if found := self.scan(r"([pP])\{(\^?)([^}]*)(\}?)"):
             if not found[4]:
                 raise self.invalid("a property's name is never closed")
             name = re.sub("[-_ ]", "", found[3]).lower()
-            members = self.named_set(r"[\w]" if name == "word" and word != r"\w" else name)
+            members = self.class_set(r"[\w]" if name == "word" and word != r"\w" else name)
             return ~members if (found[1] == "P") != bool(found[2]) else members
         return None
 
-    def class_set(self, name: str, flag: str) -> CharSet:
-        """A set that the given flag, or P, limits to ASCII."""
+    def class_set(self, name: str) -> CharSet:
+        """A named set, or its ASCII part where a flag says so."""
         members = self.named_set(name)
-        return members & ASCII if self.flags & {flag, "P"} else members
+        flags = _ASCII_FLAGS.get(name.removeprefix("[:").removesuffix(":]"), "")
+        return members if self.flags.isdisjoint(flags) else members & ASCII
 
     def char_escape(self) -> int:
         if found := self.scan(r"x\{([0-9a-fA-F]{1,8})\}|u([0-9a-fA-F]{4})"):
-            return int(found[1] or found[2], 16)
+            return self.code_point(int(found[1] or found[2], 16), found.start())
         if found := self.scan(r"o\{([0-7]{1,11})\}"):
-            return int(found[1], 8)
+            return self.code_point(int(found[1], 8), found.start())
         if self.scan(r"x\{[0-9a-fA-F]+[ \n]|o\{[0-7]+[ \n]|M-"):
             raise self.unsupported("a code point sequence or meta escape")
         if self.scan(r"x\{[0-9a-fA-F]|o\{[0-9]|u."):
@@ -240,15 +273,20 @@ class Oniguruma(Parser):
         if self.scan("[cCM]"):
             raise self.invalid("a control escape is incomplete")
         if (byte := self.byte_escape()) is not None:
-            return byte if byte < 0x80 else self.utf8_escape(byte)
+            return byte if byte < 0x80 else self.utf8_escape(byte) if 0xC0 <= byte <= 0xF4 else _Byte(byte)
         char = self.next_char("with a backslash")
         return CONTROL_ESCAPES.get(char, ord(char))
+
+    def code_point(self, point: int, start: int) -> int:
+        if point > 0x13FFFF and self.source[start - 2] != "-":  # a range may end anywhere
+            raise self.invalid(f"{point:X} is not a code point")
+        return point
 
     def byte_escape(self) -> int | None:
         if found := self.scan("x(?=.)([0-9a-fA-F]{0,2})"):
             return int(found[1] or "0", 16)
         found = self.scan("[0-7]{1,3}")
-        return int(found[0], 8) if found else None
+        return int(found[0], 8) & 0xFF if found else None
 
     def utf8_escape(self, first: int) -> int:
         r"""Above 7F, \xHH is a byte, not a code point: é is \xC3\xA9."""
@@ -258,9 +296,10 @@ class Oniguruma(Parser):
         try:
             return ord(bytes(data).decode())
         except ValueError:
-            raise self.invalid(
-                "escaped bytes are not UTF-8", rf"write \x{{{first:X}}} for a character"
-            ) from None
+            raise self.not_utf8(first) from None
+
+    def not_utf8(self, byte: int) -> TokvizError:
+        return self.invalid("escaped bytes are not UTF-8", rf"write \x{{{byte:X}}} for the character")
 
     # Brackets
 
@@ -273,37 +312,41 @@ class Oniguruma(Parser):
 
     def bracket_body(self) -> tuple[bool, CharSet]:
         negated, start = self.take("^"), self.position
+        self.count_class()
         operands: list[list[CharSet]] = [[]]
         with self.nested():
             while self.position == start or not self.take("]"):
                 if self.take("&&"):
                     operands.append([])
                 else:
-                    operands[-1].append(self.bracket_range())
+                    operands[-1].append(self.bracket_range(negated))
         members = sets.union(operands[0])
         for operand in operands[1:]:
             members &= sets.union(operand)
         return negated, members
 
-    def bracket_range(self) -> CharSet:
+    def bracket_range(self, negated: bool) -> CharSet:
         nested = self.peek() == "[" and self.peek(2) != "[:"
-        first = self.bracket_member()
-        if nested or not self.scan(r"-(?!\]|&&)"):
-            return sets.between(first, first) if isinstance(first, int) else first
-        if not isinstance(first, int):
-            raise self.invalid("a range starts with a class", r"write \- for the character itself")
-        last = self.bracket_member()
-        if not isinstance(last, int):
-            raise self.invalid("a range ends with a class", r"write \- for the character itself")
+        first = last = self.bracket_member()
+        if not nested and self.scan(r"-(?!\]|&&)"):
+            if isinstance(first, int) and self.peek() == "[" and self.peek(2) != "[:":
+                raise self.unsupported("a range that ends with a bracket")
+            last = self.bracket_member()
+        elif isinstance(first, CharSet):
+            return first
+        if isinstance(first, CharSet) or isinstance(last, CharSet):
+            raise self.invalid("a range starts or ends with a class", r"write \- for the character itself")
         if last < first:
             raise self.invalid("a range runs backwards")
-        return sets.between(first, last)
+        if not isinstance(last, _Byte) or (first > 0x7F and not isinstance(first, _Byte)):
+            return sets.between(first, last)
+        if negated and first <= 0xF4 <= last:  # what this matches depends on the library's optimizer
+            raise self.unsupported(r"a negated range of bytes (the character is \x{FF}, not \xFF)")
+        return sets.between(first, last) & ASCII
 
     def bracket_member(self) -> CharSet | int:
         if found := self.scan(r"\[:(\^?)([^\W\d_]+):\]"):
-            members = self.class_set(
-                f"[:{found[2]}:]", {"word": "W", "digit": "D", "space": "S"}.get(found[2], "")
-            )
+            members = self.class_set(f"[:{found[2]}:]")
             return ~members if found[1] else members
         char = self.next_char('inside a "["')
         if char == "[":
@@ -314,8 +357,5 @@ class Oniguruma(Parser):
         return 8 if self.take("b") else self.set_escape(r"[\w]") or self.char_escape()
 
 
-def _is_anchor(node: Node) -> bool:
-    """Whether the dialect refuses to repeat this."""
-    if node in _ANCHORS.values() or (isinstance(node, Group) and node.kind != "?>"):
-        return True
-    return isinstance(node, tree.Choice) and any(map(_is_anchor, node.items))
+def _is_atomic_repeat(node: Node) -> bool:
+    return isinstance(node, Group) and node.kind == "?>" and tree.width(node) is None

@@ -8,7 +8,18 @@ from contextlib import contextmanager
 from tokviz import limits
 from tokviz.engine.patterns import sets
 from tokviz.engine.patterns.sets import CharSet
-from tokviz.engine.patterns.tree import Backreference, Capture, Node, choice, series
+from tokviz.engine.patterns.tree import (
+    Backreference,
+    Capture,
+    Group,
+    Keep,
+    Node,
+    children,
+    choice,
+    is_look_around,
+    series,
+    walk,
+)
 from tokviz.errors import LimitError, TokvizError, quote
 
 CONTROL_ESCAPES = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "a": 7, "e": 27}
@@ -19,13 +30,17 @@ class Parser(ABC):
 
     format: str
     """The format whose Unicode tables the dialect uses."""
+    flags_leak = False
+    """Whether a flag that is set inside a group, other than (?:…), stays set after it."""
 
     def __init__(self, source: str) -> None:
         self.source = source
         self.position = 0
         self.flags: frozenset[str] = frozenset()
         self.depth = 0
+        self.classes = 0
         self.captures = 0
+        self.open_captures: set[int] = set()
         self.names: dict[str, list[int]] = {}
         self.numbered_references: list[int] = []
 
@@ -33,10 +48,11 @@ class Parser(ABC):
         tree = self.alternatives()
         if self.peek():
             raise self.invalid('this ")" closes nothing', r"write \) for the character itself")
-        if self.numbered_references and self.names:
-            raise self.invalid("a pattern with named groups refers to one by number", r"write \k<name>")
         if any(not 0 < number <= self.captures for number in self.numbered_references):
             raise self.invalid("a back-reference names a group that does not exist")
+        self.check_depth(_depth(tree) // 3)  # a bracket makes up to three levels; stacked repeats need none
+        for look in filter(is_look_around, walk(tree)):
+            self.check_look_around(look)
         return tree
 
     @abstractmethod
@@ -56,28 +72,36 @@ class Parser(ABC):
             body = self.alternatives()
         if not self.take(")"):
             raise self.invalid('a "(" is never closed', r'add ")", or write \( for the character itself')
-        self.flags = outer
+        if flags is not None or not self.flags_leak:
+            self.flags = outer
         return body
 
     def capture(self, name: str | None = None) -> Node:
         self.captures += 1
         if name is not None:
             self.names.setdefault(name, []).append(self.captures)
-        return Capture(self.captures, self.group_body())
+        self.open_captures.add(number := self.captures)
+        body = self.group_body()
+        self.open_captures.remove(number)
+        return Capture(number, body)
 
     def reference(self, target: str) -> Node:
         """A back-reference by name, by number, or by a number that is counted from here."""
+        if target in self.names:
+            numbers = self.names[target]
+        elif re.fullmatch("[-+]?[0-9]{1,9}", target):
+            numbers = [int(target) + {"-": self.captures + 1, "+": self.captures}.get(target[0], 0)]
+            self.numbered_references += numbers
+        else:
+            raise self.invalid(f"no group before this point is named {quote(target)}")
         if "i" in self.flags:
             raise self.unsupported("a back-reference that ignores case")
-        if target in self.names:
-            return choice(*map(Backreference, reversed(self.names[target])))
-        if not re.fullmatch("[-+]?[0-9]{1,9}", target):
-            raise self.invalid(f"no group before this point is named {quote(target)}")
-        number = int(target) + {"-": self.captures + 1, "+": self.captures}.get(target[0], 0)
-        self.numbered_references.append(number)
-        return Backreference(number)
+        if len(numbers) > 1 or numbers[0] in self.open_captures:
+            raise self.unsupported("a back-reference to several groups, or to the one that it is in")
+        return Backreference(numbers[0])
 
     def named_set(self, name: str) -> CharSet:
+        self.count_class()
         members = sets.named(name, self.format)
         if members is None:
             raise self.invalid(f"{quote(name)} is not a known property", r"use one such as \p{L} or \p{Han}")
@@ -124,6 +148,20 @@ class Parser(ABC):
                 f"the pattern {quote(self.source)} nests more than {limits.MAX_PATTERN_NESTING} deep; flatten it"
             )
 
+    def check_look_around(self, look: Node) -> None:
+        inside = set(map(type, walk(look)))
+        if Keep in inside:
+            raise self.unsupported(r"\K in a look-around")
+        if Backreference in inside and isinstance(look, Group) and "<" in look.kind:
+            raise self.unsupported("a back-reference in a look-behind")
+
+    def count_class(self) -> None:
+        self.classes += 1
+        if self.classes > limits.MAX_PATTERN_CLASSES:
+            raise LimitError(
+                f"the pattern {quote(self.source)} has over {limits.MAX_PATTERN_CLASSES:,} classes; simplify it"
+            )
+
     def invalid(self, reason: str, advice: str = "correct the pattern") -> TokvizError:
         place = f"near character {max(self.position, 1):,}"
         return TokvizError(f"{quote(self.source)} is not a valid pattern: {reason} ({place}); {advice}")
@@ -133,3 +171,10 @@ class Parser(ABC):
             f"{construct} is not supported by tokviz (near character {self.position:,} of the pattern "
             f"{quote(self.source)}); write the pattern without it"
         )
+
+
+def _depth(root: Node) -> int:
+    depth, level = 0, [root]
+    while level := [child for node in level for child in children(node)]:
+        depth += 1
+    return depth

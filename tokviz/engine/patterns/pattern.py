@@ -12,6 +12,7 @@ from tokviz.engine.patterns.fancy import Fancy, FancyAsOniguruma
 from tokviz.engine.patterns.oniguruma import Oniguruma
 from tokviz.engine.patterns.parser import Parser
 from tokviz.engine.patterns.search import LinearSearch, Spans, TimedSearch
+from tokviz.engine.patterns.sets import NOTHING, named
 from tokviz.engine.patterns.translate import Translation
 from tokviz.errors import LimitError, quote
 
@@ -67,7 +68,7 @@ class _Expression:
         self._source = parser.source
         self._check("characters", len(self._source), limits.MAX_PATTERN_CHARS)
         self._tree = parser.parse()
-        self._space = parser.named_set(r"\s")
+        self._space = named(r"\s", parser.format) or NOTHING
         self._check("parts once its repeats are written out", cost.size(self._tree), limits.MAX_PATTERN_SIZE)
 
     def _check(self, what: str, count: int, limit: int) -> None:
@@ -81,7 +82,12 @@ class _Expression:
         return translation, search(translation.expression)
 
     def spans(self, texts: Sequence[str]) -> Spans:
-        translation, search = self._compiled
+        try:
+            translation, search = self._compiled
+        except RecursionError:
+            raise LimitError(
+                f"the pattern {quote(self._source)} nests too deep to compile; flatten it"
+            ) from None
         text = translation.alphabet.spell(texts)
         seconds = limits.max_pattern_seconds(len(text))
         try:

@@ -77,6 +77,7 @@ def _stored_set(number: int, format: str) -> CharSet:
     return CharSet(tuple(points + [CODE_SPACE] * (len(points) % 2)))
 
 
+@functools.lru_cache(maxsize=1024)
 def fold(members: CharSet, format: str) -> CharSet:
     """The set with every other case of its members."""
     points, groups = _case_groups(format)
@@ -91,6 +92,16 @@ def long_folds(format: str) -> dict[str, str]:
     """The characters that match several others when case is ignored: ß matches ss."""
     folds: dict[str, str] = stored("folding", format)["long"]
     return folds
+
+
+@functools.cache
+def short_spellings(format: str) -> dict[tuple[CharSet, ...], CharSet]:
+    """The reverse of `long_folds`: from the folded sets of s and s to ß and ẞ."""
+    spellings: dict[tuple[CharSet, ...], CharSet] = {}
+    for char, folded in long_folds(format).items():
+        key = tuple(fold(one_of(part), format) for part in folded)
+        spellings[key] = spellings.get(key, NOTHING) | one_of(char)
+    return spellings
 
 
 @functools.cache

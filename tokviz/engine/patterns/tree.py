@@ -73,6 +73,10 @@ def walk(root: Node) -> Iterator[Node]:
         pending += children(node)
 
 
+def is_look_around(node: Node) -> bool:
+    return isinstance(node, Group) and node.kind != "?>"
+
+
 def can_be_empty(node: Node) -> bool:
     match node:
         case CharSet():
@@ -82,6 +86,22 @@ def can_be_empty(node: Node) -> bool:
         case Repeat(least=0) | Group(kind="?=" | "?!" | "?<=" | "?<!"):
             return True
     return all(map(can_be_empty, children(node)))
+
+
+def width(node: Node) -> int | None:
+    """How many characters every match has, or None if that varies."""
+    widths = [] if is_look_around(node) else list(map(width, children(node)))
+    known = [each for each in widths if each is not None]
+    if isinstance(node, Backreference) or len(known) < len(widths):
+        return None
+    match node:
+        case CharSet():
+            return 1
+        case Choice():
+            return known[0] if len(set(known)) == 1 else None
+        case Repeat(least=least, most=most):
+            return known[0] * least if least == most else None
+    return sum(known)
 
 
 def word_start(word: CharSet) -> Node:
@@ -100,5 +120,6 @@ EMPTY = Series(())
 TEXT_START = Group("?<!", ANY)
 TEXT_END = Group("?!", ANY)
 LINE_START = Group("?<!", ~NEWLINE)
+INNER_LINE_START = series(LINE_START, choice(TEXT_START, Group("?=", ANY)))  # not after a final newline
 LINE_END = Group("?!", ~NEWLINE)
 LINE_BREAK = Group("?>", choice(series(one_of("\r"), NEWLINE), one_of("\n\v\f\r\x85\u2028\u2029")))
