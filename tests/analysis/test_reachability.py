@@ -1,0 +1,122 @@
+import itertools
+import json
+
+import pytest
+import tokenizers
+from hypothesis import given, settings
+
+import tokviz
+from tests.engine import generated
+from tests.engine.judge import attempt
+from tests.support import hub_file
+from tokviz.analysis.reachability import reach, unreachable_tokens
+
+LOWERCASE = {"type": "Lowercase"}
+BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+METASPACE = {"type": "Metaspace", "replacement": "▁"}
+
+
+def bpe(tokens, merges=(), **options):
+    vocab = {token: id for id, token in enumerate(["<unk>", *tokens])}
+    return {
+        "type": "BPE",
+        "vocab": vocab,
+        "merges": [list(m) for m in merges],
+        "unk_token": "<unk>",
+        **options,
+    }
+
+
+def words(*tokens):
+    return {
+        "type": "WordLevel",
+        "vocab": {t: id for id, t in enumerate(["<unk>", *tokens])},
+        "unk_token": "<unk>",
+    }
+
+
+def unigram(*pieces):
+    return {"type": "Unigram", "unk_id": 0, "vocab": [["<unk>", 0], *map(list, pieces)]}
+
+
+def library_of(tok):
+    return tokenizers.Tokenizer.from_str(tok.to_json())
+
+
+@pytest.mark.parametrize(
+    ("config", "token", "stage"),
+    [
+        ({"normalizer": LOWERCASE, "model": words("a", "A")}, "A", "normalizer"),
+        ({"pre_tokenizer": {"type": "Whitespace"}, "model": words("a", "a-b")}, "a-b", "pre_tokenizer"),
+        ({"pre_tokenizer": BYTE_LEVEL, "model": words("Ġa", "aĠ")}, "aĠ", "pre_tokenizer"),
+        ({"pre_tokenizer": BYTE_LEVEL, "model": bpe(["a", "ÿ"])}, "ÿ", "input"),
+        ({"pre_tokenizer": METASPACE, "model": words("▁a", "▁a▁b")}, "▁a▁b", "pre_tokenizer"),
+        ({"model": bpe(["a", "b", "ab"])}, "ab", "model"),
+        ({"model": bpe([*"abc", "ab", "bc", "abc"], ["ab", "bc", ("a", "bc")])}, "abc", "model"),
+        ({"model": unigram(("a", -1), ("b", -1), ("ab", -3))}, "ab", "model"),
+    ],
+)
+def test_an_unreachable_token_names_the_stage_at_fault(config, token, stage):
+    found = unreachable_tokens(tokviz.Tokenizer(config))
+    assert [(each.token, each.stage) for each in found] == [(token, stage)]
+
+
+@pytest.mark.parametrize(
+    ("config", "token"),
+    [
+        ({"model": bpe(["a", "b", "ab"], ignore_merges=True)}, "ab"),
+        ({"pre_tokenizer": METASPACE, "model": bpe(["▁", "a", "x", "▁a"], ["▁a"])}, "a"),
+        ({"pre_tokenizer": BYTE_LEVEL, "model": bpe(["ä", "¸", "ä¸"], ["ä¸"])}, "ä¸"),
+        ({"model": bpe(["<0xC3>", "<0x80>"], byte_fallback=True)}, "<0xC3>"),
+        ({"model": bpe(["a", "a</w>"], end_of_word_suffix="</w>")}, "a"),
+    ],
+)
+def test_a_token_that_needs_a_context_gets_a_text_that_the_library_confirms(config, token):
+    tok = tokviz.Tokenizer(config)
+    found = reach(tok, tok.token_to_id(token))
+    assert found.verdict == "reached"
+    assert token in library_of(tok).encode(found.text).tokens
+
+
+def test_a_capital_that_a_later_step_can_make_is_not_called_unreachable():
+    steps = {"type": "Sequence", "normalizers": [LOWERCASE, {"type": "NFKC"}]}
+    tok = tokviz.Tokenizer({"normalizer": steps, "model": words("H")})
+    assert library_of(tok).encode("ℌ").tokens == ["H"]
+    assert reach(tok, 1).verdict == "none found"
+    assert unreachable_tokens(tok) == ()
+    assert [each.token for each in unreachable_tokens(tok, include_undecided=True)] == ["H"]
+
+
+def test_berts_unused_tokens_are_cut_by_its_pre_tokenizer():
+    tok = tokviz.load(hub_file("bert-base-uncased"))
+    assert reach(tok, tok.token_to_id("[unused0]")).stage == "pre_tokenizer"
+    assert reach(tok, tok.token_to_id("##!")).stage == "pre_tokenizer"
+    assert reach(tok, tok.token_to_id("##中")).stage == "normalizer"
+    assert "##ing" in library_of(tok).encode(reach(tok, tok.token_to_id("##ing")).text).tokens
+
+
+def test_progress_counts_up_to_the_size_of_the_vocabulary():
+    tok, calls = tokviz.load("unigram"), []
+    unreachable_tokens(tok, progress=lambda done, total: calls.append((done, total)))
+    assert calls[-1] == (tok.vocab_size, tok.vocab_size)
+
+
+def test_an_id_without_a_token_is_refused():
+    with pytest.raises(tokviz.TokvizError, match="No token has the id 9"):
+        reach(tokviz.Tokenizer({"model": words("a")}), 9)
+
+
+@settings(max_examples=60)
+@given(generated.configs)
+def test_the_library_never_gives_a_token_that_is_called_unreachable(config):
+    config = {**config, "truncation": None, "padding": None, "post_processor": None}
+    library = attempt(lambda: tokenizers.Tokenizer.from_str(json.dumps(config)))
+    if library is None:
+        return
+    tok = tokviz.Tokenizer(config)
+    barred = {each.id: each for each in unreachable_tokens(tok)}
+    own = [tok.spelling.read(each.token).data.decode(errors="ignore") for each in barred.values()]
+    pairs = map("".join, itertools.product(sorted(set(generated.FRAGMENTS))[::2], repeat=2))
+    for text in [*generated.FRAGMENTS, *pairs, *(f"{c}{text}{c}" for text in own for c in ("", "a", " "))]:
+        ids = attempt(lambda text=text: library.encode(text).ids) or []
+        assert not [barred[id] for id in ids if id in barred], text
