@@ -1,5 +1,6 @@
 """A debugger for tokenizers."""
 
+from tokviz.analysis.compare import compare
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer, load
 from tokviz.engine.trace import Trace
@@ -10,5 +11,6 @@ __all__ = [
     "Tokenizer",
     "TokvizError",
     "Trace",
+    "compare",
     "load",
 ]

@@ -1,13 +1,64 @@
-"""The Compare page's sections on the shared text."""
+"""The Compare page's side-by-side section."""
 
+import streamlit as st
+
+from tokviz.analysis.compare import Comparison, compare
 from tokviz.ui import safe, state
+from tokviz.ui.charts import chart
 from tokviz.ui.editor import text_input
 from tokviz.ui.guard import live
+from tokviz.ui.view import show, view_state
+from tokviz.ui.workspace import Input
+from tokviz.views.comparison import EXPORT_PAGES, comparison_view
+from tokviz.views.comparison_charts import tokens_along_text, tokens_by_kind
+
+
+def current_comparison(given: Input) -> Comparison:
+    """A and B on this input. All sections of the page share the result."""
+    a, b = state.tokenizer("a"), state.tokenizer("b")
+    return state.remember(
+        "comparison",
+        (a, b, given),
+        lambda: compare(a, b, given.text, given.pair, add_special_tokens=given.special_tokens),
+    )
 
 
 @live
 def side_by_side() -> None:
-    given = text_input()
-    for tokenizer in (state.tokenizer("a"), state.tokenizer("b")):
-        encoding = tokenizer.encode(given.text, given.pair, add_special_tokens=given.special_tokens)
-        safe.text(f"{tokenizer.name}: {len(encoding):,} tokens")
+    comparison = current_comparison(text_input(rows=1))
+    asked = view_state("comparison")
+    view = comparison_view(comparison, show=asked.get("show"), page=asked.get("page"))
+    event = show(view, key="comparison")
+    if event and event.name == "open":
+        _open_card(event.value)
+    if comparison.rows:
+        _charts(comparison)
+    st.download_button(
+        "Save as HTML",
+        lambda: comparison_view(comparison, pages=EXPORT_PAGES).to_page(),
+        "comparison.html",
+        "text/html",
+        help="One file that works offline.",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+def _open_card(token: object) -> None:
+    """The Vocabulary page shows A, so a token of B swaps the sides."""
+    if isinstance(token, dict) and isinstance(token.get("id"), int):
+        if token.get("side") == "b":
+            state.workspace().swap()
+        state.go_to("vocabulary", token_id=token["id"])
+
+
+def _charts(comparison: Comparison) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        safe.heading("Where the tokens go")
+        chart(tokens_by_kind(comparison), key="by-kind", alt="The tokens of A and B, by kind of stretch")
+    with right:
+        safe.heading("Tokens along the text")
+        chart(
+            tokens_along_text(comparison), key="along", alt="The tokens that A and B have used by each point"
+        )

@@ -26,6 +26,8 @@ from tokviz.ui.examples import EXAMPLES
 from tokviz.ui.workspace import Input
 
 _WORDS_HINT = 'split at spaces, or a JSON list such as ["New York", "is", "big"]'
+# A text this short is sent with every run, so that a rebuilt editor need not ask for it.
+_SHORT_TEXT = 2_000
 
 
 @dataclass
@@ -119,7 +121,7 @@ def _mount(
             store(draft.text)
         return message
 
-    browser_has_text = draft.is_current(receive())
+    browser_has_text = draft.is_current(receive()) and len(draft.text) > _SHORT_TEXT
     data = {
         "session": draft.session,
         "revision": draft.revision,

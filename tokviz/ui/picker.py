@@ -18,10 +18,10 @@ from tokviz.ui.workspace import Entry, Origin, Side
 
 _ORIGINS = {
     "sample": "sample",
-    "hub": "from the Hub",
+    "hub": "Hub",
     "upload": "uploaded",
     "paste": "pasted",
-    "command line": "from the command line",
+    "command line": "command line",
     "derived": "made here",
 }
 
@@ -29,6 +29,9 @@ _ORIGINS = {
 def sidebar(*, two_tokenizers: bool) -> None:
     _picker("a", "Tokenizer A" if two_tokenizers else "Tokenizer")
     if two_tokenizers:
+        st.button(
+            "Swap", icon=":material/swap_vert:", type="tertiary", key="swap", on_click=state.workspace().swap
+        )
         _picker("b", "Tokenizer B")
     for message in st.session_state.pop("announcements", []):
         safe.warning(message)
@@ -55,7 +58,7 @@ def _picker(side: Side, label: str) -> None:
         binding = state.bound(f"tokenizer-{side}", space.entry(side).name, partial(_choose, side))
         choice.selectbox(label, list(space.entries), **binding)
         with about:
-            _describe(space.entry(side))
+            _describe(space.entry(side), side)
 
 
 def _choose(side: Side, name: str) -> None:
@@ -63,13 +66,16 @@ def _choose(side: Side, name: str) -> None:
     state.workspace().choose(name, side)
 
 
-def _describe(entry: Entry) -> None:
+def _describe(entry: Entry, side: Side) -> None:
     origin = _ORIGINS[entry.origin.kind]
     if entry.problem is not None:
         safe.caption(f"Does not load · {origin}")
+        elsewhere = state.has_page("check") and st.session_state["page"] != "check"
+        if elsewhere and st.button("See why", f"why-{side}", icon=":material/build:", type="tertiary"):
+            state.go_to("check", tokenizer=entry.name)
         return
     tokenizer = entry.tokenizer()
-    model = f"Byte-level {tokenizer.model.type}" if tokenizer.byte_level else tokenizer.model.type
+    model = f"Byte {tokenizer.model.type}" if tokenizer.byte_level else tokenizer.model.type
     descriptions = {Origin("sample", sample.name): sample.description for sample in samples()}
     tip = safe.escape(descriptions.get(entry.origin, entry.name))
     facts = safe.escape(f"{model} · {tokenizer.vocab_size:,} tokens · {origin}")

@@ -146,6 +146,11 @@ class Workspace:
         elif name != self.a:
             self.a, self.edits, self.token_id = name, {}, None
 
+    def swap(self) -> None:
+        a, b = self.a, self.b
+        self.choose(b, "a")
+        self.choose(a, "b")
+
     def add(self, name: str, origin: Origin, content: Content) -> Entry:
         """Put a file in the picker, under a name that no other file has. Adding it twice adds it once."""
         if len(content.data) > limits.MAX_FILE_BYTES:

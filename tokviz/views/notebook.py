@@ -9,6 +9,7 @@ NOTEBOOK_PAGES = 3
 
 # The name of a result's class, and the function that makes a View of it. Modules load when they are needed.
 _BUILDERS = {
+    "Comparison": "tokviz.views.comparison:notebook_view",
     "Encoding": "tokviz.views.tokens:notebook_view",
     "Trace": "tokviz.views.trace:notebook_view",
 }
