@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import json
 import math
 import re
@@ -173,6 +174,9 @@ def _extract(text: str, name: str, notices: tuple[str, ...], lines: bool) -> Par
     found, cut_off = _find_values(text, name)
     first, last = found[0], found[-1]
     if lines and len(found) > 1:
+        for one, following in itertools.pairwise(found):
+            if between := text[one.end : following.start].lstrip():  # skipping it would lose a record
+                raise json.JSONDecodeError("Expecting value", text, following.start - len(between))
         value, end = [each.value for each in found], last.end
     elif other := next((each for each in found[1:] if each.value != first.value), None):
         raise JsonSyntaxError(

@@ -1,5 +1,6 @@
 """Files that get mistaken for a tokenizer.json: what each one is, and the way to the real thing."""
 
+import json
 import re
 from typing import Any
 
@@ -9,6 +10,10 @@ CONVERT = (
 )
 _BESIDE = f"Open the tokenizer.json from the same folder or repository. {CONVERT}"
 _RAW = "Use the page's download button for the raw file, or give the model's Hub id."
+_KERAS = (
+    "a Keras tokenizer, which shares only the name tokenizer.json. To convert it, pass its "
+    "word_index to tokenizers.models.WordLevel and save a tokenizers.Tokenizer of that model."
+)
 
 # Each pattern is matched at the start of the file.
 _BY_START = (
@@ -65,29 +70,31 @@ _BY_KEYS = (
         "on the Mismatch page or with `tokviz verify`.",
     ),
 )
-_STAGES = {"added_tokens", "normalizer", "pre_tokenizer", "post_processor", "decoder"}
+_STAGES = {"added_tokens", "normalizer", "pre_tokenizer", "post_processor"}
 
 
 def name_by_start(data: bytes) -> str | None:
     """Finish the sentence "This file is …" for a file that is known by its first bytes."""
-    start = data[:2000].removeprefix(b"\xef\xbb\xbf")
+    start, encoding = data[:2000], json.detect_encoding(data)
+    if encoding != "utf-8":
+        start = start.decode(encoding, "replace").encode()
     return next((what for pattern, what in _BY_START if re.match(pattern, start)), None)
 
 
 def name_by_content(value: Any) -> str | None:
     """Finish the sentence "This file is …" for JSON of another kind. None if it may be a tokenizer.json."""
+    if isinstance(value, str) and '"class_name"' in value[:100]:
+        return _KERAS  # its own guide saves the JSON as a string inside JSON
     if not isinstance(value, dict):
         kind = "a JSON list" if isinstance(value, list) else "a single JSON value"
         return f'{kind}, where a tokenizer.json is an object with a "model". {_BESIDE}'
     if isinstance(value.get("model"), dict):
         return None
-    if value and all(type(id_) is int for id_ in value.values()):  # before any key: "decoder" is a word too
+    # Before any test of keys: "decoder" is a word too. gpt2's whole tokenizer_config.json is one number.
+    if value.keys() - {"model_max_length"} and all(type(id_) is int for id_ in value.values()):
         return f"a vocab.json (or added_tokens.json), with tokens and ids but no pipeline. {_BESIDE}"
     if "word_index" in value or (value.get("class_name") == "Tokenizer" and "config" in value):
-        return (
-            "a Keras tokenizer, which shares only the name tokenizer.json. To convert it, pass its "
-            "word_index to tokenizers.models.WordLevel and save a tokenizers.Tokenizer of that model."
-        )
+        return _KERAS
     if _STAGES & value.keys():
         return None
     if "vocab" in value and isinstance(value.get("config"), dict) and "pattern" in value["config"]:

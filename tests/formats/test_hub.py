@@ -1,0 +1,151 @@
+"""The real Hub client against a stand-in for the Hub on loopback."""
+
+import http.server
+import threading
+
+import pytest
+from huggingface_hub import constants
+
+from tokviz import limits
+from tokviz.errors import LimitError, TokvizError
+from tokviz.formats.hub import PRESETS, parse_hub_id, read_hub
+from tokviz.formats.sources import read_sample, read_source
+
+BODY = read_sample("wordlevel-stories").data
+FAILURES = {
+    "gated": (401, "GatedRepo"),
+    "missing": (401, "RepoNotFound"),
+    "wordpeice": (401, "RepoNotFound"),
+    "bare": (404, "EntryNotFound"),
+    "norev": (404, "RevisionNotFound"),
+    "down": (503, ""),
+}
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        repo = self.path.split("/resolve/")[0].split("/")[-1]
+        self.server.requests.append((self.command, self.path))
+        if self.server.silent or (repo == "stalls" and self.command == "GET"):
+            self.server.finished.wait()
+        status, code = FAILURES.get(repo, (200, ""))
+        self.send_response(status)
+        self.send_header("X-Error-Code", code)
+        self.send_header("X-Repo-Commit", self.server.commit)
+        self.send_header("ETag", f'"{self.server.commit}"')
+        self.send_header("Content-Length", 10**9 if repo == "huge" else len(self.server.body))
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(self.server.body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.silent, server.finished = [], False, threading.Event()
+        server.commit, server.body = "a" * 40, BODY
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        yield server
+        server.finished.set()
+        server.shutdown()
+
+
+def test_a_download_reports_progress_in_the_callers_thread(hub):
+    seen = []
+    file = read_hub("org/model@v2", progress=lambda *now: seen.append((*now, threading.current_thread())))
+    assert (file.name, file.data) == ("org/model@v2", BODY)
+    assert seen[-1] == (len(BODY), len(BODY), threading.current_thread())
+    assert ("GET", "/org/model/resolve/v2/tokenizer.json") in hub.requests
+
+
+def test_a_file_is_downloaded_again_only_when_it_has_changed(hub):
+    read_hub("org/model")
+    read_hub("org/model")
+    assert [method for method, _ in hub.requests].count("GET") == 1
+    hub.commit, hub.body = "b" * 40, b"{}"
+    assert read_hub("org/model").data == b"{}"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("org/gated", "is gated.*HF_TOKEN"),
+        ("org/missing", "has no model org/missing.*No file, folder or sample"),
+        ("wordpeice", 'Did you mean "wordpiece"'),
+        ("org/bare", "has no tokenizer.json.*save_pretrained"),
+        ("org/norev@v9", 'no revision "v9"'),
+        ("org/down", "503.*later"),
+    ],
+)
+def test_each_failure_has_its_own_message(hub, name, message):
+    with pytest.raises(TokvizError, match=message):
+        read_source(name)
+
+
+def test_a_file_over_the_limit_is_not_downloaded(hub):
+    with pytest.raises(LimitError):
+        read_hub("org/huge")
+    assert [method for method, _ in hub.requests] == ["HEAD"]
+
+
+@pytest.mark.parametrize("outage", ["offline mode", "silent", "gone"])
+def test_without_the_hub_the_cache_answers_or_the_message_says_so(hub, monkeypatch, outage):
+    read_hub("org/model")
+    monkeypatch.setattr(limits, "HUB_ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", outage == "offline mode")
+    hub.silent = outage == "silent"
+    if outage == "gone":
+        hub.shutdown()
+        hub.server_close()
+    assert read_hub("org/model").data == BODY
+    with pytest.raises(TokvizError, match=r"not in the cache\. If you are offline"):
+        read_hub("org/other")
+
+
+def test_a_download_that_stalls_is_given_up(hub, monkeypatch):
+    monkeypatch.setattr(limits, "hub_download_seconds", lambda size: 0.3)
+    with pytest.raises(TokvizError, match="no answer"):
+        read_hub("org/stalls")
+
+
+@pytest.mark.parametrize(
+    "text", ["/tmp/t", "../t", "./t", "a/b/c", "a@../../t", "~/t", "a b", "https://example.com/t"]
+)
+def test_a_path_is_not_a_hub_id(hub, text):
+    with pytest.raises(TokvizError, match="not a Hub id"):
+        read_hub(text)
+    assert not hub.requests
+
+
+def test_a_local_folder_does_not_answer_for_a_hub_id(hub, tmp_path, monkeypatch):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/tokenizer.json").write_text("{}")
+    monkeypatch.chdir(tmp_path)
+    assert (read_hub("model").data, read_source("model").data) == (BODY, b"{}")
+
+
+@pytest.mark.parametrize(
+    ("text", "parsed"),
+    [
+        (" org/model-1.5B@refs/pr/3\n", ("org/model-1.5B", "refs/pr/3")),
+        ("https://huggingface.co/org/model", ("org/model", None)),
+        ("https://huggingface.co/gpt2/tree/main", ("gpt2", "main")),
+        ("https://huggingface.co/org/model/resolve/v1/tokenizer.json?download=true", ("org/model", "v1")),
+        *((preset.id, (preset.id, None)) for preset in PRESETS),
+    ],
+)
+def test_an_id_or_a_page_address_names_a_repository(text, parsed):
+    assert parse_hub_id(text) == parsed
