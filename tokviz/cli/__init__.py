@@ -1,7 +1,7 @@
 """The `tokviz` command.
 
 To add a subcommand, write `tokviz/cli/NAME.py` with a click command called `command`, and list it below.
-`options` has the arguments that commands share, and `output` prints. Import the engine and the views inside
+`options` has the arguments that commands share, and `output` prints. Import analyses and views inside
 the function, so that `--help` stays quick. A `TokvizError` becomes a message and exit status 2; for status 1,
 raise `SystemExit(1)`.
 """

@@ -1,14 +1,11 @@
 """`tokviz encode`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from tokviz.cli import options, output
-
-if TYPE_CHECKING:
-    from tokviz.engine.encoding import Encoding
-    from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import LimitError
 
 _FIELDS = (
     "ids",
@@ -58,20 +55,18 @@ def command(
         console.print(encoding_view(tokenizer, encoding, width=console.width, readable=readable), crop=False)
 
 
-def fields(encoding: "Encoding") -> dict[str, object]:
+def fields(encoding: Encoding) -> dict[str, object]:
     return {name: getattr(encoding, name) for name in _FIELDS}
 
 
-def note_length_settings(tokenizer: "Tokenizer", edits: tuple[str, ...]) -> None:
+def note_length_settings(tokenizer: Tokenizer, edits: tuple[str, ...]) -> None:
     """Truncation and padding that a file brings along are a common surprise."""
     for name in ("truncation", "padding"):
         if getattr(tokenizer, name) and not any(edit.startswith(name) for edit in edits):
             output.note(f"{tokenizer.name}: The file sets {name}. --set {name}=null turns it off.")
 
 
-def _overflowing(encoding: "Encoding") -> list[dict[str, object]] | None:
-    from tokviz.errors import LimitError
-
+def _overflowing(encoding: Encoding) -> list[dict[str, object]] | None:
     try:
         return [fields(window) for window in encoding.overflowing]
     except LimitError as error:  # too many windows must not cost the user the ids

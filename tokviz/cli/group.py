@@ -56,8 +56,8 @@ class Commands(click.Group):
             finally:
                 sys.stdout.flush()
         except click.NoSuchOption as error:
-            error.message += " For a text that starts with a dash, put -- before it."
-            raise
+            hint = "" if error.possibilities else " For a text that starts with a dash, put -- before it."
+            raise click.UsageError(error.format_message() + hint, error.ctx) from None
         except TokvizError as error:
             from tokviz.cli.output import complain
 

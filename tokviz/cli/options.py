@@ -12,16 +12,17 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
+import tokviz
 from tokviz import limits
 from tokviz.cli import output
 from tokviz.errors import TokvizError, quote
-
-if TYPE_CHECKING:
-    from tokviz.engine.tokenizer import Tokenizer
+from tokviz.formats.files import check_size, read_file
+from tokviz.formats.jsontext import parse_json
+from tokviz.formats.words import split_words
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -56,21 +57,21 @@ def encoding(command: _F) -> _F:
             default=True,
             help="Add the template's tokens (the default).",
         ),
-        click.option("--pre-split", is_flag=True, help="Take each text as words, split at white space."),
+        click.option(
+            "--pre-split",
+            is_flag=True,
+            help="Take each text as words: a JSON list, or else split at white space.",
+        ),
         click.option("--pair", metavar="TEXT", help="The second text of a pair."),
     ):
         command = option(command)
     return command
 
 
-def load(source: str, edits: Sequence[str] = ()) -> "Tokenizer":
+def load(source: str, edits: Sequence[str] = ()) -> tokviz.Tokenizer:
     """Load a source, print its notices, and apply `--set`."""
-    from tokviz.engine.tokenizer import Tokenizer
-    from tokviz.formats.document import read_document
-
     with output.download_progress() as progress:
-        document = read_document(source, progress=progress)
-    tokenizer = Tokenizer(document.config, name=document.name, notices=document.notices)
+        tokenizer = tokviz.load(source, progress=progress)
     for notice in tokenizer.notices:
         output.note(f"{tokenizer.name}: {notice}")
     for edit in edits:
@@ -79,8 +80,6 @@ def load(source: str, edits: Sequence[str] = ()) -> "Tokenizer":
 
 
 def _parse_edit(edit: str) -> tuple[str, Any]:
-    from tokviz.formats.jsontext import parse_json
-
     path, equals, value = edit.partition("=")
     if not equals:
         raise TokvizError(f"--set {quote(edit)} has no value. Write PATH=VALUE, as in truncation=null.")
@@ -95,8 +94,6 @@ def _parse_edit(edit: str) -> tuple[str, Any]:
 
 def read_text(text: str | None, file: str | None, *, what: str = "TEXT") -> str:
     """The argument, else the file, else standard input. Line endings and a BOM are part of the text."""
-    from tokviz.formats.files import check_size, read_file
-
     if text is not None and file is not None:
         raise TokvizError(f"Both {what} and --file were given. Give one of them.")
     if text is not None:
@@ -114,7 +111,7 @@ def read_text(text: str | None, file: str | None, *, what: str = "TEXT") -> str:
 def inputs(text: str, pair: str | None, pre_split: bool) -> tuple[str | list[str], str | list[str] | None]:
     """The first two arguments of `encode` and `trace`."""
     pair = None if pair is None else _argument(pair, "--pair")
-    return (text.split(), None if pair is None else pair.split()) if pre_split else (text, pair)
+    return (split_words(text), None if pair is None else split_words(pair)) if pre_split else (text, pair)
 
 
 def _argument(value: str, name: str) -> str:

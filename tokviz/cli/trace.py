@@ -1,14 +1,10 @@
 """`tokviz trace`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from tokviz.cli import options, output
 from tokviz.cli.encode import fields, note_length_settings
-
-if TYPE_CHECKING:
-    from tokviz.engine.trace import Step
+from tokviz.engine.trace import Step
 
 
 @click.command("trace")
@@ -20,6 +16,7 @@ if TYPE_CHECKING:
 @click.option(
     "--all", "show_all", is_flag=True, help="Show all of a long text at each step, not only its start."
 )
+@click.option("--html", metavar="OUT", help="Write the trace as one HTML file that works offline.")
 @options.as_json
 def command(
     source: str,
@@ -31,6 +28,7 @@ def command(
     edits: tuple[str, ...],
     readable: bool,
     show_all: bool,
+    html: str | None,
     as_json: bool,
 ) -> None:
     """Show every step from a text to its ids, and back."""
@@ -38,17 +36,26 @@ def command(
     texts = options.inputs(options.read_text(text, file), pair, pre_split)
     trace = tokenizer.trace(*texts, add_special_tokens=special_tokens)
     note_length_settings(tokenizer, edits)
+    if html is not None:
+        from tokviz.views.trace import export_page
+
+        output.write_file(html, export_page(trace))
+        output.note(f"Wrote {html}.")
     if as_json:
         steps = [_step_fields(step) for step in trace.steps]
         output.print_json({"steps": steps, "encoding": fields(trace.encoding), "decoded": trace.decoded})
-    else:
+    elif html is None:
         from tokviz.views.terminal import trace_view
 
         console = output.console()
         console.print(trace_view(trace, width=console.width, readable=readable, whole=show_all), crop=False)
+    if trace.steps[-1].error:
+        raise SystemExit(1)
 
 
-def _step_fields(step: "Step") -> dict[str, object]:
-    about = {name: getattr(step, name) for name in ("stage", "component", "path", "summary", "changed")}
+def _step_fields(step: Step) -> dict[str, object]:
+    about = {
+        name: getattr(step, name) for name in ("stage", "component", "path", "summary", "changed", "error")
+    }
     names = ("text", "span", "sequence", "id", "word_id")
     return {**about, "pieces": [{name: getattr(piece, name) for name in names} for piece in step.pieces]}

@@ -6,18 +6,16 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment, Segments
 from rich.style import Style
 
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.trace import Step, Trace
 from tokviz.views.marks import visible, visible_bytes
-
-if TYPE_CHECKING:
-    from tokviz.engine.encoding import Encoding
-    from tokviz.engine.tokenizer import Tokenizer
-    from tokviz.engine.trace import Step, Trace
+from tokviz.views.round_trip import is_lossless
 
 # Black on pale colours reads the same on a light and a dark terminal.
 _HUES = [Style.parse(f"color(16) on color({number})") for number in (153, 223, 157, 219, 229, 183)]
@@ -46,7 +44,7 @@ def literal(text: str) -> str:
 
 
 def encoding_view(
-    tokenizer: "Tokenizer", encoding: "Encoding", *, width: int, readable: bool = False
+    tokenizer: Tokenizer, encoding: Encoding, *, width: int, readable: bool = False
 ) -> Segments:
     """Rows of tokens over their ids and word ids, then the counts."""
     words = [
@@ -64,7 +62,7 @@ def encoding_view(
     return Segments([*segments, Segment(", ".join(filter(None, counts))), _NEWLINE])
 
 
-def trace_view(trace: "Trace", *, width: int, readable: bool = False, whole: bool = False) -> Segments:
+def trace_view(trace: Trace, *, width: int, readable: bool = False, whole: bool = False) -> Segments:
     """Each step with its pieces. A step that changed nothing takes one line."""
     segments: list[Segment] = []
     for number, step in enumerate(trace.steps, 1):
@@ -74,8 +72,10 @@ def trace_view(trace: "Trace", *, width: int, readable: bool = False, whole: boo
             segments += _step_body(trace.tokenizer, step, width - len(_INDENT), readable, whole)
         else:
             segments += [Segment(f"{title} (no change)", _DIM), _NEWLINE]
-    lossless = trace.decoded in ("".join(trace.sources), " ".join(trace.sources))
+    lossless = is_lossless(trace.sources, trace.decoded)
     verdict = "gives the text back" if lossless else "does not give the text back"
+    if error := trace.steps[-1].error:
+        verdict = f"fails: {literal(error).removesuffix('.')}"
     return Segments(
         [
             *segments,
@@ -87,7 +87,7 @@ def trace_view(trace: "Trace", *, width: int, readable: bool = False, whole: boo
 
 
 def _step_body(
-    tokenizer: "Tokenizer", step: "Step", width: int, readable: bool, whole: bool
+    tokenizer: Tokenizer, step: Step, width: int, readable: bool, whole: bool
 ) -> Iterator[Segment]:
     for line in textwrap.wrap(literal(step.summary), max(width, 20)):
         yield from (Segment(_INDENT + line, _DIM), _NEWLINE)
@@ -114,7 +114,7 @@ def _step_body(
 
 
 def _token_cells(
-    tokenizer: "Tokenizer", tokens: Iterable[tuple[str, int, tuple[int | None, int] | None]], readable: bool
+    tokenizer: Tokenizer, tokens: Iterable[tuple[str, int, tuple[int | None, int] | None]], readable: bool
 ) -> Iterator[_Cell]:
     hues = itertools.cycle(_HUES)
     for (token, id_, word), run in itertools.groupby(tokens):

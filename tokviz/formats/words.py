@@ -1,0 +1,15 @@
+"""Pre-split input, as it is typed."""
+
+import json
+
+
+def split_words(text: str) -> list[str]:
+    """`New York` gives two words, and the JSON list `["New York"]` gives one."""
+    try:
+        words = json.loads(text)
+        if isinstance(words, list) and all(isinstance(word, str) for word in words):
+            "".join(words).encode()  # half a surrogate pair is valid JSON, but is not text
+            return words
+    except (ValueError, RecursionError):
+        pass
+    return text.split()
