@@ -124,6 +124,13 @@ function brackets(tokens, wordOf, colourOf) {
   });
 }
 
+// The space that opens a long word goes the way of that word, and the point in 3.14 is part of the number.
+function unitDirection(all, texts, i) {
+  if (texts[i] === " " && sameWord(all[i][0].tokens[0], all[i + 1]?.[0].tokens[0])) return direction(texts[i + 1]);
+  const inNumber = /^[.,:/]$/.test(texts[i]) && /\d$/.test(texts[i - 1]) && /^\d/.test(texts[i + 1]);
+  return inNumber ? "number" : direction(texts[i]);
+}
+
 // Tokens in reading order, one tab stop. Takes tokenChip's options, and: words (false hides the brackets),
 // wholes (false hides the text above split characters), lines (false ignores newlines), label (for screen
 // readers), and scroll (a name, which makes it a box that scrolls).
@@ -139,9 +146,7 @@ export function tokenStrip(tokens, { words = true, wholes = true, lines = true, 
   const texts = all.map((unit) => unit.map((cluster) => cluster.tokens[0].source ?? cluster.text).join(""));
   const items = all.flatMap((unit, i) => {
     const members = unit.flatMap((cluster) => cluster.tokens);
-    // The space that opens a long word goes the way of that word.
-    const opensWord = texts[i] === " " && sameWord(members[0], all[i + 1]?.[0].tokens[0]);
-    const dir = direction(texts[opensWord ? i + 1 : i]);
+    const dir = unitDirection(all, texts, i);
     const chips = members.map((token) => tokenChip(token, { ...options, colour: colourOf(token) }));
     const below = bracketed && brackets(members, wordOf, byWord ? colourOf : () => 0);
     const node = el("span", { class: "unit", dir: dir && (dir === "rtl" ? dir : "ltr") }, wholes && caps(unit), chips, below);
