@@ -45,6 +45,8 @@ class Recorder:
 
     def _add(self, stage: Stage, component: Component | str, pieces: PieceList, error: str | None) -> None:
         before = self.steps[-1].pieces if self.steps else None
+        if before is not None and isinstance(pieces.state, Columns):
+            pieces.words = before if stage == "model" else before.words
         if isinstance(component, str):
             name, (path, summary) = None, PLAIN_STEPS[component]
             config = self._plain_config(component)

@@ -9,6 +9,7 @@ from functools import cached_property
 from tokviz.engine.added_tokens import AddedVocabulary
 from tokviz.engine.decoding import checked_ids, decode, id_to_token
 from tokviz.engine.encoding import Encoding
+from tokviz.engine.explain import Explanation, explain
 from tokviz.engine.length import Padding, Truncation
 from tokviz.engine.models import BPE, Model
 from tokviz.engine.parts import KEYS_2, Parts, read_parts
@@ -16,7 +17,7 @@ from tokviz.engine.pipeline import Input, Observer, Text, run_pipeline, unobserv
 from tokviz.engine.post_processors import Request
 from tokviz.engine.recorder import Recorder
 from tokviz.engine.spelling import Spelling
-from tokviz.engine.trace import Trace
+from tokviz.engine.trace import Piece, Trace
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.document import read_document
 from tokviz.formats.paths import Keys, format_path, parse_path, value_at, with_value
@@ -112,6 +113,10 @@ class Tokenizer:
         except TokvizError as error:
             recorder.decoder_failed(error)
         return Trace(self, given.sources, encoding, tuple(recorder.steps))
+
+    def explain(self, piece: Piece | str) -> Explanation:
+        """How the model cuts one word: a word or a token of a trace, or a text in stored form (`Ġthe`)."""
+        return explain(self, piece)
 
     def edit(self, path: str, value: object) -> "Tokenizer":
         """A new tokenizer with one JSON value changed. It shares this one's vocabulary and merges.

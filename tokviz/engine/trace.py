@@ -41,6 +41,8 @@ class Piece:
     word_id: int | None = None
     #: Before the model: the source position of each character of `text`.
     positions: Ints | None = field(default=None, compare=False, repr=False)
+    #: For a token: its list and its place there, by which `Tokenizer.explain` finds its word.
+    origin: "tuple[PieceList, int] | None" = field(default=None, compare=False, repr=False)
 
 
 class PieceList(Sequence[Piece]):
@@ -48,6 +50,8 @@ class PieceList(Sequence[Piece]):
 
     def __init__(self, state: Pieces | Columns | list[str]) -> None:
         self.state = state
+        #: For tokens: the pieces that the model was given.
+        self.words: PieceList | None = None
         self.texts: Strings
         if isinstance(state, Pieces):
             self.texts, self.starts, self.ends, self.sequences = (
@@ -87,7 +91,9 @@ class PieceList(Sequence[Piece]):
             None if values[index] < 0 else int(values[index])
             for values in (self.sequences, self.ids, self.word_ids)
         )
-        return Piece(text, (int(self.starts[index]), int(self.ends[index])), sequence, id, word_id, positions)
+        span = int(self.starts[index]), int(self.ends[index])
+        origin = None if self.words is None else (self, index)
+        return Piece(text, span, sequence, id, word_id, positions, origin)
 
     def __iter__(self) -> Iterator[Piece]:
         return map(self.__getitem__, range(len(self)))

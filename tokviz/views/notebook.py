@@ -11,6 +11,7 @@ NOTEBOOK_PAGES = 3
 _BUILDERS = {
     "Comparison": "tokviz.views.comparison:notebook_view",
     "Encoding": "tokviz.views.tokens:notebook_view",
+    "Explanation": "tokviz.views.explanation:notebook_view",
     "Trace": "tokviz.views.trace:notebook_view",
 }
 

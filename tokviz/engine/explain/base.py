@@ -1,0 +1,73 @@
+"""What every explanation has."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tokviz.engine.model_stage import char_spans
+from tokviz.engine.models import Subwords
+from tokviz.errors import quote
+
+if TYPE_CHECKING:
+    from tokviz.engine.tokenizer import Tokenizer
+
+
+class Explanation:
+    """One word in stored form, its `tokens` and `ids`, and the `decisions` that led to them."""
+
+    def __init__(self, tokenizer: "Tokenizer", word: str, subwords: Subwords | None = None) -> None:
+        self.tokenizer, self.word = tokenizer, word
+        self._subwords = subwords or (tokenizer.model.tokenize(word) if word else ((), (), ()))
+        self.ids, self.tokens = list(self._subwords[0]), list(self._subwords[2])
+
+    @property
+    def decisions(self) -> Sequence[object]:
+        return ()
+
+    @property
+    def summary(self) -> str:
+        """The outcome in one sentence."""
+        raise NotImplementedError
+
+    @property
+    def notes(self) -> list[str]:
+        """The model's options and fallbacks, where they acted."""
+        return []
+
+    @cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each token lies in `word`."""
+        return char_spans(self.word, self._subwords) if self.ids else []
+
+    def __repr__(self) -> str:
+        return f"<Explanation of {quote(self.word)}: {quote(self.tokens, width=120)}>"
+
+    def _repr_html_(self) -> str:
+        from tokviz.views.notebook import to_html
+
+        return to_html(self)
+
+
+class Untouched(Explanation):
+    """A token that the model never saw: an added token, or one that was `inserted` after the model."""
+
+    def __init__(self, tokenizer: "Tokenizer", word: str, id: int, *, inserted: bool) -> None:
+        super().__init__(tokenizer, word, ((id,), (len(word.encode()),), (word,)))
+        self.inserted = inserted
+
+    @property
+    def summary(self) -> str:
+        if self.inserted:
+            return "It comes from no text: the post-processor or the padding put it in, after the model."
+        return "It is an added token: it was lifted out of the text whole, and the model never saw it."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(texts: Sequence[str], most: int = 5) -> str:
+    """`"a", "b" and 2 more`, naming each text once."""
+    unique = list(dict.fromkeys(texts))
+    more = f" and {len(unique) - most:,} more" if len(unique) > most else ""
+    return ", ".join(quote(text, width=30) for text in unique[:most]) + more

@@ -1,0 +1,70 @@
+// How the model cut one word: the word, its tokens, and the model's own picture of the decisions.
+import { attempts } from "./attempts.js";
+import { formToggle, tokenChip } from "./chips.js";
+import { count, el, number, pager } from "./core.js";
+import { lattice } from "./lattice.js";
+import { merging } from "./merging.js";
+import { symbol } from "./symbols.js";
+import { isolated } from "./text.js";
+
+const PART_NOTES = {
+  BPE: "A long word is shown in parts. The merges of other parts fall between these, and change none of them.",
+  Unigram: "A long word is shown in parts. Probabilities are among the ways to cut this part.",
+};
+
+function nearest(entries, { stored }) {
+  if (!entries.length) return el("p", { class: "muted" }, "No entry of the vocabulary resembles it.");
+  const entry = (token) =>
+    el("li", {}, symbol(token, { stored }), el("span", { class: "muted" }, `id ${token.id} · ${count(token.distance, "edit")} away`));
+  return [el("p", { class: "muted" }, "The nearest entries of the vocabulary:"), el("ul", { class: "nearest" }, entries.map(entry))];
+}
+
+function picture(part, options) {
+  const tooMany = (part.merging ?? part.lattice)?.tooMany;
+  if (tooMany) return el("p", { class: "note" }, `This token is made of ${number(tooMany)} symbols, too many to draw.`);
+  if (part.merging) return merging(part.merging, options);
+  if (part.lattice) return lattice(part.lattice, options);
+  if (part.rounds) return attempts(part.rounds, options);
+  return part.nearest && nearest(part.nearest, options);
+}
+
+function heading(data, part, { stored, firstColour }) {
+  const chips = part.tokens.map((token, i) => tokenChip(token, { stored, colour: firstColour + i, echo: true }));
+  const result = el("span", { class: "result" }, chips, part.more > 0 && `… ${number(part.more)} more`, !chips.length && "no tokens");
+  // Byte-level letters hide what a word says, so the text stands beside them.
+  const reading = stored && data.reading.trim() !== data.word.replace(/^[Ġ▁]/, "") && data.pages === 1 && data.reading.trim();
+  const word = isolated(stored ? data.word : data.reading, { class: "text subject" });
+  return [word, reading && el("bdi", { class: "reading" }, "(", isolated(reading), ")"), el("span", { class: "arrow", "aria-hidden": "true" }, "→"), result];
+}
+
+// The whole explanation. `state` holds its `page`, and `onPage(page)` is asked for another.
+export function explanation(data, view, { page, onPage }) {
+  const part = data.parts.find((part) => part.page === page) ?? data.parts[0];
+  // The player keeps its place until the word is another.
+  const key = JSON.stringify([data.word, part.page, part.tokens]);
+  if (view.played?.key !== key) view.played = { key };
+  const options = { stored: view.state.stored, firstColour: part.tokens[0]?.index ?? 0, memory: view.played };
+  const pages = view.live ? data.pages : data.parts.length;
+  const cutShort = pages < data.pages && ` Only the first ${count(pages, "part")} of ${number(data.pages)} can be shown here.`;
+  const body = picture(part, options);
+  return el(
+    "section",
+    { class: "explanation", "data-model": data.model },
+    el("div", { class: "bar headline" }, heading(data, part, options), el("span", { class: "end" }, formToggle(view))),
+    el("p", { class: "summary" }, data.model && el("b", {}, `${data.model}. `), data.summary),
+    data.notes.map((note) => el("p", { class: "note" }, note)),
+    body && el("div", { class: "card picture" }, body),
+    pager(part.page, pages, part.label, onPage),
+    data.pages > 1 && el("p", { class: "legend" }, PART_NOTES[data.model], cutShort),
+  );
+}
+
+export function render(data, view) {
+  // Merges and lookups work on the stored form, so it is shown first.
+  view.state.stored ??= true;
+  const onPage = (page) => {
+    view.send({ page });
+    if (!view.live) view.redraw();
+  };
+  return explanation(data, view, { page: view.state.page, onPage });
+}
