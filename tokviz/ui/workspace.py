@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import tokviz
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
+from tokviz.formats.words import split_words
 from tokviz.ui.cache import CACHE, Content
 
 if TYPE_CHECKING:
@@ -178,15 +179,3 @@ class Workspace:
         read = split_words if self.options.pre_split else str
         pair = read(self.pair) if self.options.paired else None
         return Input(read(self.text), pair, self.options.special_tokens)
-
-
-def split_words(text: str) -> list[str]:
-    """Pre-split input: `New York` gives two words, and the JSON list `["New York"]` gives one."""
-    try:
-        words = json.loads(text)
-        if isinstance(words, list) and all(isinstance(word, str) for word in words):
-            "".join(words).encode()  # half a surrogate pair is valid JSON, but is not text
-            return words
-    except (ValueError, RecursionError):
-        pass
-    return text.split()
