@@ -1,6 +1,6 @@
 """Compare: two tokenizers on one text."""
 
-from tokviz.ui import compare
+from tokviz.ui import compare, overlap
 from tokviz.ui.options import encode_options
 from tokviz.ui.sections import sections
 
@@ -11,5 +11,6 @@ sections(
     "compare",
     {
         "Side by side": compare.side_by_side,
+        "Vocabularies": overlap.vocabularies,
     },
 )

@@ -1,6 +1,7 @@
 """A debugger for tokenizers."""
 
 from tokviz.analysis.compare import compare
+from tokviz.analysis.vocabulary import compare_vocabularies, vocabulary
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer, load
 from tokviz.engine.trace import Trace
@@ -12,5 +13,7 @@ __all__ = [
     "TokvizError",
     "Trace",
     "compare",
+    "compare_vocabularies",
     "load",
+    "vocabulary",
 ]

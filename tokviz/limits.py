@@ -46,6 +46,12 @@ MAX_VISITOR_FILES = 16
 MAX_VISITOR_BYTES = 120_000_000
 
 
+MAX_DIAGNOSIS_CHARS = 16_000_000
+"""How much text the replays of one diagnosis may encode together."""
+MAX_EXHAUSTIVE_DIAGNOSIS_CHARS = 1_500
+"""Up to this length every pair of causes is replayed. In a longer text, only those that help at the first difference."""
+
+
 MAX_CHILDREN = 4
 CHILD_QUEUE_SECONDS = 60.0
 CHILD_START_SECONDS = {"tokenizers": 30.0, "transformers": 180.0}  # transformers also downloads
@@ -63,3 +69,8 @@ def child_memory_bytes(file_chars: int, text_chars: int) -> int:
 
 def child_reply_bytes(message_bytes: int) -> int:
     return 50_000_000 + 100 * message_bytes
+
+
+MAX_SEARCH_CHARS = 1_000
+MAX_SEARCH_SECONDS = 3.0
+"""The CPU time that a regex may take over one vocabulary."""

@@ -14,6 +14,7 @@ COMMANDS = [
     "encode",
     "decode",
     "trace",
+    "vocab",
 ]
 
 

@@ -142,6 +142,11 @@ class VocabularyComparison:
             "by_script": list(map(asdict, self.by_script))
         }
 
+    def _repr_html_(self) -> str:
+        from tokviz.views.notebook import to_html
+
+        return to_html(self)
+
 
 def compare_vocabularies(a: Tokenizer | Source, b: Tokenizer | Source) -> VocabularyComparison:
     """Compare by meaning: `Ġthe`, `▁the` and a word-initial `the` are one token."""

@@ -8,6 +8,7 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
+from tokviz.analysis.reachability import Progress, unreachable_tokens
 from tokviz.analysis.vocabulary.characters import SCRIPTS, traits
 from tokviz.analysis.vocabulary.texts import Texts
 from tokviz.engine.arrays import Bools, Ints, ints
@@ -70,6 +71,7 @@ class Table:
         #: The token stands for a space before its text, though it holds none: WordPiece's `the`.
         self.implies_space = self._implied_spaces()
         self.kinds = self._kinds()
+        self._unreachable: dict[int, str] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -120,20 +122,16 @@ class Table:
         return Texts(self.stored)
 
     @cached_property
-    def lowered(self) -> Texts:
-        return Texts(list(map(str.casefold, self.texts.strings)))
+    def single_bytes(self) -> Bools:
+        """The tokens with which any text can be spelt a byte at a time."""
+        return self.is_byte | (self.tokenizer.byte_level & (self.traits.size_bytes == 1) & ~self.is_added)
 
-    @cached_property
-    def lowered_stored(self) -> Texts:
-        return Texts(list(map(str.casefold, self.stored)))
-
-    @cached_property
-    def text_order(self) -> Ints:
-        return _alphabetical(self.texts.strings)
-
-    @cached_property
-    def stored_order(self) -> Ints:
-        return _alphabetical(self.stored)
+    def unreachable(self, progress: Progress | None = None) -> dict[int, str]:
+        """The ids that provably no text gives, each with the reason. The first call tries every token."""
+        if self._unreachable is None:
+            found = unreachable_tokens(self.tokenizer, progress=progress)
+            self._unreachable = {each.id: each.reason for each in found}
+        return self._unreachable
 
     def meanings(self) -> list[str]:
         """Forms that are equal across conventions: `Ġthe`, `▁the` and WordPiece's `the` all give " the"."""
@@ -199,10 +197,3 @@ def _read_all(spelling: Spelling, stored: list[str]) -> tuple[list[str], Bools, 
             continues[place], ends_word[place] = reading.continues, reading.ends_word
             is_byte[place] = reading.is_byte
     return texts, continues, ends_word, is_byte
-
-
-def _alphabetical(strings: list[str]) -> Ints:
-    """Each string's position when they are sorted."""
-    positions = np.empty(len(strings), np.int64)
-    positions[sorted(range(len(strings)), key=strings.__getitem__)] = np.arange(len(strings))
-    return positions

@@ -1,12 +1,16 @@
 """Many short strings as one array of code points, so that a question about all of them is one pass."""
 
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokviz.engine.arrays import Ints, firsts
 from tokviz.engine.unicode import code_points
+
+if TYPE_CHECKING:
+    from tokviz.analysis.vocabulary.regexes import RegexIndex
 
 
 class Texts:
@@ -33,3 +37,21 @@ class Texts:
         places = places - self.starts[rows]
         inside = places + len(wanted) <= self.lengths[rows]
         return rows[inside], places[inside]
+
+    @cached_property
+    def folded(self) -> "Texts":
+        """The same strings, for comparing without regard to case."""
+        return Texts(list(map(str.casefold, self.strings)))
+
+    @cached_property
+    def alphabetical(self) -> Ints:
+        """Each string's position when they are sorted."""
+        positions = np.empty(len(self.strings), np.int64)
+        positions[sorted(range(len(positions)), key=self.strings.__getitem__)] = np.arange(len(positions))
+        return positions
+
+    @cached_property
+    def regexes(self) -> "RegexIndex":
+        from tokviz.analysis.vocabulary.regexes import RegexIndex  # `regex` is slow to import
+
+        return RegexIndex(self)

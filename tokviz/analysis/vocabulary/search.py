@@ -1,0 +1,194 @@
+"""Finds the rows of a table that a query asks for."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokviz.analysis.vocabulary.characters import SCRIPTS
+from tokviz.analysis.vocabulary.query import Query, Span
+from tokviz.analysis.vocabulary.table import KINDS, Table
+from tokviz.analysis.vocabulary.texts import Texts
+from tokviz.engine.arrays import Bools, Ints
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, quote
+
+# How well a row matches; the lowest comes first.
+_ID, _EXACT, _EXACT_STORED, _WHOLE_WORD, _SPELLING, _START, _INSIDE, _STORED, _NO = range(9)
+
+_NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+"
+_SPAN = re.compile(rf"({_NUMBER})(?:\s*(-|–|\.\.)\s*({_NUMBER})?)?")
+_SPANS = re.compile(rf"\[?\s*(?:(?>{_SPAN.pattern})[\s,]*)+\]?")
+_TYPED = re.compile(r"\\x([0-9a-fA-F]{2})|\\[ntr]|[␣↵⇥]")
+_MEANT = {r"\n": "\n", r"\t": "\t", r"\r": "\r", "␣": " ", "↵": "\n", "⇥": "\t"}
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    places: Ints
+    #: The ids that the text is encoded to, if no one token is that text.
+    spelling: tuple[int, ...] = ()
+    note: str = ""
+
+
+def search(table: Table, query: Query) -> Found:
+    grades, spelling, note = _grade(table, query)
+    places = np.flatnonzero((grades < _NO) & _filter(table, query))
+    return Found(places[_order(table, query, places, grades)], spelling, note)
+
+
+def parse_spans(text: str) -> list[Span] | None:
+    """`5, 10-20 300-` gives `[(5, 5), (10, 20), (300, None)]`. None if it is anything else."""
+    if not _SPANS.fullmatch(text.strip()):
+        return None
+    spans: list[Span] = []
+    for low, dash, high in _SPAN.findall(text):
+        first, last = (int(number.replace(",", "")) for number in (low, high or low))
+        spans.append((first, None) if dash and not high else (min(first, last), max(first, last)))
+    return spans
+
+
+def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
+    text, mode = query.text, query.mode
+    if not text:
+        return np.full(len(table), _ID), (), ""
+    if mode.endswith("regex"):
+        found, note = _by_regex(table, query)
+        return np.where(found, _ID, _NO), (), note
+    grades = np.full(len(table), _NO)
+    # People type " 1" to find the token, and "1" to find either.
+    spans = parse_spans(text) if mode == "id" or (mode == "any" and text[0] != " ") else None
+    if mode == "id" and spans is None:
+        raise TokvizError(f"{quote(text)} is not an id or a range of ids. Write 262, 100-200 or 5, 7, 9.")
+    for span in spans or ():
+        grades[_within(table.ids, span)] = _ID
+    if mode in ("any", "stored"):
+        texts, needle = _cased(table.stored_texts, text, query.ignore_case)
+        rows, _ = texts.find(needle)
+        _raise_to(grades, rows, np.where(texts.lengths[rows] == len(needle), _EXACT_STORED, _STORED))
+    if mode not in ("any", "text"):
+        return grades, (), ""
+    for needle in dict.fromkeys([text, _unescaped(text)]):
+        _grade_text(table, needle, query.ignore_case, grades)
+    return grades, *_add_spelling(table, _unescaped(text), grades)
+
+
+def _grade_text(table: Table, text: str, ignore_case: bool, grades: Ints) -> None:
+    texts, needle = _cased(table.texts, text, ignore_case)
+    rows, offsets = texts.find(needle)
+    rest, spaced = texts.lengths[rows] - len(needle), texts.points[texts.starts[rows]] == ord(" ")
+    tests = [rest == 0, (rest == 1) & (offsets == 1) & spaced, offsets <= spaced]
+    _raise_to(grades, rows, np.select(tests, [_EXACT, _WHOLE_WORD, _START], _INSIDE))
+    if needle[0] == " " and needle[1:]:
+        rows, offsets = texts.find(needle[1:])
+        rows = rows[(offsets == 0) & table.implies_space[rows]]
+        _raise_to(grades, rows, np.where(texts.lengths[rows] == len(needle) - 1, _EXACT, _START))
+
+
+def _add_spelling(table: Table, text: str, grades: Ints) -> tuple[tuple[int, ...], str]:
+    """Where no token holds the text, its pieces count as found if a search for them would be hard to type."""
+    # A lone é is more likely meant as that letter than as the byte-level spelling of 0xE9.
+    is_stored_form = ((grades == _EXACT_STORED) | (grades == _STORED)).any() and (text[1:] or text > "ÿ")
+    if (grades <= _EXACT).any() or is_stored_form:
+        return (), ""
+    ids = _encoded(table.tokenizer, text)
+    known = [id for id in ids if id != table.tokenizer.unk_id]
+    if (grades <= _INSIDE).any() or not known or (text.isascii() and len(ids) > 1):
+        return ids, ""
+    grades[np.isin(table.ids, known)] = _SPELLING
+    return ids, f"No token holds {quote(text)}, so these are the tokens that it is encoded to."
+
+
+def _encoded(tokenizer: Tokenizer, text: str) -> tuple[int, ...]:
+    try:
+        plain = tokenizer.with_config({**tokenizer.config, "truncation": None, "padding": None})
+        return tuple(plain.encode(text, add_special_tokens=False).ids)
+    except TokvizError:
+        return ()  # a file that cannot encode this text can still be searched for it
+
+
+def _by_regex(table: Table, query: Query) -> tuple[Bools, str]:
+    if query.mode == "regex":
+        found = table.texts.regexes.matching(query.text, ignore_case=query.ignore_case)
+        spelling = table.tokenizer.spelling
+        markers = (spelling.space_marker, spelling.prefix, spelling.suffix, "0x")
+        looks_stored = any(m in query.text for m in markers if m) or spelling.byte_level
+        if found.any() or not looks_stored:
+            return found, ""
+    found = table.stored_texts.regexes.matching(query.text, ignore_case=query.ignore_case)
+    fell_back = query.mode == "regex" and found.any()
+    return found, "No readable form matches, but these stored forms do." if fell_back else ""
+
+
+def _cased(texts: Texts, needle: str, ignore_case: bool) -> tuple[Texts, str]:
+    return (texts.folded, needle.casefold()) if ignore_case else (texts, needle)
+
+
+def _raise_to(grades: Ints, rows: Ints, better: Ints) -> None:
+    np.minimum.at(grades, rows, better)
+
+
+def _unescaped(text: str) -> str:
+    r"""A search box takes no line break, so `\n` and `↵` stand for one, and `\xe6` for a byte."""
+    text = _TYPED.sub(
+        lambda m: _MEANT.get(m[0]) or bytes.fromhex(m[1]).decode(errors="surrogateescape"), text
+    )
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return text
+
+
+def _within(values: Ints, span: Span) -> Bools:
+    low, high = (None if end is None else min(max(end, -1), 2**62) for end in span)
+    return values >= (low or 0) if high is None else (values >= (low or 0)) & (values <= high)
+
+
+def _filter(table: Table, query: Query) -> Bools:
+    kept = np.ones(len(table), bool)
+    if query.kind:
+        kept &= table.kinds == list(KINDS).index(query.kind)
+    if query.script:
+        kept &= table.scripts == SCRIPTS.index(query.script)
+    if query.length:
+        kept &= _within(table.texts.lengths, query.length)
+    if query.ids:
+        kept &= _within(table.ids, query.ids)
+    if query.only == "unreachable":
+        kept &= np.isin(table.ids, list(table.unreachable()))
+    elif query.only and query.only != "longest":
+        kept &= {
+            "numbers": table.traits.digits & ~table.is_byte,
+            "whitespace": table.traits.whitespace,
+            "partial": table.traits.partial,
+            "special": table.is_special | table.is_added,
+            "bytes": table.single_bytes,
+        }[query.only]
+    return kept
+
+
+def _order(table: Table, query: Query, places: Ints, grades: Ints) -> Ints:
+    """Ties stay in the order of their ids, and tokens without a rank or score come last either way."""
+    sign = -1 if query.descending else 1
+    match query.sort:
+        case None if query.only in ("longest", "whitespace"):
+            keys = -table.texts.lengths
+        case None:
+            keys = grades.astype(np.int8)  # type: ignore[assignment]  # which numpy sorts in linear time
+        case "id":
+            keys = table.ids
+        case "token":
+            keys = table.stored_texts.alphabetical
+        case "text":
+            keys = table.texts.alphabetical
+        case "bytes":
+            keys = table.traits.size_bytes
+        case "length":
+            keys = table.texts.lengths
+        case "script":
+            keys = np.argsort(np.argsort(SCRIPTS))[table.scripts]
+        case "kind":
+            keys = np.argsort(np.argsort(list(KINDS)))[table.kinds]
+        case _:
+            return np.argsort(sign * table.weights[places], kind="stable")
+    return np.argsort(sign * keys[places], kind="stable")
