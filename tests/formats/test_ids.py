@@ -74,6 +74,7 @@ def test_an_empty_list_is_no_ids(text):
         ("[101, -100]", "labels"),
         ("[101, -1]", 'Item 2, "-1"'),
         ("[101, 1.5]", 'Item 2, "1.5"'),
+        ("a" + " " * 200_000 + "b", "Item 1"),  # in one pass: a pattern that backtracks takes minutes
         ("9" * 5000, "Ids run from 0"),
         ("['hello', 'world']", "Item 1"),
         ("{'attention_mask': [1, 1]}", "attention_mask"),

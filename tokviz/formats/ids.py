@@ -6,7 +6,7 @@ from tokviz.errors import TokvizError, quote
 
 _MAX_ID = 2**32 - 1
 _KEY = re.compile(r"""(?<![\w.])["']?(input_ids|token_ids|inputIds|tokenIds|ids)["']?\s*[:=]\s*""")
-_LABEL = re.compile(r"[A-Za-z][\w .'\"-]*(\[\d+\])?\s*[:=]\s*")
+_LABEL = re.compile(r"[A-Za-z][\w .'\"-]{0,80}(\[\d+\])?\s*[:=]\s*")
 _FENCE = re.compile(r"^[ \t]*(```|>>> ).*$", re.MULTILINE)
 # What a print puts before its list: tensor(, np.array(, vec!, <tf.Tensor: shape=(1, 3), numpy=array(
 _WRAPPER = re.compile(
@@ -57,7 +57,7 @@ def _rows(text: str) -> tuple[list[str], str]:
     assert wrapper
     body = text[wrapper.end() :]
     if re.match(r"""\{\s*["']?[A-Za-z_]""", body):
-        keys = re.findall(r"""(\w+)["']?\s*:""", body[:10_000])
+        keys = re.findall(r"""(\w+)["']?\s*:""", body[:2000])
         raise TokvizError(
             f'There is no "input_ids" or "ids" among {quote(keys)}. Give the list of ids alone.'
         )
