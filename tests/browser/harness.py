@@ -27,6 +27,7 @@ def serve(*sources, script=ROOT / "app.py", env=None):
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
     command += ["--server.address=127.0.0.1", "--server.headless=true", "--client.showErrorDetails=full"]
+    command += ["--browser.gatherUsageStats=false"]
     variables = {**os.environ, "TOKVIZ_SOURCES": json.dumps(list(map(str, sources))), **(env or {})}
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, cwd=ROOT, env=variables, stdout=log, stderr=log)

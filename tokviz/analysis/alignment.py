@@ -48,7 +48,7 @@ class Row:
 class Rows(Sequence[Row]):
     """Rows held in arrays; a `Row` is made when it is asked for.
 
-    `starts` and `ends` are positions in `text`, which is the sources joined by spaces; -1 where there is no text.
+    `starts` and `ends` are positions in `text`, the sources joined by spaces; -1 where there is no text.
     Row `n` has the tokens from `a_bounds[n]` to `a_bounds[n + 1]`, and the kind `KINDS[kinds[n]]`.
     """
 
@@ -130,7 +130,7 @@ class _Axis:
         # Were its trailing space counted, a token would chain to the other side's next one, without end.
         solid = self._solid_end[end]
         reach = np.maximum(np.where(solid > start, solid, end), start + 1)
-        # A template may give the texts in another order, or twice: each return to an earlier place is a new lap.
+        # A template may give the texts in another order, or twice: each step back starts a new lap.
         follows_insert = np.diff(np.flatnonzero(textual)) > 1
         returns = (np.diff(start) < 0) & ((np.diff(base) < 0) | follows_insert | (start[1:] == start[:1]))
         lap = np.r_[0, returns.cumsum()][: len(start)] * (self._length + 2 * _MARGIN)
@@ -163,7 +163,7 @@ class _Axis:
     def _inside_short_word(self, starts: Ints, ends: Ints) -> Bools:
         """Which of these stretches carry on a word that is short enough to be shown whole."""
         touches = np.r_[False, (starts[1:] == ends[:-1]) & (starts[1:] > 0)]
-        inside = touches & self._in_word[starts] & self._in_word[starts - 1]
+        inside = touches & self._in_word[starts] & self._in_word[np.maximum(starts - 1, 0)]
         heads = np.flatnonzero(~inside)
         lengths = np.maximum.reduceat(ends, heads) - starts[heads]
         short: Bools = inside & (lengths <= _LONGEST_WORD)[(~inside).cumsum() - 1]

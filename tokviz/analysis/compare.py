@@ -41,7 +41,7 @@ class Comparison:
 
     @property
     def first_stage(self) -> Stage | None:
-        """The stage at which the sides part for good on this text; None if the ids and decoded texts agree."""
+        """The stage at which the sides part for good; None if the ids and decoded texts agree."""
         pair = parting(self.stages)
         return pair.stage if pair else None
 

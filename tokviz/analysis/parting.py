@@ -68,7 +68,7 @@ def pair_stages(a: Trace, b: Trace) -> tuple[StagePair, ...]:
 
 
 def parting(pairs: tuple[StagePair, ...]) -> StagePair | None:
-    """The stage from which the sides differ all the way to the ids. One that a later stage undoes is passed over.
+    """The stage from which the sides differ all the way to the ids; not one that a later stage undoes.
 
     With the same ids it is the decoder, if the decoded texts differ.
     """
@@ -92,7 +92,7 @@ def _by_stage(trace: Trace) -> list[tuple[Step, ...]]:
 
 @dataclass(frozen=True)
 class _Values:
-    """What is compared of a stage's pieces: `columns` have an entry for each of `indices`, which then has the end."""
+    """What is compared of a stage's pieces. `indices` says which pieces, and ends with their number."""
 
     indices: Ints
     columns: tuple[Ints | Strings, ...]

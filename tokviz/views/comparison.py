@@ -1,9 +1,9 @@
 """The side-by-side view of a `Comparison`: a page of its rows, and the two pipelines."""
 
-import os
 from collections.abc import Iterator
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from tokviz.analysis.alignment import KINDS, Rows
 from tokviz.analysis.compare import Comparison
@@ -144,7 +144,7 @@ def _stage(pair: StagePair, *, is_first: bool) -> Record:
     sides = (pair.a, pair.b)
     differing = [side.pieces.texts[side.differs_at :][:1].tolist() for side in sides]
     # Long pieces are shown from a little before the first character that differs.
-    shared = 0 if pair.same else len(os.path.commonprefix(["".join(texts) for texts in differing]))
+    shared = 0 if pair.same else Prefix.similarity(*map("".join, differing))
     cells = [_outcome(side, shared, ids=pair.stage != "decoder") for side in sides]
     return {"stage": pair.stage, "same": pair.same, "first": is_first, "cells": cells}
 

@@ -25,7 +25,7 @@ def tokens_by_kind(comparison: Comparison) -> go.Figure:
 
 
 def tokens_along_text(comparison: Comparison) -> go.Figure:
-    """How many tokens each side has spent by each point of the text. The lines part where it costs one more."""
+    """How many tokens each side has spent by each point of the text. A steep line is costly text."""
     rows, figure = comparison.rows, new_figure(height=230)
     chosen = np.unique(np.linspace(0, len(rows), _POINTS).round().astype(int))
     positions = np.maximum.accumulate(np.r_[0, rows.ends])[chosen].tolist()
