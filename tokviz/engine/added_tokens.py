@@ -54,7 +54,7 @@ class AddedVocabulary:
         normalizers: Sequence[Normalizer],
         format: Format,
     ) -> "AddedVocabulary":
-        """A token in the vocabulary keeps that id. Any other gets the next one after the vocabulary's size."""
+        """A token in the vocabulary keeps that id. The others are numbered on from its size."""
         by_id: dict[int, AddedToken] = {}
         ids: dict[str, int] = {}
         next_id = vocabulary.size
@@ -64,9 +64,12 @@ class AddedVocabulary:
                 if id is None:
                     id, next_id = next_id, next_id + 1
                 ids[token.content], by_id[id] = id, token
-        contents = [token.content for token in tokens if token.normalized]
+        contents = [token.content for token in tokens if token.normalized and token.content]
         normal = _normalized(contents, normalizers)
         forms = {id: normal[t.content] if t.normalized else t.content for id, t in by_id.items()}
+        if format == "1.0":
+            # A token that is listed twice keeps decoding to its normalized form, whichever entry came last.
+            forms |= {ids[c]: form for c, form in normal.items() if c != form}
         return cls(format, by_id, ids, forms, frozenset(t.content for t in tokens if t.special and t.content))
 
     def ignoring(self, is_ignored: Callable[[AddedToken], bool]) -> "AddedVocabulary":
@@ -87,12 +90,12 @@ class AddedVocabulary:
         return self._matcher(normalized=True)
 
     def _matcher(self, *, normalized: bool) -> "Matcher":
-        chosen = (
-            id for id, t in self.by_id.items() if t.normalized == normalized and id not in self.unmatched
-        )
-        return Matcher(
-            {self.forms[id]: (id, self.by_id[id]) for id in sorted(chosen, reverse=True)}, self.format
-        )
+        tokens = {
+            self.forms[id] if normalized else token.content: (id, token)
+            for id, token in sorted(self.by_id.items(), reverse=True)
+            if token.normalized == normalized and id not in self.unmatched
+        }
+        return Matcher(tokens, self.format)
 
 
 def _normalized(contents: list[str], normalizers: Sequence[Normalizer]) -> dict[str, str]:
@@ -135,9 +138,9 @@ class Matcher:
         while match := self._next_match(text, position):
             start, end = match
             id, token = self.tokens[text[start:end]]
-            position = end
+            position = max(end, start + 1)
             if token.single_word and not self._stands_alone(text, start, end):
-                position = end if self._format == "1.0" else start + 1
+                position = position if self._format == "1.0" else start + 1
                 continue
             if token.lstrip:
                 start = done + len(text[done:start].rstrip(WHITESPACE))
@@ -156,13 +159,32 @@ class Matcher:
         yield done, len(text), -1
 
     def _next_match(self, text: str, position: int) -> tuple[int, int] | None:
+        if "" in self.tokens and self._format == "1.0":
+            return self._match_everywhere(text, position)
         while candidate := self._candidates.search(text, position):
             start = candidate.start()
-            for length in self._lengths.get(text[start : start + 2], (1,)):
-                if start + length <= len(text) and text[start : start + length] in self.tokens:
-                    return start, start + length
+            if length := self._longest_at(text, start):
+                return start, start + length
             position = start + 1
         return None
+
+    def _longest_at(self, text: str, start: int) -> int:
+        lengths = self._lengths.get(text[start : start + 2], (1,))
+        return next(
+            (n for n in lengths if start + n <= len(text) and text[start : start + n] in self.tokens), 0
+        )
+
+    def _match_everywhere(self, text: str, position: int) -> tuple[int, int] | None:
+        """In version 0.23 a token that normalizes to nothing matches between all bytes."""
+        if position > len(text) or not text:
+            return None
+        length = self._longest_at(text, position)
+        if not length and not text[position : position + 1].isascii():
+            raise TokvizError(
+                f"{quote(self.tokens[''][1].content)} normalizes to nothing, which makes the library fail on "
+                f"{quote(text[position])}; set its `normalized` to false"
+            )
+        return position, position + length
 
     def _stands_alone(self, text: str, start: int, end: int) -> bool:
         word = char_class("added_word", self._format)

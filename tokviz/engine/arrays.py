@@ -1,6 +1,7 @@
 """Ragged data held flat: one array of values, and a count of them for each group."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import TypeVar
 
 import numpy as np
@@ -24,7 +25,7 @@ def strings(values: Sequence[str]) -> Strings:
 
 def firsts(counts: Ints) -> Ints:
     """Where each group begins: `[2, 0, 3]` gives `[0, 2, 2]`."""
-    return counts.cumsum() - counts
+    return np.subtract(counts.cumsum(), counts)
 
 
 def owners(counts: Ints) -> Ints:
@@ -40,8 +41,8 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
 
 def distinct(values: Sequence[T]) -> tuple[list[T], Ints]:
     """The different values, and the place of each value among them."""
-    unique = list(dict.fromkeys(values))
-    if len(unique) == len(values):
-        return unique, np.arange(len(unique))
-    places = dict(zip(unique, range(len(unique)), strict=True))
-    return unique, np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+    seen: dict[T, int] = {}
+    first_seen = np.fromiter(map(seen.setdefault, values, count()), np.int64, len(values))
+    if len(seen) == len(values):
+        return list(seen), first_seen
+    return list(seen), ((first_seen == np.arange(len(values))).cumsum() - 1)[first_seen]

@@ -4,8 +4,8 @@ import codecs
 
 import numpy as np
 
-from tokviz.engine.pieces import Rewrite
 from tokviz.engine.rewriting import utf8_sizes
+from tokviz.engine.unicode import Rewrite
 
 GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
@@ -17,7 +17,7 @@ _BYTE_OF_LETTER = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
 
 def to_letters(data: bytes) -> str:
     """`b" é"` in UTF-8 gives `ĠÃ©`."""
-    return codecs.charmap_decode(data, "strict", ALPHABET)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
 def from_letters(token: str) -> bytes | None:
@@ -31,6 +31,11 @@ def from_letters(token: str) -> bytes | None:
 def token_bytes(token: str) -> bytes:
     """What the ByteLevel decoder makes of a token: one with a foreign character stays as it is."""
     return from_letters(token) or token.encode()
+
+
+def all_in_letters(token: str) -> str:
+    """Spell in letters whatever a token has outside the alphabet, as version 1.0 reads a vocabulary."""
+    return "".join(char if ord(char) in _BYTE_OF_LETTER else to_letters(char.encode()) for char in token)
 
 
 def spelled_in_bytes(text: str) -> Rewrite:

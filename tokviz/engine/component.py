@@ -1,10 +1,9 @@
 """What all components share, and how a stage's JSON becomes a flat list of them."""
 
-import builtins
 import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from tokviz.errors import TokvizError
 from tokviz.formats.paths import Keys, format_path
@@ -67,6 +66,7 @@ class Component(Spec):
 
 
 C = TypeVar("C", bound=Component)
+D = TypeVar("D", bound=Component)
 
 
 def read_component(cls: type[C], raw: object, keys: Keys, format: Format, faults: list[Fault]) -> C | None:
@@ -99,9 +99,9 @@ class Family(Generic[C]):
     shape_first: bool = False
     classes: list[type[C]] = field(default_factory=list)
 
-    def add(self, cls: "builtins.type[D]") -> "builtins.type[D]":
+    def add(self, cls: type[D]) -> type[D]:
         """Register a component class; use as a decorator."""
-        self.classes.append(cls)  # type: ignore[arg-type]
+        self.classes.append(cast(type[C], cls))
         return cls
 
     def types(self, format: Format) -> dict[str, type[C]]:
@@ -141,7 +141,7 @@ class Family(Generic[C]):
         members, place = raw.get(self.members_key), (*keys, self.members_key)
         depth = len(keys) // 2 + 1
         if depth > MAX_SEQUENCE_NESTING:
-            problem = f"Sequences are nested {depth} or more deep, and the limit is {MAX_SEQUENCE_NESTING}; flatten them"
+            problem = f"Sequences are nested deeper than the limit of {MAX_SEQUENCE_NESTING}; flatten them"
             faults.append(Fault((self.slot,), "invalid", problem))
         elif depth > 1 and format == "2.0" and self.slot == "pre_tokenizer":
             faults.append(
@@ -154,6 +154,3 @@ class Family(Generic[C]):
             faults.append(
                 type_fault(place, members, "a list") if self.members_key in raw else missing_fault(place)
             )
-
-
-D = TypeVar("D", bound=Component)

@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby
+from typing import ClassVar
 
 from tokviz.engine.arrays import distinct, firsts
 from tokviz.engine.byte_level import from_letters, token_bytes
@@ -10,7 +11,7 @@ from tokviz.engine.pre_tokenizers import ByteLevelOptions, MetaspaceOptions
 from tokviz.engine.rewriting import replaced
 from tokviz.engine.searching import Searcher
 from tokviz.errors import LimitError, quote
-from tokviz.formats.schema import Char, Count
+from tokviz.formats.schema import Char, Count, Format
 
 
 class Decoder(Component):
@@ -160,7 +161,8 @@ class ByteFallback(Decoder):
     def decode(self, tokens: list[str]) -> list[str]:
         values = {token: byte for token in set(tokens) if (byte := byte_of_token(token)) is not None}
         texts: list[str] = []
-        for are_bytes, run in groupby(tokens, values.__contains__):
+        for are_bytes, group in groupby(tokens, values.__contains__):
+            run = list(group)
             texts += _read_bytes(bytes(map(values.__getitem__, run))) if are_bytes else run
         return texts
 
@@ -177,7 +179,7 @@ class ByteLevel2(Decoder):
     """Turns each byte-level letter back into its byte, and reads the bytes as UTF-8."""
 
     type = "ByteLevel"
-    formats = ("2.0",)
+    formats: ClassVar[tuple[Format, ...]] = ("2.0",)
 
     def decode(self, tokens: list[str]) -> list[str]:
         data = from_letters("".join(tokens)) or b"".join(map(token_bytes, tokens))

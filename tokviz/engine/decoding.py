@@ -3,15 +3,13 @@
 from collections.abc import Iterable
 from operator import index
 
-from tokviz.engine.byte_level import ALPHABET, to_letters
+from tokviz.engine.byte_level import all_in_letters, to_letters
 from tokviz.engine.decoders import ByteLevel2
 from tokviz.engine.parts import Parts
 from tokviz.engine.pipeline import Observer, blaming, unobserved
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.schema import MAX_ID
 from tokviz.limits import max_pipeline_chars
-
-_LETTERS = frozenset(ALPHABET)
 
 
 def checked_ids(ids: Iterable[int]) -> list[int]:
@@ -63,11 +61,6 @@ def decode(parts: Parts, ids: list[int], *, skip_special_tokens: bool, observe: 
 
 
 def _as_letters(parts: Parts, id: int, added_form: str) -> str:
-    """Version 1.0 decodes a byte-level model by itself, whatever the file's decoder is.
-
-    The model's entry comes before an added token's, and a foreign character in it stands for itself.
-    """
+    """Version 1.0 decodes a byte-level model whatever the decoder is, and prefers the model's entry."""
     token = parts.model.vocabulary.tokens.get(id)
-    if token is None:
-        return to_letters(added_form.encode())
-    return "".join(char if char in _LETTERS else to_letters(char.encode()) for char in token)
+    return to_letters(added_form.encode()) if token is None else all_in_letters(token)

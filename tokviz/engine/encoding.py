@@ -1,12 +1,15 @@
 """The result of encoding a text."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 from tokviz.engine.arrays import Ints
 from tokviz.engine.tokens import Columns, Run
 from tokviz.errors import LimitError
 from tokviz.limits import max_overflow_tokens
+
+if TYPE_CHECKING:
+    from tokviz.engine.tokenizer import Tokenizer
 
 FIELDS = (
     "ids",
@@ -23,9 +26,11 @@ _WINDOW_OVERHEAD = 40
 
 
 class Encoding:
-    """The same fields as the library's `Encoding`, with offsets in code points. Each list is built on access."""
+    """The fields of the library's `Encoding`, with offsets in code points. Each is built on access."""
 
-    def __init__(self, run: Run, tokenizer: Any, sources: tuple[str, ...], untruncated_length: int) -> None:
+    def __init__(
+        self, run: Run, tokenizer: "Tokenizer", sources: tuple[str, ...], untruncated_length: int
+    ) -> None:
         self._run, self._untruncated_length = run, untruncated_length
         self.tokenizer, self.sources = tokenizer, sources
 
@@ -82,8 +87,8 @@ class Encoding:
         run, limit = self._run, max_overflow_tokens(self._untruncated_length)
         if run.window_count * (run.window_length + _WINDOW_OVERHEAD) > limit:
             raise LimitError(
-                f"The {run.window_count:,} overflow windows would pass the limit of {limit:,} tokens for this "
-                "text. Lower truncation.stride, raise truncation.max_length, or shorten the text."
+                f"The {run.window_count:,} overflow windows would pass the limit of {limit:,} tokens. "
+                "Lower truncation.stride, raise truncation.max_length, or shorten the text."
             )
         return [
             Encoding(window, self.tokenizer, self.sources, self._untruncated_length) for window in run.windows

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
-from tokviz.engine.arrays import Ints, firsts, ints, owners, ranges, strings
+from tokviz.engine.arrays import Bools, Ints, firsts, ints, owners, ranges, strings
 from tokviz.engine.byte_level import spelled_in_bytes
 from tokviz.engine.models import SAME_SPAN, Model, Subwords
 from tokviz.engine.pieces import Pieces
@@ -20,7 +21,7 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> Columns:
     words, added, place = pieces.group(pieces.added < 0)
     results = model.tokenize_all(words) + [((-1,), (len(text.encode()),), (text,)) for text in added]
     counts = ints([len(ids) for ids, _, _ in results])
-    ids, sizes, tokens = (list(chain.from_iterable([result[i] for result in results])) for i in range(3))
+    ids, sizes, tokens = (list(chain.from_iterable(map(itemgetter(i), results))) for i in range(3))
     byte_start, byte_end = _byte_spans(ints(sizes), counts)
     first_char, last_char, fits = _char_spans(words + added, counts, byte_start, byte_end)
 
@@ -58,9 +59,7 @@ def _byte_spans(sizes: Ints, counts: Ints) -> tuple[Ints, Ints]:
     return ends - sizes[sized], ends
 
 
-def _char_spans(
-    words: list[str], counts: Ints, starts: Ints, ends: Ints
-) -> tuple[Ints, Ints, "np.ndarray[tuple[int, ...], np.dtype[np.bool_]]"]:
+def _char_spans(words: list[str], counts: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Bools]:
     """Each token's first and last character, and whether its bytes lie inside the word at all."""
     lengths, sizes = ints(map(len, words)), utf8_sizes("".join(words))
     char_of_byte, first_char = owners(sizes), firsts(lengths)

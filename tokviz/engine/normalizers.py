@@ -11,10 +11,11 @@ from tokviz.engine.arrays import firsts
 from tokviz.engine.byte_level import spelled_in_bytes
 from tokviz.engine.charsmap import Charsmap
 from tokviz.engine.component import Component, Family
-from tokviz.engine.pieces import Pieces, Rewrite
-from tokviz.engine.rewriting import WHITESPACE, from_code_points, prepended, replaced, without
+from tokviz.engine.pieces import Pieces
+from tokviz.engine.rewriting import WHITESPACE, prepended, replaced, without
 from tokviz.engine.searching import Searcher
-from tokviz.engine.unicode import char_class, code_points, lowercase, normal_form
+from tokviz.engine.unicode import Rewrite, char_class, code_points, lowercase, normal_form
+from tokviz.engine.unicode.points import from_code_points
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.schema import Fault, Format
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from tokviz.engine.arrays import Bools, ints
 from tokviz.engine.component import Component, Family
-from tokviz.engine.pieces import Pieces, Rewrite
+from tokviz.engine.pieces import Pieces
 from tokviz.engine.rewriting import WHITESPACE, prepended
+from tokviz.engine.unicode import Rewrite
 from tokviz.formats.schema import Char
 
 PrependScheme = Literal["always", "first", "never"]

@@ -6,17 +6,15 @@ the pieces and keeps the source positions, in arrays.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tokviz.engine.arrays import Bools, Ints, Strings, distinct, firsts, ints, owners, ranges, strings
+from tokviz.engine.unicode import Rewrite
 from tokviz.errors import LimitError, TokvizError
 from tokviz.limits import max_pipeline_chars
-
-#: A new text and, for each of its characters, the old one that it stands for (-1: the empty start of the
-#: piece). None says that characters correspond one to one.
-Rewrite = tuple[str, Ints | None]
 
 
 class Cuts(NamedTuple):
@@ -29,7 +27,9 @@ class Cuts(NamedTuple):
 
 @dataclass(frozen=True)
 class Pieces:
-    texts: Strings
+    #: Piece `p` reads `table[entry[p]]`, so that equal pieces are found without comparing their texts.
+    table: Strings
+    entry: Ints
     #: For each piece: its input text, its span there, and its id if it is an added token (else -1).
     source: Ints
     start: Ints
@@ -46,8 +46,10 @@ class Pieces:
         lengths = ints(map(len, sources))
         zeros = np.zeros_like(lengths)
         positions = ranges(zeros, lengths)
+        unique, entry = distinct(sources)
         return cls(
-            texts=strings(sources),
+            table=strings(unique),
+            entry=entry,
             source=np.arange(len(sources)),
             start=zeros,
             end=lengths,
@@ -59,7 +61,11 @@ class Pieces:
         )
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.entry)
+
+    @cached_property
+    def texts(self) -> Strings:
+        return self.table[self.entry]
 
     def check_size(self, chars: int) -> None:
         if chars > self.max_chars:
@@ -69,15 +75,12 @@ class Pieces:
             )
 
     def group(self, chosen: Bools) -> tuple[list[str], list[str], Ints]:
-        """The distinct texts of the chosen pieces, the texts of the others, and each piece's place in both."""
-        if chosen.all():
-            unique, place = distinct(self.texts.tolist())
-            return unique, [], place
-        place = np.empty(len(self), np.int64)
-        unique, place[chosen] = distinct(self.texts[chosen].tolist())
-        others, other_places = distinct(self.texts[~chosen].tolist())
-        place[~chosen] = other_places + len(unique)
-        return unique, others, place
+        """The distinct texts of the chosen pieces and of the others, and each piece's place in both."""
+        size = len(self.table)
+        keys = self.entry + size * ~chosen
+        used = np.zeros(2 * size, bool)
+        used[keys] = True
+        return self.table[used[:size]].tolist(), self.table[used[size:]].tolist(), (used.cumsum() - 1)[keys]
 
     def cut(self, cutter: Callable[[list[str]], Cuts]) -> "Pieces":
         """Replace each piece that is not an added token by the stretches that `cutter` finds in it."""
@@ -92,7 +95,8 @@ class Pieces:
             counts, starts = np.concatenate([counts, ones]), np.concatenate([starts, ones - 1])
             ends = np.concatenate([ends, ints(map(len, kept))])
         whole = strings(unique + kept).repeat(counts).tolist()
-        texts = strings([text[a:b] for text, a, b in zip(whole, starts.tolist(), ends.tolist(), strict=True)])
+        bounds = zip(whole, starts.tolist(), ends.tolist(), strict=True)
+        table, entry = distinct([text[a:b] for text, a, b in bounds])
 
         parent, cut = owners(counts[place]), ranges(firsts(counts)[place], counts[place])
         filled = (ends > starts)[cut]
@@ -102,14 +106,20 @@ class Pieces:
             added[added < 0] = labels[cut[added < 0]]
         offset = self.base[parent]
         base = offset + starts[cut]
-        start, end = self.char_start[base], self.char_end[offset + ends[cut] - 1]
         return replace(
-            self, texts=texts[cut], source=self.source[parent], start=start, end=end, added=added, base=base
+            self,
+            table=strings(table),
+            entry=entry[cut],
+            source=self.source[parent],
+            start=self.char_start[base],
+            end=self.char_end[offset + ends[cut] - 1],
+            added=added,
+            base=base,
         )
 
     def without_empty(self) -> "Pieces":
-        filled = self.texts != ""
-        columns = ("texts", "source", "start", "end", "added", "base")
+        filled = (self.table != "")[self.entry]
+        columns = ("entry", "source", "start", "end", "added", "base")
         return replace(self, **{name: getattr(self, name)[filled] for name in columns})
 
     def rewrite(self, rewriter: Callable[[str], Rewrite], where: Bools | None = None) -> "Pieces":
@@ -155,19 +165,21 @@ class Pieces:
 
     def _spread(self, results: list[Rewrite], place: Ints) -> "Pieces":
         new_texts = [text for text, _ in results]
-        texts = strings(new_texts)[place]
-        if all(index is None for _, index in results):
-            return replace(self, texts=texts)
+        rewritten = replace(self, table=strings(new_texts), entry=place)
+        indexes = [index for _, index in results if index is not None]
+        if not indexes:
+            return rewritten
         lengths = ints(map(len, new_texts))
         counts, begins = lengths[place], firsts(lengths)
         self.check_size(int(counts.sum()))
-        flat = ranges(np.zeros_like(lengths), lengths)
-        for begin, (_, index) in zip(begins.tolist(), results, strict=True):
-            if index is not None:
-                flat[begin : begin + len(index)] = index
+        flat = np.concatenate(indexes)
+        if len(indexes) < len(results):
+            moved, is_moved = flat, np.array([index is not None for _, index in results])
+            flat = ranges(np.zeros_like(lengths), lengths)
+            flat[is_moved.repeat(lengths)] = moved
         old = flat if len(results) == len(place) == 1 else flat[ranges(begins[place], counts)]
         chars = old + self.base.repeat(counts)
         char_start, char_end = self.char_start[chars], self.char_end[chars]
         if (nowhere := old < 0).any():
             char_start[nowhere] = char_end[nowhere] = self.start.repeat(counts)[nowhere]
-        return replace(self, texts=texts, base=firsts(counts), char_start=char_start, char_end=char_end)
+        return replace(rewritten, base=firsts(counts), char_start=char_start, char_end=char_end)

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from tokviz.engine.component import Component
 from tokviz.engine.model_stage import tokenize
+from tokviz.engine.normalizers import Normalizer
 from tokviz.engine.parts import Parts
+from tokviz.engine.piece_normalizers import PieceNormalizer
 from tokviz.engine.pieces import Pieces
 from tokviz.engine.post_processors import Request
+from tokviz.engine.pre_tokenizers import PreTokenizer
 from tokviz.engine.tokens import Columns, Run, join
 from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
@@ -50,7 +54,7 @@ def _strings(text: object) -> Sequence[str]:
         "".join(words).encode()
     except UnicodeEncodeError as error:
         raise TokvizError(
-            f"The text has a lone surrogate, U+{ord(error.object[error.start]):04X}, at position {error.start}. "
+            f"The text has a lone surrogate, U+{ord(error.object[error.start]):04X}, at {error.start}. "
             "It is half of a character and cannot be tokenized: remove it, or decode the text again."
         ) from None
     return words
@@ -70,10 +74,12 @@ def blaming(path: str) -> Iterator[None]:
 def cut_into_words(parts: Parts, sources: Sequence[str], observe: Observer = unobserved) -> Pieces:
     """Every stage before the model."""
 
-    def run(stage: Stage, components: Sequence[Component], pieces: Pieces) -> Pieces:
+    def run(
+        stage: Stage, components: Sequence[Normalizer | PieceNormalizer | PreTokenizer], pieces: Pieces
+    ) -> Pieces:
         for component in components:
             with blaming(component.path):
-                pieces = component.apply(pieces)  # type: ignore[attr-defined]
+                pieces = component.apply(pieces)
             observe(stage, component, pieces)
         return pieces
 
@@ -98,6 +104,13 @@ def run_pipeline(
 ) -> tuple[Run, int]:
     """The finished tokens, and how many the model made."""
     columns = tokenize(parts.model, cut_into_words(parts, given.sources, observe), given.sources)
+    return finish(parts, columns, given, request, observe), len(columns)
+
+
+def finish(
+    parts: Parts, columns: Columns, given: Input, request: Request, observe: Observer = unobserved
+) -> Run:
+    """Every stage after the model."""
     runs = _runs(columns, given)
     observe("model", parts.model, runs)
     if parts.truncation:
@@ -105,7 +118,7 @@ def run_pipeline(
         runs = parts.truncation.apply(runs, added if request.add_special_tokens else 0)
         observe("truncation", parts.truncation, runs)
     if parts.config.get("post_processor") is not None:
-        runs = [run.all_changed(lambda r, i=i: r.as_sequence(i)) for i, run in enumerate(runs)]  # type: ignore[misc]
+        runs = [run.all_changed(partial(Run.as_sequence, sequence=i)) for i, run in enumerate(runs)]
     elif len(runs) == 2:
         runs = [run.as_sequence(index) for index, run in enumerate(runs)]
     for processor in parts.post_processors:
@@ -115,7 +128,7 @@ def run_pipeline(
     if parts.padding:
         run = parts.padding.apply(run)
         observe("padding", parts.padding, [run])
-    return run, len(columns)
+    return run
 
 
 def _runs(columns: Columns, given: Input) -> list[Run]:

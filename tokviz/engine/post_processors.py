@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, Strict
@@ -14,7 +14,7 @@ from tokviz.engine.pre_tokenizers import ByteLevelOptions
 from tokviz.engine.rewriting import WHITESPACE
 from tokviz.engine.tokens import Columns, Run
 from tokviz.errors import LimitError, quote
-from tokviz.formats.schema import Fault, Id, Spec, type_fault
+from tokviz.formats.schema import Fault, Format, Id, Spec, type_fault
 from tokviz.limits import max_padded_tokens
 
 TokenAndId = Annotated[tuple[Annotated[str, Strict()], Annotated[Id, Strict()]], Field(strict=False)]
@@ -27,7 +27,7 @@ class Request:
 
 
 class PostProcessor(Component):
-    formats = ("1.0",)
+    formats: ClassVar[tuple[Format, ...]] = ("1.0",)
 
     def special_count(self, *, is_pair: bool) -> int:
         """How many tokens it adds, which truncation leaves room for."""

@@ -17,7 +17,7 @@ PLAIN_STEPS = {
     ),
     "normalized_tokens": (
         "added_tokens",
-        "Lifts out the added tokens that are marked `normalized`, which are searched for in the normalized text.",
+        "Lifts out the added tokens marked `normalized`, which are searched for in the normalized text.",
     ),
     "no_decoder": ("decoder", "The file has no decoder, so the tokens are joined with spaces."),
     "empty_decoder": ("decoder", "The decoder is an empty Sequence, so the tokens are joined as they are."),

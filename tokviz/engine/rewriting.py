@@ -1,10 +1,12 @@
 """Small changes to a string that also say where each new character came from."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from tokviz.engine.arrays import Bools, Ints
-from tokviz.engine.pieces import Rewrite
-from tokviz.engine.unicode import code_points
+from tokviz.engine.unicode import Rewrite, code_points
+from tokviz.engine.unicode.points import from_code_points
 
 #: Unicode's White_Space. Python's own `strip` and `isspace` also take U+001C to U+001F.
 WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
@@ -12,25 +14,27 @@ WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join
 )
 
 
-def from_code_points(points: Ints) -> str:
-    return points.astype("<u4").tobytes().decode("utf-32-le")
-
-
 def without(text: str, unwanted: Bools) -> Rewrite:
     if not unwanted.any():
         return text, None
     index = np.flatnonzero(~unwanted)
-    return from_code_points(code_points(text)[index].astype(np.int64)), index
+    return from_code_points(code_points(text)[index]), index
 
 
 def prepended(prefix: str, text: str) -> Rewrite:
     """The prefix takes the place of the first character in the source."""
     if not text:
         return text, None
-    index = np.arange(-len(prefix), len(text))
+    make = _prefixed_index if len(prefix) + len(text) < 100 else _prefixed_index.__wrapped__
+    return prefix + text, make(len(prefix), len(text))
+
+
+@lru_cache(maxsize=256)
+def _prefixed_index(prefix_length: int, text_length: int) -> Ints:
+    index = np.arange(-prefix_length, text_length)
     # The library detaches the first character from the source when the prefix is empty.
-    index[: len(prefix) or 1] = 0 if prefix else -1
-    return prefix + text, index
+    index[: prefix_length or 1] = 0 if prefix_length else -1
+    return index
 
 
 def replaced(text: str, starts: Ints, ends: Ints, content: str) -> Rewrite:

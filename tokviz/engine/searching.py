@@ -35,7 +35,7 @@ class Searcher(Component):
         if self.literal is not None:
             return Pattern(self.literal, syntax="literal", format=self.format)
         syntax = self.pattern["Regex"]["syntax"] if self.format == "2.0" else "oniguruma"
-        return Pattern(self.expression or "", syntax=syntax, format=self.format)  # type: ignore[arg-type]
+        return Pattern(self.expression or "", syntax=syntax, format=self.format)
 
     def faults(self) -> Iterator[Fault]:
         crowded = self.format == "1.0" and len(self.pattern) > 1

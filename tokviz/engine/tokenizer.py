@@ -130,7 +130,7 @@ class Tokenizer:
         return edited
 
     def with_config(self, config: Json) -> "Tokenizer":
-        """Several edits at once. JSON objects that `config` shares with this tokenizer's are not read again."""
+        """Several edits at once. JSON objects that `config` shares with this one are not read again."""
         return self._variant(read_parts(config, self.parts))
 
     def with_parts(self, *, model: Model | None = None, added: AddedVocabulary | None = None) -> "Tokenizer":

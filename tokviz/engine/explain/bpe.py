@@ -8,7 +8,8 @@ from itertools import accumulate, pairwise
 
 from tokviz.engine.explain.base import Explanation, counted, listed
 from tokviz.engine.models import BPE
-from tokviz.engine.models.bpe import CharEvent, MergeEvent
+from tokviz.engine.models.bpe import CharEvent
+from tokviz.engine.models.merges import MergeEvent
 
 
 @dataclass(frozen=True)

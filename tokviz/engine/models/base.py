@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from tokviz.engine.component import Component
@@ -54,16 +55,23 @@ class Model(Component):
 
     def tokenize_all(self, words: list[str]) -> list[Subwords]:
         """Tokenize distinct words, remembering short ones for the next keystroke."""
-        cache, tokenize = self.word_cache, self.tokenize
-        results = [cache.get(word) or tokenize(word) for word in words]
+        cache = self.word_cache
+        known = list(map(cache.get, words))
+        new = self._tokenize_new([word for word, result in zip(words, known, strict=True) if result is None])
         if len(cache) > _CACHED_WORDS:
             cache.clear()
-        recent = zip(words[:_CACHED_WORDS], results, strict=False)
-        cache.update({word: result for word, result in recent if len(word) <= _CACHED_LENGTH})
-        return results
+        cache.update(
+            {w: result for w, result in islice(new.items(), _CACHED_WORDS) if len(w) <= _CACHED_LENGTH}
+        )
+        return [result or new[word] for word, result in zip(words, known, strict=True)]
+
+    def _tokenize_new(self, words: list[str]) -> dict[str, Subwords]:
+        return dict(zip(words, map(self.tokenize, words), strict=True))
 
     def _unknown(self, unk_token: str, text: str) -> int:
         if unk_token not in self.vocabulary.ids:
-            problem = f"{quote(text, width=30)} needs the unknown token, but {quote(unk_token)} is not in the vocabulary"
-            raise self.failure(f"{problem}; add it there", "unk_token")
+            need = f"{quote(text, width=30)} needs the unknown token"
+            raise self.failure(
+                f"{need}, but {quote(unk_token)} is not in the vocabulary; add it there", "unk_token"
+            )
         return self.vocabulary.ids[unk_token]

@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from heapq import heapify, heappop, heappush
-from itertools import chain, compress
+from itertools import chain
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
 from tokviz.engine.arrays import distinct
-from tokviz.engine.byte_level import ALPHABET, from_letters
+from tokviz.engine.byte_level import ALPHABET, all_in_letters, from_letters
 from tokviz.engine.models.base import Model, Subwords
-from tokviz.engine.models.merges import MergeTable, merge_faults
+from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_faults
 from tokviz.errors import quote
 from tokviz.formats.schema import Fault
 
-#: A merge as it happened: its rank, and the places among the starting symbols at which its sides begin.
-MergeEvent = tuple[int, int, int]
 #: How a character started: its place in the word, the form that was looked up, and "token", "bytes",
 #: "unknown" or "dropped".
 CharEvent = tuple[int, str, str]
@@ -117,19 +114,25 @@ class BPE(Model):
             ]
         return ids
 
+    @cached_property
+    def _ids_by_bytes(self) -> dict[str, int]:
+        """Version 1.0 looks byte-level entries up by their bytes, and so finds a plain " " as `Ġ`."""
+        ids = self.vocabulary.ids
+        if not self.reads_bytes:
+            return ids
+        foreign = {all_in_letters(token): id for token, id in ids.items() if from_letters(token) is None}
+        return foreign | ids if foreign else ids
+
     def whole_word_id(self, word: str) -> int | None:
-        """The id that `ignore_merges` gives the word, if it acts."""
-        if not self.ignore_merges or (self.dropout and self.format == "1.0"):
-            return None
-        id = self.vocabulary.ids.get(word)
-        if id is None and self.reads_bytes:
-            # Version 1.0 compares bytes, and so also finds an entry that is stored as plain text.
-            plain = (from_letters(word) or b"").decode(errors="replace")
-            return None if from_letters(plain) else self.vocabulary.ids.get(plain)
-        return id
+        """The word's id if it is taken whole, without merging: the work of `ignore_merges`."""
+        if self.ignore_merges and not (self.dropout and self.format == "1.0"):
+            return self._ids_by_bytes.get(word)
+        if self.format == "2.0" and len(word) == 1 and not self.end_of_word_suffix and word not in self.vocab:
+            return self._ids_by_bytes.get(word)
+        return None
 
     def tokenize(self, word: str) -> Subwords:
-        if self.ignore_merges and (id := self.whole_word_id(word)) is not None:
+        if (self.ignore_merges or len(word) == 1) and (id := self.whole_word_id(word)) is not None:
             return (id,), (len(word.encode()),), (word,)
         if len(word) <= _LONG_WORD or self.has_affixes:
             return self.merge(*self.symbols(word))
@@ -144,10 +147,12 @@ class BPE(Model):
     def symbols(self, word: str, log: list[CharEvent] | None = None) -> tuple[list[int], list[int]]:
         """The ids that merging starts from, and their sizes in bytes."""
         forms: Any = word
+        ids = self.vocabulary.ids
         if self.has_affixes:
+            ids = self._ids_by_bytes
             forms = [word[0], *((self.continuing_subword_prefix or "") + char for char in word[1:])]
             forms[-1] += self.end_of_word_suffix or ""
-        found: list[Any] = list(map(self.vocabulary.ids.get, forms))
+        found: list[Any] = list(map(ids.get, forms))
         sizes = [1] * len(word) if word.isascii() else list(map(len, map(str.encode, word)))
         if log is None and None not in found:
             return found, sizes
@@ -183,36 +188,9 @@ class BPE(Model):
         return [id for id, _ in symbols], [size for _, size in symbols]
 
     def merge(self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None = None) -> Subwords:
-        """Merge until no neighbours have a rank; of equal ranks the leftmost goes first. Uses up its lists."""
-        table, count = self.table, len(ids)
-        rank_of, results = table.ranks.get, table.results
-        # Heap entries are `rank << 32 | place`. A symbol that was merged into its left neighbour gets size 0.
-        heap = [
-            rank << 32 | i
-            for i in range(count - 1)
-            if (rank := rank_of(ids[i] << 32 | ids[i + 1])) is not None
-        ]
-        heapify(heap)
-        before, after = list(range(-1, count)), list(range(1, count + 1))
-        while heap:
-            entry = heappop(heap)
-            left = entry & 0xFFFFFFFF
-            right = after[left]
-            if right == count or not sizes[left]:
-                continue
-            rank = rank_of(ids[left] << 32 | ids[right])
-            if rank is None or (id := results[rank]) != results[entry >> 32]:
-                continue
-            if log is not None:
-                log.append((rank, left, right))
-            ids[left] = id
-            sizes[left] += sizes[right]
-            sizes[right] = 0
-            following = after[left] = after[right]
-            before[following] = left
-            if following < count and (rank := rank_of(id << 32 | ids[following])) is not None:
-                heappush(heap, rank << 32 | left)
-            if left and (rank := rank_of(ids[before[left]] << 32 | id)) is not None:
-                heappush(heap, rank << 32 | before[left])
-        final = tuple(compress(ids, sizes))
-        return final, tuple(filter(None, sizes)), tuple(map(table.vocabulary.tokens.__getitem__, final))
+        """Merge until no neighbours have a rank; of equal ranks the leftmost first. Uses up its lists."""
+        table = self.table
+        ids, sizes = (table.merge_by_scanning if len(ids) <= _LONG_WORD else table.merge_by_heap)(
+            ids, sizes, log
+        )
+        return tuple(ids), tuple(sizes), tuple(map(table.vocabulary.tokens.__getitem__, ids))

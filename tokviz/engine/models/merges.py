@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, pairwise, repeat
+from heapq import heapify, heappop, heappush
+from itertools import chain, compress, pairwise, repeat
 from operator import add
 from typing import Any
 
 import numpy as np
 
-from tokviz.engine.arrays import Ints, ints
+from tokviz.engine.arrays import Bools, Ints, ints
 from tokviz.engine.models.vocabulary import Vocabulary
 from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
 from tokviz.formats.schema import Fault, Format, type_fault
 
+#: A merge as it happened: its rank, and the places among the starting symbols at which its sides begin.
+MergeEvent = tuple[int, int, int]
+
 _KEYS = ("model", "merges")
+_NO_RANK = 2**29
 
 
 class MergeTable:
@@ -34,6 +39,53 @@ class MergeTable:
 
     def rank(self, left_id: int, right_id: int) -> int | None:
         return self.ranks.get(left_id << 32 | right_id)
+
+    def merge_by_scanning(
+        self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None
+    ) -> tuple[list[int], list[int]]:
+        """Look for the lowest rank again after each merge: quadratic, but quickest for a short word."""
+        rank_of, results = self.ranks.get, self.results
+        ranks = [rank_of(left << 32 | right, _NO_RANK) for left, right in pairwise(ids)]
+        places = list(range(len(ids))) if log is not None else []
+        while ranks and (rank := min(ranks)) != _NO_RANK:
+            i = ranks.index(rank)
+            id = ids[i] = results[rank]
+            sizes[i] += sizes.pop(i + 1)
+            del ids[i + 1], ranks[i]
+            if i:
+                ranks[i - 1] = rank_of(ids[i - 1] << 32 | id, _NO_RANK)
+            if i < len(ranks):
+                ranks[i] = rank_of(id << 32 | ids[i + 1], _NO_RANK)
+            if log is not None:
+                log.append((rank, places[i], places.pop(i + 1)))
+        return ids, sizes
+
+    def merge_by_heap(
+        self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None
+    ) -> tuple[list[int], list[int]]:
+        """The same merges in the same order, for a word of any length."""
+        rank_of, count = self.ranks.get, len(ids)
+        # Heap entries are `rank << 32 | place`. A symbol that was merged into its left neighbour gets size 0.
+        pairs = enumerate(pairwise(ids))
+        heap = [rank << 32 | i for i, (a, b) in pairs if (rank := rank_of(a << 32 | b)) is not None]
+        heapify(heap)
+        before, after = list(range(-1, count)), list(range(1, count + 1))
+        while heap:
+            due, left = divmod(heappop(heap), 1 << 32)
+            right = after[left]
+            if right == count or not sizes[left] or rank_of(ids[left] << 32 | ids[right]) != due:
+                continue
+            if log is not None:
+                log.append((due, left, right))
+            id = ids[left] = self.results[due]
+            sizes[left], sizes[right] = sizes[left] + sizes[right], 0
+            following = after[left] = after[right]
+            before[following] = left
+            if following < count and (rank := rank_of(id << 32 | ids[following])) is not None:
+                heappush(heap, rank << 32 | left)
+            if left and (rank := rank_of(ids[before[left]] << 32 | id)) is not None:
+                heappush(heap, rank << 32 | before[left])
+        return list(compress(ids, sizes)), list(filter(None, sizes))
 
     def independent_parts(self, word: str) -> list[str]:
         """Cut a word wherever no merge can cross: between two known characters that no merge joins."""
@@ -56,7 +108,7 @@ class MergeTable:
         return np.unique(np.append(chars, 1 << 60)), np.unique(np.append(lasts << 21 | heads, 1 << 60))
 
 
-def _among(values: Ints, ordered: Ints) -> "np.ndarray[Any, np.dtype[np.bool_]]":
+def _among(values: Ints, ordered: Ints) -> Bools:
     """`ordered` ends in a number above all values."""
     return np.asarray(ordered[np.searchsorted(ordered, values)] == values)
 

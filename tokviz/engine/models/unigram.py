@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any, ClassVar
 
@@ -14,6 +15,9 @@ from tokviz.formats.schema import Count, Fault, type_fault
 UNKNOWN_PENALTY = 10.0
 #: A token that fits the word: its start, end, id (None for a character that has no token) and score.
 Edge = tuple[int, int, int | None, float]
+#: The best way to reach a position: its score, and the start and id of its last token.
+_Best = tuple[float, int, int]
+_START: _Best = (0.0, -1, 0)
 
 
 class Scores(dict[int, float]):
@@ -85,38 +89,56 @@ class Unigram(Model):
             )
 
     def best_path(self, word: str, lattice: list[Edge] | None = None) -> list[tuple[int, int, int]]:
-        """Viterbi: the (start, end, id) of each token. Of equal scores, the earliest start wins."""
-        vocabulary, scores, size = self.vocabulary, self.scores, len(word)
+        """Viterbi: the (start, end, id) of each token. `lattice` gets every edge, by its start."""
+        best = [_START]
+        self._extend(best, word, lattice)
+        if lattice is not None:
+            lattice.sort(key=itemgetter(0, 1))
+        return _walk_back(best)
+
+    def _extend(self, best: list[_Best], word: str, lattice: list[Edge] | None = None) -> None:
+        """Work out `best[end]` for the rest of the word. Of equal scores, the earliest start wins."""
+        vocabulary, scores = self.vocabulary, self.scores
         find = vocabulary.ids.get
-        best, came_from, ids = [0.0] * (size + 1), [-1] * (size + 1), [0] * (size + 1)
-        for start in range(size):
-            so_far = best[start]
-            for end in range(start + 1, size + 1) if size <= SHORT else vocabulary.ends(word, start):
+        for end in range(len(best), len(word) + 1):
+            top, came_from, chosen, id = 0.0, -1, 0, None
+            for start in range(end) if end <= 16 else vocabulary.starts(word, end):
                 id = find(word[start:end])
                 if id is not None:
-                    total = scores[id] + so_far
-                    if total > best[end] or came_from[end] < 0:
-                        best[end], came_from[end], ids[end] = total, start, id
+                    total = scores[id] + best[start][0]
+                    if came_from < 0 or total > top:
+                        top, came_from, chosen = total, start, id
                     if lattice is not None:
                         lattice.append((start, end, id, scores[id]))
-            if find(word[start]) is None:
-                total, end = scores.unknown + so_far, start + 1
-                if total > best[end] or came_from[end] < 0:
-                    best[end], came_from[end], ids[end] = total, start, self._needed_unk_id(word[start])
+            if id is None:  # the last character alone is no token
+                total = scores.unknown + best[-1][0]
+                if came_from < 0 or total > top:
+                    top, came_from, chosen = total, end - 1, self._needed_unk_id(word[end - 1])
                 if lattice is not None:
-                    lattice.append((start, end, None, scores.unknown))
-        path, end = [], size
-        while end:
-            path.append((came_from[end], end, ids[end]))
-            end = came_from[end]
-        return path[::-1]
+                    lattice.append((end - 1, end, None, scores.unknown))
+            best.append((top, came_from, chosen))
+
+    def _tokenize_new(self, words: list[str]) -> dict[str, Subwords]:
+        """In sorted order, each word takes over the work on the start that it shares with the one before."""
+        results, best, previous = {}, [_START], ""
+        for word in sorted(words):
+            shared = min(len(word), len(previous), SHORT)
+            while not word.startswith(previous[:shared]):
+                shared -= 1
+            del best[shared + 1 :]
+            self._extend(best, word)
+            results[word], previous = self.subwords(self.parts(word, _walk_back(best))), word
+        return results
 
     def tokenize(self, word: str) -> Subwords:
+        return self.subwords(self.parts(word))
+
+    def subwords(self, parts: list[str]) -> Subwords:
         find = self.vocabulary.ids.get
         ids: list[int] = []
         sizes: list[int] = []
         tokens: list[str] = []
-        for text in self.parts(word):
+        for text in parts:
             id, data = find(text), text.encode()
             if id is None and self.byte_fallback:
                 byte_ids = [id for byte in data if (id := self.vocabulary.byte_ids[byte]) is not None]
@@ -132,15 +154,15 @@ class Unigram(Model):
             tokens.append(text)
         return tuple(ids), tuple(sizes), tuple(tokens)
 
-    def parts(self, word: str) -> list[str]:
+    def parts(self, word: str, path: list[tuple[int, int, int]] | None = None) -> list[str]:
         """The best path's texts, with each run of unknowns as one."""
         bounds, after_unknown, unk_id = [0], False, self.unk_id
-        for _, end, id in self.best_path(word):
+        for _, end, id in path or self.best_path(word):
             if after_unknown and id == unk_id:
                 bounds.pop()
             bounds.append(end)
             after_unknown = id == unk_id
-        return [word[bounds[i - 1] : bounds[i]] for i in range(1, len(bounds))]
+        return [word[start:end] for start, end in pairwise(bounds)]
 
     def _needed_unk_id(self, text: str) -> int:
         if self.unk_id is None:
@@ -148,6 +170,15 @@ class Unigram(Model):
                 f"{quote(text, width=30)} needs an unknown token, but this is null; set it", "unk_id"
             )
         return self.unk_id
+
+
+def _walk_back(best: list[_Best]) -> list[tuple[int, int, int]]:
+    path, end = [], len(best) - 1
+    while end:
+        _, start, id = best[end]
+        path.append((start, end, id))
+        end = start
+    return path[::-1]
 
 
 def _are_entries(vocab: list[Any]) -> bool:

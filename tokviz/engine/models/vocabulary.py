@@ -32,23 +32,38 @@ class Vocabulary:
         """Every end for which `prefix + word[start:end]` may be a token, in rising order."""
         if len(word) - start <= SHORT:
             return range(start + 1, len(word) + 1)
-        longest, long_lengths = self._lengths
-        near = range(start + 1, start + min(longest, SHORT) + 1)
-        far = long_lengths.get((prefix + word[start : start + SHORT])[:SHORT])
+        near = range(start + 1, start + min(self._longest, SHORT) + 1)
+        far = self._lengths_by_head.get((prefix + word[start : start + SHORT])[:SHORT])
         if far is None:
             return near
         ends = (start + length - len(prefix) for length in far)
         return [*near, *(end for end in ends if near.stop <= end <= len(word))]
 
+    def starts(self, word: str, end: int) -> Sequence[int]:
+        """Every start for which `word[start:end]` may be a token, in rising order."""
+        near = range(max(end - min(self._longest, SHORT), 0), end)
+        far = self._lengths_by_tail.get(word[near.start : end])
+        return near if far is None else [*(end - length for length in reversed(far) if length <= end), *near]
+
     @cached_property
-    def _lengths(self) -> tuple[int, dict[str, list[int]]]:
-        """The longest token's length, and the lengths of long tokens by how they begin."""
-        longest = max(map(len, self.ids), default=0)
+    def _longest(self) -> int:
+        return max(map(len, self.ids), default=1) or 1
+
+    @cached_property
+    def _lengths_by_head(self) -> dict[str, list[int]]:
+        return self._long_lengths(slice(SHORT))
+
+    @cached_property
+    def _lengths_by_tail(self) -> dict[str, list[int]]:
+        return self._long_lengths(slice(-SHORT, None))
+
+    def _long_lengths(self, part: slice) -> dict[str, list[int]]:
+        """The lengths of the few long tokens, by a part of them."""
         lengths: dict[str, set[int]] = {}
-        for token in self.ids if longest > SHORT else ():
+        for token in self.ids if self._longest > SHORT else ():
             if len(token) > SHORT:
-                lengths.setdefault(token[:SHORT], set()).add(len(token))
-        return longest, {start: sorted(sizes) for start, sizes in lengths.items()}
+                lengths.setdefault(token[part], set()).add(len(token))
+        return {key: sorted(sizes) for key, sizes in lengths.items()}
 
 
 def id_faults(vocab: object) -> Iterator[Fault]:

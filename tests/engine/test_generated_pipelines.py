@@ -1,0 +1,80 @@
+"""Generated pipelines, crossed with generated text, give exactly what the library gives."""
+
+import json
+import os
+
+import tokenizers
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
+
+import tokviz
+from tests.engine import generated
+from tests.engine.judge import (
+    ask_version_1,
+    assert_same_as_version_1,
+    assert_same_decoding,
+    assert_same_encoding,
+    assert_same_steps,
+    attempt,
+)
+
+EXAMPLES = int(os.environ.get("TOKVIZ_EXAMPLES", "500"))
+seeded = settings(
+    max_examples=EXAMPLES, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+texts = generated.texts
+inputs = st.tuples(texts, st.none() | texts, st.booleans())
+split_inputs = st.tuples(st.lists(texts, max_size=3), st.none() | st.lists(texts, max_size=2), st.booleans())
+
+
+def load_both(config):
+    source = json.dumps(config)
+    library = attempt(lambda: tokenizers.Tokenizer.from_str(source))
+    assume(library is not None)
+    tok = tokviz.load(source.encode())
+    forms = [(form, tok.added.by_id[id].normalized) for id, form in tok.added.forms.items()]
+    assume(len(set(forms)) == len(forms))  # of two equal forms the library picks one at random
+    return tok, library
+
+
+@seeded
+@given(
+    generated.configs, st.lists(inputs | split_inputs, min_size=4, max_size=4), st.lists(st.integers(0, 400))
+)
+def test_every_field_and_decode(config, cases, ids):
+    tok, library = load_both(config)
+    for case in cases:
+        assert_same_encoding(tok, library, *case)
+    assert_same_decoding(tok, library, ids)
+
+
+@settings(seeded, max_examples=EXAMPLES // 3)
+@given(generated.models, st.lists(texts | st.sampled_from(["a" * 31, "ab" * 15]), min_size=8, max_size=12))
+def test_one_long_word(model, parts):
+    assert_same_encoding(*load_both({"model": model}), "".join(parts) * 2)
+
+
+@settings(seeded, max_examples=EXAMPLES // 2)
+@given(generated.configs, texts)
+def test_each_step(config, text):
+    tok, library = load_both(config)
+    assume(attempt(lambda: library.encode(text)) is not None)
+    assert_same_steps(tok, text)
+
+
+def test_format_2():
+    jobs = []
+
+    @settings(seeded, max_examples=EXAMPLES * 2)
+    @given(generated.configs, st.lists(inputs, min_size=4, max_size=4))
+    def collect(config, cases):
+        jobs.append((json.dumps(config), cases))
+
+    collect()
+    accepted = [
+        (answer, cases) for answer, (_, cases) in zip(ask_version_1(jobs), jobs, strict=True) if answer
+    ]
+    assert len(accepted) > len(jobs) // 4
+    for answer, cases in accepted:
+        tok = tokviz.load(answer["saved"].encode())
+        assert_same_as_version_1(tok, cases, answer["results"])
