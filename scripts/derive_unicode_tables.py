@@ -45,7 +45,7 @@ CHARS = [chr(point) for point in POINTS]
 
 def build(model: Json, **stages: Any) -> Any:
     config = {"version": "1.0", "model": model, **stages}
-    tokenizer = tokenizers.Tokenizer.from_str(json.dumps(config))
+    tokenizer: Any = tokenizers.Tokenizer.from_str(json.dumps(config))
     return tokenizer if FORMAT == "1.0" else tokenizer.compile()
 
 
@@ -91,7 +91,7 @@ def count_pieces(pre_tokenizer: Json, texts: Sequence[str]) -> list[int]:
 
 def remover(text: str) -> Callable[[str], str | None]:
     """A function that deletes a pattern's matches from `text`, or gives None if the pattern is refused."""
-    tokenizer = tokenizers.Tokenizer.from_str(json.dumps({"version": "1.0", "model": word_level(text)}))
+    tokenizer: Any = tokenizers.Tokenizer.from_str(json.dumps({"version": "1.0", "model": word_level(text)}))
 
     def remove(pattern: str) -> str | None:
         try:

@@ -27,9 +27,9 @@ MAX_PATTERN_SIZE = 200_000
 """How many parts a pattern may hold once its counted repeats are written out."""
 
 
-def max_pattern_seconds(input_chars: int) -> float:
-    """The CPU time that one pattern may take. Those of real tokenizers need a tenth of the second term."""
-    return 2 + input_chars / 500_000
+def max_pattern_seconds(input_chars: int, matches: int) -> float:
+    """The CPU time that one pattern may take, having found this many matches."""
+    return 2 + input_chars / 500_000 + matches / 200_000
 
 
 MAX_JSON_DEPTH = 200  # above the deepest Sequence that loads, and well below Python's recursion limit

@@ -3,7 +3,7 @@
 import math
 
 from tokviz.engine.patterns.sets import CharSet
-from tokviz.engine.patterns.tree import Capture, Choice, Group, Node, Repeat, Series, can_be_empty, children
+from tokviz.engine.patterns.tree import Capture, Choice, Group, Node, Repeat, Series, children
 
 _MAX_STEPS = 200
 
@@ -19,8 +19,8 @@ def is_linear(root: Node, space: CharSet) -> bool:
 
     This holds for the patterns of well-known tokenizers, and reading the clock would triple their time.
     """
-    if can_be_empty(root):
-        return False
+    while isinstance(root, Capture):
+        root = root.body
     options = root.items if isinstance(root, Choice) else (root,)
     steps = 0.0
     for number, option in enumerate(options):

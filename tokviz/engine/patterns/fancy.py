@@ -14,6 +14,15 @@ _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 _OPERATORS = {"&&": operator.and_, "--": operator.sub, "~~": operator.xor}
 _BEFORE_FINAL_NEWLINES = Group("?=", series(Repeat(NEWLINE, 0, None), tree.TEXT_END))
 _ANCHORS = (tree.TEXT_START, tree.TEXT_END, tree.INNER_LINE_START, tree.LINE_END, _BEFORE_FINAL_NEWLINES)
+_ESCAPES: dict[str, Node] = {
+    "A": tree.TEXT_START,
+    "z": tree.TEXT_END,
+    "Z": _BEFORE_FINAL_NEWLINES,
+    "K": Keep(),
+    "R": tree.LINE_BREAK,
+    "N": ~NEWLINE,
+    "O": ANY,
+}
 _UNSUPPORTED = {
     r"\\G": r"\G",
     r"\\g|\(\?P>": "a call of a group",
@@ -139,15 +148,7 @@ class Fancy(Parser):
 
     def escape(self) -> Node:
         if found := self.scan("[AzZKRNO]"):
-            return {
-                "A": tree.TEXT_START,
-                "z": tree.TEXT_END,
-                "Z": _BEFORE_FINAL_NEWLINES,
-                "K": Keep(),
-                "R": tree.LINE_BREAK,
-                "N": ~NEWLINE,
-                "O": ANY,
-            }[found[0]]
+            return _ESCAPES[found[0]]
         if (boundary := self.boundary()) is not None:
             return boundary
         if found := self.scan(r"k<([^>]*)>|k'([^']*)'|([0-9]+)"):
@@ -268,20 +269,21 @@ class FancyAsOniguruma(Fancy):
         self.flags = frozenset("m")
 
     def quantified(self, node: Node, repeatable: bool) -> Node:
-        depth = self.depth
+        atom = node
         while True:
             counted = self.skip_blanks() == "{"
             if (counts := self.counts()) is None:
                 return node
             if node in _ANCHORS or (not repeatable and node != tree.EMPTY):
                 raise self.invalid("an anchor or look-around cannot be repeated")
+            if node is not atom:
+                self.count_stacked_repeat()
             least, most = counts
             if most is not None and most < least:
                 node = Group("?>", self.repeat(node, most, least, may_possess=False))
             else:
                 node = self.repeat(node, least, most, may_possess=not counted)
-            repeatable, depth = True, depth + 1
-            self.check_depth(depth)
+            repeatable = True
 
     def bracket_range(self) -> CharSet:
         if found := self.scan(r"\\[wW]"):  # read as a nested bracket, so a "-" may follow

@@ -29,6 +29,7 @@ _ANCHORS = {
     r"\Z": Group("?=", series(Repeat(NEWLINE, 0, 1), tree.TEXT_END)),
     r"\K": Keep(),
 }
+_ESCAPES: dict[str, Node] = {"R": tree.LINE_BREAK, "N": ~NEWLINE, "O": ANY}
 _UNSUPPORTED = {
     r"\\[XyY]": "a grapheme escape",
     r"\\G": r"\G",
@@ -50,7 +51,7 @@ class Oniguruma(Parser):
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self.behind: tuple[str, ...] = ()  # the look-behinds that enclose the current position
-        self.anchors: set[Node] = set()
+        self.anchors: dict[int, Node] = {}  # by identity
 
     def parse(self) -> Node:
         root = super().parse()
@@ -85,12 +86,13 @@ class Oniguruma(Parser):
         return found is not None
 
     def quantified(self, node: Node, repeatable: bool) -> Node:
-        depth = self.depth
+        atom = node
         while (repeated := self.quantifier(node)) is not None:
             if not repeatable:
                 raise self.invalid("an anchor or look-around cannot be repeated")
-            node, depth = repeated, depth + 1
-            self.check_depth(depth)
+            if node is not atom:
+                self.count_stacked_repeat()
+            node = repeated
         return node
 
     def quantifier(self, body: Node) -> Node | None:
@@ -123,7 +125,8 @@ class Oniguruma(Parser):
         if self.peek() in "\\(" and (found := self.scan(_ANY_UNSUPPORTED)):
             raise self.unsupported(next(v for k, v in _UNSUPPORTED.items() if re.fullmatch(k, found[0])))
         if found := self.scan(r"[$^]|\\[AzZKbB]"):
-            self.anchors.add(anchor := self.anchor(found[0]))
+            anchor = self.anchor(found[0])
+            self.anchors[id(anchor)] = anchor
             return anchor, False
         char = self.next_char("early")
         if char == "(":
@@ -159,7 +162,7 @@ class Oniguruma(Parser):
 
     def is_anchor(self, node: Node) -> bool:
         """Whether the dialect refuses to repeat this."""
-        if node in self.anchors or tree.is_look_around(node):
+        if id(node) in self.anchors or tree.is_look_around(node):
             return True
         return isinstance(node, tree.Choice) and any(map(self.is_anchor, node.items))
 
@@ -224,7 +227,7 @@ class Oniguruma(Parser):
 
     def escape(self) -> Node | int:
         if found := self.scan("[RNO]"):
-            return {"R": tree.LINE_BREAK, "N": ~NEWLINE, "O": ANY}[found[0]]
+            return _ESCAPES[found[0]]
         if found := self.scan(r"k<([^>]*)>|k'([^']*)'"):
             return self.reference(found[1] or found[2] or "")
         if self.peek(2) in ("k<", "k'"):

@@ -14,7 +14,6 @@ from tokviz.engine.patterns.tree import (
     Group,
     Keep,
     Node,
-    children,
     choice,
     is_look_around,
     series,
@@ -38,6 +37,7 @@ class Parser(ABC):
         self.position = 0
         self.flags: frozenset[str] = frozenset()
         self.depth = 0
+        self.stacked_repeats = 0
         self.classes = 0
         self.captures = 0
         self.open_captures: set[int] = set()
@@ -50,7 +50,6 @@ class Parser(ABC):
             raise self.invalid('this ")" closes nothing', r"write \) for the character itself")
         if any(not 0 < number <= self.captures for number in self.numbered_references):
             raise self.invalid("a back-reference names a group that does not exist")
-        self.check_depth(_depth(tree) // 3)  # a bracket makes up to three levels; stacked repeats need none
         for look in filter(is_look_around, walk(tree)):
             self.check_look_around(look)
         return tree
@@ -144,9 +143,7 @@ class Parser(ABC):
 
     def check_depth(self, depth: int) -> None:
         if depth > limits.MAX_PATTERN_NESTING:
-            raise LimitError(
-                f"the pattern {quote(self.source)} nests more than {limits.MAX_PATTERN_NESTING} deep; flatten it"
-            )
+            raise self.too_large(f"nests more than {limits.MAX_PATTERN_NESTING} deep")
 
     def check_look_around(self, look: Node) -> None:
         inside = set(map(type, walk(look)))
@@ -155,12 +152,18 @@ class Parser(ABC):
         if Backreference in inside and isinstance(look, Group) and "<" in look.kind:
             raise self.unsupported("a back-reference in a look-behind")
 
+    def count_stacked_repeat(self) -> None:
+        """A repeat of a repeat, as in a{2}{3}, deepens the tree without a bracket."""
+        self.stacked_repeats += 1
+        self.check_depth(self.depth + self.stacked_repeats)
+
     def count_class(self) -> None:
         self.classes += 1
         if self.classes > limits.MAX_PATTERN_CLASSES:
-            raise LimitError(
-                f"the pattern {quote(self.source)} has over {limits.MAX_PATTERN_CLASSES:,} classes; simplify it"
-            )
+            raise self.too_large(f"has over {limits.MAX_PATTERN_CLASSES:,} classes")
+
+    def too_large(self, how: str) -> LimitError:
+        return LimitError(f"the pattern {quote(self.source)} {how}; simplify it")
 
     def invalid(self, reason: str, advice: str = "correct the pattern") -> TokvizError:
         place = f"near character {max(self.position, 1):,}"
@@ -171,10 +174,3 @@ class Parser(ABC):
             f"{construct} is not supported by tokviz (near character {self.position:,} of the pattern "
             f"{quote(self.source)}); write the pattern without it"
         )
-
-
-def _depth(root: Node) -> int:
-    depth, level = 0, [root]
-    while level := [child for node in level for child in children(node)]:
-        depth += 1
-    return depth

@@ -14,6 +14,7 @@ from tokviz.engine.patterns.parser import Parser
 from tokviz.engine.patterns.search import LinearSearch, Spans, TimedSearch
 from tokviz.engine.patterns.sets import NOTHING, named
 from tokviz.engine.patterns.translate import Translation
+from tokviz.engine.patterns.tree import can_be_empty
 from tokviz.errors import LimitError, quote
 
 Matches = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]
@@ -78,8 +79,9 @@ class _Expression:
     @functools.cached_property
     def _compiled(self) -> tuple[Translation, LinearSearch | TimedSearch]:
         translation = Translation(self._tree)
-        search = LinearSearch if cost.is_linear(self._tree, self._space) else TimedSearch
-        return translation, search(translation.expression)
+        if cost.is_linear(self._tree, self._space):
+            return translation, LinearSearch(translation.expression, can_be_empty=can_be_empty(self._tree))
+        return translation, TimedSearch(translation.expression)
 
     def spans(self, texts: Sequence[str]) -> Spans:
         try:
@@ -89,10 +91,10 @@ class _Expression:
                 f"the pattern {quote(self._source)} nests too deep to compile; flatten it"
             ) from None
         text = translation.alphabet.spell(texts)
-        seconds = limits.max_pattern_seconds(len(text))
         try:
-            return search.spans(text, seconds)
+            return search.spans(text)
         except (TimeoutError, MemoryError) as error:
+            seconds = limits.max_pattern_seconds(len(text), 0)
             spent = f"more than {seconds:.1f} s" if isinstance(error, TimeoutError) else "too much memory"
             raise LimitError(
                 f"the pattern {quote(self._source)} needs {spent} for {len(text):,} characters, as it tries "

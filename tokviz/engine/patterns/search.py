@@ -1,16 +1,20 @@
-"""Running a translated pattern over one string, within a budget of CPU time."""
+"""Running a translated pattern over one string, within a budget of CPU time.
+
+After an empty match Python tries for a longer one at the same place, and the library does not. An atomic
+group round the whole pattern leaves it no second try.
+"""
 
 import contextlib
 import itertools
 import re
 import time
-from typing import TYPE_CHECKING
+from array import array
+from collections.abc import MutableSequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    pass
+from tokviz import limits
 
 Spans = tuple[NDArray[np.int64], NDArray[np.int64]]
 
@@ -20,13 +24,15 @@ _TURN_SECONDS = 0.05  # how long a search may keep the interpreter to itself
 class LinearSearch:
     """For patterns that cannot be slow: the standard engine is faster, but cannot be stopped."""
 
-    def __init__(self, expression: str) -> None:
-        self._splitter = re.compile(f"({expression})")
+    def __init__(self, expression: str, *, can_be_empty: bool) -> None:
+        self._can_be_empty = can_be_empty
+        self._splitter = re.compile(f"((?>{expression}))" if can_be_empty else f"({expression})")
 
-    def spans(self, text: str, seconds: float) -> Spans:
+    def spans(self, text: str) -> Spans:
         parts = self._splitter.split(text)  # gaps and matches by turns, without an object for each match
         edges = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
-        return edges[:-1:2], edges[1::2]
+        spans = edges[:-1:2], edges[1::2]
+        return _without_trailing_empties(*spans) if self._can_be_empty else spans
 
 
 class TimedSearch:
@@ -40,37 +46,33 @@ class TimedSearch:
     def __init__(self, expression: str) -> None:
         import regex  # takes longer than loading a small tokenizer, and few need it
 
-        # Atomic, because after an empty match Python would try for a longer one at the same place.
-        self._compiled: regex.Pattern[str] = regex.compile(f"(?>{expression})", regex.V0, cache_pattern=False)
+        self._compiled = regex.compile(f"(?>{expression})", regex.V0, cache_pattern=False)
 
-    def spans(self, text: str, seconds: float) -> Spans:
-        deadline = time.thread_time() + seconds
-        found: list[tuple[int, int]] = []
-        while not self._take_turn(text, found, deadline):
+    def spans(self, text: str) -> Spans:
+        start = time.thread_time()
+        found = array("q")  # starts and ends by turns
+        finished = False
+        while not finished:
+            deadline = start + limits.max_pattern_seconds(len(text), len(found) // 2)
             if time.thread_time() > deadline:
                 raise TimeoutError
-        starts, ends = (
-            np.fromiter(itertools.chain.from_iterable(found), np.int64, 2 * len(found)).reshape(-1, 2).T
-        )
-        # The library skips an empty match where the last match ended. That also drops one found twice.
-        kept = starts < ends
-        kept[:1] = True
-        kept[1:] |= ends[1:] != ends[:-1]
-        return starts[kept], ends[kept]
+            finished = self._take_turn(text, found, deadline)
+        edges = np.array(found, np.int64)
+        return _without_trailing_empties(edges[::2], edges[1::2])
 
-    def _take_turn(self, text: str, found: list[tuple[int, int]], deadline: float) -> bool:
+    def _take_turn(self, text: str, found: MutableSequence[int], deadline: float) -> bool:
         """Add the next matches to `found`, and say whether they were the last."""
-        position = found[-1][1] if found else 0
+        position = found[-1] if found else 0
         with contextlib.suppress(TimeoutError):
             matches = self._compiled.finditer(text, position, concurrent=False, timeout=_TURN_SECONDS)
-            found.extend(match.span() for match in matches)
+            found.extend(itertools.chain.from_iterable(match.span() for match in matches))
             return True
-        if found and found[-1][1] > position:
+        if found and found[-1] > position:
             return False
-        position += bool(found) and found[-1] == (position, position)
+        if found and found[-2] == position:
+            position += 1  # past the empty match that is already known
         span = self._slow_search(text, position, deadline) if position <= len(text) else None
-        if span:
-            found.append(span)
+        found.extend(span or ())
         return span is None
 
     def _slow_search(self, text: str, position: int, deadline: float) -> tuple[int, int] | None:
@@ -85,3 +87,11 @@ class TimedSearch:
             else:
                 return match.span() if match else None
         raise TimeoutError
+
+
+def _without_trailing_empties(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Spans:
+    """The library skips an empty match where the last match ended. That also drops one found twice."""
+    kept = starts < ends
+    kept[:1] = True
+    kept[1:] |= ends[1:] != ends[:-1]
+    return starts[kept], ends[kept]

@@ -66,7 +66,7 @@ HEX_DIGIT = one_of("0123456789abcdefABCDEF")
 
 
 def named(name: str, format: str) -> CharSet | None:
-    r"""A property by its name in lower case without separators, or a class by its spelling: `\w`, `[:alpha:]`."""
+    r"""A property by its name (lower case, no separators), or a class by its spelling: `\w`, `[:alpha:]`."""
     number = stored("properties", format)["names"].get(name)
     return None if number is None else _stored_set(number, format)
 

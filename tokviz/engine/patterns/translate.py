@@ -58,7 +58,7 @@ class Alphabet:
             return self.separator.join(texts)
         points = code_points("\0".join(texts))
         high = (points > 0x7F).nonzero()[0]
-        spelt = points.astype(np.uint8 if self._narrow else np.uint32)
+        spelt: Ints = points.astype(np.uint8) if self._narrow else points.copy()
         spelt[high] = self._symbols[self._starts.searchsorted(points[high], side="right") - 1]
         if len(texts) > 1:
             spelt[np.cumsum([len(text) + 1 for text in texts[:-1]]) - 1] = ord(self.separator)

@@ -43,7 +43,8 @@ def normal_form(text: str, form: str, format: str) -> Rewrite:
     """Rewrite `text` in NFC, NFD, NFKC or NFKD."""
     if text.isascii():
         return text, None
-    points, tables = code_points(text), _form_tables(form, format)
+    points: Ints = code_points(text)
+    tables = _form_tables(form, format)
     unstable = tables.unstable.take(points)
     if not unstable.any():
         return text, None

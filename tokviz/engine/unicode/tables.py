@@ -2,7 +2,7 @@
 
 import functools
 import json
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from tokviz.engine.unicode.points import CODE_SPACE, Mask
 
 @functools.cache
 def stored(name: str, format: str) -> Any:
-    return json.loads((resources.files(__package__) / "data" / format / f"{name}.json").read_bytes())
+    return json.loads((Path(__file__).parent / "data" / format / f"{name}.json").read_bytes())
 
 
 def edges(runs: str) -> NDArray[np.int64]:
@@ -24,4 +24,4 @@ def edges(runs: str) -> NDArray[np.int64]:
 def membership(runs: str) -> Mask:
     """A stored set as one flag for each code point."""
     lengths = np.diff(edges(runs), prepend=0, append=CODE_SPACE)
-    return (np.arange(len(lengths)) % 2 == 1).repeat(lengths)
+    return (np.arange(len(lengths)) % 2).astype(np.bool_).repeat(lengths)
