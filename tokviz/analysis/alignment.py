@@ -117,7 +117,7 @@ class _Axis:
     def __init__(self, text: str, bases: Ints) -> None:
         self._bases, self._length = bases, len(text)
         # One more character, so that the end of the text can be looked up too.
-        points = np.frombuffer(f"{text} ".encode("utf-32-le"), np.uint32)
+        points = np.frombuffer(f"{text} ".encode("utf-32-le"), np.uint32).astype(np.int64)
         present = np.flatnonzero(np.bincount(points))
         self._in_word = _where(points, present, _is_in_word)
         spaces = _where(points, present, str.isspace)

@@ -101,6 +101,10 @@ def set_text(key: str, text: str) -> None:
     st.session_state.setdefault("texts", {})[key] = text
 
 
+def _last_message(key: str) -> Mapping[str, Any]:
+    return (st.session_state.get(key) or {}).get("edit") or {}
+
+
 def _mount(
     name: str,
     text: str,
@@ -115,13 +119,12 @@ def _mount(
     if draft.text != text:
         draft.replace(text)
 
-    def receive() -> Mapping[str, Any]:
-        message = (st.session_state.get(key) or {}).get("edit") or {}
-        if draft.take(message):
+    def receive() -> None:
+        if draft.take(_last_message(key)):
             store(draft.text)
-        return message
 
-    browser_has_text = draft.is_current(receive()) and len(draft.text) > _SHORT_TEXT
+    receive()  # a run that was interrupted may have missed the callback
+    browser_has_text = draft.is_current(_last_message(key)) and len(draft.text) > _SHORT_TEXT
     data = {
         "session": draft.session,
         "revision": draft.revision,
