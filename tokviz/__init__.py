@@ -1,6 +1,10 @@
 """A debugger for tokenizers."""
 
+from tokviz.analysis.check import check, repair
 from tokviz.analysis.compare import compare
+from tokviz.analysis.diagnose import diagnose
+from tokviz.analysis.ladder import ladder
+from tokviz.analysis.one_token import why_not_one_token
 from tokviz.analysis.vocabulary import compare_vocabularies, vocabulary
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer, load
@@ -12,8 +16,13 @@ __all__ = [
     "Tokenizer",
     "TokvizError",
     "Trace",
+    "check",
     "compare",
     "compare_vocabularies",
+    "diagnose",
+    "ladder",
     "load",
+    "repair",
     "vocabulary",
+    "why_not_one_token",
 ]

@@ -1,0 +1,156 @@
+"""Added tokens."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count
+
+from tokviz.analysis.check.edits import put, remove
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.remedies import VOCAB
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
+from tokviz.analysis.check.subject import Subject
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import quote
+from tokviz.formats.schema import Json
+
+
+def _token(content: str, id: int, *, normalized: bool = False) -> Json:
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip"), False)
+    return {"id": id, "content": content, **flags, "normalized": normalized, "special": not normalized}
+
+
+@rule(
+    "added-token-vanishes",
+    "error",
+    {"added_tokens": [_token("\u0301", 3, normalized=True)], "normalizer": {"type": "StripAccents"}},
+)
+def added_token_vanishes(subject: Subject) -> Iterator[Hit]:
+    """The normalizer leaves nothing of an added token.
+
+    A token marked `normalized` is searched for in its normalized form, and an empty one is found everywhere.
+    """
+    added, is_old = subject.tok.added, subject.tok.format == "1.0"
+    for index, token in enumerate(subject.tok.parts.added_tokens):
+        if token.content and token.normalized and added.forms[added.ids[token.content]] == "":
+            keys = ("added_tokens", index, "normalized")
+            yield Hit(
+                keys,
+                f"The normalizer leaves nothing of {quote(token.content)}.",
+                "The library cuts every text into single bytes, and panics on any that is not ASCII."
+                if is_old
+                else "No text gives the token.",
+                Fix("Set it to false.", (put(keys, False),), changes_ids=True, guesses=True),
+                "a é" if is_old else token.content,
+                severity=None if is_old else "warning",
+            )
+
+
+@rule("duplicate-added-token", "warning", {"added_tokens": [_token("<s>", 3), _token("<s>", 4)]})
+def duplicate_added_token(subject: Subject) -> Iterator[Hit]:
+    """An added token is listed twice, or is empty.
+
+    Such an entry takes no id, so the tokens after it get lower ids than they state. An exact repeat is a
+    note.
+    """
+    tokens = subject.tok.parts.added_tokens
+    last = {token.content: index for index, token in enumerate(tokens)}
+    first = {token.content: index for index, token in reversed(list(enumerate(tokens)))}
+    for index, token in enumerate(tokens):
+        keys = ("added_tokens", index)
+        if not token.content:
+            fix = Fix("Remove it.", (remove(keys),), drops_data=True)
+            yield Hit(
+                keys, "The token is empty.", "The library skips it.", fix, severity="note", group="empty"
+            )
+        elif (origin := first[token.content]) != index:
+            id, is_same = subject.tok.added.ids[token.content], tokens[origin] == token
+            # The first entry decides the id, and the last one the options.
+            kept = subject.config["added_tokens"][last[token.content]] | {"id": tokens[origin].id}
+            edits = (remove(keys), *([] if is_same else [put(("added_tokens", origin), kept)]))
+            yield Hit(
+                keys,
+                f"{quote(token.content)} is already listed as added_tokens[{origin}].",
+                f"Both get id {id}, and the options of the last one count.",
+                Fix("List it once.", edits, drops_data=not is_same),
+                token.content,
+                severity="note" if is_same else None,
+            )
+
+
+@rule(
+    "added-id-collides",
+    "warning",
+    {
+        "added_tokens": [_token("<s>", 4)],
+        "model": EXAMPLE_BASE["model"] | {"vocab": {"<unk>": 0, "a": 1, "b": 3}},
+    },
+)
+def added_id_collides(subject: Subject) -> Iterator[Hit]:
+    """An added token gets an id that another token has.
+
+    The library numbers new tokens from the vocabulary's size. Where the ids have gaps, that id is taken.
+    """
+    tok, fix = subject.tok, None
+    for index, token in enumerate(tok.parts.added_tokens):
+        if (owner := _owner(tok, token.content)) is not None:
+            id, text = tok.added.ids[token.content], subject.text_for(owner)
+            yield Hit(
+                ("added_tokens", index, "id"),
+                f"{quote(token.content)} gets id {id}, which belongs to {quote(owner)}.",
+                f"The model cannot tell them apart, and id {id} decodes to {quote(token.content)}.",
+                None if fix else (fix := _with_stated_ids(tok)),
+                f"{token.content} {text}" if text else token.content,
+            )
+
+
+@rule("added-id-ignored", "warning", {"added_tokens": [_token("<s>", 7)]})
+def added_id_ignored(subject: Subject) -> Iterator[Hit]:
+    """An added token does not get the id that it states.
+
+    The library ignores that id. A token in the vocabulary keeps its id there; any other gets the next one in
+    list order.
+    """
+    tok, fix = subject.tok, None
+    counts = Counter(token.content for token in tok.parts.added_tokens)
+    for index, token in enumerate(tok.parts.added_tokens):
+        id = tok.added.ids.get(token.content, token.id)
+        if id != token.id and counts[token.content] == 1 and _owner(tok, token.content) is None:
+            is_known = token.content in tok.model.vocabulary.ids
+            yield Hit(
+                ("added_tokens", index, "id"),
+                f"{quote(token.content)} states id {token.id}, but the library ignores that.",
+                f"It gets id {id}, " + ("as in the vocabulary." if is_known else "the next in list order."),
+                None if fix else (fix := _with_stated_ids(tok)),
+                token.content,
+            )
+
+
+def _owner(tok: Tokenizer, content: str) -> str | None:
+    """The other token whose id an added one gets."""
+    vocabulary = tok.model.vocabulary
+    return None if not content or content in vocabulary.ids else vocabulary.tokens.get(tok.added.ids[content])
+
+
+def _with_stated_ids(tok: Tokenizer) -> Fix:
+    """Only the vocabulary can hold a token to an id. Where a stated id is taken, the statement gives way."""
+    vocabulary, tokens = tok.model.vocabulary, [t for t in tok.parts.added_tokens if t.content]
+    ids = dict(tok.added.ids)
+    outside = {t.content: t.id for t in reversed(tokens) if t.content not in vocabulary.ids}
+    if isinstance(tok.model.vocab, dict):
+        taken, wanted = set(vocabulary.tokens), set(outside.values())
+        fresh = (id for id in count(vocabulary.size) if id not in taken and id not in wanted)
+        for content, stated in reversed(outside.items()):
+            is_free = ids[content] not in taken and ids[content] not in wanted
+            ids[content] = stated if stated not in taken else ids[content] if is_free else next(fresh)
+            taken.add(ids[content])
+    moves = ids != tok.added.ids
+    edits = [put((*VOCAB, content), ids[content]) for content in reversed(outside) if moves]
+    edits += [
+        put(("added_tokens", index, "id"), ids[token.content])
+        for index, token in enumerate(tok.parts.added_tokens)
+        if token.content and token.id != ids[token.content]
+    ]
+    if moves:
+        words = "Put the added tokens in the vocabulary, each at its stated id if that is free."
+        return Fix(words, tuple(edits), changes_ids=True, guesses=True)
+    return Fix("State the id that the library gives.", tuple(edits), guesses=True)

@@ -1,0 +1,280 @@
+"""What becomes of text that the vocabulary does not cover."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tokviz.analysis.barriers import UTF8_BYTES
+from tokviz.analysis.check.edits import put, rename
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.remedies import VOCAB, unknown_token_among, with_last_step, with_new_tokens
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
+from tokviz.analysis.check.subject import CHARACTERS, Subject
+from tokviz.engine.byte_level import ALPHABET
+from tokviz.engine.decoders import byte_of_token
+from tokviz.engine.models import BPE, Unigram, WordPiece
+from tokviz.engine.models.bpe import CharEvent
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.schema import Json, closest
+
+_STRANGE_WORDS = ("qzxjqzxj", "a" * 101)
+
+
+def _bpe(*tokens: str, **options: object) -> Json:
+    vocab = {token: id for id, token in enumerate(tokens)}
+    return {"model": {"type": "BPE", "vocab": vocab, "merges": [], **options}}
+
+
+def _uncovered(subject: Subject, texts: Sequence[str] = CHARACTERS) -> list[str]:
+    """The texts of which the model drops a part, makes it unknown, or fails on it."""
+    model, found = subject.tok.model, {}
+    for text, word in subject.words(texts):
+        try:
+            if isinstance(model, BPE) and model.whole_word_id(word) is None:
+                log: list[CharEvent] = []
+                model.symbols(word, log)
+                is_lost = any(outcome in ("dropped", "unknown") for _, _, outcome in log)
+            else:
+                is_lost = model.unknown_id in model.tokenize(word)[0]
+        except TokvizError:
+            is_lost = True
+        found |= {text: None} if is_lost else {}
+    return list(found)
+
+
+def _named(char: str) -> str:
+    return f"{quote(char)} (U+{ord(char):04X})" if char.isprintable() else f"U+{ord(char):04X}"
+
+
+def _with_unknown_token(tok: Tokenizer, stated: str | None) -> Fix:
+    """Point the model at the unknown token that it has, or else add one."""
+    ids = tok.model.vocabulary.ids
+    token = unknown_token_among([stated] if stated in tok.added.ids else [*ids, *tok.added.ids])
+    token = token or ("<unk>" if stated is None else stated)
+    edits = () if token in ids else with_new_tokens(tok, [token])
+    if isinstance(tok.model, Unigram):
+        id = ids[token] if token in ids else next(e.keys[-1] for e in edits if e.value[0] == token)
+        edits += (put(("model", "unk_id"), id),)
+    elif token != stated:
+        edits += (put(("model", "unk_token"), token),)
+    if tok.token_to_id(token) is None:
+        words = f"Add {quote(token)} with a new id, which a trained model will not know."
+        return Fix(words, edits, changes_ids=True, guesses=True)
+    return Fix(f"Use {quote(token)} as the unknown token.", edits, changes_ids=True, guesses=token != stated)
+
+
+@rule("missing-unknown-token", "error", {"model": EXAMPLE_BASE["model"] | {"unk_token": "[UNK]"}})
+def missing_unknown_token(subject: Subject) -> Iterator[Hit]:
+    """The unknown token is not in the vocabulary.
+
+    The file loads, and fails on the first text that needs the token. Being an added token is not enough. If
+    no text needs it, this is a note.
+    """
+    tok, stated = subject.tok, getattr(subject.tok.model, "unk_token", None)
+    if tok.unk_id is not None or (stated is None and isinstance(tok.model, BPE)):
+        return
+    keys = ("model", "unk_id" if stated is None else "unk_token")
+    message = (
+        "The model has no unknown token." if stated is None else f"{quote(stated)} is not in the vocabulary."
+    )
+    if stated and (meant := closest(stated, filter(None, [unknown_token_among(tok.model.vocab)]))):
+        message = f"{message.removesuffix('.')}; did you mean {quote(meant)}?"
+    fix = _with_unknown_token(tok, stated)
+    texts = _uncovered(subject, [*CHARACTERS, *subject.probes, *_STRANGE_WORDS])
+    if texts:
+        yield Hit(
+            keys, message, "The library fails on any text that the vocabulary does not cover.", fix, texts[0]
+        )
+    else:
+        yield Hit(keys, message, "No text was found that needs it.", fix, severity="note")
+
+
+@rule("byte-token-case", "warning", _bpe("?", "a", "<0x7a>", unk_token="?", byte_fallback=True))
+def byte_token_case(subject: Subject) -> Iterator[Hit]:
+    """A byte token is spelt in lower-case hex.
+
+    Byte fallback looks for `<0x6C>` only, so `<0x6c>` is never used.
+    """
+    tok, miscased = subject.tok, _miscased(subject.tok)
+    if not miscased:
+        return
+    lost = _uncovered(subject, [*"lmnoz", *CHARACTERS])
+    char = next((char for char in lost if any(byte in miscased for byte in char.encode())), None)
+    token = (
+        miscased[next(b for b in char.encode() if b in miscased)] if char else next(iter(miscased.values()))
+    )
+    names = {token: f"<0x{byte:02X}>" for byte, token in miscased.items()}
+    outcome = "is dropped" if tok.unk_id is None else "becomes unknown"
+    yield Hit(
+        (*VOCAB, token if isinstance(tok.model, BPE) else tok.model.vocabulary.ids[token]),
+        f"{quote(token)} is in lower case, but byte fallback looks for {quote(names[token])}.",
+        f"It is never found, so {_named(char)} {outcome}." if char else "No text was found that needs it.",
+        _renamed(subject, names),
+        char,
+        severity=None if char else "note",
+        count=len(miscased),
+    )
+
+
+def _miscased(tok: Tokenizer) -> dict[int, str]:
+    if not getattr(tok.model, "byte_fallback", False):
+        return {}
+    vocabulary = tok.model.vocabulary
+    found = ((byte_of_token(t.lower()), t) for t in vocabulary.ids if len(t) == 6 and t.startswith("<0"))
+    return {byte: token for byte, token in found if byte is not None and vocabulary.byte_ids[byte] is None}
+
+
+def _renamed(subject: Subject, names: dict[str, str]) -> Fix | None:
+    model = subject.tok.model
+    if isinstance(model, BPE):
+        merged = {
+            *model.table.lefts,
+            *model.table.rights,
+            *map(model.vocabulary.tokens.get, model.table.results),
+        }
+        if merged & names.keys():
+            return None  # the tokens that are merged from them would need new names too
+        edits = [rename((*VOCAB, old), new) for old, new in names.items()]
+    else:
+        edits = [put((*VOCAB, model.vocabulary.ids[old], 0), new) for old, new in names.items()]
+    added = enumerate(subject.tok.parts.added_tokens)
+    edits += [put(("added_tokens", i, "content"), names[t.content]) for i, t in added if t.content in names]
+    return Fix("Spell them in upper case; each keeps its id.", tuple(edits), changes_ids=True)
+
+
+@rule("byte-tokens-missing", "warning", _bpe("?", "a", "<0x7A>", unk_token="?", byte_fallback=True))
+def byte_tokens_missing(subject: Subject) -> Iterator[Hit]:
+    """Byte fallback or the byte-level alphabet lacks bytes that text needs.
+
+    Either promises that no text is unknown. Bytes that UTF-8 never uses may be absent.
+    """
+    tok, miscased = subject.tok, _miscased(subject.tok)
+    if tok.unk_id is None or not isinstance(tok.model, BPE | Unigram):
+        return
+    absent = {byte: token for byte, token in _absent_bytes(tok).items() if byte not in miscased}
+    lost = [char for char in _uncovered(subject) if absent.keys() & set(char.encode())] if absent else []
+    if lost:
+        byte = next(byte for byte in lost[0].encode() if byte in absent)
+        yield Hit(
+            VOCAB,
+            f"The vocabulary has no token {quote(absent[byte])} for the byte 0x{byte:02X}.",
+            f"{_named(lost[0])} becomes the unknown token.",
+            _with_bytes(tok, absent),
+            lost[0],
+            count=len(absent),
+        )
+
+
+def _absent_bytes(tok: Tokenizer) -> dict[int, str]:
+    if not tok.byte_level and not getattr(tok.model, "byte_fallback", False):
+        return {}
+    tokens = {byte: ALPHABET[byte] if tok.byte_level else f"<0x{byte:02X}>" for byte in sorted(UTF8_BYTES)}
+    return {byte: token for byte, token in tokens.items() if token not in tok.model.vocabulary.ids}
+
+
+def _with_bytes(tok: Tokenizer, absent: dict[int, str]) -> Fix:
+    words = "Add the absent bytes with new ids, which a trained model will not know."
+    return Fix(words, with_new_tokens(tok, list(absent.values())), changes_ids=True, optional=True)
+
+
+@rule("byte-fallback-off", "warning", _bpe("?", "a", "<0x7A>", unk_token="?"))
+def byte_fallback_off(subject: Subject) -> Iterator[Hit]:
+    """The vocabulary has byte tokens, but byte fallback is off.
+
+    Older converters from SentencePiece left the option out, so rare characters are lost.
+    """
+    model = subject.tok.model
+    if not isinstance(model, BPE | Unigram) or model.byte_fallback or subject.tok.byte_level:
+        return
+    known = {byte for byte, id in enumerate(model.vocabulary.byte_ids) if id is not None}
+    for char in [char for char in _uncovered(subject) if known >= set(char.encode())][:1] if known else ():
+        keys = ("model", "byte_fallback")
+        message = f"This is off, although the vocabulary has byte tokens such as <0x{char.encode()[0]:02X}>."
+        fix = Fix("Set it to true.", (put(keys, True),), changes_ids=True, guesses=True)
+        yield Hit(keys, message, f"{_named(char)} is lost instead of being spelt in bytes.", fix, char)
+
+
+@rule("marker-never-written", "warning", _bpe("?", "▁", "▁a", "▁b", "a", "b", unk_token="?"))
+def marker_never_written(subject: Subject) -> Iterator[Hit]:
+    """Many tokens start with a marker that no step writes.
+
+    `Ġ` needs a ByteLevel step, `▁` a Metaspace, and `##` the model's prefix. Without it those tokens are
+    never used.
+    """
+    tok = subject.tok
+    ids, written = tok.model.vocabulary.ids, "".join(word for _, word in subject.words(["a b c"]))
+    for marker, (keys, fix) in _marker_fixes(subject).items():
+        if marker in written + tok.spelling.prefix or (tok.byte_level and marker != "##"):
+            continue
+        marked = [token for token in ids if token.startswith(marker) and token not in tok.added.ids]
+        if len(marked) >= max(3, len(ids) / 10):
+            token = next((t for t in marked if t[len(marker) :].isalpha()), marked[0])
+            text = token.replace(marker, "a" if marker == "##" else "a ", 1)
+            if ids[token] not in subject.ids(text):
+                message = f"{len(marked):,} tokens start with {quote(marker)}, but no step writes that."
+                yield Hit(keys, message, f"Plain text never gives a token such as {quote(token)}.", fix, text)
+
+
+def _marker_fixes(subject: Subject) -> dict[str, tuple[tuple[str, ...], Fix | None]]:
+    fixes: dict[str, tuple[tuple[str, ...], Fix | None]] = {}
+    keeps_spaces = " " in "".join(word for _, word in subject.words(["a b"]))
+    byte_level = {"type": "ByteLevel", "add_prefix_space": not keeps_spaces, "trim_offsets": True}
+    byte_level["use_regex"] = not subject.tok.parts.pre_tokenizers
+    for marker, step in (("Ġ", byte_level), ("▁", {"type": "Metaspace", "replacement": "▁"})):
+        edit = with_last_step(subject.config, "pre_tokenizer", step)
+        fix = Fix(f"Add a {step['type']} pre-tokenizer.", (edit,), changes_ids=True, guesses=True)
+        fixes[marker] = ("pre_tokenizer",), fix if subject.tok.format == "1.0" else None
+    if isinstance(subject.tok.model, WordPiece):
+        keys = ("model", "continuing_subword_prefix")
+        fixes["##"] = keys, Fix('Set it to "##".', (put(keys, "##"),), changes_ids=True, guesses=True)
+    return fixes
+
+
+@rule("characters-dropped", "warning", _bpe("a", "b"))
+def characters_dropped(subject: Subject) -> Iterator[Hit]:
+    """BPE silently drops characters that it has no token for.
+
+    With no unknown token they vanish, their neighbours merge across the hole, and later offsets shift.
+    """
+    tok = subject.tok
+    if not isinstance(tok.model, BPE) or tok.model.unk_token is not None or not (lost := _uncovered(subject)):
+        return
+    char = next((char for char in lost if not char.isspace()), lost[0])
+    word = next((word for word in ("a", *subject.own_words) if subject.ids(word)), "")
+    text, absent = word + char + word, _absent_bytes(tok)
+    has_unknown = unknown_token_among([*tok.model.vocab, *tok.added.ids]) is not None
+    fix = _with_bytes(tok, absent) if absent and not has_unknown else _with_unknown_token(tok, None)
+    yield Hit(
+        ("model", "unk_token"),
+        f"There is no unknown token, and the vocabulary does not cover {_named(char)}.",
+        f"It is dropped without a trace: {quote(text)} gives the ids {quote(subject.ids(text))}.",
+        replace(fix, optional=not has_unknown),
+        text,
+    )
+
+
+@rule("all-text-unknown", "error", _bpe("?", unk_token="?"))
+def all_text_unknown(subject: Subject) -> Iterator[Hit]:
+    """No ordinary text gives a real token.
+
+    The file loads but is useless: even the vocabulary's own words come out unknown, or not at all.
+    """
+    tok = subject.tok
+    if not subject.words(subject.ordinary):
+        return
+    for text in (*subject.ordinary, *(f" {word}" for word in subject.own_words), *CHARACTERS[:9]):
+        encoding = subject.encode(text)
+        if encoding is None or any(
+            id != tok.unk_id and subject.text_of(token).strip()
+            for id, token in zip(encoding.ids, encoding.tokens, strict=True)
+        ):
+            return
+    if not subject.own_words and any(not token.special for token in tok.added.by_id.values()):
+        return  # some tokenizers keep their whole vocabulary in added tokens
+    keys, fix = VOCAB, None
+    if isinstance(tok.model, WordPiece) and tok.model.is_too_long("abc"):
+        keys = ("model", "max_input_chars_per_word")
+        fix = Fix("Set it to 100.", (put(keys, 100),), changes_ids=True, guesses=True)
+    text = subject.ordinary[0]
+    effect = f"All text is lost: {quote(text)} gives the ids {quote(subject.ids(text))}."
+    yield Hit(keys, "Neither English nor the vocabulary's own words give a known token.", effect, fix, text)

@@ -1,0 +1,133 @@
+"""The decoder."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from tokviz.analysis.check.edits import put
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.remedies import culprit, without_step
+from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.subject import Subject
+from tokviz.engine import decoders
+from tokviz.engine.models import WordPiece
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.schema import Json
+
+_TEXTS = ("Hello world", "hello unbelievable tokenizers", "HEAT 42", "wörld", "東京", "🤗", "ꙮ")
+
+
+@rule("decoder-fails", "error", {"decoder": {"type": "Strip", "content": "a", "start": 1, "stop": 1}})
+def decoder_fails(subject: Subject) -> Iterator[Hit]:
+    """The decoder fails on the ids of a short text.
+
+    A Strip with `stop` above 0 panics on a token that is nothing but the character to strip.
+    """
+    tok = subject.tok
+    strips = [step for step in tok.parts.decoders if isinstance(step, decoders.Strip) and step.stop]
+    trials: list[tuple[str | None, list[int]]] = [(text, subject.ids(text)) for text in subject.probes]
+    if strips:
+        trials += [(step.content, subject.ids(step.content)) for step in strips]
+        ids = tok.model.vocabulary.ids | tok.added.ids
+        short = sorted(ids, key=lambda token: (len(set(token)), len(subject.text_of(token))))
+        trials += [(None, [ids[token]]) for token in short[:2_000]]
+    for text, ids_given in trials if tok.parts.decoders else ():
+        try:
+            tok.decode(ids_given, skip_special_tokens=False)
+        except TokvizError as error:
+            step, message = culprit(tok, error)
+            keys = step.keys if step else ("decoder",)
+            fix = without_step(keys)
+            if step in strips:
+                keys = (*keys, "stop")
+                fix = Fix("Set it to 0.", (put(keys, 0),), guesses=True)
+            yield Hit(keys, message, f"Decoding the ids {quote(ids_given)} fails.", fix, text)
+            return
+
+
+@rule(
+    "decoder-mismatch",
+    "warning",
+    {
+        "model": {
+            "type": "WordPiece",
+            "vocab": {"?": 0, "a": 1, "##b": 2},
+            "unk_token": "?",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+        },
+        "decoder": {"type": "Fuse"},
+    },
+)
+def decoder_mismatch(subject: Subject) -> Iterator[Hit]:
+    """The decoder does not undo the way that tokens are spelt.
+
+    The ids are right, but decoded text shows `Ġ`, `▁`, `##` or `<0xE6>`, or has its spaces wrong. It is
+    reported only with a text that the fitting decoder gives back and this one does not.
+    """
+    tok = subject.tok
+    if tok.model.reads_bytes or any(isinstance(step, decoders.CTC) for step in tok.parts.decoders):
+        return
+    steps = _fitting_steps(subject)
+    if not steps and not any(isinstance(step, decoders.ByteLevel2) for step in tok.parts.decoders):
+        return
+    fitting = (
+        {"type": "Sequence", "decoders": steps} if len(steps) > 1 else next(iter(steps), {"type": "Fuse"})
+    )
+    other = subject.variant(decoder=fitting)
+    for text in _texts(subject):
+        ids = subject.ids(text)
+        if ids and _is_same(other.decode(ids), text) and not _is_same(decoded := tok.decode(ids), text):
+            needed = " + ".join(step["type"] for step in steps) or "Fuse"
+            present = " + ".join(step.type for step in tok.parts.decoders)
+            start = f"The decoder is {present}" if present else "There is no decoder"
+            yield Hit(
+                ("decoder",),
+                f"{start}, but these tokens need {needed}{' with other settings' * (present == needed)}.",
+                f"The ids are right, but {quote(text)} decodes to {quote(decoded)}.",
+                Fix(f"Decode with {needed}.", (put(("decoder",), fitting),), drops_data=bool(present)),
+                text,
+            )
+            return
+
+
+def _is_same(decoded: str, text: str) -> bool:
+    return decoded.strip().lower() == text.lower()
+
+
+def _texts(subject: Subject) -> list[str]:
+    spelling, words = subject.tok.spelling, subject.own_words
+    tails = (t for t in subject.tok.model.vocabulary.ids if spelling.prefix and spelling.read(t).continues)
+    joined = [word + subject.text_of(tail) for tail in islice(tails, 3) for word in words[:3]]
+    plain = [word for word in words if word.isalnum()]
+    pairs = [f"{word} {word}" for word in plain[:3]]
+    return [*_TEXTS, *pairs, *joined, *plain]
+
+
+def _fitting_steps(subject: Subject) -> list[Json]:
+    """The decoder that undoes what the stages up to the model do."""
+    tok = subject.variant(decoder=None)
+    spelling, steps = tok.spelling, list[Json]()
+    if spelling.byte_level:
+        flags = dict.fromkeys(("add_prefix_space", "trim_offsets", "use_regex"), True)
+        steps.append({"type": "ByteLevel", **(flags if tok.format == "1.0" else {})})
+    elif spelling.byte_tokens:
+        steps.append({"type": "ByteFallback"})
+    if spelling.suffix:
+        is_fused = spelling.byte_level
+        steps.append(
+            _to_space(spelling.suffix) if is_fused else {"type": "BPEDecoder", "suffix": spelling.suffix}
+        )
+    elif spelling.prefix and (isinstance(tok.model, WordPiece) or not steps):
+        steps.insert(0, {"type": "WordPiece", "prefix": spelling.prefix, "cleanup": not steps})
+    if marker := spelling.space_marker.strip():
+        is_prepended = any(word.startswith(marker) for _, word in subject.words(["a"]))
+        if not steps:
+            scheme = "always" if is_prepended else "never"
+            return [{"type": "Metaspace", "replacement": marker, "prepend_scheme": scheme}]
+        strip = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
+        steps += [_to_space(marker), {"type": "Fuse"}, *([strip] if is_prepended else [])]
+    return steps
+
+
+def _to_space(text: str) -> Json:
+    return {"type": "Replace", "pattern": {"String": text}, "content": " "}

@@ -1,0 +1,103 @@
+"""The file as text."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.remedies import VOCAB
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
+from tokviz.analysis.check.subject import Subject
+from tokviz.engine.parts import find_faults
+from tokviz.errors import quote
+from tokviz.formats.paths import Keys, with_value
+
+_SOUND = json.dumps(EXAMPLE_BASE)
+
+
+@rule("unreadable", "error", '{"model": {"type": "BPE", "vocab": {"a": 0,', phase="file")
+def unreadable(subject: Subject) -> Iterator[Hit]:
+    """The file is not JSON, or not a tokenizer.json.
+
+    It is cut off, has a syntax error, or is another kind of file, such as a tokenizer_config.json or a Git
+    LFS pointer. The message says which. No other rule can run.
+    """
+    return iter(())  # there is no subject then, so the checker reports this by itself
+
+
+@rule("not-plain-json", "error", f"tokenizer.json\n{_SOUND}", phase="file")
+def not_plain_json(subject: Subject) -> Iterator[Hit]:
+    """There is more in the file than JSON in UTF-8.
+
+    tokviz reads past a byte order mark, a title line or table bars, and reads UTF-16. The library does not.
+    """
+    if subject.notices:
+        yield Hit(
+            (),
+            f"The file is not plain JSON in UTF-8. {' '.join(subject.notices)}",
+            "tokviz reads it all the same, but the library refuses it as it is saved.",
+            Fix("Save the JSON alone, as UTF-8."),
+        )
+
+
+class _Repeating(dict[str, Any]):
+    """An object in which some key stood twice. `lost` holds what the later ones replaced."""
+
+    lost: list[tuple[str, Any]]
+
+
+@rule("duplicate-key", "warning", _SOUND.replace('"b": 2', '"a": 2'), phase="file")
+def duplicate_key(subject: Subject) -> Iterator[Hit]:
+    """An object has the same key twice.
+
+    In the vocabulary and most other places the last one wins, and the id of the first is lost. Where the
+    library refuses the file instead, this is an error.
+    """
+    fix = Fix("Keep the last one.", drops_data=True)
+    for keys, lost, kept in _repeated_keys(subject.text or "null"):
+        message = f"{quote(keys[-1])} stands more than once, with {quote(lost)} and then {quote(kept)}."
+        if _is_refused(subject, keys, lost):
+            yield Hit(keys, message, "The library refuses the file.", fix, severity="error")
+        elif lost == kept:
+            yield Hit(keys, message, "Both say the same, so nothing is lost.", fix, severity="note")
+        else:
+            is_token = keys[:-1] == VOCAB and subject.loaded
+            text = subject.text_for(str(keys[-1])) if is_token else None
+            yield Hit(keys, message, f"The last one wins, so {quote(lost)} is never used.", fix, text)
+
+
+def _is_refused(subject: Subject, keys: Keys, lost: Any) -> bool:
+    if subject.config.get("version") == "2.0":
+        return False
+    if len(keys) == 1:  # each one is read in turn, so the lost one must be sound too
+        return any(f.keys[0] == keys[0] for f in find_faults(with_value(subject.config, keys, lost)))
+    if keys[0] in ("truncation", "padding", "added_tokens", "post_processor"):
+        return keys[-2] != "special_tokens"
+    return keys[-1] == "type" and len(keys) == 2
+
+
+def _repeated_keys(text: str) -> Iterator[tuple[Keys, Any, Any]]:
+    found = []
+
+    def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(members := dict(pairs)) == len(pairs):
+            return members
+        repeating, left = _Repeating(members), Counter(key for key, _ in pairs)
+        repeating.lost = []
+        for key, value in pairs:
+            left[key] -= 1
+            repeating.lost += [(key, value)] if left[key] else []
+        found.append(repeating)
+        return repeating
+
+    document = json.loads(text, object_pairs_hook=build)
+    return _walk(document, ()) if found else iter(())
+
+
+def _walk(node: Any, keys: Keys) -> Iterator[tuple[Keys, Any, Any]]:
+    if isinstance(node, _Repeating):
+        yield from (((*keys, key), value, node[key]) for key, value in node.lost)
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(child, dict | list):
+            yield from _walk(child, (*keys, key))

@@ -1,0 +1,172 @@
+"""Truncation and padding."""
+
+from collections.abc import Iterator
+
+from tokviz.analysis.check.edits import put
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.subject import Subject
+from tokviz.engine.length import Truncation
+from tokviz.errors import TokvizError
+from tokviz.formats.schema import Json
+from tokviz.limits import max_padded_tokens
+
+#: A text of up to this many tokens is short, so failing on it is an error.
+_SHORT = 64
+_LONGEST_SHOWN = 10_000
+#: How many overflow windows may hold each token before that is a waste.
+_COPIES = 20
+
+_STRIDE = ("truncation", "stride")
+_NO_STRIDE = Fix("Set stride to 0.", (put(_STRIDE, 0),), guesses=True)
+_NO_TRUNCATION = Fix("Turn truncation off.", (put(("truncation",), None),), True, drops_data=True)
+_NO_PADDING = Fix("Turn padding off.", (put(("padding",), None),), True, drops_data=True)
+
+
+def _truncation(max_length: int, stride: int = 0) -> Json:
+    return {"truncation": {"max_length": max_length, "strategy": "LongestFirst", "stride": stride}}
+
+
+def _padding(length: int) -> Json:
+    token = {"pad_id": 0, "pad_type_id": 0, "pad_token": "<unk>"}
+    return {"padding": {"strategy": {"Fixed": length}, "direction": "Right", **token}}
+
+
+def _room(subject: Subject, truncation: Truncation, *, is_pair: bool = False) -> int:
+    steps = subject.tok.parts.post_processors
+    return truncation.max_length - sum(step.special_count(is_pair=is_pair) for step in steps)
+
+
+def _longer_than(subject: Subject, tokens: int) -> str | None:
+    """A text with more tokens than this."""
+    for word in ("a", *subject.own_words[:3]) if tokens <= _LONGEST_SHOWN else ():
+        if len(subject.ids(text := " ".join([word] * (tokens + 1)))) > tokens:
+            return text
+    return None
+
+
+@rule("impossible-truncation", "error", _truncation(2, stride=2))
+def impossible_truncation(subject: Subject) -> Iterator[Hit]:
+    """The truncation settings cannot work.
+
+    The special tokens count towards `max_length`, and `stride` must be below what is left for the text. It
+    is a warning where the library only skips truncation, or only fails on long pairs.
+    """
+    truncation, is_old = subject.tok.truncation, subject.tok.format == "1.0"
+    if truncation is None:
+        return
+    room, keys = _room(subject, truncation), ("truncation", "max_length")
+    text, limit = _longer_than(subject, max(room, truncation.max_length * (room < 0))), truncation.max_length
+    if room < 0 and is_old:
+        message = f"{limit} is less than the {limit - room} special tokens that every text gets."
+        yield Hit(
+            keys, message, "The library then cuts nothing at all.", _NO_TRUNCATION, text, severity="warning"
+        )
+    elif room <= 0:
+        yield Hit(
+            keys, f"{limit} leaves no room for the text.", "Every text is cut away.", _NO_TRUNCATION, text
+        )
+    elif truncation.stride >= room and is_old:
+        message = f"{truncation.stride:,} is not below the {room:,} tokens that a text may keep."
+        yield Hit(_STRIDE, message, "The library panics on any text that needs cutting.", _NO_STRIDE, text)
+    else:
+        yield from _failing_cuts(subject, truncation, text)
+
+
+def _failing_cuts(subject: Subject, truncation: Truncation, text: str | None) -> Iterator[Hit]:
+    keys, room = ("truncation", "strategy"), _room(subject, truncation, is_pair=True)
+    longest_first = Fix('Set it to "LongestFirst".', (put(keys, "LongestFirst"),), True, guesses=True)
+    is_short = truncation.max_length <= _SHORT
+    if truncation.strategy == "OnlySecond":
+        effect = "The library fails on a single text that needs cutting."
+        message = '"OnlySecond" can only cut the second text of a pair.'
+        fix = longest_first if is_short else None
+        yield Hit(keys, message, effect, fix, text, severity=None if is_short else "warning")
+    elif truncation.strategy == "OnlyFirst" and is_short:
+        message = (
+            f'"OnlyFirst" cannot fit a pair into {truncation.max_length} tokens if the second fills them.'
+        )
+        if _fails(subject, text, text):
+            yield Hit(keys, message, "The library fails on such a pair.", longest_first, text, text)
+    elif truncation.stride >= room // 2 > 0 and _fails(subject, text, text):
+        message = (
+            f"{truncation.stride:,} is not below the {room // 2:,} tokens that each text of a pair may keep."
+        )
+        effect = "The library panics on a pair in which both texts need cutting."
+        yield Hit(_STRIDE, message, effect, _NO_STRIDE, text, text, severity=None if is_short else "warning")
+    elif room <= 1 and _fails(subject, text, text):
+        message = f"{truncation.max_length} leaves a pair too little room for this stride."
+        yield Hit(
+            _STRIDE, message, "The library panics on a pair that needs cutting.", _NO_STRIDE, text, text
+        )
+
+
+def _fails(subject: Subject, text: str | None, pair: str | None) -> bool:
+    try:
+        subject.variant(padding=None).encode(text or "", pair)
+    except TokvizError as error:
+        return str(error).startswith("truncation")
+    return False
+
+
+@rule("costly-stride", "warning", _truncation(512, stride=511))
+def costly_stride(subject: Subject) -> Iterator[Hit]:
+    """The overflow windows overlap almost completely.
+
+    `stride` is the overlap between windows, not the step. The library builds all of them on every call.
+    """
+    if (truncation := subject.tok.truncation) is None:
+        return
+    room = _room(subject, truncation)
+    if (step := room - truncation.stride) > 0 and room / step >= _COPIES:
+        message = (
+            f"Windows of {room:,} tokens overlap by {truncation.stride:,}, so each moves on by only {step:,}."
+        )
+        effect = (
+            f"Each token of a long text is copied into {room // step:,} windows, which can take gigabytes."
+        )
+        yield Hit(_STRIDE, message, effect, _NO_STRIDE, _longer_than(subject, 2 * room))
+
+
+@rule("huge-padding", "error", _padding(100_000_000))
+def huge_padding(subject: Subject) -> Iterator[Hit]:
+    """Every text is padded to millions of tokens.
+
+    The library takes about 100 bytes a token, so even one letter can exhaust memory.
+    """
+    if (padding := subject.tok.padding) is None:
+        return
+    for key, length in (
+        ("strategy", padding.fixed_length),
+        ("pad_to_multiple_of", padding.pad_to_multiple_of),
+    ):
+        if length and length > max_padded_tokens(0):
+            message = f"Every text is padded to {length:,} tokens."
+            yield Hit(("padding", key), message, "Encoding anything can exhaust memory.", _NO_PADDING, "a")
+            return
+
+
+@rule("stored-truncation", "note", _truncation(4))
+def stored_truncation(subject: Subject) -> Iterator[Hit]:
+    """Truncation is stored in the file.
+
+    It is often left over from training. `tokenizers` applies it; transformers does not unless asked.
+    """
+    if (truncation := subject.tok.truncation) and (room := _room(subject, truncation)) > 0:
+        message = f"The file cuts every text to {truncation.max_length:,} tokens."
+        effect = "The rest of a longer text gets no ids, with no warning."
+        yield Hit(("truncation",), message, effect, _NO_TRUNCATION, _longer_than(subject, room))
+
+
+@rule("stored-padding", "note", _padding(8))
+def stored_padding(subject: Subject) -> Iterator[Hit]:
+    """Padding is stored in the file.
+
+    It is often left over from training. `tokenizers` applies it; transformers does not unless asked.
+    """
+    if padding := subject.tok.padding:
+        length = padding.fixed_length
+        target = "the longest of its batch" if length is None else f"{length:,} tokens"
+        effect = f"The ids of a shorter text are filled up with {padding.pad_id}."
+        text = None if length is None else "a"
+        yield Hit(("padding",), f"The file pads every text to {target}.", effect, _NO_PADDING, text)

@@ -1,0 +1,314 @@
+"""Why the library refuses a file. The engine finds these faults; each rule explains and fixes one kind."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from tokviz.analysis.check.edits import put, remove, rename
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.guessing import converted, default_for, last_resort, option_names
+from tokviz.analysis.check.remedies import FAMILIES, MERGES, VOCAB, sentence, step_at
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, refusal
+from tokviz.engine.models import model_type_by_shape
+from tokviz.engine.parts import KEYS_1, KEYS_2, format_of
+from tokviz.engine.patterns import Pattern
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.paths import Keys, value_at
+from tokviz.formats.schema import Fault, Json, closest
+from tokviz.limits import MAX_SEQUENCE_NESTING
+
+_SPLIT = {"type": "Split", "pattern": {"String": " "}, "behavior": "Removed", "invert": False}
+_BPE = {"type": "BPE", "vocab": {"<unk>": 0, "a": 1, "b": 2, "ab": 3}, "unk_token": "<unk>"}
+
+
+def _hit(fault: Fault, fix: Fix | None, message: str = "", group: str | None = None) -> Hit:
+    hint = "" if fault.suggestion is None else f"; did you mean {quote(fault.suggestion)}?"
+    message = message or sentence(fault.problem + hint)
+    return Hit(fault.keys, message, "The library refuses the file.", fix, group=group)
+
+
+def _set(keys: Keys, value: Any, *, guesses: bool = False) -> Fix:
+    return Fix(f"Set it to {quote(value)}.", (put(keys, value),), guesses=guesses)
+
+
+def _nested(depth: int) -> Json:
+    return {"type": "Sequence", "normalizers": [_nested(depth - 1)]} if depth else {"type": "NFC"}
+
+
+@refusal("unknown-key", {"normaliser": None}, claims=lambda fault: fault.kind == "unknown-key")
+def unknown_key(config: Json, fault: Fault) -> Hit:
+    """The top level has a key that the format does not.
+
+    Some tools keep their own settings in the file. The library stops at the first such key.
+    """
+    key = str(fault.keys[0])
+    message = f"{quote(key)} is not a key of format {format_of(config)}"
+    if key in KEYS_2:
+        message += ", only of format 2.0"
+    elif (meant := closest(key, KEYS_1)) and meant not in config and abs(len(meant) - len(key)) <= 3:
+        fix = Fix(f"Rename it to {quote(meant)}.", (rename(fault.keys, meant),), guesses=True)
+        return _hit(fault, fix, f"{message}; did you mean {quote(meant)}?")
+    return _hit(fault, Fix("Remove it.", (remove(fault.keys),), drops_data=True), f"{message}.")
+
+
+@refusal(
+    "nested-too-deep",
+    {"normalizer": _nested(MAX_SEQUENCE_NESTING + 1)},
+    claims=lambda fault: fault.problem.endswith(("flatten them", "Sequence here; flatten it")),
+)
+def nested_too_deep(config: Json, fault: Fault) -> Hit:
+    """Sequences are nested too deep.
+
+    A script that wraps the old steps in a new Sequence on every run gets there. One flat list does the same.
+    """
+    slot = str(fault.keys[0])
+    key = FAMILIES[slot].members_key
+
+    def members(node: Any) -> list[Any]:
+        inner = value_at(node, (key,))
+        return [step for each in inner for step in members(each)] if isinstance(inner, list) else [node]
+
+    flat = {"type": "Sequence", key: members(config[slot])}
+    return _hit(fault, Fix("Put the steps in one Sequence.", (put((slot,), flat),)))
+
+
+@refusal(
+    "bad-charsmap",
+    {"normalizer": {"type": "Precompiled", "precompiled_charsmap": None}},
+    claims=lambda fault: fault.keys[-1] == "precompiled_charsmap" and fault.keys[0] == "normalizer",
+)
+def bad_charsmap(config: Json, fault: Fault) -> Hit:
+    """A Precompiled normalizer has no usable table.
+
+    The table is a long base64 text that editors and converters cut short or blank. The library panics, or
+    asks for gigabytes. Only the original file has the real table; NFKC is the nearest thing to the usual one.
+    """
+    edit = put(fault.keys[:-1], {"type": "NFKC"})
+    return _hit(fault, Fix("Use NFKC in its place.", (edit,), True, drops_data=True, guesses=True))
+
+
+@refusal(
+    "bad-pattern",
+    {"pre_tokenizer": _SPLIT | {"pattern": {"Regex": r"(?P<gap>\s+)"}}},
+    claims=lambda f: f.keys[0] in FAMILIES and f.keys[len(step_at(f.keys)) :][:1] == ("pattern",),
+)
+def bad_pattern(config: Json, fault: Fault) -> Hit:
+    """A pattern is malformed, or is not in the library's dialect.
+
+    Format 1.0 uses Oniguruma, which refuses some of Python's syntax.
+    """
+    keys = (*step_at(fault.keys), "pattern")
+    source = value_at(config, keys)
+    while isinstance(source, dict) and source:
+        source = source.get("pattern", next(iter(source.values())))
+    if not isinstance(source, str) or not source:
+        return _hit(fault, last_resort(config, keys))
+    is_regex = "regex" in repr(value_at(config, keys))[:12].lower() or re.search(r"\\.|\[.+\]", source)
+    for expression in _respelt(source) if is_regex else ():
+        try:
+            Pattern(expression, syntax="oniguruma", format=format_of(config))
+        except TokvizError:
+            continue
+        spelt = expression if format_of(config) == "1.0" else {"pattern": expression, "syntax": "oniguruma"}
+        return _hit(fault, _set(keys, {"Regex": spelt}, guesses=True))
+    fix = Fix("Search for it as plain text.", (put(keys, {"String": source}),), bool(is_regex), guesses=True)
+    return _hit(fault, fix)
+
+
+def _respelt(expression: str) -> Iterator[str]:
+    yield expression
+    yield re.sub(r"\(\?P=(\w+)\)", r"\\k<\1>", expression.replace("(?P<", "(?<"))
+    yield expression + ")"
+
+
+@refusal(
+    "merge-lacks-prefix",
+    {"model": _BPE | {"merges": ["a b"], "continuing_subword_prefix": "##"}},
+    claims=lambda fault: (
+        fault.keys[:2] == MERGES and re.search('lacks the prefix ".*$', fault.problem) is not None
+    ),
+)
+def merge_lacks_prefix(config: Json, fault: Fault) -> Hit:
+    """The second token of a merge lacks the continuation prefix.
+
+    The library cuts the prefix's length off that token without looking, and can abort the whole process.
+    """
+    return _hit(fault, _without_merge(config, fault.keys))
+
+
+@refusal(
+    "merge-absent-token",
+    {"model": _BPE | {"merges": ["a b", "a z"]}},
+    claims=lambda fault: fault.keys[:2] == MERGES and fault.kind == "invalid",
+)
+def merge_absent_token(config: Json, fault: Fault) -> Hit:
+    """A merge names a token that is not in the vocabulary.
+
+    Both sides and their result need an id. The vocabulary was probably trimmed, or comes from another model.
+    """
+    return _hit(fault, _without_merge(config, fault.keys))
+
+
+def _without_merge(config: Json, keys: Keys) -> Fix:
+    model, merge = config["model"], value_at(config, keys)
+    left, right = merge.split(" ") if isinstance(merge, str) else merge
+    prefix = model.get("continuing_subword_prefix")
+    if (
+        prefix
+        and not right.startswith(prefix)
+        and all(t in model["vocab"] for t in (left, right, left + right))
+    ):
+        # Where the prefix is in use, the last tokens that training made show it.
+        if not any(token.startswith(prefix) for token in islice(reversed(model["vocab"]), 200)):
+            edit = put(("model", "continuing_subword_prefix"), None)
+            return Fix("Set the prefix to null, as the merges fit without it.", (edit,), guesses=True)
+    return Fix("Remove every such merge.", (remove(keys),), changes_ids=True, drops_data=True)
+
+
+@refusal(
+    "malformed-merges",
+    {"model": _BPE | {"merges": {"a b": 0}}},
+    claims=lambda fault: fault.keys[:2] == MERGES and fault.kind == "type",
+)
+def malformed_merges(config: Json, fault: Fault) -> Hit:
+    """The merges are not a list of pairs.
+
+    They must all be `["a", "b"]`, or all be `"a b"`, which cannot spell a token with a space in it.
+    """
+    merges = value_at(config, MERGES)
+    if isinstance(merges, dict):
+        is_ranked = all(type(rank) is int for rank in merges.values())
+        listed = sorted(merges, key=merges.__getitem__) if is_ranked else [list(m) for m in merges.items()]
+        return _hit(fault, Fix("Write them as a list.", (put(MERGES, listed),), guesses=bool(merges)))
+    if not isinstance(merges, list):
+        return _hit(fault, last_resort(config, MERGES))
+    merge, as_text = value_at(config, fault.keys), isinstance(merges[0], str) and format_of(config) == "1.0"
+    sides = merge.split() if isinstance(merge, str) else merge
+    if isinstance(sides, list) and [type(side) for side in sides] == [str, str]:
+        if not as_text or " " not in "".join(sides):
+            edit = put(fault.keys, " ".join(sides) if as_text else sides)
+            return _hit(fault, Fix("Write all merges in one form.", (edit,)), group="form")
+        edit = put((*MERGES, 0), merges[0].split(" "))  # the others then follow the first
+        return _hit(fault, Fix("Write all merges in one form.", (edit,)), group="form")
+    return _hit(fault, Fix("Remove every such merge.", (remove(fault.keys),), True, drops_data=True))
+
+
+@refusal(
+    "unknown-name",
+    {"pre_tokenizer": _SPLIT | {"behavior": "removed"}},
+    claims=lambda fault: fault.kind == "choice",
+)
+def unknown_name(config: Json, fault: Fault) -> Hit:
+    """A type, behaviour or other name is not one that the library knows.
+
+    Names are case-sensitive. The library's own message is "did not match any variant of untagged enum".
+    """
+    if fault.suggestion is not None:
+        is_plain = str(value_at(config, fault.keys)).lower().replace("_", "") == fault.suggestion.lower()
+        return _hit(fault, _set(fault.keys, fault.suggestion, guesses=not is_plain))
+    if fault.keys == ("model", "type"):
+        return _hit(fault, _set(fault.keys, model_type_by_shape(config["model"]), guesses=True))
+    return _hit(fault, last_resort(config, fault.keys))
+
+
+@refusal(
+    "missing-field",
+    {"pre_tokenizer": {"type": "Digits"}},
+    claims=lambda fault: fault.kind == "missing",
+)
+def missing_field(config: Json, fault: Fault) -> Hit:
+    """A required field is missing.
+
+    The library's constructors have defaults, but its file reader has few. The fix uses those defaults.
+    """
+    name, place = fault.keys[-1], fault.keys[:-1]
+    owner, message = value_at(config, place), f"The required field {quote(name)} is missing."
+    if not isinstance(owner, dict) or not isinstance(name, str):
+        return _hit(fault, last_resort(config, fault.keys), "The list is too short.")
+    for key in owner.keys() - {"type", *KEYS_2, *option_names(config, place), *_PLAIN_FIELDS}:
+        if closest(key, [name]) and name not in owner:
+            fix = Fix(f"Rename {quote(key)} to {quote(name)}.", (rename((*place, key), name),), guesses=True)
+            return _hit(fault, fix, f"{message} Did you mean it by {quote(key)}?")
+    if fault.keys == ("model", "type"):
+        return _hit(fault, _set(fault.keys, model_type_by_shape(owner)), message)
+    for value in default_for(config, fault.keys):
+        return _hit(fault, _set(fault.keys, value, guesses=True), message)
+    return _hit(fault, last_resort(config, fault.keys), message)
+
+
+#: The fields of objects that are not components.
+_PLAIN_FIELDS = ("id", "ids", "type_id", "tokens", "content", "control", "lstrip", "rstrip", "normalized")
+
+
+@refusal(
+    "wrong-type",
+    {"model": EXAMPLE_BASE["model"] | {"vocab": {"<unk>": 0, "a": "1"}}},
+    claims=lambda fault: fault.kind == "type",
+)
+def wrong_type(config: Json, fault: Fault) -> Hit:
+    """A value has the wrong JSON type.
+
+    The library converts nothing: `"1"` and `1.0` are not ids, and `0` is not false.
+    """
+    value = value_at(config, fault.keys)
+    for same in _same_value(config, fault, value):
+        return _hit(fault, Fix(f"Write it as {quote(same)}.", (put(fault.keys, same),)))
+    if fault.suggestion is not None:
+        return _hit(fault, _set(fault.keys, fault.suggestion, guesses=True))
+    return _hit(fault, last_resort(config, fault.keys))
+
+
+def _same_value(config: Json, fault: Fault, value: Any) -> Iterator[Any]:
+    keys = fault.keys
+    if keys[0] in FAMILIES and step_at(keys) == keys:
+        members_key = FAMILIES[str(keys[0])].members_key
+        if isinstance(value, str) and (
+            name := closest(value, FAMILIES[str(keys[0])].types(format_of(config)))
+        ):
+            yield {"type": name}
+        elif isinstance(value, list) and members_key:
+            yield {"type": "Sequence", members_key: value}
+    elif keys == VOCAB and isinstance(value, list):
+        tokens = [value_at(entry, (0,)) if isinstance(entry, list) else entry for entry in value]
+        if all(isinstance(token, str) for token in tokens):
+            yield {token: id for id, token in enumerate(tokens)}
+    elif keys == VOCAB and isinstance(value, dict):
+        yield [list(entry) for entry in value.items()]
+    elif keys[:-1] == VOCAB and isinstance(value, list) and len(value) == 2 and isinstance(value[0], str):
+        yield from ([value[0], score] for score in converted(value[1], "a number") if type(keys[2]) is int)
+    elif keys == ("padding", "strategy"):
+        length = next(iter(value.values()), None) if isinstance(value, dict) else value
+        yield from ({"Fixed": n} for n in converted(length, "a whole number") if 0 <= n < 2**64)
+    else:
+        yield from converted(value, fault.problem)
+
+
+@refusal(
+    "out-of-range",
+    {"truncation": {"max_length": 10**30, "strategy": "LongestFirst", "stride": 0}},
+    claims=lambda fault: fault.kind == "range",
+)
+def out_of_range(config: Json, fault: Fault) -> Hit:
+    """A number is out of range.
+
+    The usual one is 1e30, which transformers uses as `model_max_length` to mean "no limit".
+    """
+    return _hit(fault, last_resort(config, fault.keys))
+
+
+@refusal(
+    "invalid-value",
+    {"model": {"type": "Unigram", "unk_id": 7, "vocab": [["<unk>", 0], ["a", -1]]}},
+    claims=lambda fault: True,
+)
+def invalid_value(config: Json, fault: Fault) -> Hit:
+    """A value contradicts the rest of the file.
+
+    Examples are an `unk_id` past the end of the vocabulary, and a Metaspace that both adds a space and does
+    not.
+    """
+    if fault.keys[-1] == "add_prefix_space":
+        edit = put((*fault.keys[:-1], "prepend_scheme"), "never")
+        return _hit(fault, Fix('Set prepend_scheme to "never".', (edit,), guesses=True))
+    return _hit(fault, last_resort(config, fault.keys))

@@ -1,0 +1,115 @@
+"""Settings that the library reads past without a word."""
+
+from collections.abc import Iterator
+
+from tokviz.analysis.check.edits import apply_edits, put, remove, rename
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.remedies import FAMILIES
+from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.subject import Subject
+from tokviz.engine.component import Component
+from tokviz.engine.models import BPE
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.paths import value_at
+from tokviz.formats.schema import closest
+
+#: Keys that one version of the library writes and another has no use for.
+_LEFTOVERS = {"type", "add_prefix_space", "trim_offsets", "use_regex", "fuse_unk"}
+
+
+@rule(
+    "ignored-option",
+    "warning",
+    {"model": {"type": "BPE", "vocab": {"<unk>": 0, "a": 1}, "merges": [], "unk_tokn": "<unk>"}},
+)
+def ignored_option(subject: Subject) -> Iterator[Hit]:
+    """A component has an option that the library does not know.
+
+    It is ignored, so a misspelt option keeps its default. A key that is like no option is only a note.
+    """
+    for component in subject.tok.parts.components:
+        raw = value_at(subject.config, component.keys)
+        names = component.option_names()
+        for key in (key for key in raw if key not in names and key not in _LEFTOVERS):
+            keys, message = (*component.keys, key), f"{component.type} has no option {quote(key)}"
+            meant = closest(key, names)
+            if meant and raw.get(meant) in (None, False) and abs(len(meant) - len(key)) <= 3:
+                edits = (*([remove((*component.keys, meant))] * (meant in raw)), rename(keys, meant))
+                fix = Fix(f"Rename it to {quote(meant)}.", edits, changes_ids=True, guesses=True)
+                effect = f"It is ignored, so {meant} is not set to {quote(raw[key])}."
+                text = _text_changed_by(subject, fix)
+                yield Hit(keys, f"{message}; did you mean {quote(meant)}?", effect, fix, text)
+            else:
+                fix = Fix("Remove it.", (remove(keys),), drops_data=True)
+                yield Hit(keys, f"{message}.", "It is ignored.", fix, severity="note", group=component.keys)
+
+
+def _text_changed_by(subject: Subject, fix: Fix) -> str | None:
+    try:
+        before, after = subject.tok, subject.tok.with_config(apply_edits(subject.config, fix.edits))
+        return next((t for t in subject.probes if before.encode(t).ids != after.encode(t).ids), None)
+    except TokvizError:
+        return None
+
+
+@rule(
+    "ignored-type",
+    "warning",
+    {"post_processor": {"type": "RobertaProcessing", "cls": ["a", 1], "sep": ["b", 2]}},
+)
+def ignored_type(subject: Subject) -> Iterator[Hit]:
+    """A component is read as another type than it says.
+
+    Format 1.0 knows some components by their fields alone: a RobertaProcessing that lacks an option is taken
+    for a BertProcessing. Where the stated type is no type at all, this is a note.
+    """
+    for component in subject.tok.parts.components:
+        stated = value_at(subject.config, (*component.keys, "type"))
+        if stated is None or stated == component.type or component.keys[0] not in FAMILIES:
+            continue
+        keys, message = (
+            (*component.keys, "type"),
+            f"This says {quote(stated)}, but is read as {component.type}.",
+        )
+        if stated == "RobertaProcessing" and component.type == "BertProcessing":
+            effect = "A pair gets one separator between its texts, not two."
+            yield Hit(keys, message, effect, _as_roberta(subject, component), "a", "b")
+        else:
+            fix = Fix(f"Set it to {quote(component.type)}.", (put(keys, component.type),))
+            yield Hit(keys, message, "The library goes by the fields, not the name.", fix, severity="note")
+
+
+def _as_roberta(subject: Subject, component: Component) -> Fix:
+    raw = value_at(subject.config, component.keys)
+    absent = [name for name in ("trim_offsets", "add_prefix_space") if not isinstance(raw.get(name), bool)]
+    edits = tuple(put((*component.keys, name), True) for name in absent)
+    return Fix(f"Set {' and '.join(absent)} to true.", edits, changes_ids=True, guesses=True)
+
+
+@rule(
+    "stored-dropout",
+    "note",
+    {
+        "model": {
+            "type": "BPE",
+            "vocab": {"?": 0, "a": 1, "aa": 2},
+            "merges": ["a a"],
+            "unk_token": "?",
+            "dropout": 0.1,
+        }
+    },
+)
+def stored_dropout(subject: Subject) -> Iterator[Hit]:
+    """BPE dropout is stored in the file.
+
+    It is meant for training. Left in, it gives the same text other ids from one call to the next.
+    """
+    model = subject.tok.model
+    if isinstance(model, BPE) and model.dropout:
+        keys = ("model", "dropout")
+        yield Hit(
+            keys,
+            f"Each merge is skipped with probability {model.dropout:g}.",
+            "The library's ids are random; tokviz encodes without dropout.",
+            Fix("Set it to null.", (put(keys, None),), changes_ids=True),
+        )

@@ -1,0 +1,207 @@
+"""The post-processor."""
+
+from collections.abc import Iterator
+
+from tokviz.analysis.check.edits import put, remove
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.guessing import text_piece
+from tokviz.analysis.check.remedies import culprit, without_step
+from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.subject import Subject
+from tokviz.engine.post_processors import (
+    BertProcessing,
+    RobertaProcessing,
+    Slot,
+    Template,
+    TemplateProcessing,
+)
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.paths import Keys, value_at
+from tokviz.formats.schema import Json, closest
+
+
+def _template(single: str, pair: str = "$A $B", **ids: int) -> Json:
+    def pieces(names: str) -> list[Json]:
+        kinds = [
+            ("Sequence" if name[0] == "$" else "SpecialToken", name.lstrip("$")) for name in names.split()
+        ]
+        return [{kind: {"id": name, "type_id": 0}} for kind, name in kinds]
+
+    specials = {name: {"id": name, "ids": [id], "tokens": [name]} for name, id in ids.items()}
+    return {
+        "type": "TemplateProcessing",
+        "single": pieces(single),
+        "pair": pieces(pair),
+        "special_tokens": specials,
+    }
+
+
+def _templates(subject: Subject) -> Iterator[tuple[Template, Keys, list[Slot], str | None]]:
+    """Each template with its place, its slots, and the second text that it takes."""
+    for step in subject.tok.parts.post_processors:
+        if isinstance(step, Template):
+            yield step, (*step.keys, "single"), step.slots(is_pair=False), None
+            yield step, (*step.keys, "pair"), step.slots(is_pair=True), "b"
+
+
+@rule("template-undefined-token", "error", {"post_processor": _template("b $A")})
+def template_undefined_token(subject: Subject) -> Iterator[Hit]:
+    """A template uses a special token that it does not define.
+
+    Each needs an entry in the template's own `special_tokens`, even if the vocabulary has it.
+    """
+    for step, keys, slots, pair in _templates(subject):
+        for index, name in (
+            (i, slot.undefined) for i, slot in enumerate(slots) if slot.undefined is not None
+        ):
+            place, id = (*keys, index, "SpecialToken", "id"), subject.tok.token_to_id(name)
+            message = f"{quote(name)} is not in the template's special_tokens."
+            if id is not None:
+                entry = put((*step.keys, "special_tokens", name), {"id": name, "ids": [id], "tokens": [name]})
+                fix = Fix(f"Define it with its id, {id}.", (entry,))
+            elif meant := closest(name, getattr(step, "special_tokens", ())):
+                message = f"{message.removesuffix('.')}; did you mean {quote(meant)}?"
+                fix = Fix(f"Use {quote(meant)}.", (put(place, meant),), guesses=True)
+            else:
+                words = "Take it out of the template, as it has no id."
+                fix = Fix(words, (remove((*keys, index)),), changes_ids=True, drops_data=True)
+            effect = f"The library panics on every {'pair' if pair else 'text'}."
+            yield Hit(place, message, effect, fix, "a", pair, group=name)
+
+
+@rule("template-without-text", "error", {"post_processor": _template("b", "b $A $B", b=2)})
+def template_without_text(subject: Subject) -> Iterator[Hit]:
+    """A template leaves the text out, repeats it, or asks for the wrong one.
+
+    `single` needs sequence A once, and `pair` needs A and B. A fault that only spoils pairs, or only repeats
+    the text, is a warning.
+    """
+    for _, keys, slots, pair in _templates(subject):
+        found = "".join("AB"[slot.sequence] for slot in slots if slot.sequence is not None)
+        wanted = "AB" if pair else "A"
+        if sorted(found) == list(wanted):
+            continue
+        if absent := [name for name in wanted if name not in found]:
+            message = f"The template has no sequence {' or '.join(absent)}."
+            effect = "That text is dropped from every pair." if pair else "Every text gets the same ids."
+        else:
+            message, effect = "The template has a sequence too many.", "The text's ids appear twice."
+        is_fatal = not pair and (bool(absent) or "B" in found)
+        if not pair and "B" in found:
+            message, effect = (
+                "The template for one text uses sequence B.",
+                "The library panics on every text.",
+            )
+        edit = put(keys, _with_texts(subject.config, value_at(subject.config, keys), slots, wanted))
+        fix = Fix(f"Put {' and '.join(wanted)} in it once.", (edit,), changes_ids=True, guesses=True)
+        yield Hit(keys, message, effect, fix, "a", pair, severity=None if is_fatal else "warning")
+
+
+def _with_texts(config: Json, pieces: list[Json], slots: list[Slot], wanted: str) -> list[Json]:
+    """The wanted texts in the places of the old ones, or else after the first special token."""
+    names, result = list(wanted), []
+    for piece, slot in zip(pieces, slots, strict=True):
+        if slot.sequence is None:
+            result.append(piece)
+        elif names:
+            name = names.pop(0)
+            result.append(piece if name == "AB"[slot.sequence] else text_piece(config, name))
+    if names[:1] == ["A"]:
+        result.insert(1, text_piece(config, names.pop(0)))
+    return result + [text_piece(config, name) for name in names]
+
+
+@rule("template-wrong-id", "warning", {"post_processor": _template("b $A", "b $A $B", b=1)})
+def template_wrong_id(subject: Subject) -> Iterator[Hit]:
+    """A post-processor or the padding inserts an id that is not its token's.
+
+    These ids are never checked against the vocabulary, so they go stale when it is retrained or extended.
+    The tokens that you print still look right.
+    """
+    tok = subject.tok
+    for keys, token, id in _inserted(tok):
+        real, owner = None if token is None else tok.token_to_id(token), tok.id_to_token(id)
+        if real == id or (owner is not None and token in (None, owner)):
+            continue
+        message = f"{'A token' if token is None else quote(token)} is inserted as id {id}"
+        message += (
+            "."
+            if token is None
+            else ", but is not in the vocabulary."
+            if real is None
+            else f", but its id is {real}."
+        )
+        effect = f"The model sees {'an id that has no token' if owner is None else quote(owner)} instead."
+        fix = None if real is None else Fix(f"Set it to {real}.", (put(keys, real),), changes_ids=True)
+        # "[PAD]" and 0 are the library's defaults, and the attention mask hides padding anyway.
+        is_harmless = keys[0] == "padding" and real is None and owner is not None
+        text, pair = _showing(tok, id)
+        yield Hit(keys, message, effect, fix, text, pair, severity="note" if is_harmless else None)
+
+
+def _inserted(tok: Tokenizer) -> Iterator[tuple[Keys, str | None, int]]:
+    for step in tok.parts.post_processors:
+        if isinstance(step, BertProcessing | RobertaProcessing):
+            yield from (
+                ((*step.keys, key, 1), *entry) for key, entry in (("cls", step.cls), ("sep", step.sep))
+            )
+        elif isinstance(step, TemplateProcessing):
+            used = {piece.SpecialToken.id for piece in (*step.single, *step.pair) if piece.SpecialToken}
+            for name, entry in ((n, entry) for n, entry in step.special_tokens.items() if n in used):
+                for index, id in enumerate(entry.ids):
+                    token = entry.tokens[index] if index < len(entry.tokens) else None
+                    yield (*step.keys, "special_tokens", name, "ids", index), token, id
+        elif isinstance(step, Template):
+            for key in ("single", "pair"):
+                for place, slot in enumerate(step.slots(is_pair=key == "pair")):
+                    yield from (
+                        ((*step.keys, key, place, "ids", i), None, id) for i, id in enumerate(slot.ids)
+                    )
+    if tok.padding:
+        yield ("padding", "pad_id"), tok.padding.pad_token, tok.padding.pad_id
+
+
+def _showing(tok: Tokenizer, id: int) -> tuple[str | None, str | None]:
+    for pair in (None, "b"):
+        try:
+            if id in tok.encode("a", pair).ids:
+                return "a", pair
+        except TokvizError:
+            break
+    return None, None
+
+
+@rule("template-pair-differs", "note", {"post_processor": _template("b $A", b=2)})
+def template_pair_differs(subject: Subject) -> Iterator[Hit]:
+    """A single text gets special tokens, but a pair gets none.
+
+    This happens when only the `single` template was given. It matters only if you encode pairs.
+    """
+    for step, keys, _, pair in _templates(subject):
+        if pair and step.special_count(is_pair=False) and not step.special_count(is_pair=True):
+            message = "This template has none of the special tokens of the one for a single text."
+            yield Hit(keys, message, "The two texts are joined with nothing to mark them.", None, "a", pair)
+
+
+@rule(
+    "post-processor-fails",
+    "error",
+    {"post_processor": {"type": "Sequence", "processors": [_template("b $A b", b=2), _template("$A")]}},
+)
+def post_processor_fails(subject: Subject) -> Iterator[Hit]:
+    """The post-processor fails on a short text.
+
+    A template takes one text or two. After another template it gets each of that one's pieces as a text.
+    """
+    for text, pair in (("", None), ("", "")) if subject.tok.parts.post_processors else ():
+        try:
+            subject.unsized.encode(text, pair)
+        except TokvizError as error:
+            step, message = culprit(subject.tok, error)
+            if step and step.keys[0] == "post_processor":
+                effect = f"The library panics on every {'text' if pair is None else 'pair'}."
+                yield Hit(
+                    step.keys, message, effect, without_step(step.keys), "a", None if pair is None else "b"
+                )
+            return

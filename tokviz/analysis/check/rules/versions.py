@@ -1,0 +1,165 @@
+"""Which versions of the library read the file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tokviz.analysis.check.remedies import FAMILIES, sentence
+from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.subject import Subject
+from tokviz.engine import pre_tokenizers as pre
+from tokviz.engine.component import Component, read_component
+from tokviz.engine.length import Padding
+from tokviz.engine.models import BPE, read_model
+from tokviz.engine.post_processors import BertProcessing, RobertaProcessing, Template
+from tokviz.engine.searching import Searcher
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.formats.paths import Keys, value_at
+from tokviz.formats.schema import Fault, Json
+
+Refusal = tuple[Keys, str]
+
+#: The byte-level letters that Digits takes for numbers.
+_NUMERIC = "²³¹¼½¾"
+
+
+@rule("needs-tokenizers-1", "note", {"version": "2.0"})
+def needs_tokenizers_1(subject: Subject) -> Iterator[Hit]:
+    """`tokenizers` 0.x cannot read this.
+
+    `tokenizers` 1.0 saves format 2.0. Older versions, and transformers as long as it depends on them, answer
+    it with "expected `,` or `}`". Keep the format 1.0 file that it was made from.
+    """
+    if subject.tok.format == "2.0":
+        effect = "tokenizers 0.x refuses the file; it takes 1.0 or later."
+        yield Hit(("version",), "The file is in format 2.0, which tokenizers 0.x cannot read.", effect)
+
+
+@rule(
+    "refused-by-tokenizers-1",
+    "note",
+    {"pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}},
+    phase="slow",
+)
+def refused_by_tokenizers_1(subject: Subject) -> Iterator[Hit]:
+    """`tokenizers` 1.0 will refuse this.
+
+    It converts a format 1.0 file as it loads it, and some pipelines that 0.23 runs have no counterpart in
+    format 2.0. A plain `pip install tokenizers` gets that version.
+    """
+    tok = subject.tok
+    if tok.format == "1.0":
+        for keys, problem in (*_steps(tok), *_pre_tokenizers(tok), *_model(tok), *_post_processors(tok)):
+            effect = "The file loads in tokenizers 0.23 only; pin tokenizers<1 to keep using it."
+            yield Hit(keys, f"tokenizers 1.0 will refuse this. {sentence(problem)}", effect)
+
+
+def _in_format_2(step: Component, raw: Json) -> Json:
+    if isinstance(step, Searcher) and step.expression is not None:
+        return raw | {"pattern": {"Regex": {"pattern": step.expression, "syntax": "oniguruma"}}}
+    return {"prepend_scheme": "always"} | raw
+
+
+def _steps(tok: Tokenizer) -> Iterator[Refusal]:
+    """The steps that are carried over one by one."""
+    parts, faults = tok.parts, list[Fault]()
+    for step in (*parts.normalizers, *parts.pre_tokenizers, *parts.post_processors, *parts.decoders):
+        raw = value_at(tok.config, step.keys)
+        outer = (value_at(tok.config, (*step.keys[:n], "type")) for n in range(1, len(step.keys), 2))
+        cls = FAMILIES[str(step.keys[0])].types("2.0").get(step.type)
+        is_framing = isinstance(step, BertProcessing) and raw.get("type") == "RobertaProcessing"
+        if not (raw.get("type") == step.type or is_framing) or any(kind != "Sequence" for kind in outer):
+            yield step.keys, f'it needs "type": "{step.type}" here, and a type on each Sequence'
+        elif cls and step.keys[0] != "post_processor":
+            read_component(cls, _in_format_2(step, raw), step.keys, "2.0", faults)
+    if parts.padding:
+        read_component(Padding, tok.config["padding"], ("padding",), "2.0", faults)
+    yield from ((fault.keys, fault.problem) for fault in faults)
+
+
+def _pre_tokenizers(tok: Tokenizer) -> Iterator[Refusal]:
+    members = value_at(tok.config, ("pre_tokenizer", "pretokenizers"))
+    if isinstance(members, list) and any(value_at(member, ("type",)) == "Sequence" for member in members):
+        yield ("pre_tokenizer",), "it allows no Sequence inside a Sequence of pre-tokenizers"
+        return
+    steps = list(tok.parts.pre_tokenizers)
+    lead = int(len(steps) > 1 and isinstance(steps[0], pre.WhitespaceSplit))
+    if steps and isinstance(metaspace := steps[lead], pre.Metaspace):
+        if lead and (metaspace.prepend_scheme != "always" or metaspace.split is False):
+            yield metaspace.keys, 'after WhitespaceSplit, Metaspace needs the scheme "always" and split on'
+        # It becomes a piece normalizer, and leaves a Split behind if it cuts.
+        others, steps = len(steps) - lead - 2 + (metaspace.split is not False), steps[lead + 1 :]
+    else:
+        others = len(steps) - 1
+    for step in steps:
+        if isinstance(step, pre.Metaspace):
+            yield step.keys, "a Metaspace must come first, or straight after a WhitespaceSplit that does"
+    yield from _byte_level(tok, steps, others)
+
+
+def _byte_level(tok: Tokenizer, steps: Sequence[pre.PreTokenizer], others: int) -> Iterator[Refusal]:
+    for index, step in enumerate(steps):
+        if isinstance(step, pre.ByteLevel):
+            if not isinstance(tok.model, BPE):
+                yield step.keys, f"a ByteLevel pre-tokenizer needs a BPE model, not {tok.model.type}"
+                return
+            if step.add_prefix_space and others:
+                yield (*step.keys, "add_prefix_space"), "it must be false beside other pre-tokenizers"
+            for later in steps[index + 1 :]:
+                if not _cuts_text_as_it_cuts_bytes(later, tok.model):
+                    yield later.keys, f"this {later.type} cannot follow a ByteLevel"
+            return
+
+
+def _cuts_text_as_it_cuts_bytes(step: pre.PreTokenizer, model: BPE) -> bool:
+    if isinstance(step, pre.Split):
+        return re.fullmatch(r"(\[0-9\])+", step.expression or "") is not None
+    if not isinstance(step, pre.Digits) or (model.continuing_subword_prefix, model.end_of_word_suffix) != (
+        None,
+        None,
+    ):
+        return False
+    other = "." if step.individual_digits else f"[^{_NUMERIC}]"
+    joined = re.compile(f"[{_NUMERIC}]{other}|{other}[{_NUMERIC}]", re.DOTALL)
+    return not any(map(joined.search, model.vocab))
+
+
+def _model(tok: Tokenizer) -> Iterator[Refusal]:
+    model, faults = tok.model, list[Fault]()
+    raw: dict[str, Any] = {**tok.config["model"], "type": model.type}
+    if isinstance(model, BPE):
+        raw["merges"] = list(map(list, zip(model.table.lefts, model.table.rights, strict=True)))
+        is_byte_level = any(isinstance(step, pre.ByteLevel) for step in tok.parts.pre_tokenizers)
+        raw["byte_level"] = is_byte_level or raw.get("byte_level", False)
+    read_model(raw, "2.0", faults)
+    yield from ((fault.keys, fault.problem) for fault in faults)
+
+
+def _post_processors(tok: Tokenizer) -> Iterator[Refusal]:
+    steps, adding = tok.parts.post_processors, []
+    for step in steps:
+        if isinstance(step, BertProcessing | RobertaProcessing) or not _is_plain(step):
+            adding.append(step)
+    if len(adding) > 1:
+        yield adding[1].keys, "only one post-processor may add tokens or set type ids"
+    if _has_empty_sequence(tok.config.get("post_processor")):
+        yield ("post_processor",), "a Sequence of post-processors may not be empty"
+    for step in (step for step in adding if isinstance(step, Template)):
+        for key, order in (("single", [0]), ("pair", [0, 1])):
+            if [
+                slot.sequence for slot in step.slots(is_pair=key == "pair") if slot.sequence is not None
+            ] != order:
+                yield (*step.keys, key), "a template must hold each text once, and A before B"
+
+
+def _is_plain(step: Component) -> bool:
+    """Whether it does no more than having no post-processor does."""
+    if not isinstance(step, Template):
+        return True
+    single, pair = ([(s.sequence, s.type_id) for s in step.slots(is_pair=p)] for p in (False, True))
+    return single == [(0, 0)] and pair == [(0, 0), (1, 1)]
+
+
+def _has_empty_sequence(node: Any) -> bool:
+    members = value_at(node, ("processors",))
+    return isinstance(members, list) and (not members or any(map(_has_empty_sequence, members)))

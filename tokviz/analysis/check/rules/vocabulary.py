@@ -1,0 +1,184 @@
+"""The vocabulary and the merges."""
+
+from collections.abc import Iterator
+from itertools import count, islice, pairwise
+
+from tokviz.analysis.check.edits import apply_edits, put, remove
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.remedies import MERGES, VOCAB
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
+from tokviz.analysis.check.subject import Subject
+from tokviz.analysis.reachability import Reach, unreachable_tokens
+from tokviz.engine.models import BPE, Unigram
+from tokviz.errors import quote
+from tokviz.formats.paths import parse_path
+from tokviz.formats.schema import Json
+
+#: Repeats fold into one finding, so a text is sought for the first few only.
+_TRIED = 20
+#: The library's writer and a model's embedding table both take memory for every id up to the highest.
+_HUGE_ID = 50_000_000
+
+
+def _words(vocab: dict[str, int]) -> Json:
+    return {"model": EXAMPLE_BASE["model"] | {"vocab": {"<unk>": 0, **vocab}}}
+
+
+@rule("duplicate-id", "warning", _words({"a": 1, "b": 1}))
+def duplicate_id(subject: Subject) -> Iterator[Hit]:
+    """Two tokens have the same id.
+
+    The model cannot tell them apart. Decoding gives either, and saving the tokenizer loses one.
+    """
+    tok, vocabulary = subject.tok, subject.tok.model.vocabulary
+    if len(vocabulary.tokens) == vocabulary.size:
+        return
+    free = (id for id in count() if id not in vocabulary.tokens and id not in tok.added.by_id)
+    owners: dict[int, str] = {}
+    repeats = ((t, id) for t, id in vocabulary.ids.items() if owners.setdefault(id, t) != t)
+    for number, (token, id) in enumerate(repeats):
+        edit = put((*VOCAB, token), next(free))
+        texts = [subject.text_for(each) for each in (owners[id], token)] if number < _TRIED else []
+        yield Hit(
+            (*VOCAB, token),
+            f"{quote(token)} and {quote(owners[id])} both have id {id}.",
+            "The model sees one token, and decoding gives either, by chance.",
+            Fix("Give the later token the lowest unused id.", (edit,), changes_ids=True, guesses=True),
+            " ".join(filter(None, texts)) or None,
+        )
+
+
+@rule(
+    "duplicate-piece",
+    "warning",
+    {"model": {"type": "Unigram", "unk_id": 0, "vocab": [["<unk>", 0], ["a", -1], ["a", -2]]}},
+)
+def duplicate_piece(subject: Subject) -> Iterator[Hit]:
+    """A Unigram vocabulary lists a piece twice.
+
+    The later entry wins, with its id and score. Removing the other would move every id after it, so the fix
+    gives it a placeholder's name.
+    """
+    model = subject.tok.model
+    if not isinstance(model, Unigram) or len(model.vocabulary.ids) == model.vocabulary.size:
+        return
+    ids = model.vocabulary.ids
+    lost = ((id, piece) for id, piece in model.vocabulary.tokens.items() if ids[piece] != id)
+    for number, (id, piece) in enumerate(lost):
+        yield Hit(
+            (*VOCAB, id),
+            f"{quote(piece)} stands at id {id} and again at id {ids[piece]}.",
+            f"The text gets id {ids[piece]}, never {id}.",
+            Fix("Rename the unused entry.", (put((*VOCAB, id, 0), f"<unused {id}>"),), drops_data=True),
+            subject.text_for(piece) if number < _TRIED else None,
+        )
+
+
+@rule(
+    "duplicate-merge",
+    "warning",
+    {
+        "model": _words({"a": 1, "b": 2, "c": 3, "ab": 4, "bc": 5})["model"]
+        | {"type": "BPE", "merges": ["a b", "b c", "a b"]}
+    },
+)
+def duplicate_merge(subject: Subject) -> Iterator[Hit]:
+    """A merge is listed twice.
+
+    The library uses the later rank, and other implementations the earlier. If no text is found on which
+    that matters, this is a note.
+    """
+    model = subject.tok.model
+    if not isinstance(model, BPE) or len(model.table.ranks) == len(model.table.lefts):
+        return
+    pairs = list(zip(model.table.lefts, model.table.rights, strict=True))
+    places = [i for i, merge in enumerate(model.merges) if not str(merge).startswith("#version")]
+    last = {pair: rank for rank, pair in enumerate(pairs)}
+    early = [rank for rank, pair in enumerate(pairs) if last[pair] != rank]
+    if not early:
+        return  # two ids are equal, not two merges
+    later = [remove((*MERGES, places[last[pairs[rank]]])) for rank in early]
+    other = subject.bare.with_config(apply_edits(subject.bare.config, later))
+    texts = (text for rank in early[:_TRIED] for text in _overlaps(subject, pairs, rank, last[pairs[rank]]))
+    text = next(
+        (t for t in islice(texts, 200) if (ids := subject.ids(t)) and ids != other.encode(t).ids), None
+    )
+    first = pairs[early[0]]
+    yield Hit(
+        (*MERGES, places[last[first]]),
+        f"{quote(list(first))} is already listed as model.merges[{places[early[0]]}].",
+        f"The later rank wins: {quote(text)} gives {quote(subject.bare.encode(text).tokens)}, where the "
+        f"earlier would give {quote(other.encode(text).tokens)}."
+        if text
+        else "The later rank wins.",
+        Fix(
+            "Remove the earlier ones, which have no effect.",
+            tuple(remove((*MERGES, places[r])) for r in early),
+        ),
+        text,
+        severity=None if text else "note",
+        count=len(early),
+    )
+
+
+def _overlaps(subject: Subject, pairs: list[tuple[str, str]], early: int, late: int) -> Iterator[str]:
+    """Texts in which a merge competes with one that is ranked between its two places."""
+    left, right = pairs[early]
+    for before, after in pairs[early + 1 : late]:
+        if before == right:
+            yield "".join(map(subject.text_of, (left, right, after)))
+        if after == left:
+            yield "".join(map(subject.text_of, (before, left, right)))
+
+
+@rule("id-gaps", "note", _words({"a": 1, "b": 5}))
+def id_gaps(subject: Subject) -> Iterator[Hit]:
+    """Some ids below the highest belong to no token.
+
+    The vocabulary's size is then too small for an embedding table. An id in the tens of millions is a
+    warning: saving the tokenizer takes memory for every id below it.
+    """
+    tok = subject.tok
+    ids = sorted({*tok.model.vocabulary.tokens, *tok.added.by_id})
+    if not ids or ids[-1] == len(ids) - 1:
+        return
+    gaps = [(a + 1, b - 1) for a, b in pairwise([-1, *ids]) if b > a + 1]
+    spans = ", ".join(f"{a}" if a == b else f"{a}–{b}" for a, b in gaps[:4]) + ", …" * (len(gaps) > 4)
+    unused, is_huge = ids[-1] + 1 - len(ids), ids[-1] >= _HUGE_ID
+    effect = f"An embedding table needs {ids[-1] + 1:,} rows for these {len(ids):,} tokens."
+    yield Hit(
+        VOCAB,
+        f"{unused:,} ids have no token: {spans}." if unused > 1 else f"Id {spans} has no token.",
+        effect + " Saving the tokenizer can exhaust memory." * is_huge,
+        text=subject.text_for(tok.id_to_token(ids[-1]) or ""),
+        severity="warning" if is_huge else None,
+    )
+
+
+@rule(
+    "unreachable-tokens",
+    "note",
+    _words({"a": 1, "B": 2}) | {"normalizer": {"type": "Lowercase"}},
+    phase="slow",
+)
+def unreachable(subject: Subject) -> Iterator[Hit]:
+    """No text can produce some tokens.
+
+    A model has never seen them, so their embeddings are untrained. A token is counted only with a proof, and
+    under the stage at fault. Reserved ids such as BERT's `[unused0]` are the usual case.
+    """
+    groups: dict[tuple[str, str], list[Reach]] = {}
+    for each in unreachable_tokens(subject.tok, progress=subject.progress):
+        groups.setdefault((each.stage or "", each.path or ""), []).append(each)
+    for (stage, path), found in groups.items():
+        first, others = found[0], [each.token for each in found[1:5]]
+        cause = "UTF-8" if stage == "input" else f"the {stage.replace('pre_', 'pre-').replace('_', ' ')}"
+        yield Hit(
+            parse_path(path),
+            f"No text gives {quote(first.token)} (id {first.id}), because of {cause}. {first.reason}",
+            f"Its id never appears, nor do those of {', '.join(map(quote, others))}{', …' if found[5:] else '.'}"
+            if others
+            else "Its id never appears.",
+            group=(stage, path),
+            count=len(found),
+        )
