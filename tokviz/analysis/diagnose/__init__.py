@@ -1,0 +1,6 @@
+"""Why ids from elsewhere differ from a tokenizer's own."""
+
+from tokviz.analysis.diagnose.diagnosis import diagnose
+from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, Difference, Explanation
+
+__all__ = ["Change", "Clues", "Diagnosis", "Difference", "Explanation", "diagnose"]

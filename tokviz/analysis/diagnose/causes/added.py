@@ -1,0 +1,131 @@
+"""Causes in how added tokens are found in the text."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.causes.finding import added_in_text
+from tokviz.analysis.diagnose.replay import Edit, Replay, put
+from tokviz.analysis.diagnose.target import MARKER, Target
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import quote
+
+_MOST_TRIED_ALONE = 4
+
+
+def _special_unmatched(tokenizer: Tokenizer) -> Tokenizer:
+    return tokenizer.with_parts(added=tokenizer.added.ignoring(lambda token: token.special))
+
+
+def _ordinary_unmatched(tokenizer: Tokenizer) -> Tokenizer:
+    return tokenizer.with_parts(added=tokenizer.added.ignoring(lambda token: not token.special))
+
+
+def _shortest_wins(tokenizer: Tokenizer) -> Tokenizer:
+    ids = tokenizer.added.ids
+    longer = {content for content in ids if any(content[:end] in ids for end in range(1, len(content)))}
+    return tokenizer.with_parts(added=tokenizer.added.ignoring(lambda token: token.content in longer))
+
+
+def _listing(replay: Replay, contents: list[str], *, special: bool) -> list[Edit]:
+    """Edits that make added tokens of vocabulary entries."""
+    tokenizer = replay.tokenizer
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False) | {"special": special}
+    flags |= {"control": False} if tokenizer.format == "2.0" else {}
+    entries = [{"id": tokenizer.token_to_id(content), "content": content, **flags} for content in contents]
+    if not (count := len(tokenizer.parts.added_tokens)):
+        return [put(("added_tokens",), entries)]
+    return [put(("added_tokens", count + index), entry) for index, entry in enumerate(entries)]
+
+
+def _is_unlisted(tokenizer: Tokenizer, content: str) -> bool:
+    return content in tokenizer.model.vocabulary.ids and content not in tokenizer.added.ids
+
+
+@cause(Level.PIPELINE, reports=6)
+def special_tokens_as_text(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side spells out the special tokens in the text.
+
+    Do not match special tokens; or match those in the vocabulary that the file does not list.
+    """
+    if found := [token.content for _, token in added_in_text(replay) if token.special]:
+        yield Variant(
+            replay.with_quirk(_special_unmatched),
+            f"The other side takes special tokens such as {quote(found[0])} for ordinary text.",
+            "Let it match them: split_special_tokens=False, parse_special in llama.cpp, allowed_special "
+            "in tiktoken.",
+            "Pass split_special_tokens=True in transformers, or set encode_special_tokens in tokenizers.",
+            "split_special_tokens",
+        )
+    markers = dict.fromkeys(MARKER.findall(replay.whole_text))
+    if unlisted := [content for content in markers if _is_unlisted(replay.tokenizer, content)]:
+        yield Variant(
+            replay.edit(*_listing(replay, unlisted, special=True)),
+            f"The other side matches {quote(unlisted[0])} as a special token, and this file spells it out.",
+            "Pass split_special_tokens=True.",
+        )
+
+
+@cause(Level.PIPELINE, reports=2)
+def added_tokens_ignored(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side does not match ordinary added tokens, such as runs of spaces or timestamps.
+
+    Do not match them, keeping every id as it was; or match runs of spaces that the file does not list.
+    """
+    if found := [token.content for _, token in added_in_text(replay) if not token.special]:
+        yield Variant(
+            replay.with_quirk(_ordinary_unmatched),
+            f"The other side does not match ordinary added tokens, such as {quote(found[0])}.",
+            "Load every entry of added_tokens, not only the special ones, and match them first.",
+            "Take the ordinary tokens out of added_tokens, and see that the others keep their ids.",
+            "added_tokens",
+        )
+    runs = [" " * size for size in range(2, 33)] if "  " in replay.whole_text else []
+    if unlisted := [run for run in runs if _is_unlisted(replay.tokenizer, run)]:
+        yield Variant(
+            replay.edit(*_listing(replay, unlisted, special=False)),
+            "The other side matches runs of spaces as added tokens, which this file does not list.",
+            "Take the runs of spaces out of its added tokens.",
+            "List the vocabulary's runs of spaces in added_tokens.",
+        )
+
+
+@cause(Level.PIPELINE, reports=6)
+def lstrip_rstrip(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side lets an added token swallow the whitespace beside it.
+
+    The four combinations of `lstrip` and `rstrip`, on all the text's added tokens and on each alone.
+    """
+    found = added_in_text(replay)
+    groups = [found, [entry for entry in found if entry[1].special]]
+    groups += [[entry] for entry in found] if len(found) <= _MOST_TRIED_ALONE else []
+    sides = {(False, False): "neither side", (True, False): "the left", (False, True): "the right"}
+    for group, (left, right) in product(groups, product((False, True), repeat=2)):
+        wanted = (("lstrip", left), ("rstrip", right))
+        changes = [
+            (i, token, flag, on) for i, token in group for flag, on in wanted if getattr(token, flag) != on
+        ]
+        if changes:
+            token = changes[0][1]
+            yield Variant(
+                replay.edit(*(put(("added_tokens", i, flag), on) for i, _, flag, on in changes)),
+                f"On the other side {quote(token.content)} swallows whitespace on "
+                f"{sides.get((left, right), 'both sides')}.",
+                f"Give the token lstrip={token.lstrip} and rstrip={token.rstrip}.",
+            )
+
+
+@cause(Level.PIPELINE)
+def shortest_added_token(replay: Replay, target: Target) -> Iterator[Variant]:
+    """Where one added token starts with another, the other side takes the shorter.
+
+    Match only the added tokens that start with no other.
+    """
+    if len(added_in_text(replay)) > 1:
+        yield Variant(
+            replay.with_quirk(_shortest_wins),
+            "Where several added tokens fit, the other side takes the shortest.",
+            "Try the added tokens longest first.",
+            "Nothing: the library always takes the longest.",
+            "added_tokens",
+        )

@@ -1,0 +1,162 @@
+"""Causes in the model, which turns a word into tokens."""
+
+from collections.abc import Iterator
+
+from tokviz.analysis.diagnose import ports
+from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.causes.finding import option
+from tokviz.analysis.diagnose.replay import Replay
+from tokviz.analysis.diagnose.target import Target
+from tokviz.engine.models import BPE, Unigram, WordPiece
+from tokviz.errors import quote
+
+_NO_OPTION = "Nothing: no option does this, and the other side is the one that strays."
+
+
+@cause(Level.PIPELINE, reports=5)
+def byte_fallback(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side gives the unknown token, or nothing, in place of byte tokens such as `<0xE6>`.
+
+    Turn it off, with and without an unknown token; or turn it on.
+    """
+    model = replay.tokenizer.model
+    if not isinstance(model, BPE | Unigram):
+        return
+    flip = option(model, "byte_fallback", not model.byte_fallback)
+    if not model.byte_fallback:
+        if any(id is not None for id in model.vocabulary.byte_ids):
+            differs = "The other side spells unknown characters in byte tokens."
+            yield Variant(replay.edit(flip), differs, "Turn its byte fallback off.")
+        return
+    there = "Spell a character that has no token as <0xNN> tokens, one for each UTF-8 byte."
+    unknown = "The other side gives the unknown token in place of byte tokens."
+    nothing = "The other side drops the characters that need byte tokens."
+    yield Variant(replay.edit(flip), nothing if model.unknown_id is None else unknown, there)
+    if isinstance(model, Unigram):
+        dropping = replay.edit(flip).with_quirk(ports.using(ports.DroppingUnigram))
+        yield Variant(dropping, nothing, there, _NO_OPTION)
+    elif model.unk_token is not None:
+        yield Variant(replay.edit(flip, option(model, "unk_token", None)), nothing, there)
+    elif "<unk>" in model.vocabulary.ids:
+        yield Variant(replay.edit(flip, option(model, "unk_token", "<unk>")), unknown, there)
+
+
+@cause(Level.PIPELINE, reports=2)
+def fuse_unk(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side gives an unknown token for each character, and the other one for a whole run.
+
+    Flip `fuse_unk`; Unigram has no flag for it, so its model is replaced.
+    """
+    model = replay.tokenizer.model
+    each = "The other side gives one unknown token for each character.", "Fuse each run of unknowns into one."
+    run = "The other side gives one unknown token for a whole run.", "Give one unknown for each character."
+    if isinstance(model, BPE) and model.unk_token is not None:
+        flipped = replay.edit(option(model, "fuse_unk", not model.fuse_unk))
+        yield Variant(flipped, *(each if model.fuse_unk else run))
+    elif isinstance(model, Unigram):
+        yield Variant(replay.with_quirk(ports.using(ports.UnfusedUnigram)), *each, _NO_OPTION, "model")
+
+
+@cause(Level.PIPELINE, reports=3)
+def ignore_merges(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side looks a whole word up before it merges.
+
+    Flip `ignore_merges`.
+    """
+    model = replay.tokenizer.model
+    if isinstance(model, BPE):
+        merges = (
+            "The other side always merges, even where the whole word is in the vocabulary.",
+            "Look the whole word up before merging (ignore_merges).",
+        )
+        looks = "The other side takes a whole word from the vocabulary without merging.", "Always merge."
+        flipped = replay.edit(option(model, "ignore_merges", not model.ignore_merges))
+        yield Variant(flipped, *(merges if model.ignore_merges else looks))
+
+
+@cause(Level.PIPELINE, reports=2)
+def wordpiece_partial_unk(replay: Replay, target: Target) -> Iterator[Variant]:
+    """The pieces that WordPiece matched before a failure were kept.
+
+    Keep the longest encodable prefix, then an unknown for the rest or for each character that fails.
+    """
+    if isinstance(replay.tokenizer.model, WordPiece):
+        for port in (ports.PartialWordPiece, ports.SkippingWordPiece):
+            yield Variant(
+                replay.with_quirk(ports.using(port)),
+                "Where part of a word has no match, the other side keeps the pieces that did match.",
+                "Make the whole word one unknown token as soon as any part fails.",
+                _NO_OPTION,
+                "model",
+            )
+
+
+@cause(Level.PIPELINE, reports=1)
+def greedy_longest_match(replay: Replay, target: Target) -> Iterator[Variant]:
+    """BPE or Unigram was done by longest prefix.
+
+    Take the longest match over the same vocabulary.
+    """
+    model = replay.tokenizer.model
+    if isinstance(model, BPE | Unigram):
+        is_bpe = isinstance(model, BPE)
+        yield Variant(
+            replay.with_quirk(ports.using(ports.GreedyBPE if is_bpe else ports.GreedyUnigram)),
+            "The other side takes the longest vocabulary entry at each place.",
+            "Apply the merges, lowest rank first." if is_bpe else "Take the cut whose scores add up highest.",
+            _NO_OPTION,
+            "model.merges" if is_bpe else "model.vocab",
+        )
+
+
+@cause(Level.PIPELINE)
+def merges_left_to_right(replay: Replay, target: Target) -> Iterator[Variant]:
+    """Merges were applied from left to right, not by rank.
+
+    Always merge the leftmost pair; or sweep over the word until nothing merges.
+    """
+    if isinstance(replay.tokenizer.model, BPE):
+        for port in (ports.LeftmostBPE, ports.SweepingBPE):
+            yield Variant(
+                replay.with_quirk(ports.using(port)),
+                "The other side merges pairs from left to right, whatever their rank.",
+                "Of all neighbouring pairs, always merge the one with the lowest rank.",
+                _NO_OPTION,
+                "model.merges",
+            )
+
+
+@cause(Level.PIPELINE)
+def grapheme_iteration(replay: Replay, target: Target) -> Iterator[Variant]:
+    """The model stepped through a word by grapheme, as Swift's strings do, not by code point.
+
+    Start BPE from graphemes; let WordPiece cut only between them.
+    """
+    tokenizer, text = replay.tokenizer, replay.whole_text
+    port = {"BPE": ports.GraphemeBPE, "WordPiece": ports.GraphemeWordPiece}.get(tokenizer.model.type)
+    if port and not tokenizer.byte_level and (not text.isascii() or "\r\n" in text):
+        yield Variant(
+            replay.with_quirk(ports.using(port)),
+            "The other side treats a grapheme, such as a letter with its marks, as one character.",
+            "Step through the word by code point (unicodeScalars in Swift).",
+            _NO_OPTION,
+            "model",
+        )
+
+
+@cause(Level.PIPELINE)
+def end_of_word_suffix(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side does not mark the end of a word, as with `</w>`.
+
+    Remove the suffix, or add the one that the vocabulary uses.
+    """
+    model = replay.tokenizer.model
+    if isinstance(model, BPE) and (suffix := model.end_of_word_suffix):
+        yield Variant(
+            replay.edit(option(model, "end_of_word_suffix", None)),
+            f"The other side does not end words with {quote(suffix)}.",
+            f"Append {quote(suffix)} to each word's last character before merging.",
+        )
+    elif isinstance(model, BPE) and "e</w>" in model.vocabulary.ids:
+        edited = replay.edit(option(model, "end_of_word_suffix", "</w>"))
+        yield Variant(edited, 'The other side ends words with "</w>".', "Append no suffix.")

@@ -1,0 +1,203 @@
+"""Causes that add or remove a space, or the marker that stands for one."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.causes.finding import added_in_text, normalizers, option, removing
+from tokviz.analysis.diagnose.causes.finding import pre_tokenizers as steps_of
+from tokviz.analysis.diagnose.causes.text import Rewriter, at_edge
+from tokviz.analysis.diagnose.replay import Edit, Replay, insert, put
+from tokviz.analysis.diagnose.target import Target
+from tokviz.engine import piece_normalizers, pre_tokenizers
+from tokviz.engine.component import Component
+from tokviz.engine.normalizers import Replace
+
+
+@dataclass(frozen=True)
+class _Metaspace:
+    """The pre-tokenizer of format 1.0, or the piece normalizer of 2.0."""
+
+    component: pre_tokenizers.Metaspace | piece_normalizers.Metaspace
+
+    @property
+    def scheme(self) -> str:
+        step = self.component
+        return step.prepend_scheme if isinstance(step, pre_tokenizers.Metaspace) else step.prepend
+
+    def set(self, scheme: str) -> list[Edit]:
+        step = self.component
+        if isinstance(step, piece_normalizers.Metaspace):
+            return [option(step, "prepend", scheme)]
+        old_flag = [option(step, "add_prefix_space", True)] if step.add_prefix_space is False else []
+        return [option(step, "prepend_scheme", scheme), *old_flag]
+
+
+def _metaspaces(replay: Replay) -> list[_Metaspace]:
+    kinds = pre_tokenizers.Metaspace, piece_normalizers.Metaspace
+    return [_Metaspace(c) for c in replay.tokenizer.parts.components if isinstance(c, kinds)]
+
+
+def _new_metaspace(replay: Replay, scheme: str) -> Edit:
+    step = {"type": "Metaspace", "replacement": replay.tokenizer.spelling.space_marker}
+    if replay.tokenizer.format == "1.0":
+        return insert(("pre_tokenizer",), {**step, "prepend_scheme": scheme, "split": False})
+    return put(("piece_normalizer",), {**step, "prepend": scheme, "whitespace_match": "only_space"})
+
+
+def _prepend(text: str) -> Edit:
+    return insert(("normalizer",), {"type": "Prepend", "prepend": text})
+
+
+@cause(Level.PIPELINE, reports=11)
+def prefix_after_special(replay: Replay, target: Target) -> Iterator[Variant]:
+    """The sides disagree on a `▁` after an added token (`legacy` in transformers).
+
+    Swap Metaspace's `always` and `first`; swap Prepend for a Metaspace that does not split, and back.
+    """
+    marker = replay.tokenizer.spelling.space_marker
+    if not marker or not added_in_text(replay):
+        return
+    fewer = (
+        f"The other side puts no {marker} before the text that follows an added token.",
+        'Use legacy=True in transformers, or prepend_scheme "always".',
+    )
+    more = (
+        f"The other side puts a {marker} before the text that follows an added token.",
+        'Use legacy=False in transformers, or prepend_scheme "first".',
+    )
+    for metaspace in _metaspaces(replay):
+        if metaspace.scheme == "always":
+            yield Variant(replay.edit(*metaspace.set("first")), *fewer)
+            if splits := steps_of(replay, "WhitespaceSplit"):
+                yield Variant(replay.edit(*metaspace.set("first"), *removing(splits)), *fewer, rare=True)
+        elif metaspace.scheme == "first":
+            yield Variant(replay.edit(*metaspace.set("always")), *more)
+            yield Variant(replay.edit(*metaspace.set("never"), _prepend(marker)), *more, rare=True)
+    if prepends := normalizers(replay, "Prepend"):
+        for scheme in ("first", "always"):
+            swapped = replay.edit(*removing(prepends), _new_metaspace(replay, scheme))
+            yield Variant(swapped, *fewer, rare=scheme == "always")
+
+
+@cause(Level.PIPELINE, reports=4)
+def add_prefix_space(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side puts a space before the first word of a byte-level tokenizer's text.
+
+    Flip `add_prefix_space` on the ByteLevel pre-tokenizer, or add or remove PrefixSpace.
+    """
+    parts = replay.tokenizer.parts
+    if not replay.tokenizer.byte_level:
+        return
+    on = "The other side puts a space before the first word.", "Set add_prefix_space=False."
+    off = "The other side puts no space before the first word.", "Set add_prefix_space=True."
+    for step in parts.pre_tokenizers:
+        if isinstance(step, pre_tokenizers.ByteLevel):
+            flipped = replay.edit(option(step, "add_prefix_space", not step.add_prefix_space))
+            yield Variant(flipped, *(off if step.add_prefix_space else on))
+            # After another step, the flag puts a space before every piece.
+            if step is not parts.pre_tokenizers[0] and not step.add_prefix_space:
+                yield Variant(replay.edit(_prepend(" ")), *on, rare=True)
+    if parts.format == "2.0":
+        is_on = any(step.type == "PrefixSpace" for step in parts.piece_normalizers)
+        edit = put(("piece_normalizer",), None if is_on else {"type": "PrefixSpace"})
+        yield Variant(replay.edit(edit), *(off if is_on else on))
+
+
+@cause(Level.PIPELINE, reports=2)
+def dummy_prefix_omitted(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side has no `▁` before the first word.
+
+    Remove or add Prepend; set Metaspace to `never`, or away from it.
+    """
+    marker, metaspaces = replay.tokenizer.spelling.space_marker, _metaspaces(replay)
+    off = f"The other side puts no {marker} before the first word.", "Turn add_dummy_prefix on."
+    on = f"The other side puts a {marker} before the first word.", "Turn add_dummy_prefix off."
+    if prepends := normalizers(replay, "Prepend"):
+        yield Variant(replay.edit(*removing(prepends)), *off)
+    elif marker and all(metaspace.scheme == "never" for metaspace in metaspaces):
+        for metaspace in metaspaces:
+            yield from (Variant(replay.edit(*metaspace.set(new)), *on) for new in ("first", "always"))
+        yield Variant(replay.edit(_prepend(marker)), *on)
+    for metaspace in metaspaces:
+        if metaspace.scheme != "never":
+            yield Variant(replay.edit(*metaspace.set("never")), *off)
+            if splits := steps_of(replay, "WhitespaceSplit"):
+                yield Variant(replay.edit(*metaspace.set("never"), *removing(splits)), *off)
+
+
+@cause(Level.TEXT, reports=3)
+def leading_space_merged(replay: Replay, target: Target) -> Iterator[Variant]:
+    """The text starts with a space: SentencePiece and Prepend add a `▁` all the same, and Metaspace does not.
+
+    One leading space more or fewer.
+    """
+    for fewer in at_edge(replay, lambda text: text.removeprefix(" "), end=False):
+        yield Variant(
+            fewer,
+            "The other side has one space fewer at the start: it drops it, or merges it with its own prefix.",
+            "Keep the leading space, and add any prefix on top of it.",
+            "Remove one space from the start of the text.",
+        )
+    for more in at_edge(replay, lambda text: " " + text, end=False):
+        yield Variant(
+            more,
+            "The other side has one space more at the start.",
+            "Add no space of its own, or none where the text starts with one.",
+            "Put one more space before the text.",
+        )
+
+
+_SPACE_RUNS = partial(re.compile(" {2,}").sub, " ")
+_TIDYINGS: list[tuple[str, Rewriter]] = [
+    ("removes spaces from the end", lambda text: text.rstrip(" ")),
+    ("collapses runs of spaces", _SPACE_RUNS),
+    ("collapses runs of spaces and trims the ends", lambda text: _SPACE_RUNS(text).strip(" ")),
+    ("removes whitespace from the end", str.rstrip),
+    ("removes whitespace from both ends", str.strip),
+    ("turns each run of whitespace into one space and trims the ends", lambda text: " ".join(text.split())),
+    ("turns each run of whitespace into one space", partial(re.compile(r"\s+").sub, " ")),
+]
+
+
+def _whitespace_removers(replay: Replay) -> list[Component]:
+    def removes(step: Component) -> bool:
+        if isinstance(step, Replace):
+            return bool(re.search(r"(?: |\\s)[{+]|  ", step.expression or step.literal or ""))
+        return step.type == "Strip"
+
+    return [step for step in replay.tokenizer.parts.normalizers if removes(step)]
+
+
+@cause(Level.TEXT, reports=3)
+def extra_whitespace(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side removes repeated or trailing spaces, or those before a marker.
+
+    Collapse and trim; put WhitespaceSplit before Metaspace; or remove the file's own steps that do so.
+    """
+    there = "Keep whitespace as it is (remove_extra_whitespaces=False in SentencePiece)."
+    for what, tidy in _TIDYINGS:
+        here = "Tidy the text's whitespace in the same way before encoding it."
+        yield Variant(replay.retext(tidy), f"The other side {what}.", there, here, rare="whitespace" in what)
+    drops = "The other side cuts at whitespace and drops it before it marks the words."
+    keeping = [[edit] for edit in removing(_whitespace_removers(replay))]
+    for step in (metaspace.component for metaspace in _metaspaces(replay)):
+        if isinstance(step, piece_normalizers.Metaspace):
+            if step.whitespace_match == "only_space":
+                yield Variant(replay.edit(option(step, "whitespace_match", "any_unicode")), drops, there)
+            else:
+                keeping.append([option(step, "whitespace_match", "only_space")])
+        elif splits := steps_of(replay, "WhitespaceSplit"):
+            keeping.append(removing(splits))
+        else:
+            there = "Take WhitespaceSplit out of its pre-tokenizer; transformers adds one for some classes."
+            yield Variant(replay.edit(insert(step.keys, {"type": "WhitespaceSplit"})), drops, there)
+    together = [edit for group in keeping for edit in group]
+    for edits in [*keeping, together] if keeping else []:
+        yield Variant(
+            replay.edit(*edits),
+            "The other side keeps repeated or trailing whitespace, which this file removes.",
+            "Collapse and trim whitespace (remove_extra_whitespaces=True in SentencePiece).",
+        )

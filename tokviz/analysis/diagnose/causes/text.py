@@ -1,0 +1,205 @@
+"""Causes that change the text before the tokenizer sees it."""
+
+import codecs
+import contextlib
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import regex
+
+from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.causes import finding
+from tokviz.analysis.diagnose.replay import Replay, Words, insert
+from tokviz.analysis.diagnose.target import Target
+
+Rewriter = Callable[[str], str]
+
+
+def at_edge(replay: Replay, rewrite: Rewriter, *, end: bool) -> Iterator[Replay]:
+    """Rewrite the start or end of the text; of a pair, that of both texts and of each alone."""
+
+    def one(words: Words) -> Words:
+        if isinstance(words, str):
+            return rewrite(words)
+        return (*words[:-1], *map(rewrite, words[-1:])) if end else (*map(rewrite, words[:1]), *words[1:])
+
+    yield replace(replay, text=one(replay.text))
+    if replay.pair is not None:
+        yield replace(replay, pair=one(replay.pair))
+        yield replace(replay, text=one(replay.text), pair=one(replay.pair))
+    if not isinstance(replay.text, str):
+        yield replay.retext(rewrite)
+
+
+@cause(Level.TEXT, reports=4)
+def trailing_newline(replay: Replay, target: Target) -> Iterator[Variant]:
+    """A final newline was gained or lost.
+
+    Add or remove one.
+    """
+    for lost in at_edge(replay, partial(re.compile(r"\r?\n\Z").sub, ""), end=True):
+        yield Variant(
+            lost,
+            "The other side's text has lost the final newline.",
+            "Keep the final newline: look for strip(), $(…) in a shell, or a template that trims.",
+            "Remove the final newline from the text.",
+        )
+    for newline in ("\n", "\r\n"):
+        for gained in at_edge(replay, lambda text, newline=newline: text + newline, end=True):  # type: ignore[misc]
+            yield Variant(
+                gained,
+                "The other side's text ends with one more newline.",
+                "Strip the final newline: files, echo and readline() add one.",
+                f"End the text with {json.dumps(newline)}.",
+                rare=newline != "\n",
+            )
+
+
+@cause(Level.TEXT, reports=1)
+def crlf(replay: Replay, target: Target) -> Iterator[Variant]:
+    r"""Line endings differ.
+
+    Turn `\n` into `\r\n`, and back.
+    """
+    for ending, name in (("\r\n", r"\r\n (Windows)"), ("\n", r"\n (Unix)")):
+        yield Variant(
+            replay.retext(partial(re.compile(r"\r\n?|\n").sub, ending)),
+            f"The other side's lines end with {name}.",
+            'Read the text without translating line endings (newline="" in Python; core.autocrlf in Git).',
+            f"End the lines with {name}.",
+        )
+
+
+_ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r"}
+_ESCAPERS: list[Rewriter] = [
+    lambda text: text.replace("\n", r"\n"),
+    lambda text: text.translate(str.maketrans(_ESCAPES)),
+    lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
+    lambda text: json.dumps(text)[1:-1],
+]
+
+
+def _unescaped(pattern: str, text: str) -> str:
+    text = re.sub(pattern, lambda escape: codecs.decode(escape[0], "unicode_escape"), text)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+@cause(Level.TEXT, reports=1)
+def escapes_literal(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side has a backslash and `n` where the other has a real newline.
+
+    Escape newlines, tabs, or all that JSON escapes; or unescape them.
+    """
+    for escape in _ESCAPERS:
+        yield Variant(
+            replay.retext(escape),
+            r"The other side got escapes as plain characters, such as a backslash and n for a newline.",
+            r"Unescape the text first: parse the JSON, or write $'…\n…' in a shell.",
+            "Write the escapes out in the text.",
+        )
+    for pattern in (r"\\n", r"\\[ntr]", r"""\\(?:[ntr"'\\]|u[0-9a-fA-F]{4})"""):
+        yield Variant(
+            replay.retext(partial(_unescaped, pattern)),
+            r"The other side turned escapes such as \n into the characters that they stand for.",
+            "Pass the text as it is, without processing escapes.",
+            "Replace each escape in the text by its character.",
+        )
+
+
+_CLASSES = {
+    "line breaks and tabs": r"[\n\r\t]",
+    "line breaks": r"\r?\n",
+    "tabs": r"\t",
+    "symbols": r"\p{S}",
+    "symbols outside ASCII": r"(?![\x00-\x7F])\p{S}",
+    "emoji and other pictorial symbols": r"\p{So}",
+    "emoji with their joiners": r"[\p{So}\p{Emoji_Modifier}\u200D\uFE0F]",
+    "characters outside ASCII": r"[^\x00-\x7F]",
+    "characters above U+FFFF": "[\U00010000-\U0010ffff]",
+    "invisible characters": r"(?![\n\r\t])[\p{Cc}\p{Cf}]",
+}
+
+
+@cause(Level.TEXT, reports=4)
+def characters_dropped(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side deletes a class of characters.
+
+    Delete line breaks and tabs, symbols, invisible characters or all non-ASCII; or the reverse.
+    """
+    for name, pattern in _CLASSES.items():
+        dropped = replay.retext(partial(regex.compile(pattern).sub, ""))
+        differs, there = f"The other side deletes {name}.", f"Keep {name}: look at its text clean-up."
+        rare = name not in ("line breaks and tabs", "symbols", "characters outside ASCII")
+        yield Variant(dropped, differs, there, f"Delete {name} from the text.", rare=rare)
+        if name == "symbols" and dropped != replay and finding.added_in_text(replay):
+            step = {"type": "Replace", "pattern": finding.regex(replay, pattern), "content": ""}
+            yield Variant(replay.edit(insert(("normalizer",), step)), differs, there)
+    if not replay.whole_text.isprintable() or "\ufffd" in replay.whole_text:
+        edits = [
+            finding.option(c, "clean_text", False) for c in finding.normalizers(replay, "BertNormalizer")
+        ]
+        for edit in edits + finding.removing(finding.normalizers(replay, "Nmt")):
+            yield Variant(
+                replay.edit(edit),
+                "The other side keeps control and invisible characters, which this file deletes.",
+                "Delete control and format characters before tokenizing.",
+                rare=True,
+            )
+
+
+def _read_as(code_page: str, errors: str, text: str) -> str:
+    return text.encode().decode(code_page, errors)
+
+
+_WINDOWS = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 160)}
+_FROM_WINDOWS = {ord(char): byte for byte, char in _WINDOWS.items()}
+
+
+def _repaired(text: str) -> str:
+    with contextlib.suppress(UnicodeError):
+        return text.translate(_FROM_WINDOWS).encode("latin-1").decode()
+    return text
+
+
+def _squeezed(code_page: str, read_as: str, text: str) -> str:
+    return text.encode(code_page, "replace").decode(read_as, "replace")
+
+
+_GARBLINGS: list[tuple[str, Rewriter]] = [
+    (
+        "read UTF-8 bytes as Windows-1252",
+        lambda text: _read_as("latin-1", "strict", text).translate(_WINDOWS),
+    ),
+    ("read UTF-8 bytes as Windows-1252", partial(_read_as, "cp1252", "replace")),
+    ("read UTF-8 bytes as Windows-1252", partial(_read_as, "cp1252", "ignore")),
+    ("read UTF-8 bytes as Latin-1", partial(_read_as, "latin-1", "strict")),
+    ("wrote ? for characters outside ASCII", partial(_squeezed, "ascii", "ascii")),
+    ("wrote ? for characters outside Windows-1252", partial(_squeezed, "cp1252", "cp1252")),
+    ("wrote ? for characters outside Latin-1", partial(_squeezed, "latin-1", "latin-1")),
+    ("read Windows-1252 bytes as UTF-8", partial(_squeezed, "cp1252", "utf-8")),
+]
+
+
+@cause(Level.TEXT, reports=3)
+def mojibake(replay: Replay, target: Target) -> Iterator[Variant]:
+    """The text went through a wrong code page.
+
+    Read UTF-8 as Windows-1252 or Latin-1, or undo that; write `?` for what a code page lacks.
+    """
+    for what, garble in _GARBLINGS:
+        yield Variant(
+            replay.retext(garble),
+            f"The other side {what}.",
+            'Use UTF-8 wherever the text is read or passed on (encoding="utf-8"; chcp 65001 on Windows).',
+            "Nothing: the other side's text is damaged.",
+            rare=what.endswith("as UTF-8"),
+        )
+    yield Variant(
+        replay.retext(_repaired),
+        "The text here is UTF-8 that was read as Windows-1252 or Latin-1; the other side has it intact.",
+        "Nothing: the text here is damaged.",
+        'Read the text with encoding="utf-8".',
+    )

@@ -1,0 +1,108 @@
+"""Compare a tokenizer's ids with ids from elsewhere, and explain the difference."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tokviz.analysis.diagnose.replay import Bench, Replay, Words
+from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, Difference, Explanation
+from tokviz.analysis.diagnose.search import Path, Search
+from tokviz.analysis.diagnose.target import Target, common_prefix, spelled
+from tokviz.engine.arrays import Ints, ints
+from tokviz.engine.decoding import checked_ids
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.pipeline import Text
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.ids import parse_ids
+
+
+def diagnose(
+    tok: Tokenizer,
+    text: Text,
+    ids: Iterable[int] | str,
+    *,
+    pair: Text | None = None,
+    add_special_tokens: bool = True,
+    others: Iterable[Tokenizer] = (),
+) -> Diagnosis:
+    """Find the smallest change to the tokenizer, the text or the options that gives `ids` exactly.
+
+    `ids` is a list, an array, a tensor, or a print of one. If no cause fits, `others` are tried on the text.
+    """
+    if not isinstance(tok, Tokenizer):
+        raise TokvizError(f"{quote(tok)} is not a tokenizer. Open it with tokviz.load first.")
+    given = _read_ids(ids)
+    encoding, theirs = tok.encode(text, pair, add_special_tokens=add_special_tokens), ints(given)
+    if np.array_equal(encoding.columns.id, theirs):
+        return Diagnosis(tok, encoding, given, None, (), None, complete=True)
+    start = Replay(Bench(tok), _frozen(text), None if pair is None else _frozen(pair), add_special_tokens)
+    target = Target(tok, theirs)
+    search = Search(start, target)
+    explanations = tuple(map(_explanation, search.run()))
+    start.bench.close()
+    clues = None if explanations else _clues(start, encoding, target, others)
+    return Diagnosis(
+        tok, encoding, given, _difference(encoding, theirs), explanations, clues, search.complete
+    )
+
+
+def _read_ids(ids: Any) -> list[int]:
+    if isinstance(ids, str):
+        return parse_ids(ids)
+    ids = ids.get("input_ids", ids) if isinstance(ids, Mapping) else getattr(ids, "ids", ids)
+    ids = ids.tolist() if hasattr(ids, "tolist") else ids
+    is_batch_of_one = isinstance(ids, list | tuple) and len(ids) == 1 and isinstance(ids[0], list | tuple)
+    return list(checked_ids(ids[0] if is_batch_of_one else ids))
+
+
+def _frozen(text: Text) -> Words:
+    return text if isinstance(text, str) else tuple(text)
+
+
+def _explanation(path: Path) -> Explanation:
+    steps = sorted(path, key=lambda step: step.cause.name)
+    changes = tuple(
+        Change(s.cause.name, s.variant.differs, s.variant.field, s.variant.here, s.variant.there)
+        for s in steps
+    )
+    return Explanation(changes, any(step.cause.broad for step in path), path[-1].variant.replay)
+
+
+def _difference(encoding: Encoding, theirs: Ints) -> Difference:
+    columns = encoding.columns
+    index = common_prefix(columns.id, theirs)
+    ours, other = (int(ids[index]) if index < len(ids) else None for ids in (columns.id, theirs))
+    written = np.flatnonzero(columns.source >= 0)
+    if not len(written):
+        return Difference(index, ours, other, 0, (0, 0))
+    # A token from the template or the padding has no text, so the place is the nearest edge of one that has.
+    near = int(written[max(np.searchsorted(written, index, side="right") - 1, 0)])
+    start, end = int(columns.source_start[near]), int(columns.source_end[near])
+    span = (start, end) if near == index else (start, start) if near > index else (end, end)
+    return Difference(index, ours, other, int(columns.source[near]), span)
+
+
+def _clues(start: Replay, encoding: Encoding, target: Target, others: Iterable[Tokenizer]) -> Clues:
+    tokenizer, given = target.tokenizer, target.ids.tolist()
+    outside = tuple(id for id in dict.fromkeys(given) if tokenizer.id_to_token(id) is None)
+    try:
+        decoded = tokenizer.decode(given, skip_special_tokens=False)
+        same = decoded == tokenizer.decode(encoding.ids, skip_special_tokens=False)
+    except TokvizError:
+        decoded, same = spelled(tokenizer, given).decode(errors="replace"), False
+    if tokenizer.config.get("decoder") is None:
+        same = spelled(tokenizer, given) == spelled(tokenizer, encoding.ids)
+    names = tuple(other.name for other in others if other is not tokenizer and _produces(other, start, given))
+    return Clues(decoded, same and not outside, outside, names)
+
+
+def _produces(tokenizer: Tokenizer, start: Replay, ids: list[int]) -> bool:
+    """With or without its special tokens and padding."""
+    with suppress(TokvizError):
+        columns = tokenizer.encode(start.text, start.pair).columns
+        kept = (slice(None), columns.attention == 1, columns.source >= 0)
+        return any(columns.id[rows].tolist() == ids for rows in kept)
+    return False

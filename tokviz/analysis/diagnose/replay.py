@@ -1,0 +1,199 @@
+"""A replay: the tokenizer, text and options with some things changed, and the ids that they give."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from tokviz import limits
+from tokviz.engine.arrays import Ints
+from tokviz.engine.model_stage import tokenize
+from tokviz.engine.pipeline import Input, cut_into_words, finish
+from tokviz.engine.post_processors import Request
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokens import Columns
+from tokviz.formats.paths import Keys, format_path, value_at, with_value
+from tokviz.formats.schema import Json
+
+Words = str | tuple[str, ...]
+#: What another implementation does that no tokenizer.json can say.
+Quirk = Callable[[Tokenizer], Tokenizer]
+
+_AFTER_THE_MODEL = ("truncation", "post_processor", "padding")
+_MEMBERS = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers"}
+#: An encode call costs about as much as this many characters, however short its text.
+_CALL_CHARS = 300
+_KEPT_CHARS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One change to the file. The value is kept as JSON text, which makes an edit hashable."""
+
+    keys: Keys
+    value: str
+    action: Literal["set", "insert"] = "set"
+
+    @property
+    def path(self) -> str:
+        return format_path(self.keys)
+
+    @property
+    def sentence(self) -> str:
+        if self.action == "insert":
+            where = "before" if isinstance(self.keys[-1], int) else "at the start of"
+            return f"Add {self.value} {where} {self.path}."
+        return f"Remove {self.path}." if self.value == "null" else f"Set {self.path} to {self.value}."
+
+    def apply(self, config: Json) -> Json:
+        keys, value, old = self.keys, json.loads(self.value), value_at(config, self.keys)
+        if self.action == "insert" and isinstance(index := keys[-1], int):
+            members = value_at(config, keys := keys[:-1])
+            value = [*members[:index], value, *members[index:]]
+        elif self.action == "insert" and old is not None:
+            key = _MEMBERS[str(keys[0])]
+            members = old[key] if old.get("type") == "Sequence" else [old]
+            value = {"type": "Sequence", key: [value, *members]}
+        edited: Json = with_value(config, keys, value)
+        return edited
+
+
+def put(keys: Keys, value: object) -> Edit:
+    return Edit(keys, json.dumps(value, ensure_ascii=False))
+
+
+def insert(keys: Keys, value: object) -> Edit:
+    """Put a component before the one at `keys`, in a new Sequence if need be."""
+    return replace(put(keys, value), action="insert")
+
+
+@dataclass(frozen=True)
+class Shift:
+    amount: int
+    spared: Literal["none", "special", "added", "template"]
+
+    def apply(self, columns: Columns, tokenizer: Tokenizer) -> Ints:
+        by_id = tokenizer.added.by_id if self.spared in ("special", "added") else {}
+        kept = np.isin(columns.id, [id for id, t in by_id.items() if t.special or self.spared == "added"])
+        if self.spared != "none":
+            kept |= columns.source < 0
+        return np.where(kept, columns.id, columns.id + self.amount)
+
+
+@dataclass(frozen=True)
+class Replay:
+    bench: "Bench"
+    text: Words
+    pair: Words | None
+    add_special_tokens: bool
+    #: One group for each change, so that replays share the tokenizers that they have in common.
+    edits: tuple[tuple[Edit, ...], ...] = ()
+    quirks: tuple[Quirk, ...] = ()
+    shift: Shift | None = None
+    #: How many ids are taken off the start and the end, after everything else.
+    trim: tuple[int, int] = (0, 0)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return self.bench.variant(self.edits, self.quirks)
+
+    @cached_property
+    def given(self) -> Input:
+        return Input.of(self.text, self.pair)
+
+    @cached_property
+    def whole_text(self) -> str:
+        """Everything that is encoded, for asking what it contains."""
+        return " ".join(self.given.sources)
+
+    @property
+    def columns(self) -> Columns:
+        """The finished tokens, before `shift` and `trim`. Raises TokvizError where the library would fail."""
+        return self.bench.columns(self)
+
+    @cached_property
+    def ids(self) -> Ints:
+        columns = self.columns
+        ids = self.shift.apply(columns, self.tokenizer) if self.shift else columns.id
+        return ids[self.trim[0] : len(ids) - self.trim[1]].copy()
+
+    def edit(self, *edits: Edit) -> "Replay":
+        return replace(self, edits=(*self.edits, edits))
+
+    def with_quirk(self, quirk: Quirk) -> "Replay":
+        return replace(self, quirks=(*self.quirks, quirk))
+
+    def retext(self, rewrite: Callable[[str], str]) -> "Replay":
+        """Rewrite the text, its pair, and each pre-split word."""
+
+        def each(words: Words) -> Words:
+            return rewrite(words) if isinstance(words, str) else tuple(map(rewrite, words))
+
+        return replace(self, text=each(self.text), pair=None if self.pair is None else each(self.pair))
+
+
+class OutOfWork(Exception):
+    """The search has encoded as much text as it may."""
+
+
+class Bench:
+    """What the replays of one search share: tokenizers, the model's output, and a budget."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.chars_left: float = limits.MAX_DIAGNOSIS_CHARS
+        self._variants: dict[object, Tokenizer] = {}
+        self._bodies: dict[object, Columns] = {}
+        self._kept = 0
+        self._last: tuple[Replay, Columns] | None = None
+
+    def variant(self, edits: tuple[tuple[Edit, ...], ...], quirks: tuple[Quirk, ...]) -> Tokenizer:
+        if not edits and not quirks:
+            return self.tokenizer
+        if (edits, quirks) not in self._variants:
+            if quirks:
+                built = quirks[-1](self.variant(edits, quirks[:-1]))
+            else:
+                parent = self.variant(edits[:-1], ())
+                config = parent.config
+                for edit in edits[-1]:
+                    config = edit.apply(config)
+                built = parent.with_config(config)
+            self._variants[edits, quirks] = built
+        return self._variants[edits, quirks]
+
+    def body(self, replay: Replay) -> Columns:
+        """The model's tokens. Replays that differ only after the model do not encode again."""
+        early = tuple(
+            edit for group in replay.edits for edit in group if edit.keys[0] not in _AFTER_THE_MODEL
+        )
+        key = (early, replay.quirks, replay.text, replay.pair)
+        if key not in self._bodies:
+            parts, sources = replay.tokenizer.parts, replay.given.sources
+            cost = len(replay.whole_text) + _CALL_CHARS
+            self._spend(cost)
+            if self._kept + cost > _KEPT_CHARS:
+                self._bodies, self._kept = dict(list(self._bodies.items())[:1]), 0
+            self._bodies[key] = tokenize(parts.model, cut_into_words(parts, sources), sources)
+            self._kept += cost
+        return self._bodies[key]
+
+    def columns(self, replay: Replay) -> Columns:
+        if self._last is None or self._last[0] is not replay:
+            tokenizer, body = replay.tokenizer, self.body(replay)
+            self._spend(len(body) / 10)
+            request = Request(replay.add_special_tokens, tokenizer.id_to_token)
+            self._last = replay, finish(tokenizer.parts, body, replay.given, request).columns
+        return self._last[1]
+
+    def close(self) -> None:
+        """Let go of the caches: explanations keep their replays, and so this bench."""
+        self._variants, self._bodies, self._last, self.chars_left = {}, {}, None, float("inf")
+
+    def _spend(self, chars: float) -> None:
+        if self.chars_left <= 0:
+            raise OutOfWork
+        self.chars_left -= chars

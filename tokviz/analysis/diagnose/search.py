@@ -1,0 +1,211 @@
+"""The search for the fewest causes whose replay gives the given ids."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tokviz import limits
+from tokviz.analysis.diagnose.cause import Cause, Level, Variant
+from tokviz.analysis.diagnose.causes import CAUSES
+from tokviz.analysis.diagnose.causes.frame import Frame
+from tokviz.analysis.diagnose.focus import REGION_CHARS, Region
+from tokviz.analysis.diagnose.replay import OutOfWork, Replay
+from tokviz.analysis.diagnose.target import Target, common_prefix
+from tokviz.errors import TokvizError
+
+ORDER = sorted(CAUSES.values(), key=lambda cause: cause.level)
+_MOST_CONFIRMED = 6
+_MOST_CONTINUED = 6
+
+
+@dataclass(frozen=True)
+class Step:
+    cause: Cause
+    variant: Variant
+
+
+Path = tuple[Step, ...]
+
+
+def rank(path: Path) -> tuple[int, ...]:
+    """Fewer causes first, then plain forms before rare ones, narrow before broad, and the commoner first."""
+    causes = [step.cause for step in path]
+    place = sum(list(CAUSES).index(cause.name) for cause in causes)
+    rare = sum(step.variant.rare or not step.cause.reports for step in path)
+    return len(path), rare, sum(c.broad for c in causes), -sum(c.reports for c in causes), place
+
+
+class Search:
+    def __init__(self, start: Replay, target: Target) -> None:
+        self._start, self._target = start, target
+        self._is_long = len(start.whole_text) > limits.MAX_EXHAUSTIVE_DIAGNOSIS_CHARS
+        self._found: dict[frozenset[str], Path] = {}
+        #: False once replays that might have fitted were left out.
+        self.complete = True
+
+    def run(self) -> list[Path]:
+        try:
+            for root in self._roots():
+                self._search(root)
+                if self._found:
+                    break
+            self.complete = bool(self._found) or not self._is_long
+        except OutOfWork:
+            self.complete = False
+        return sorted(self._found.values(), key=rank)
+
+    def _roots(self) -> Iterator[Path]:
+        """A file's own padding and truncation differ on top of any other fault, so they need not count."""
+        yield ()
+        tokenizer = self._start.tokenizer
+        for name, setting in (("padding", tokenizer.padding), ("truncation", tokenizer.truncation)):
+            switched_off = next(self._steps((), [CAUSES[name]]), None) if setting else None
+            if switched_off and not self._changes_nothing(switched_off):
+                yield switched_off
+
+    def _search(self, root: Path) -> None:
+        firsts = self._try(root, ORDER)
+        if self._found:
+            return
+        if self._is_long:
+            for path in sorted(firsts, key=self._promise)[:_MOST_CONTINUED]:
+                self._try(path, ORDER)
+                if self._found:
+                    return
+            return
+        # Two changes to the tokens cannot mend special tokens or padding.
+        deep = self._frame_fits(self._replay(root))
+        idle = {path[-1].cause.name for path in firsts} - {
+            path[-1].cause.name for path in firsts if not self._changes_nothing(path)
+        }
+        for both_idle in (False, True):
+            for path in firsts:
+                first, is_idle = path[-1].cause, self._changes_nothing(path)
+                seconds = [c for c in _partners(first, deep) if (is_idle and c.name in idle) == both_idle]
+                self._try(path, seconds)
+            if self._found:
+                return
+
+    def _try(self, path: Path, causes: list[Cause]) -> list[Path]:
+        """Replay one more cause after `path`, and note the replays that fit."""
+        used = {step.cause.name for step in path}
+        causes = [cause for cause in causes if cause.name not in used]
+        tried = []
+        for longer in self._focused(path, causes) if self._is_long else self._steps(path, causes):
+            names = frozenset(step.cause.name for step in longer)
+            if names in self._found and rank(self._found[names]) <= rank(longer):
+                continue
+            with suppress(TokvizError):
+                if np.array_equal(self._replay(longer).ids, self._target.ids) and self._is_credible(longer):
+                    self._found[names] = longer
+                tried.append(longer)
+        return tried
+
+    def _steps(self, path: Path, causes: Iterable[Cause]) -> Iterator[Path]:
+        for cause in causes:
+            for variant in _variants(cause, self._replay(path), self._target):
+                yield (*path, Step(cause, variant))
+
+    def _focused(self, path: Path, causes: list[Cause]) -> Iterator[Path]:
+        """The causes that need no encoding, then those that bring the first difference's region closer."""
+        replay, cut = self._replay(path), CAUSES["piecewise-encoding"]
+        yield from self._steps(path, [c for c in causes if c.level >= Level.FRAME and c is not cut])
+        hopeful = self._hopeful(replay, [cause for cause in causes if cause.level < Level.FRAME])
+        best = None
+        for distance, cause, local in hopeful[:_MOST_CONFIRMED]:
+            if self._found and (best is None or distance > best):
+                break
+            for variant in _variants(cause, replay, self._target):
+                if _same_kind(variant, local):
+                    yield (*path, Step(cause, variant))
+                    best = distance if self._found and best is None else best
+        if cut in causes and not self._found:
+            yield from self._focused_cuts(path, cut)
+
+    def _hopeful(self, replay: Replay, causes: list[Cause]) -> list[tuple[int, Cause, Variant]]:
+        """The variants that help near the first difference, the most helpful over a wider region first."""
+        near, wide = (Region(replay, self._target, chars) for chars in REGION_CHARS)
+        before, found = near.distance(near.replay), []
+        for cause in causes:
+            helpful = [
+                v for v in _variants(cause, near.replay, self._target) if near.distance(v.replay) < before
+            ]
+            for variant in _variants(cause, wide.replay, self._target) if helpful else ():
+                if any(_same_kind(variant, other) for other in helpful):
+                    found.append((wide.distance(variant.replay), cause, variant))
+        found.sort(key=lambda entry: (entry[0], entry[1].broad, -entry[1].reports))
+        return list({(cause.name, v.differs): (d, cause, v) for d, cause, v in found}.values())
+
+    def _focused_cuts(self, path: Path, cut: Cause) -> Iterator[Path]:
+        def distance(longer: Path) -> int:
+            return region.distance(region.cut_like(self._replay(longer)))
+
+        region = Region(self._replay(path), self._target, REGION_CHARS[0])
+        before = region.distance(region.replay)
+        scored = sorted(
+            ((distance(longer), longer) for longer in self._steps(path, [cut])), key=lambda x: x[0]
+        )
+        yield from (longer for score, longer in scored[:2] if score < before)
+
+    def _promise(self, path: Path) -> float:
+        """Lower where a replay has come closer to the given ids."""
+        ours, theirs = self._replay(path).ids, self._target.ids
+        size = min(len(ours), len(theirs), 2_000)
+        shared = len(np.intersect1d(ours[:size], theirs[:size])) / max(len(np.unique(theirs[:size])), 1)
+        agreeing = common_prefix(ours, theirs) + common_prefix(ours[::-1], theirs[::-1])
+        return -(agreeing / max(len(theirs), 1) + shared + 1e-3 * (path[-1].cause.level < Level.FRAME))
+
+    def _replay(self, path: Path) -> Replay:
+        return path[-1].variant.replay if path else self._start
+
+    def _changes_nothing(self, path: Path) -> bool:
+        try:
+            return np.array_equal(self._replay(path).ids, self._replay(path[:-1]).ids)
+        except TokvizError:
+            return False
+
+    def _frame_fits(self, replay: Replay) -> bool:
+        try:
+            frame, padding = Frame.of(replay), replay.tokenizer.padding
+        except TokvizError:
+            return True
+        if padding and len(self._target.ids) < (padding.fixed_length or 0):
+            return False
+        ids = self._target.ids.tolist()
+        return set(frame.before + frame.after) <= set(ids)
+
+    def _is_credible(self, path: Path) -> bool:
+        """A few ids fit by chance once two causes may both change the tokens."""
+        free = [step.cause for step in path if step.cause.level != Level.FRAME]
+        return len(free) < 2 or self._target.evidence >= max(cause.evidence for cause in free)
+
+
+def _partners(first: Cause, deep: bool) -> list[Cause]:
+    """The causes to apply after `first`. Order matters among changes to the text, and after the model."""
+    if first.level >= Level.FRAME:
+        return [cause for cause in ORDER if cause.level >= Level.FRAME]
+    later = ORDER if first.level == Level.TEXT else ORDER[ORDER.index(first) + 1 :]
+    return [cause for cause in later if deep or cause.level >= Level.FRAME]
+
+
+def _variants(cause: Cause, replay: Replay, target: Target) -> Iterator[Variant]:
+    """A cause's distinct replays. It has none where it cannot read what it needs, as when encoding fails."""
+    seen = {replay}
+    with suppress(TokvizError):
+        for variant in cause.variants(replay, target):
+            if variant.replay not in seen:
+                seen.add(variant.replay)
+                yield _completed(variant, replay)
+
+
+def _completed(variant: Variant, before: Replay) -> Variant:
+    edits = [edit for group in variant.replay.edits[len(before.edits) :] for edit in group]
+    here = variant.here or " ".join(edit.sentence for edit in edits)
+    return replace(variant, here=here, field=variant.field or (edits[0].path if edits else "text"))
+
+
+def _same_kind(a: Variant, b: Variant) -> bool:
+    """Whether two variants do the same to different stretches of a text."""
+    return a.field == b.field and a.differs.split('"')[0] == b.differs.split('"')[0]
