@@ -4,6 +4,7 @@ import click
 
 from tokviz.cli import options, output
 from tokviz.cli.encode import fields, note_length_settings
+from tokviz.cli.explaining import Explaining
 from tokviz.engine.trace import Step
 
 
@@ -16,6 +17,8 @@ from tokviz.engine.trace import Step
 @click.option(
     "--all", "show_all", is_flag=True, help="Show all of a long text at each step, not only its start."
 )
+@click.option("--explain", is_flag=True, help="Show how the model cut every word, not only one.")
+@click.option("--word", metavar="TEXT", help="Explain this part of the text, and why it is not one token.")
 @click.option("--html", metavar="OUT", help="Write the trace as one HTML file that works offline.")
 @options.as_json
 def command(
@@ -28,6 +31,8 @@ def command(
     edits: tuple[str, ...],
     readable: bool,
     show_all: bool,
+    explain: bool,
+    word: str | None,
     html: str | None,
     as_json: bool,
 ) -> None:
@@ -36,6 +41,7 @@ def command(
     texts = options.inputs(options.read_text(text, file), pair, pre_split)
     trace = tokenizer.trace(*texts, add_special_tokens=special_tokens)
     note_length_settings(tokenizer, edits)
+    explaining = Explaining.of(trace, every_word=explain, word=word)
     if html is not None:
         from tokviz.views.trace import export_page
 
@@ -43,12 +49,14 @@ def command(
         output.note(f"Wrote {html}.")
     if as_json:
         steps = [_step_fields(step) for step in trace.steps]
-        output.print_json({"steps": steps, "encoding": fields(trace.encoding), "decoded": trace.decoded})
+        result = {"steps": steps, "encoding": fields(trace.encoding), "decoded": trace.decoded}
+        output.print_json(result | explaining.fields())
     elif html is None:
         from tokviz.views.terminal import trace_view
 
         console = output.console()
         console.print(trace_view(trace, width=console.width, readable=readable, whole=show_all), crop=False)
+        explaining.print(whole=show_all)
     if trace.steps[-1].error:
         raise SystemExit(1)
 

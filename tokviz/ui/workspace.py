@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import tokviz
 from tokviz import limits
+from tokviz.analysis.what_if import apply_edits
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats.words import split_words
 from tokviz.ui.cache import CACHE, Content
@@ -66,7 +67,7 @@ class Entry:
         return parsed if isinstance(parsed, str) else None
 
     def tokenizer(self, edits: Mapping[str, Any] | None = None) -> Tokenizer:
-        """The file's tokenizer after `edits` (JSON path: value, in order). Raises LoadError."""
+        """The file's tokenizer after `edits` (see `analysis.what_if`). Raises LoadError."""
         parsed = self._parsed()
         if isinstance(parsed, str):
             raise LoadError(self.name, parsed)
@@ -98,9 +99,7 @@ def _parse(data: bytes) -> Tokenizer | str:
 def _variant(parsed: Tokenizer, name: str, edits: Mapping[str, Any]) -> Tokenizer:
     tokenizer = copy.copy(parsed)
     tokenizer.name = name
-    for path, value in edits.items():
-        tokenizer = tokenizer.edit(path, value)
-    return tokenizer
+    return apply_edits(tokenizer, edits)
 
 
 @dataclass

@@ -75,6 +75,7 @@ class ExplanationViews:
             "model": None if isinstance(explanation, Untouched) else self._tokenizer.model.type,
             "word": shown,
             "reading": reading + shown[_SHOWN_CHARS:],
+            "byteLevel": self._tokenizer.byte_level,
             "summary": explanation.summary,
             "notes": explanation.notes,
             "pages": max(total, 1),
@@ -129,7 +130,11 @@ class ExplanationViews:
         first, stop = self._breaks[page : page + 2] if len(self._breaks) > 1 else (0, 0)
         start = self._starts[first] if first else 0
         end = self._starts[stop] if stop < len(self._starts) else len(explanation.word)
-        record = {"page": page, "label": f"Characters {start:,}–{end:,} of {len(explanation.word):,}"}
+        record = {
+            "page": page,
+            "start": start,
+            "label": f"Characters {start:,}–{end:,} of {len(explanation.word):,}",
+        }
         record |= self._tokens(start, end)
         if isinstance(explanation, BpeExplanation) and explanation.ids and not explanation.taken_whole:
             record["merging"] = _merging(explanation, first, stop)

@@ -9,10 +9,12 @@ NOTEBOOK_PAGES = 3
 
 # The name of a result's class, and the function that makes a View of it. Modules load when they are needed.
 _BUILDERS = {
+    "Answer": "tokviz.views.one_token:answer_view",
     "Card": "tokviz.views.vocabulary:card_view",
     "Comparison": "tokviz.views.comparison:notebook_view",
     "Encoding": "tokviz.views.tokens:notebook_view",
     "Explanation": "tokviz.views.explanation:notebook_view",
+    "Ladder": "tokviz.views.ladder:ladder_view",
     "Listing": "tokviz.views.vocabulary:table_view",
     "Trace": "tokviz.views.trace:notebook_view",
     "VocabularyComparison": "tokviz.views.overlap:overlap_view",

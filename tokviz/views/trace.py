@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from tokviz.engine.pieces import Pieces
 from tokviz.engine.tokens import Columns
 from tokviz.engine.trace import Step, Trace
+from tokviz.views.explained_trace import NOTEBOOK_BYTES, with_explanations
 from tokviz.views.notebook import NOTEBOOK_PAGES
 from tokviz.views.paging import PART_CHARS, Part
 from tokviz.views.records import Record
@@ -40,12 +41,12 @@ def trace_view(trace: Trace, *, pages: int = 1) -> View:
 
 
 def notebook_view(trace: Trace) -> View:
-    return trace_view(trace, pages=NOTEBOOK_PAGES)
+    return with_explanations(trace_view(trace, pages=NOTEBOOK_PAGES), trace, room=NOTEBOOK_BYTES)
 
 
 def export_page(trace: Trace) -> str:
     """One HTML file that steps and hovers offline."""
-    return trace_view(trace, pages=EXPORTED_PAGES).to_page()
+    return with_explanations(trace_view(trace, pages=EXPORTED_PAGES), trace).to_page()
 
 
 class TraceViews:
@@ -122,13 +123,20 @@ def _steps(steps: Sequence[Step]) -> Iterator[Record]:
             "key": f"{step.stage}:{seen[step.stage]}",
             "stage": step.stage,
             "title": step.component or name,
-            "group": name.lower() if step.component else "",
+            "group": _group(step, seen[step.stage]),
             "summary": step.summary,
             "error": step.error,
             "changed": step.changed,
             "path": step.path,
             "json": _json(step.config),
         }
+
+
+def _group(step: Step, number: int) -> str:
+    """The small print beside a step's title."""
+    if step.stage == "added_tokens" and number > 1:
+        return "after normalizing"
+    return _STAGE_NAMES[step.stage].lower() if step.component else ""
 
 
 def _json(config: object) -> str | None:

@@ -1,11 +1,11 @@
 // How the model cut one word: the word, its tokens, and the model's own picture of the decisions.
 import { attempts } from "./attempts.js";
-import { formToggle, tokenChip } from "./chips.js";
 import { count, el, number, pager } from "./core.js";
+import { bringIntoSight } from "./in_sight.js";
+import { headline } from "./headline.js";
 import { lattice } from "./lattice.js";
 import { merging } from "./merging.js";
 import { symbol } from "./symbols.js";
-import { isolated } from "./text.js";
 
 const PART_NOTES = {
   BPE: "A long word is shown in parts. The merges of other parts fall between these, and change none of them.",
@@ -28,16 +28,13 @@ function picture(part, options) {
   return part.nearest && nearest(part.nearest, options);
 }
 
-function heading(data, part, { stored, firstColour }) {
-  const chips = part.tokens.map((token, i) => tokenChip(token, { stored, colour: firstColour + i, echo: true }));
-  const result = el("span", { class: "result" }, chips, part.more > 0 && `… ${number(part.more)} more`, !chips.length && "no tokens");
+function heading(data, part, view, { stored, firstColour }) {
   // Byte-level letters hide what a word says, so the text stands beside them.
-  const reading = stored && data.reading.trim() !== data.word.replace(/^[Ġ▁]/, "") && data.pages === 1 && data.reading.trim();
-  const word = isolated(stored ? data.word : data.reading, { class: "text subject" });
-  return [word, reading && el("bdi", { class: "reading" }, "(", isolated(reading), ")"), el("span", { class: "arrow", "aria-hidden": "true" }, "→"), result];
+  const reading = stored && data.reading.trim() !== data.word.replace(/^[Ġ▁]/, "") && data.byteLevel && data.reading.trim();
+  return headline(view, stored ? data.word : data.reading, { ...part, reading: reading || null, firstColour });
 }
 
-// The whole explanation. `state` holds its `page`, and `onPage(page)` is asked for another.
+// The explanation with one `page` of its word. `onPage(page)` is asked for another.
 export function explanation(data, view, { page, onPage }) {
   const part = data.parts.find((part) => part.page === page) ?? data.parts[0];
   // The player keeps its place until the word is another.
@@ -50,7 +47,7 @@ export function explanation(data, view, { page, onPage }) {
   return el(
     "section",
     { class: "explanation", "data-model": data.model },
-    el("div", { class: "bar headline" }, heading(data, part, options), el("span", { class: "end" }, formToggle(view))),
+    heading(data, part, view, options),
     el("p", { class: "summary" }, data.model && el("b", {}, `${data.model}. `), data.summary),
     data.notes.map((note) => el("p", { class: "note" }, note)),
     body && el("div", { class: "card picture" }, body),
@@ -60,6 +57,7 @@ export function explanation(data, view, { page, onPage }) {
 }
 
 export function render(data, view) {
+  bringIntoSight(view);
   // Merges and lookups work on the stored form, so it is shown first.
   view.state.stored ??= true;
   const onPage = (page) => {
