@@ -1,6 +1,6 @@
 """Compare: two tokenizers on one text."""
 
-from tokviz.ui import compare, overlap
+from tokviz.ui import compare, diff, overlap
 from tokviz.ui.options import encode_options
 from tokviz.ui.sections import sections
 
@@ -11,6 +11,7 @@ sections(
     "compare",
     {
         "Side by side": compare.side_by_side,
+        "Why they differ": diff.why_they_differ,
         "Vocabularies": overlap.vocabularies,
     },
 )

@@ -2,7 +2,8 @@
 
 from tokviz.analysis.check import check, repair
 from tokviz.analysis.compare import compare
-from tokviz.analysis.diagnose import diagnose
+from tokviz.analysis.diagnose import diagnose, second_opinion
+from tokviz.analysis.diff import diff
 from tokviz.analysis.ladder import ladder
 from tokviz.analysis.one_token import why_not_one_token
 from tokviz.analysis.vocabulary import compare_vocabularies, vocabulary
@@ -20,9 +21,11 @@ __all__ = [
     "compare",
     "compare_vocabularies",
     "diagnose",
+    "diff",
     "ladder",
     "load",
     "repair",
+    "second_opinion",
     "vocabulary",
     "why_not_one_token",
 ]

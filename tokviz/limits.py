@@ -52,6 +52,10 @@ MAX_EXHAUSTIVE_DIAGNOSIS_CHARS = 1_500
 """Up to this length every pair of causes is replayed. In a longer text, only those that help at the first difference."""
 
 
+MAX_COUNTEREXAMPLE_SECONDS = 20.0
+"""The CPU time that the search for a text on which two tokenizers disagree may take."""
+
+
 MAX_CHILDREN = 4
 CHILD_QUEUE_SECONDS = 60.0
 CHILD_START_SECONDS = {"tokenizers": 30.0, "transformers": 180.0}  # transformers also downloads

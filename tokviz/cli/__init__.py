@@ -14,6 +14,9 @@ COMMANDS = [
     "encode",
     "decode",
     "trace",
+    "diagnose",
+    "check",
+    "diff",
     "vocab",
 ]
 

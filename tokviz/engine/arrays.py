@@ -25,7 +25,8 @@ def strings(values: Sequence[str]) -> Strings:
 
 def firsts(counts: Ints) -> Ints:
     """Where each group begins: `[2, 0, 3]` gives `[0, 2, 2]`."""
-    return np.subtract(counts.cumsum(), counts)
+    begins: Ints = counts.cumsum() - counts
+    return begins
 
 
 def owners(counts: Ints) -> Ints:

@@ -131,13 +131,14 @@ class Tokenizer:
 
     def with_config(self, config: Json) -> "Tokenizer":
         """Several edits at once. JSON objects that `config` shares with this one are not read again."""
-        return self._variant(read_parts(config, self.parts))
+        return self.variant(read_parts(config, self.parts))
 
     def with_parts(self, *, model: Model | None = None, added: AddedVocabulary | None = None) -> "Tokenizer":
         """A variant that no file can describe, for replaying what other implementations do."""
-        return self._variant(replace(self.parts, model=model or self.model, added=added or self.added))
+        return self.variant(replace(self.parts, model=model or self.model, added=added or self.added))
 
-    def _variant(self, parts: Parts) -> "Tokenizer":
+    def variant(self, parts: Parts) -> "Tokenizer":
+        """A tokenizer of the same name with these parts."""
         variant = copy.copy(self)
         variant.parts = parts
         variant.__dict__.pop("spelling", None)

@@ -11,6 +11,7 @@ Put it in a `@live` fragment with the results that depend on it. Keep the number
 The browser owns the text and sends what changed; see editor.js. Text set from Python starts a new revision.
 """
 
+import contextlib
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,9 +21,11 @@ from typing import Any
 import streamlit as st
 
 from tokviz import limits
-from tokviz.ui import state
+from tokviz.analysis.doubled import doubled_at_ends
+from tokviz.analysis.tricky import EXAMPLES
+from tokviz.errors import TokvizError
+from tokviz.ui import safe, state
 from tokviz.ui.components import component, read_asset
-from tokviz.ui.examples import EXAMPLES
 from tokviz.ui.workspace import Input
 
 _WORDS_HINT = 'split at spaces, or a JSON list such as ["New York", "is", "big"]'
@@ -64,15 +67,35 @@ class Draft:
         return True
 
 
-def text_input(*, rows: int = 2) -> Input:
-    """The shared text, and its pair if the visitor asked for one, as the arguments of `encode`."""
+def text_input(*, rows: int = 2, doubled: bool = True) -> Input:
+    """The shared text, and its pair if the visitor asked for one, as the arguments of `encode`.
+
+    A doubled BOS gets a notice under the editor; `doubled=False` is for pages whose own view has one.
+    """
     space = state.workspace()
     hint = _WORDS_HINT if space.options.pre_split else ""
     with st.container(horizontal=True):
         shared_text(rows=rows, hint=hint)
         if space.options.paired:
             _mount("pair", space.pair, partial(setattr, space, "pair"), "Pair", rows, {}, "")
-    return space.input()
+    given = space.input()
+    if doubled:
+        _notice_doubled(given)
+    return given
+
+
+def _notice_doubled(given: Input) -> None:
+    # Always one element, so that the views below are not rebuilt when the notice comes or goes.
+    slot, notices = st.empty(), []
+    for side in ("a", "b") if st.session_state.get("page") == "compare" else ("a",):
+        with contextlib.suppress(TokvizError):  # the page itself reports a file or text that fails
+            if given.special_tokens and (
+                notice := doubled_at_ends(state.tokenizer(side), given.text, given.pair)
+            ):
+                notices.append(f"{state.entry(side).name}: {notice}")
+    if notices:
+        with slot:
+            safe.warning("\n".join(notices))
 
 
 def shared_text(*, rows: int = 2, hint: str = "", examples: Mapping[str, str] = EXAMPLES) -> str:

@@ -1,0 +1,79 @@
+"""Why two tokenizers differ: in their files, in their vocabularies, and on a text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tokviz.analysis.diff.blame import Blame, Case, blame
+from tokviz.analysis.diff.config import Difference, config_differences
+from tokviz.analysis.diff.search import Search, search
+from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_vocabularies
+from tokviz.engine.pipeline import Input, Text
+from tokviz.engine.tokenizer import Tokenizer, load
+from tokviz.formats.sources import Source
+
+__all__ = ["Blame", "Case", "Diff", "Difference", "diff"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diff:
+    """Each part is worked out when it is first asked for."""
+
+    a: Tokenizer
+    b: Tokenizer
+    #: The input that was given, if any.
+    case: Case | None = None
+
+    @cached_property
+    def config(self) -> list[Difference]:
+        """Differences in meaning. A file and its re-save in format 2.0 have none."""
+        return config_differences(self.a, self.b)
+
+    @cached_property
+    def vocabulary(self) -> VocabularyComparison:
+        return compare_vocabularies(self.a, self.b)
+
+    @cached_property
+    def search(self) -> Search:
+        given = self.case.text if self.case and isinstance(self.case.text, str) else ""
+        return search(self.a, self.b, self.config, first=given[:10_000])
+
+    @property
+    def counterexample(self) -> str | None:
+        """A short text with other ids or, failing that, another decoding. None is no proof that there is none."""
+        return self.search.text
+
+    @cached_property
+    def blame(self) -> Blame | None:
+        """What is responsible for the difference on the given text or, without one, on the counterexample."""
+        return self.blame_for(self.case) if self.case else self.counterexample_blame
+
+    @cached_property
+    def counterexample_blame(self) -> Blame | None:
+        return None if self.counterexample is None else self.blame_for(Case(self.counterexample))
+
+    def blame_for(self, case: Case) -> Blame | None:
+        return blame(self.a, self.b, case, self.config)
+
+    def __repr__(self) -> str:
+        return f"<Diff of {self.a.name!r} and {self.b.name!r}: {len(self.config)} in the config>"
+
+    def _repr_html_(self) -> str:
+        from tokviz.views.notebook import to_html
+
+        return to_html(self)
+
+
+def diff(
+    a: Tokenizer | Source,
+    b: Tokenizer | Source,
+    text: Text | None = None,
+    pair: Text | None = None,
+    *,
+    add_special_tokens: bool = True,
+) -> Diff:
+    """Compare two tokenizers, or sources of them. With a text, `.blame` is about that text."""
+    first, second = (side if isinstance(side, Tokenizer) else load(side) for side in (a, b))
+    if text is None:
+        return Diff(first, second)
+    Input.of(text, pair)  # what is no text must not pass for a text on which both fail
+    return Diff(first, second, Case(text, pair, add_special_tokens))

@@ -1,0 +1,141 @@
+"""A tokenizer's settings by meaning: defaults filled in, and whatever has no effect left out."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from tokviz.engine import decoders, normalizers, piece_normalizers, post_processors, pre_tokenizers
+from tokviz.engine.arrays import strings
+from tokviz.engine.byte_level import GPT2_PATTERN
+from tokviz.engine.component import Component
+from tokviz.engine.models import BPE
+from tokviz.engine.post_processors import Request
+from tokviz.engine.searching import Searcher
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokens import Columns, Run, join
+from tokviz.errors import TokvizError
+
+_TABLES = ("vocab", "merges", "byte_level")
+_UNUSED: dict[type[Component], tuple[str, ...]] = {
+    pre_tokenizers.ByteLevel: ("trim_offsets",),
+    pre_tokenizers.Metaspace: ("add_prefix_space", "str_rep"),
+    decoders.ByteLevel: ("add_prefix_space", "trim_offsets", "use_regex"),
+    decoders.Metaspace: ("add_prefix_space", "str_rep", "split"),
+}
+#: Patterns that version 1.0 saves in another spelling.
+_RESPELLED = {
+    r"(?<!\n)^": r"\A",
+    r"(?<!\n)^ ": r"\A ",
+    r"(?<!\n)^ +": r"\A +",
+    r"(?:\r?\n)+(?!\r?\n)": r"(?:\r?\n)+",
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One component, or one of the components that format 2.0 would write for it."""
+
+    type: str
+    path: str
+    options: dict[str, object]
+
+
+def setting_of(component: Component) -> Setting:
+    unused = (*_TABLES, *_UNUSED.get(type(component), ()))
+    options = {name: getattr(component, name) for name in component.option_names() if name not in unused}
+    if isinstance(component, Searcher):
+        expression = _RESPELLED.get(component.expression or "", component.expression)
+        options["pattern"] = (
+            {"Regex": expression} if component.literal is None else {"String": component.literal}
+        )
+    if isinstance(component, normalizers.BertNormalizer):
+        options["strip_accents"] = component.strips_accents
+    elif isinstance(component, normalizers.Precompiled):
+        digest = hashlib.sha256(component.precompiled_charsmap.encode()).hexdigest()
+        options["precompiled_charsmap"] = f"a table with SHA-256 {digest[:12]}"
+    elif isinstance(component, pre_tokenizers.Metaspace):
+        options["split"] = component.split is not False
+    elif isinstance(component, decoders.Metaspace) and component.prepend_scheme == "first":
+        options["prepend_scheme"] = "always"
+    elif isinstance(component, BPE):
+        options = {name: value or None for name, value in options.items()}
+        options |= {name: bool(options[name]) for name in ("fuse_unk", "byte_fallback", "ignore_merges")}
+    return Setting(component.type, component.path, options)
+
+
+def cutting(tok: Tokenizer, *, as_format_2: bool) -> list[Setting]:
+    """Everything between the normalizer and the model."""
+    parts = tok.parts
+    if as_format_2 and tok.format == "1.0":
+        return _lowered(parts.pre_tokenizers)
+    found = [
+        replace(setting, type="Metaspace piece normalizer")
+        if isinstance(c, piece_normalizers.Metaspace)
+        else setting
+        for c in (*parts.piece_normalizers, *parts.pre_tokenizers)
+        for setting in [setting_of(c)]
+    ]
+    return [*found, Setting("byte-level model", "model.byte_level", {})] if tok.model.reads_bytes else found
+
+
+def _lowered(components: Sequence[pre_tokenizers.PreTokenizer]) -> list[Setting]:
+    """Format 1.0's pre-tokenizers as version 1.0 saves them."""
+    found: list[Setting] = []
+    spelling: list[Setting] = []
+    for component in components:
+        path = component.path
+        if isinstance(component, pre_tokenizers.Metaspace):
+            drops = [s.type for s in found] == ["WhitespaceSplit"] and component.prepend_scheme == "always"
+            found = [*([] if drops else found), *_metaspace(component, drops_whitespace=drops)]
+        elif isinstance(component, pre_tokenizers.ByteLevel):
+            found += [Setting("PrefixSpace", path, {})] if component.add_prefix_space else []
+            found += [_split(path, {"Regex": GPT2_PATTERN}, "Isolated")] if component.use_regex else []
+            spelling.append(Setting("byte-level model", path, {}))
+        elif spelling and isinstance(component, pre_tokenizers.Digits):
+            found.append(
+                _split(path, {"Regex": "[0-9]"}, "Isolated" if component.individual_digits else "Contiguous")
+            )
+        else:
+            found.append(setting_of(component))
+    return found + spelling
+
+
+def _metaspace(component: pre_tokenizers.Metaspace, *, drops_whitespace: bool) -> Iterator[Setting]:
+    options: dict[str, object] = {
+        "replacement": component.replacement,
+        "prepend": component.prepend_scheme,
+        "whitespace_match": "any_unicode" if drops_whitespace else "only_space",
+    }
+    yield Setting("Metaspace piece normalizer", component.path, options)
+    if component.split is not False:
+        yield _split(component.path, {"String": component.replacement}, "MergedWithNext")
+
+
+def _split(path: str, pattern: dict[str, str], behavior: str) -> Setting:
+    return Setting("Split", path, {"pattern": pattern, "behavior": behavior, "invert": False})
+
+
+def template(tok: Tokenizer, *, is_pair: bool) -> str:
+    """What the post-processors, of whatever kind, make of a text: `[CLS]=101 $A [SEP]=102`, with `:1` for a type id."""
+    names = ["$A", "$B"][: 1 + is_pair]
+    runs = [Run(Columns.of(strings([name]), type_id=index, source=index)) for index, name in enumerate(names)]
+    try:
+        for processor in tok.parts.post_processors:
+            runs = processor.apply(runs, Request(True, tok.id_to_token))
+    except TokvizError:
+        return "fails"
+    columns = join(runs).columns
+    rows = zip(columns.token, columns.id.tolist(), columns.source, columns.type_id.tolist(), strict=True)
+    return " ".join(
+        (token if source >= 0 else f"{tok.id_to_token(id) or '?'}={id}") + (f":{type_id}" if type_id else "")
+        for token, id, source, type_id in rows
+    )
+
+
+def trimming(tok: Tokenizer) -> str:
+    """What the post-processors do to offsets."""
+    kinds = post_processors.ByteLevel | post_processors.RobertaProcessing
+    trimmers = [p for p in tok.parts.post_processors if isinstance(p, kinds) and p.trim_offsets]
+    if not trimmers:
+        return "kept"
+    return "trimmed, but for a first space" if trimmers[0].add_prefix_space else "trimmed"
