@@ -1,5 +1,6 @@
-"""Runs the rules. Each error is fixed for the time being, so that the faults behind it show in the same run."""
+"""Runs the rules. Each error is fixed for the time being, so that the faults behind it show too."""
 
+import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -24,7 +25,9 @@ _MAX_LOAD_ROUNDS = 40
 _MAX_RULE_ROUNDS = 3
 
 
-def check(source: Source | Tokenizer, *, slow: bool = True, progress: Progress | None = None) -> Findings:
+def check(
+    source: Source | Tokenizer | RawFile, *, slow: bool = True, progress: Progress | None = None
+) -> Findings:
     """Every fault of a tokenizer.json, even of one that does not load. `slow=False` skips the slow rules."""
     checker = Checker.of(source)
     return in_order([*checker.quick(), *(checker.slow(progress) if slow else ())])
@@ -41,10 +44,13 @@ class Checker:
         self._seen: set[tuple[str, str, str]] = set()
 
     @classmethod
-    def of(cls, source: Source | Tokenizer | RawFile) -> "Checker":
+    def of(cls, source: Source | Tokenizer | RawFile, *, loaded: Tokenizer | None = None) -> "Checker":
+        """`loaded` is the source's own tokenizer, if the caller has it already."""
         if isinstance(source, Tokenizer):
             return cls(Subject(source.config, similar=source))
         file = source if isinstance(source, RawFile) else read_source(source)
+        if loaded and not loaded.notices:
+            return cls(Subject(loaded.config, text=file.data.decode(), similar=loaded))
         try:
             document = parse_document(file.data, name=file.name)
         except TokvizError as error:
@@ -76,9 +82,11 @@ class Checker:
 
     def slow(self, progress: Progress | None = None) -> Iterator[Finding]:
         if self.subject and self.subject.loaded:
-            self.subject.progress = progress
+            run = copy.copy(self)  # so that a run that was interrupted can start again
+            run.subject, run._seen = copy.copy(self.subject), set()
+            run.subject.progress = progress
             for rule in _rules("slow"):
-                yield from self._run(rule)
+                yield from run._run(rule)
 
     def _run(self, rule: Rule) -> Iterator[Finding]:
         assert self.subject

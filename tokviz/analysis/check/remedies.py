@@ -58,7 +58,10 @@ def culprit(tok: Tokenizer, error: TokvizError) -> tuple[Component | None, str]:
 
 
 def sentence(words: str) -> str:
-    return words[:1].upper() + words[1:] + ("" if words.endswith((".", "?")) else ".")
+    is_value = words.startswith(("null", "true", "false"))
+    return (words if is_value else words[:1].upper() + words[1:]) + (
+        "" if words.endswith((".", "?")) else "."
+    )
 
 
 def unknown_token_among(tokens: Iterable[object]) -> str | None:

@@ -139,7 +139,7 @@ def _renamed(subject: Subject, names: dict[str, str]) -> Fix | None:
         edits = [put((*VOCAB, model.vocabulary.ids[old], 0), new) for old, new in names.items()]
     added = enumerate(subject.tok.parts.added_tokens)
     edits += [put(("added_tokens", i, "content"), names[t.content]) for i, t in added if t.content in names]
-    return Fix("Spell them in upper case; each keeps its id.", tuple(edits), changes_ids=True)
+    return Fix("Spell them in upper case, so that byte fallback finds them.", tuple(edits), changes_ids=True)
 
 
 @rule("byte-tokens-missing", "warning", _bpe("?", "a", "<0x7A>", unk_token="?", byte_fallback=True))

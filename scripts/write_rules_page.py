@@ -1,0 +1,50 @@
+"""Writes docs/rules.md from the rules of `tokviz check`."""
+
+import json
+import textwrap
+from pathlib import Path
+
+from tokviz.analysis.check import RULES, check
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Rule
+
+PAGE = Path(__file__).parent.parent / "docs" / "rules.md"
+_WIDTH = 120
+_LONGEST_EXAMPLE = 700
+
+_INTRODUCTION = """# The rules of `tokviz check`
+
+`python scripts/write_rules_page.py` writes this page from the rules. [Check and repair](check.md) explains the
+severities and the fixes. Unless it is a whole file, each example replaces keys of this sound tokenizer:
+"""
+
+
+def _block(value: object) -> str:
+    if isinstance(value, dict):
+        lines = [f"{json.dumps(key)}: {json.dumps(v, ensure_ascii=False)}" for key, v in value.items()]
+        value = ",\n".join(line if len(line) < _LONGEST_EXAMPLE else line[:100] + "…" for line in lines)
+    wrapped = (textwrap.fill(line, _WIDTH, subsequent_indent="  ") for line in str(value).splitlines())
+    return "```text\n" + "\n".join(wrapped) + "\n```"
+
+
+def _section(rule: Rule) -> str:
+    finding = next(finding for finding in check(rule.example_file) if finding.code == rule.code)
+    place = f"{finding.path}: " if finding.path else ""
+    lines = [f"{place}{finding.message} {finding.effect}"]
+    if fix := finding.fix:
+        notes = ", ".join([*fix.caveats, *["optional"] * fix.optional])
+        lines.append(f"Fix: {fix.description}" + (f" ({notes})" if notes else ""))
+    why = textwrap.fill(f"**{rule.title}.** {rule.why}", _WIDTH, break_on_hyphens=False)
+    return "\n\n".join([f"## {rule.code}", why, _block(rule.example), "gives", _block("\n".join(lines))])
+
+
+def page() -> str:
+    rows = [f"| [{r.code}](#{r.code}) | {r.severity} | {r.title} |" for r in RULES.values()]
+    table = "\n".join(["| code | usual severity | finds |", "|---|---|---|", *rows])
+    return (
+        "\n\n".join([_INTRODUCTION.strip(), _block(EXAMPLE_BASE), table, *map(_section, RULES.values())])
+        + "\n"
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
