@@ -11,8 +11,8 @@ _LOWEST = """root => {
       .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4));
     return 0.2126 * r + 0.7152 * g + 0.0722 * b;
   };
-  const backgrounds = (node) =>
-    node ? [...backgrounds(node.parentElement ?? node.getRootNode().host), getComputedStyle(node).backgroundColor] : [];
+  const parent = (node) => node.parentElement ?? node.getRootNode().host;
+  const backgrounds = (n) => (n ? [...backgrounds(parent(n)), getComputedStyle(n).backgroundColor] : []);
   const hasText = (node) => [...node.childNodes].some((child) => child.nodeType === 3 && child.data.trim());
   const ratios = [...root.querySelectorAll("*")].filter(hasText).map((node) => {
     const behind = backgrounds(node);

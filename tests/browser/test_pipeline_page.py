@@ -122,3 +122,20 @@ def test_the_first_screen_is_readable_and_accessible(themed_app):
         assert_readable(app.page.locator(".tokviz"))
     found = Axe().run(app.page, context=".stBidiComponent").response["violations"]
     assert [(violation["id"], violation["nodes"][0]["html"]) for violation in found] == []
+
+
+def test_every_token_of_a_paragraph_is_drawn_after_an_edit_at_its_end(app):
+    text = "A sentence of some plain words. " * 30
+    app.open().type(text).editor.press_sequentially("end")
+    expected = list(map(str, library().encode(f"{text}end").ids))
+    expect(app.page.locator("[data-token-id] > .id")).to_have_text(expected)
+    expect(app.page.locator("[data-token-id]").nth(-2)).to_be_in_viewport()
+    expect(app.page.locator("[aria-label=After]")).to_contain_text("end")
+
+
+def test_a_clicked_token_opens_its_card(app):
+    token_id = library().token_to_id("two")
+    app.open().type("one two").page.locator(f"[data-token-id='{token_id}']").click()
+    app.settle().page.get_by_role("button", name="Open in Vocabulary").click()
+    expect(app.page).to_have_title("Vocabulary · tokviz")
+    expect(app.main.locator(f"[data-token-id='{token_id}']").first).to_be_visible()

@@ -224,13 +224,13 @@ def test_the_last_step_marks_what_the_round_trip_lost(draw):
 
 def test_the_keyboard_reaches_tokens_and_steps(draw):
     page = draw("bert-base-uncased", "Hello world")
-    for key in ["Tab"] * 4 + ["ArrowRight"] * 2 + ["Enter"]:
+    for key in ["Tab"] * 8 + ["ArrowDown"] * 2:
+        page.keyboard.press(key)
+    expect(page.locator(".step[aria-selected=true]")).to_have_attribute("data-stage", "model")
+    for key in ["Shift+Tab"] * 4 + ["ArrowRight"] * 2 + ["Enter"]:
         page.keyboard.press(key)
     assert texts(page, f"{TOKENS}.selected > .label") == ["world"]
     expect(page.locator(".detail")).to_contain_text("id 2088")
-    for key in ["Tab"] * 4 + ["ArrowDown"] * 2:
-        page.keyboard.press(key)
-    expect(page.locator(".step[aria-selected=true]")).to_have_attribute("data-stage", "model")
 
 
 def test_only_one_part_of_a_long_text_is_in_the_dom(draw):

@@ -47,7 +47,12 @@ def show(view: View, *, key: str) -> Event | None:
     mount = component(f"view_{view.kind}", js=_script(view.kind), css=bundle(view.kind).css)
     result = mount(
         key=widget,
-        data={"json": view.to_json(), "state": memory.state, "revision": memory.revision, "changedAt": memory.changed_at},
+        data={
+            "json": view.to_json(),
+            "state": memory.state,
+            "revision": memory.revision,
+            "changedAt": memory.changed_at,
+        },
         on_state_change=lambda: _receive(memory, st.session_state[widget].get("state")),
         on_event_change=lambda: None,
     )

@@ -92,7 +92,7 @@ class TokenPager:
 
 def _opens_word(columns: Columns) -> Bools:
     """True for each token that is the first of its word."""
-    turns = (np.diff(columns.word, prepend=-1) != 0) | (np.diff(columns.source, prepend=-1) != 0)
+    turns: Bools = (np.diff(columns.word, prepend=-1) != 0) | (np.diff(columns.source, prepend=-1) != 0)
     return turns & (columns.word >= 0)
 
 

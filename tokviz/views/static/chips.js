@@ -1,10 +1,11 @@
 // Token chips, alone or as a strip with ids and word brackets. tokviz/views/records.py makes the records.
 import { bytesOf, clusters, readBytes } from "./clusters.js";
-import { choice, count, el, link, number, roving } from "./core.js";
+import { choice, count, el, lazyBlock, link, number, roving } from "./core.js";
 import { direction, hex, inReadingOrder, invisibleNames, visible } from "./text.js";
 
 const HUES = [255, 55, 155, 330, 205, 95, 295];
 const LONG_WORD = 10;
+const MANY_UNITS = 90;
 const LONG_LABEL = 80;
 const JOINER = "\u200d";
 
@@ -75,7 +76,12 @@ export function tokenChip(token, { stored = false, colour = 0, ids = true, onCli
       // Built on demand: most chips are never pointed at.
       onpointerenter: () => (chip.title ||= facts(token).join(" · ")),
     },
-    el("span", { class: "label", dir: showStored || token.kind ? "auto" : null }, label, token.count && ` × ${number(token.count)}`),
+    el(
+      "span",
+      { class: "label", dir: showStored || token.kind ? "auto" : null },
+      label,
+      token.count && ` × ${number(token.count)}`,
+    ),
     ids && el("span", { class: "id" }, token.id ?? (token.kind === "cut" ? "cut off" : "")),
   );
   chip.token = token;
@@ -88,7 +94,9 @@ const columns = (first, size) => `grid-column:${first + 1}/span ${size}`;
 // Neighbours that `belong(previous, next)` together, as arrays.
 function grouped(items, belong) {
   const groups = [];
-  items.forEach((item, i) => (i && belong(items[i - 1], item) ? groups.at(-1).push(item) : groups.push([item])));
+  items.forEach((item, i) =>
+    i && belong(items[i - 1], item) ? groups.at(-1).push(item) : groups.push([item]),
+  );
   return groups;
 }
 
@@ -120,21 +128,43 @@ function brackets(tokens, wordOf, colourOf) {
     const [opens, closes] = [word[0] === part[0], word.at(-1) === part.at(-1)];
     const attributes = { class: `word${opens ? " opens" : ""}${closes ? " closes" : ""}`, style };
     const label = opens && el("span", { title: `word_id ${part[0].word}` }, `w${part[0].word}`);
-    return link(el("span", { ...attributes, "data-word-id": opens && part[0].word }, label), word[0].start, word.at(-1).end);
+    return link(
+      el("span", { ...attributes, "data-word-id": opens && part[0].word }, label),
+      word[0].start,
+      word.at(-1).end,
+    );
   });
 }
 
 // The space that opens a long word goes the way of that word, and the point in 3.14 is part of the number.
 function unitDirection(all, texts, i) {
-  if (texts[i] === " " && sameWord(all[i][0].tokens[0], all[i + 1]?.[0].tokens[0])) return direction(texts[i + 1]);
+  if (texts[i] === " " && sameWord(all[i][0].tokens[0], all[i + 1]?.[0].tokens[0]))
+    return direction(texts[i + 1]);
   const inNumber = /^[.,:/]$/.test(texts[i]) && /\d$/.test(texts[i - 1]) && /^\d/.test(texts[i + 1]);
   return inNumber ? "number" : direction(texts[i]);
+}
+
+const endsLine = (texts, i) => /\n\s*$/.test(texts[i]) && !/^[\r\n]+$/.test(texts[i + 1] ?? "\n");
+
+// The units' indices in blocks. Each starts a new line, so it ends with a line or a sentence where it can.
+function paragraphs(texts) {
+  const blocks = [[]];
+  texts.forEach((text, i) => {
+    const size = blocks.at(-1).push(i);
+    const endsSentence = /[.!?。]\s*$/.test(text) && /^(\s|$)/.test(texts[i + 1] ?? "");
+    const ends = (size > 20 && endsLine(texts, i)) || (size > 35 && endsSentence) || size > MANY_UNITS;
+    if (ends && i + 1 < texts.length) blocks.push([]);
+  });
+  return blocks;
 }
 
 // Tokens in reading order, one tab stop. Takes tokenChip's options, and: words (false hides the brackets),
 // wholes (false hides the text above split characters), lines (false ignores newlines), label (for screen
 // readers), and scroll (a name, which makes it a box that scrolls).
-export function tokenStrip(tokens, { words = true, wholes = true, lines = true, label = "Tokens", scroll, ...options } = {}) {
+export function tokenStrip(
+  tokens,
+  { words = true, wholes = true, lines = true, label = "Tokens", scroll, ...options } = {},
+) {
   const allWords = grouped(tokens, sameWord);
   const wordOf = new Map(allWords.flatMap((word) => word.map((token) => [token, word])));
   const places = new Map(tokens.map((token, i) => [token, token.index ?? i]));
@@ -144,17 +174,38 @@ export function tokenStrip(tokens, { words = true, wholes = true, lines = true, 
   const bracketed = words && tokens.some((token) => token.word != null);
   const all = units(tokens);
   const texts = all.map((unit) => unit.map((cluster) => cluster.tokens[0].source ?? cluster.text).join(""));
-  const items = all.flatMap((unit, i) => {
-    const members = unit.flatMap((cluster) => cluster.tokens);
-    const dir = unitDirection(all, texts, i);
+  // Byte-level letters run left to right, whatever text they stand for.
+  const spelling = (unit) =>
+    unit.flatMap((cluster) => cluster.tokens.map((token) => token.stored ?? token.text)).join("");
+  const shown = options.stored ? all.map(spelling) : texts;
+  const drawUnit = (i) => {
+    const members = all[i].flatMap((cluster) => cluster.tokens);
+    const dir = unitDirection(all, shown, i);
     const chips = members.map((token) => tokenChip(token, { ...options, colour: colourOf(token) }));
     const below = bracketed && brackets(members, wordOf, byWord ? colourOf : () => 0);
-    const node = el("span", { class: "unit", dir: dir && (dir === "rtl" ? dir : "ltr") }, wholes && caps(unit), chips, below);
-    const endsLine = lines && /\n\s*$/.test(texts[i]) && !/^[\r\n]+$/.test(texts[i + 1] ?? "\n");
-    return endsLine ? [{ node, dir }, { node: el("br"), dir: "ltr" }] : { node, dir };
-  });
+    const node = el(
+      "span",
+      { class: "unit", dir: dir && (dir === "rtl" ? dir : "ltr") },
+      wholes && caps(all[i]),
+      chips,
+      below,
+    );
+    return lines && endsLine(texts, i)
+      ? [
+          { node, dir },
+          { node: el("br"), dir: "ltr" },
+        ]
+      : { node, dir };
+  };
+  const draw = (indices) => inReadingOrder(indices.flatMap(drawUnit));
+  const block = (indices) =>
+    Object.assign(
+      lazyBlock(() => draw(indices)),
+      { last: all[indices.at(-1)].at(-1).tokens.at(-1) },
+    );
+  const children = scroll && all.length > MANY_UNITS ? paragraphs(texts).map(block) : draw([...all.keys()]);
   const attributes = { class: "strip", role: "group", "aria-label": label, "data-scroll": scroll };
-  return roving(el("div", attributes, inReadingOrder(items)), ".token:not(.blank)");
+  return roving(el("div", attributes, children), ".token:not(.blank)");
 }
 
 // The readable/stored switch. Pass `{ stored: view.state.stored }` to the chips.

@@ -2,7 +2,10 @@
 import { graphemes, isAscii, utf8 } from "./text.js";
 
 const CURSIVE = "[\\p{L}&&[\\p{scx=Arabic}\\p{scx=Syriac}\\p{scx=Nko}\\p{scx=Mongolian}]]";
-const [ENDS_CURSIVE, STARTS_CURSIVE] = [new RegExp(`${CURSIVE}\\p{M}*$`, "v"), new RegExp(`^${CURSIVE}`, "v")];
+const [ENDS_CURSIVE, STARTS_CURSIVE] = [
+  new RegExp(`${CURSIVE}\\p{M}*$`, "v"),
+  new RegExp(`^${CURSIVE}`, "v"),
+];
 // A cluster cannot wrap, so a long one is broken: between characters if possible, else anywhere.
 const [LONG_CLUSTER, LONGEST_CLUSTER] = [18, 24];
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
@@ -54,7 +57,8 @@ function clustersOfRun(run) {
   }
   // Where a joined-up word had to be broken, its letters keep the shapes that they have inside it.
   clusters.slice(1).forEach((cluster, i) => {
-    cluster.joinsLast = clusters[i].joinsNext = ENDS_CURSIVE.test(clusters[i].text) && STARTS_CURSIVE.test(cluster.text);
+    cluster.joinsLast = clusters[i].joinsNext =
+      ENDS_CURSIVE.test(clusters[i].text) && STARTS_CURSIVE.test(cluster.text);
   });
   return clusters;
 }
@@ -64,6 +68,8 @@ const touches = (left, right) => !left.kind && !right.kind && !right.apart && !(
 // Token records as [{ tokens, text }], where `text` is what the tokens spell together.
 export function clusters(tokens) {
   const runs = [];
-  tokens.forEach((token, i) => (i && touches(tokens[i - 1], token) ? runs.at(-1).push(token) : runs.push([token])));
+  tokens.forEach((token, i) =>
+    i && touches(tokens[i - 1], token) ? runs.at(-1).push(token) : runs.push([token]),
+  );
   return runs.flatMap(clustersOfRun);
 }

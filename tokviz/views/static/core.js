@@ -70,7 +70,10 @@ const MOVES = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -
 export function roving(box, selector, onMove) {
   const items = () => [...box.querySelectorAll(selector)];
   const stopAt = (stop) => items().forEach((item) => (item.tabIndex = item === stop ? 0 : -1));
-  stopAt(box.querySelector(`:is(${selector})[aria-selected="true"]`) ?? box.querySelector(selector));
+  const chosen = `:is(${selector}):is([aria-selected="true"], :focus)`;
+  const reset = () => stopAt(box.querySelector(chosen) ?? box.querySelector(selector));
+  reset();
+  box.addEventListener("fill", reset);
   box.addEventListener("focusin", ({ target }) => target.matches(selector) && stopAt(target));
   box.addEventListener("keydown", (event) => {
     const all = items();
@@ -85,7 +88,11 @@ export function roving(box, selector, onMove) {
 }
 
 export function button(label, onclick, attributes) {
-  return el("button", { type: "button", class: "button", "data-focus": label, onclick, ...attributes }, label);
+  return el(
+    "button",
+    { type: "button", class: "button", "data-focus": label, onclick, ...attributes },
+    label,
+  );
 }
 
 // Joined buttons of which one is pressed. `options` is { value: label }.
@@ -117,15 +124,58 @@ export function pager(page, pages, label, onGo) {
   return el("div", { class: "pager" }, back, slider, forward, el("span", { class: "muted" }, label));
 }
 
-// Replace the children of `box`. Nodes with the same data-focus or data-scroll keep focus and position.
+// Long enough for a typist's next key to come first.
+export const PAUSE_MS = 150;
+
+// A block of a [data-scroll] box, for replace() to fill with `build()`: at once if it is in sight or new,
+// and otherwise at the next pause. Drawing only what is in sight is what keeps up with typing.
+export function lazyBlock(build) {
+  const block = el("div", { class: "block" });
+  block.fill = () => {
+    block.fill = null;
+    block.append(...build());
+    block.style.height = "";
+    block.dispatchEvent(new Event("fill", { bubbles: true }));
+  };
+  setTimeout(() => block.isConnected && block.fill?.(), PAUSE_MS);
+  return block;
+}
+
+function measure(box) {
+  return {
+    top: box.scrollTop,
+    height: box.clientHeight,
+    blocks: [...box.querySelectorAll(".block")].map((b) => b.offsetHeight),
+  };
+}
+
+function restore(box, { top = 0, height = 0, blocks = [] } = {}) {
+  let y = 0;
+  box.querySelectorAll(".block").forEach((block, i) => {
+    const unseen = blocks[i] && (y > top + height || y + blocks[i] < top);
+    if (!unseen) block.fill?.();
+    else if (block.fill) block.style.height = `${blocks[i]}px`;
+    y += blocks[i] ?? 0;
+  });
+  if (top) box.scrollTop = top;
+}
+
+// Replace the children of `box`. Nodes with the same data-focus or data-scroll keep focus and position,
+// and a child that is given again is left where it is.
 export function replace(box, ...children) {
   const focused = box.getRootNode().activeElement;
   const focus = box.contains(focused) ? focused.dataset.focus : undefined;
-  const scrolled = new Map([...box.querySelectorAll("[data-scroll]")].map((n) => [n.dataset.scroll, n.scrollTop]));
-  box.replaceChildren(...children.flat(Infinity).filter(Boolean));
-  for (const node of box.querySelectorAll("[data-scroll]")) {
-    if (scrolled.get(node.dataset.scroll)) node.scrollTop = scrolled.get(node.dataset.scroll);
+  const scrollers = () => [...box.querySelectorAll("[data-scroll]")];
+  const places = new Map(scrollers().map((node) => [node.dataset.scroll, measure(node)]));
+  const wanted = children.flat(Infinity).filter(Boolean);
+  for (const child of [...box.childNodes]) if (!wanted.includes(child)) child.remove();
+  let next = box.firstChild;
+  for (const child of wanted) {
+    if (child === next) next = next.nextSibling;
+    else if (next) next.before(child);
+    else box.append(child);
   }
+  for (const node of scrollers()) restore(node, places.get(node.dataset.scroll));
   if (focus) box.querySelector(`[data-focus="${CSS.escape(focus)}"]`)?.focus({ preventScroll: true });
 }
 

@@ -32,7 +32,8 @@ function byPosition(stage) {
   return texts;
 }
 
-const positionOf = (piece, i) => (piece.positions ? piece.positions[i] : piece.start == null ? null : piece.start + i);
+const positionOf = (piece, i) =>
+  piece.positions ? piece.positions[i] : piece.start == null ? null : piece.start + i;
 
 // A piece's characters, each linked to its source. `isChanged(char, position, index)` picks those to mark.
 function characters(piece, tag, isChanged) {
@@ -55,13 +56,18 @@ function textStage(stage, other, tag) {
   const items = stage.pieces.map((piece, i) => {
     const marked = piece.marked && new Set(piece.marked);
     const isChanged = (char, at, index) =>
-      marked ? marked.has(index) : comparable && at != null && times(mine.get(at), char) > times(theirs.get(at), char);
+      marked
+        ? marked.has(index)
+        : comparable && at != null && times(mine.get(at), char) > times(theirs.get(at), char);
     const boxed = stage.boxed || piece.id != null;
     const kind = piece.id != null ? "piece taken" : boxed ? "piece" : "run";
     const attributes = { class: kind, style: boxed && hue(piece.colour ?? i), dir: boxed ? "auto" : null };
     const node = el("span", attributes, characters({ ...piece, boxed }, tag, isChanged));
     if (piece.id != null) node.title = `An added token, id ${piece.id}: later steps leave it alone`;
-    return { node: boxed ? link(node, piece.start, piece.end) : node, dir: boxed ? direction(piece.text) : "ltr" };
+    return {
+      node: boxed ? link(node, piece.start, piece.end) : node,
+      dir: boxed ? direction(piece.text) : "ltr",
+    };
   });
   return inReadingOrder(items);
 }
@@ -92,7 +98,12 @@ function makeSelectable(box, boxed, onSelect) {
 
 function row(name, stage, other, tag, { part, onSelect }) {
   const tokens = stage.tokens === "final" ? part.tokens.filter((token) => !isGap(token)) : stage.tokens;
-  const attributes = { class: "pieces", role: "group", "aria-label": name, "data-scroll": `${name}-${part.page}` };
+  const attributes = {
+    class: "pieces",
+    role: "group",
+    "aria-label": name,
+    "data-scroll": `${name}-${part.page}`,
+  };
   let box;
   if (tokens) {
     // A step hands on the stored form, so that is what the next one must be seen to receive.
@@ -123,8 +134,13 @@ function rows(steps, index, context) {
   const after = stageAt(part, index);
   if (index === 0) return row("Text", after, null, "ins", context);
   const before = stageAt(part, index - 1);
-  if (steps[index].error) return [row("Before", before, null, "del", context), el("p", { class: "verdict bad" }, steps[index].error)];
-  if (index === steps.length - 1) return [row("Before", before, null, "del", context), roundTrip(part, context)];
+  if (steps[index].error)
+    return [
+      row("Before", before, null, "del", context),
+      el("p", { class: "verdict bad" }, steps[index].error),
+    ];
+  if (index === steps.length - 1)
+    return [row("Before", before, null, "del", context), roundTrip(part, context)];
   if (!steps[index].changed) return row("Unchanged", after, null, "ins", context);
   return [row("Before", before, after, "del", context), row("After", after, before, "ins", context)];
 }
@@ -134,12 +150,14 @@ function details(steps, index, context) {
   const step = steps[index];
   // The engine's sentences put the names of options in backticks.
   const summary = step.summary.split("`").map((text, i) => (i % 2 ? el("code", {}, text) : text));
-  const json = step.json && el(
-    "details",
-    { open: Boolean(view.state.json), ontoggle: ({ target }) => (view.state.json = target.open) },
-    el("summary", { "data-focus": "json" }, "JSON ", el("code", {}, step.path)),
-    el("pre", { "data-scroll": "json", tabindex: 0 }, step.json),
-  );
+  const json =
+    step.json &&
+    el(
+      "details",
+      { open: Boolean(view.state.json), ontoggle: ({ target }) => (view.state.json = target.open) },
+      el("summary", { "data-focus": "json" }, "JSON ", el("code", {}, step.path)),
+      el("pre", { "data-scroll": "json", tabindex: 0 }, step.json),
+    );
   return [
     el("p", { class: "summary" }, el("b", {}, step.title), " ", summary),
     el("div", { class: "rows" }, rows(steps, index, context)),
@@ -172,7 +190,17 @@ export function stepper(steps, context) {
   const panel = el("div", { class: "step-panel", role: "tabpanel", "aria-label": "The chosen step" });
   const place = el("span", { class: "muted" });
   const buttons = steps.map((step, i) => stepButton(step, i, chosen, choose));
-  const list = el("div", { class: "steps", role: "tablist", "aria-label": "Steps", "aria-orientation": "vertical", "data-scroll": "steps" }, buttons);
+  const list = el(
+    "div",
+    {
+      class: "steps",
+      role: "tablist",
+      "aria-label": "Steps",
+      "aria-orientation": "vertical",
+      "data-scroll": "steps",
+    },
+    buttons,
+  );
 
   function draw() {
     replace(panel, details(steps, chosen, context));
@@ -192,7 +220,16 @@ export function stepper(steps, context) {
 
   roving(list, ".step", (node) => choose(buttons.indexOf(node)));
   draw();
-  const move = (text, name, by) => button(text, () => choose(chosen + by), { "aria-label": name, "data-focus": name });
-  const arrows = el("span", { class: "choice" }, move("◂ Back", "Back a step", -1), move("Next ▸", "Next step", 1));
-  return { node: el("div", { class: "stepper" }, list, panel), controls: el("span", { class: "bar end" }, place, arrows) };
+  const move = (text, name, by) =>
+    button(text, () => choose(chosen + by), { "aria-label": name, "data-focus": name });
+  const arrows = el(
+    "span",
+    { class: "choice" },
+    move("◂ Back", "Back a step", -1),
+    move("Next ▸", "Next step", 1),
+  );
+  return {
+    node: el("div", { class: "stepper" }, list, panel),
+    controls: el("span", { class: "bar end" }, place, arrows),
+  };
 }

@@ -4,7 +4,8 @@ import MARKS from "./marks.json";
 
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\ufffd]/u;
 const SHAPERS = /[\u200c\u200d\ufe00-\ufe0f]/u;
-const EMOJI_SEQUENCE = /^[\p{Extended_Pictographic}#*0-9].*[\p{Extended_Pictographic}\ufe0f\u20e3\u{e007f}\p{EMod}]$/u;
+const EMOJI_SEQUENCE =
+  /^[\p{Extended_Pictographic}#*0-9].*[\p{Extended_Pictographic}\ufe0f\u20e3\u{e007f}\p{EMod}]$/u;
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 const segmenter = new Intl.Segmenter();
 
@@ -40,7 +41,9 @@ function visibleGrapheme(grapheme) {
   if (hidden.length === chars.length) return hidden.map(mark);
   const before = hidden[0] === chars[0] ? mark(hidden.shift()) : null;
   // Joiners stay in the text, where they shape it. Nothing else does: a bidi control would reorder it.
-  const shown = chars.filter((char, i) => !(i === 0 && before) && (!hidden.includes(char) || SHAPERS.test(char)));
+  const shown = chars.filter(
+    (char, i) => !(i === 0 && before) && (!hidden.includes(char) || SHAPERS.test(char)),
+  );
   return [before, (/\p{M}/u.test(shown[0]) ? "◌" : "") + shown.join(""), ...hidden.map(mark)];
 }
 
@@ -49,7 +52,8 @@ export function visible(text) {
   if (!INVISIBLE.test(text) && !/^\p{M}/u.test(text)) return [text];
   const children = [];
   for (const child of graphemes(text).flatMap(visibleGrapheme)) {
-    if (typeof child === "string" && typeof children.at(-1) === "string") children.push(children.pop() + child);
+    if (typeof child === "string" && typeof children.at(-1) === "string")
+      children.push(children.pop() + child);
     else if (child) children.push(child);
   }
   return children;

@@ -4,11 +4,15 @@ import { button, el, markSpan, number, pager, replace, reveal } from "./core.js"
 import { isolated } from "./text.js";
 
 // The part of the text on show. The app sends one part at a time; a file holds the first few.
-export const currentPart = (data, view) => data.parts.find((part) => part.page === view.state.page) ?? data.parts[0];
+export const currentPart = (data, view) =>
+  data.parts.find((part) => part.page === view.state.page) ?? data.parts[0];
 
 // The state's selection is { start, end, index, id }; it lapses when the tokens under it are others.
 function selectedToken(tokens, selection) {
-  return selection && tokens.find((t) => t.index === selection.index && t.id === selection.id && t.start === selection.start);
+  return (
+    selection &&
+    tokens.find((t) => t.index === selection.index && t.id === selection.id && t.start === selection.start)
+  );
 }
 
 export function showSelection(view) {
@@ -26,7 +30,9 @@ export function showSelection(view) {
 export function select(view, { start, end, index, id }, { extend = false, ...changes } = {}) {
   const old = view.state.selection;
   const grown = extend && old?.start != null && start != null;
-  const selection = grown ? { start: Math.min(start, old.start), end: Math.max(end, old.end) } : { start, end, index, id };
+  const selection = grown
+    ? { start: Math.min(start, old.start), end: Math.max(end, old.end) }
+    : { start, end, index, id };
   view.send({ selection, ...changes });
   view.emit("select", selection);
   showSelection(view);
@@ -53,7 +59,11 @@ function legend(tokens) {
   return Object.entries(KINDS).map(([kind, name]) => {
     const found = tokens.filter((token) => token.kind === kind);
     const [classes, text] = found.every(isBlank) ? ["blank", "·"] : ["", "ab"];
-    const sample = el("span", { class: `token ${kind} ${classes}`, "aria-hidden": "true" }, el("span", { class: "label" }, text));
+    const sample = el(
+      "span",
+      { class: `token ${kind} ${classes}`, "aria-hidden": "true" },
+      el("span", { class: "label" }, text),
+    );
     return found.length > 0 && el("span", { class: "key" }, sample, name);
   });
 }
@@ -87,7 +97,8 @@ function partPager(data, part, view) {
     view.send({ page });
     if (!view.live) view.redraw();
   };
-  const cutShort = pages < data.pages && `Only the first ${number(pages)} of ${number(data.pages)} parts are included here.`;
+  const cutShort =
+    pages < data.pages && `Only the first ${number(pages)} of ${number(data.pages)} parts are included here.`;
   return [pager(part.page, pages, part.label, go), cutShort && el("p", { class: "note" }, cutShort)];
 }
 
@@ -109,26 +120,41 @@ export function revealEdit(view, tokens) {
   view.drawnTokens = tokens;
   if (!old || old === tokens) return;
   const changed = tokens.findIndex((token, i) => token.id !== old[i]?.id);
-  const chip = view.root.querySelectorAll(".tokens .strip .token")[changed];
-  if (chip) reveal(chip);
+  if (changed < 0) return;
+  const strip = view.root.querySelector(".tokens .strip");
+  const block = [...strip.querySelectorAll(".block")].find(({ last }) => tokens.indexOf(last) >= changed);
+  block?.fill?.();
+  reveal([...(block ?? strip).querySelectorAll(".token")].find((chip) => chip.token === tokens[changed]));
 }
 
 // `onSelect(span, event)` replaces the plain selection of a clicked token.
 export function tokenPanel(data, view, { hint = "Point at a token for its details.", onSelect } = {}) {
   const part = currentPart(data, view);
   const onClick = onSelect ?? ((token, event) => select(view, token, { extend: event.shiftKey }));
-  const strip = tokenStrip(part.tokens, { stored: view.state.stored, onClick, scroll: `tokens-${part.page}` });
+  const strip = tokenStrip(part.tokens, {
+    stored: view.state.stored,
+    onClick,
+    scroll: `tokens-${part.page}`,
+  });
   // Few tokens are drawn large, to be read from the back of a room.
   strip.classList.add(part.tokens.length <= 24 ? "few" : part.tokens.length <= 64 ? "some" : "many");
   if (!part.tokens.length) strip.append(el("p", { class: "empty muted" }, "No tokens."));
-  if (part.more) strip.append(el("p", { class: "empty muted" }, `… and ${number(part.more)} more tokens in this part.`));
+  if (part.more)
+    strip.append(el("p", { class: "empty muted" }, `… and ${number(part.more)} more tokens in this part.`));
   selectByDragging(strip, onClick);
+  strip.addEventListener("fill", () => view.state.selection && showSelection(view));
   for (const name of ["pointerover", "focusin"]) {
     strip.addEventListener(name, (event) => view.showDetail(event.target.closest(".token")?.token));
   }
   for (const name of ["pointerleave", "focusout"]) strip.addEventListener(name, () => view.showDetail());
   const figures = data.figures.map(({ value, label, tone }) =>
-    el("span", { class: `figure ${tone ?? ""}` }, ...(typeof value === "number" ? [el("b", {}, number(value)), ` ${label}`] : [`${label}: `, el("b", {}, value)])),
+    el(
+      "span",
+      { class: `figure ${tone ?? ""}` },
+      ...(typeof value === "number"
+        ? [el("b", {}, number(value)), ` ${label}`]
+        : [`${label}: `, el("b", {}, value)]),
+    ),
   );
   const tools = el("span", { class: "bar end" }, formToggle(view), copyButton(part.tokens, data.pages === 1));
   return el(
