@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from tokviz.engine.added_tokens import AddedVocabulary
 from tokviz.engine.decoding import checked_ids, decode, id_to_token
@@ -133,9 +134,12 @@ class Tokenizer:
         """Several edits at once. JSON objects that `config` shares with this one are not read again."""
         return self.variant(read_parts(config, self.parts))
 
-    def with_parts(self, *, model: Model | None = None, added: AddedVocabulary | None = None) -> "Tokenizer":
-        """A variant that no file can describe, for replaying what other implementations do."""
-        return self.variant(replace(self.parts, model=model or self.model, added=added or self.added))
+    def with_parts(self, **parts: Any) -> "Tokenizer":
+        """A variant that no file can describe, for replaying what other implementations do.
+
+        The keywords are fields of `Parts`, such as `model` and `added`.
+        """
+        return self.variant(replace(self.parts, **parts))
 
     def variant(self, parts: Parts) -> "Tokenizer":
         """A tokenizer of the same name with these parts."""
