@@ -71,6 +71,7 @@ export function tokenChip(token, { stored = false, colour = 0, ids = true, onCli
       style: token.kind ? null : hue(colour),
       "data-token-id": echo ? null : token.id,
       "data-count": token.count,
+      tabindex: onClick && isBlank(token) ? -1 : null,
       "data-focus": `${echo ? "echo" : "token"}-${token.index ?? `at-${token.start}`}`,
       onclick: onClick && ((event) => onClick(token, event)),
       // Built on demand: most chips are never pointed at.
