@@ -20,7 +20,7 @@ PANELS = [
 
 @live
 def body() -> None:
-    show_trace(text_input(), PANELS)
+    show_trace(text_input(doubled=False), PANELS)
 
 
 encode_options()

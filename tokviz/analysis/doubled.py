@@ -3,7 +3,24 @@
 import numpy as np
 
 from tokviz.engine.encoding import Encoding
+from tokviz.engine.pipeline import Text
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
+
+_END_CHARS = 200
+_END_WORDS = 4
+
+
+def doubled_at_ends(tokenizer: Tokenizer, text: Text, pair: Text | None = None) -> str | None:
+    """`doubled_notice`, at the same cost for a text of any length: only its two ends are encoded."""
+    return doubled_notice(tokenizer.encode(_ends(text), None if pair is None else _ends(pair)))
+
+
+def _ends(text: Text) -> Text:
+    if isinstance(text, str):
+        return text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]} {text[-_END_CHARS:]}"
+    words = text if len(text) <= 2 * _END_WORDS else [*text[:_END_WORDS], *text[-_END_WORDS:]]
+    return [str(_ends(word)) for word in words]
 
 
 def doubled_notice(encoding: Encoding) -> str | None:

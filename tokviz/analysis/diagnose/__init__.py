@@ -1,6 +1,16 @@
 """Why ids from elsewhere differ from a tokenizer's own."""
 
 from tokviz.analysis.diagnose.diagnosis import diagnose
+from tokviz.analysis.diagnose.opinion import Opinion, second_opinion
 from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, Difference, Explanation
 
-__all__ = ["Change", "Clues", "Diagnosis", "Difference", "Explanation", "diagnose"]
+__all__ = [
+    "Change",
+    "Clues",
+    "Diagnosis",
+    "Difference",
+    "Explanation",
+    "Opinion",
+    "diagnose",
+    "second_opinion",
+]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.analysis.diagnose.replay import Bench, Replay, Words
+from tokviz.analysis.diagnose.replay import Bench, Replay, frozen
 from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, Difference, Explanation
 from tokviz.analysis.diagnose.search import Path, Search
 from tokviz.analysis.diagnose.target import Target, common_prefix, spelled
@@ -38,7 +38,7 @@ def diagnose(
     encoding, theirs = tok.encode(text, pair, add_special_tokens=add_special_tokens), ints(given)
     if np.array_equal(encoding.columns.id, theirs):
         return Diagnosis(tok, encoding, given, None, (), None, complete=True)
-    start = Replay(Bench(tok), _frozen(text), None if pair is None else _frozen(pair), add_special_tokens)
+    start = Replay(Bench(tok), frozen(text), None if pair is None else frozen(pair), add_special_tokens)
     target = Target(tok, theirs)
     search = Search(start, target)
     explanations = tuple(map(_explanation, search.run()))
@@ -56,10 +56,6 @@ def _read_ids(ids: Any) -> list[int]:
     ids = ids.tolist() if hasattr(ids, "tolist") else ids
     is_batch_of_one = isinstance(ids, list | tuple) and len(ids) == 1 and isinstance(ids[0], list | tuple)
     return list(checked_ids(ids[0] if is_batch_of_one else ids))
-
-
-def _frozen(text: Text) -> Words:
-    return text if isinstance(text, str) else tuple(text)
 
 
 def _explanation(path: Path) -> Explanation:

@@ -11,7 +11,7 @@ import numpy as np
 from tokviz import limits
 from tokviz.engine.arrays import Ints
 from tokviz.engine.model_stage import tokenize
-from tokviz.engine.pipeline import Input, cut_into_words, finish
+from tokviz.engine.pipeline import Input, Text, cut_into_words, finish
 from tokviz.engine.post_processors import Request
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.tokens import Columns
@@ -27,6 +27,10 @@ _MEMBERS = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers"}
 #: An encode call costs about as much as this many characters, however short its text.
 _CALL_CHARS = 300
 _KEPT_CHARS = 4_000_000
+
+
+def frozen(text: Text) -> Words:
+    return text if isinstance(text, str) else tuple(text)
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,13 @@ class Explanation:
         steps += ["the first id is dropped"] * first + ["the last id is dropped"] * last
         return " and ".join(steps)
 
+    @property
+    def fits_a_file(self) -> bool:
+        """Whether a tokenizer.json, a text and `encode`'s options can say all that the replay does."""
+        replay = self.replay
+        is_mixed = replay.pair is not None and isinstance(replay.text, str) != isinstance(replay.pair, str)
+        return not (replay.quirks or self.afterwards or is_mixed)
+
     def trace(self) -> Trace:
         """Every step of the replay."""
         replay = self.replay
@@ -138,3 +145,8 @@ class Diagnosis:
             "clues": self.clues and asdict(self.clues),
             "complete": self.complete,
         }
+
+    def _repr_html_(self) -> str:
+        from tokviz.views.notebook import to_html
+
+        return to_html(self)

@@ -33,7 +33,7 @@ def rank(path: Path) -> tuple[int, ...]:
     """Fewer causes first, then plain forms before rare ones, narrow before broad, and the commoner first."""
     causes = [step.cause for step in path]
     place = sum(list(CAUSES).index(cause.name) for cause in causes)
-    rare = sum(step.variant.rare or not step.cause.reports for step in path)
+    rare = sum(step.variant.rare for step in path)
     return len(path), rare, sum(c.broad for c in causes), -sum(c.reports for c in causes), place
 
 

@@ -128,4 +128,5 @@ def shortest_added_token(replay: Replay, target: Target) -> Iterator[Variant]:
             "Try the added tokens longest first.",
             "Nothing: the library always takes the longest.",
             "added_tokens",
+            rare=True,
         )

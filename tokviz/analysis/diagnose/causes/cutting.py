@@ -115,7 +115,7 @@ def punctuation_split(replay: Replay, target: Target) -> Iterator[Variant]:
             (r"\p{P}, which lacks $ and +", r"\p{P}"),
         ):
             edited = replay.edit(spaces, insert(step.keys, split(replay, marks)))
-            yield Variant(edited, f"The other side cuts only at {name}.", there)
+            yield Variant(edited, f"The other side cuts only at {name}.", there, rare="ASCII" not in name)
     if steps := pre_tokenizers(replay, "Punctuation"):
         yield Variant(replay.edit(*removing(steps)), absent, there)
     elif not replay.tokenizer.spelling.space_marker:

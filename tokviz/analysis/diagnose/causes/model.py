@@ -88,6 +88,7 @@ def wordpiece_partial_unk(replay: Replay, target: Target) -> Iterator[Variant]:
                 "Make the whole word one unknown token as soon as any part fails.",
                 _NO_OPTION,
                 "model",
+                rare=port.goes_on,
             )
 
 
@@ -123,6 +124,7 @@ def merges_left_to_right(replay: Replay, target: Target) -> Iterator[Variant]:
                 "Of all neighbouring pairs, always merge the one with the lowest rank.",
                 _NO_OPTION,
                 "model.merges",
+                rare=True,
             )
 
 

@@ -178,9 +178,6 @@ def extra_whitespace(replay: Replay, target: Target) -> Iterator[Variant]:
     Collapse and trim; put WhitespaceSplit before Metaspace; or remove the file's own steps that do so.
     """
     there = "Keep whitespace as it is (remove_extra_whitespaces=False in SentencePiece)."
-    for what, tidy in _TIDYINGS:
-        here = "Tidy the text's whitespace in the same way before encoding it."
-        yield Variant(replay.retext(tidy), f"The other side {what}.", there, here, rare="whitespace" in what)
     drops = "The other side cuts at whitespace and drops it before it marks the words."
     keeping = [[edit] for edit in removing(_whitespace_removers(replay))]
     for step in (metaspace.component for metaspace in _metaspaces(replay)):
@@ -192,8 +189,11 @@ def extra_whitespace(replay: Replay, target: Target) -> Iterator[Variant]:
         elif splits := steps_of(replay, "WhitespaceSplit"):
             keeping.append(removing(splits))
         else:
-            there = "Take WhitespaceSplit out of its pre-tokenizer; transformers adds one for some classes."
-            yield Variant(replay.edit(insert(step.keys, {"type": "WhitespaceSplit"})), drops, there)
+            undo = "Take WhitespaceSplit out of its pre-tokenizer; transformers adds one for some classes."
+            yield Variant(replay.edit(insert(step.keys, {"type": "WhitespaceSplit"})), drops, undo)
+    for what, tidy in _TIDYINGS:
+        here = "Tidy the text's whitespace in the same way before encoding it."
+        yield Variant(replay.retext(tidy), f"The other side {what}.", there, here, rare="whitespace" in what)
     together = [edit for group in keeping for edit in group]
     for edits in [*keeping, together] if keeping else []:
         yield Variant(

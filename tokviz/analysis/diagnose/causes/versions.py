@@ -1,0 +1,58 @@
+"""The cause that lies in the library itself."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.replay import Replay
+from tokviz.analysis.diagnose.target import Target
+from tokviz.engine.component import Component
+from tokviz.engine.tokenizer import Tokenizer
+
+C = TypeVar("C", bound=Component)
+
+_VERSIONS = {"1.0": "0.23", "2.0": "1.x"}
+_READ_TABLES = {
+    *("BertNormalizer", "Lowercase", "StripAccents", "NFC", "NFD", "NFKC", "NFKD", "Precompiled"),
+    *("BertPreTokenizer", "Punctuation", "Whitespace", "Digits", "UnicodeScripts"),
+}
+
+
+def _other(format: str) -> str:
+    return "2.0" if format == "1.0" else "1.0"
+
+
+def _switched(step: C) -> C:
+    if step.type not in _READ_TABLES:
+        return step
+    fields = {name: getattr(step, name) for name in type(step).model_fields}
+    return step.model_construct(**fields | {"format": _other(step.format)})
+
+
+def _with_other_tables(tokenizer: Tokenizer) -> Tokenizer:
+    parts = tokenizer.parts
+    normalizers, cutters = (
+        tuple(map(_switched, parts.normalizers)),
+        tuple(map(_switched, parts.pre_tokenizers)),
+    )
+    return tokenizer.variant(replace(parts, normalizers=normalizers, pre_tokenizers=cutters))
+
+
+@cause(Level.PIPELINE)
+def unicode_version(replay: Replay, target: Target) -> Iterator[Variant]:
+    """Versions 0.23 and 1.x of `tokenizers` have different Unicode tables.
+
+    Run the normalizer and the pre-tokenizer with the other version's tables.
+    """
+    parts = replay.tokenizer.parts
+    paths = [step.path for step in (*parts.normalizers, *parts.pre_tokenizers) if step.type in _READ_TABLES]
+    if paths and not replay.whole_text.isascii():
+        ours, theirs = _VERSIONS[parts.format], _VERSIONS[_other(parts.format)]
+        yield Variant(
+            replay.with_quirk(_with_other_tables),
+            f"The other side has the Unicode tables of tokenizers {theirs}, not those of {ours}.",
+            f"Use tokenizers {ours}, or its Unicode tables.",
+            f"Use tokenizers {theirs}. tokviz follows it for files in format {_other(parts.format)}.",
+            ", ".join(paths),
+        )

@@ -1,0 +1,53 @@
+"""Mismatches to look at, made by replaying a cause."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tokviz.analysis.diagnose.causes import CAUSES
+from tokviz.analysis.diagnose.replay import Bench, Replay, frozen
+from tokviz.analysis.diagnose.target import Target
+from tokviz.engine.pipeline import Text
+from tokviz.engine.tokenizer import Tokenizer
+
+#: One of these changes the ids of almost any tokenizer and text.
+_ANYWHERE = (
+    "strip-accents",
+    "add-prefix-space",
+    "lowercase",
+    "dummy-prefix-omitted",
+    "special-tokens-omitted",
+    "trailing-newline",
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    sample: str
+    text: str
+    causes: tuple[str, ...]
+
+
+EXAMPLES = {
+    "A port keeps accents": Example("wordpiece", "A naïve café in 東京 🤗", ("strip-accents",)),
+    "A chat prompt has BOS twice": Example("sentencepiece-bpe", "<s>Name a fish.", ("double-bos",)),
+    "A space after a special token": Example("sentencepiece-bpe", "Hi</s>the end", ("prefix-after-special",)),
+    "Windows line endings": Example("byte-bpe", "one oar\ntwo oars", ("crlf",)),
+    "Two faults at once": Example(
+        "unigram", "The Ferry leaves at seven.", ("lowercase", "special-tokens-omitted")
+    ),
+}
+
+
+def faulty_ids(
+    tok: Tokenizer, text: Text, pair: Text | None, special: bool, causes: Sequence[str] = ()
+) -> list[int]:
+    """The ids of a port that has these faults, or else the first common fault that shows."""
+    replay = Replay(Bench(tok), frozen(text), None if pair is None else frozen(pair), special)
+    for name in causes or _ANYWHERE:
+        own = replay.ids.tolist()
+        replays = (variant.replay for variant in CAUSES[name].variants(replay, Target(tok, replay.ids)))
+        replay = next((other for other in replays if other.ids.tolist() != own), replay)
+        if not causes and replay.ids.tolist() != own:
+            break
+    ids: list[int] = replay.ids.tolist()
+    return ids
