@@ -164,6 +164,11 @@ def test_spaces_kept_on_opposite_sides_do_not_chain_the_text_into_one_row():
     assert len(tokviz.compare(a, b, "a a a a").rows) == 4
 
 
+def test_a_space_token_goes_with_the_word_after_it():
+    rows = tokviz.compare("wordpiece", "sentencepiece-bpe", "a 🤗", add_special_tokens=False).rows
+    assert [(row.text, len(row.b.ids)) for row in rows] == [("a", 1), (" 🤗", 5)]
+
+
 def test_a_long_word_is_cut_where_both_sides_cut_it():
     rows = tokviz.compare("byte-bpe", "sentencepiece-bpe", "東京" * 500).rows
     assert max(len(row.text) for row in rows) == 1

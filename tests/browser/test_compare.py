@@ -55,6 +55,13 @@ def test_next_and_previous_find_differences_across_parts(app):
     expect(app.type("all lower case").main).to_contain_text("The same ids.")
 
 
+def test_the_many_bytes_of_one_emoji_wrap_inside_their_column(app):
+    app.open("compare").pick("sentencepiece-bpe", "b").type("👩‍👩‍👧 a👩‍👩‍👧b")
+    expect(app.page.locator(".source")).to_have_count(2)
+    overflowing = "nodes => nodes.filter(node => node.scrollWidth > node.clientWidth + 1).length"
+    assert app.page.locator("[data-side=b], [data-side=b] .token").evaluate_all(overflowing) == 0
+
+
 def test_swap_changes_sides(app):
     app.open("compare").sidebar.get_by_role("button", name="Swap").click()
     expect(app.page.locator(".lines .name")).to_have_text(["byte-bpe", "wordpiece"])

@@ -120,6 +120,7 @@ class _Axis:
         points = np.frombuffer(f"{text} ".encode("utf-32-le"), np.uint32).astype(np.int64)
         present = np.flatnonzero(np.bincount(points))
         self._in_word = _where(points, present, _is_in_word)
+        self._is_blank = points == ord(" ")
         spaces = _where(points, present, str.isspace)
         self._solid_end = np.r_[0, np.maximum.accumulate(np.where(spaces, 0, np.arange(1, len(points) + 1)))]
 
@@ -163,7 +164,10 @@ class _Axis:
     def _inside_short_word(self, starts: Ints, ends: Ints) -> Bools:
         """Which of these stretches carry on a word that is short enough to be shown whole."""
         touches = np.r_[False, (starts[1:] == ends[:-1]) & (starts[1:] > 0)]
-        inside = touches & self._in_word[starts] & self._in_word[np.maximum(starts - 1, 0)]
+        before = np.maximum(starts - 1, 0)
+        # A space that is a token of its own belongs with the word after it, as it does inside `Ġthe`.
+        after_space = self._is_blank[before] & (np.roll(starts, 1) == before)
+        inside = touches & self._in_word[starts] & (self._in_word[before] | after_space)
         heads = np.flatnonzero(~inside)
         lengths = np.maximum.reduceat(ends, heads) - starts[heads]
         short: Bools = inside & (lengths <= _LONGEST_WORD)[(~inside).cumsum() - 1]

@@ -124,6 +124,8 @@ class Editor {
     const count = countCodePoints(this.text);
     this.find(".count").textContent = `${count.toLocaleString("en")} character${count === 1 ? "" : "s"}`;
     this.area.classList.toggle("long", count > LONG_TEXT);
+    const direction = count > LONG_TEXT ? "ltr" : "auto"; // "auto" triples the time that 1 MB takes to lay out
+    if (this.area.dir !== direction) this.area.dir = direction;
   }
 
   note(message, problem = false) {

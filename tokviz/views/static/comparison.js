@@ -29,7 +29,8 @@ function source(line) {
     return el("span", { class: "muted aside" }, padding ? "padding" : "template");
   }
   let at = line.start;
-  const characters = graphemes(line.text).map((text) => link(el("span", {}, visible(text)), at, (at += [...text].length)));
+  const character = (text) => el("span", {}, visible(text), text === " " && el("wbr"));
+  const characters = graphemes(line.text).map((text) => link(character(text), at, (at += [...text].length)));
   // The space before a word says nothing here: the tokens show who keeps it.
   if (/^ \S/.test(line.text)) characters.shift();
   return [el("bdi", { class: "source" }, characters), line.more > 0 && el("span", { class: "muted aside" }, ` and ${number(line.more)} more`)];
@@ -173,14 +174,19 @@ export function render(data, view) {
   const part = currentPart(data, view);
   const pages = view.live ? data.pages : data.parts.length;
   const cutShort = pages < data.pages && `Only the first ${number(pages)} of ${number(data.pages)} parts are included here.`;
-  view.afterDraw = () => view.markCurrent(["first", "last"].includes(view.state.row));
+  view.afterDraw = () => {
+    // Tokens under a shared caption cannot wrap. Where they do not fit, the line's own text stands in for it.
+    const wide = [...view.root.querySelectorAll(".unit:has(.whole)")].filter((unit) => unit.scrollWidth > unit.clientWidth + 4);
+    for (const whole of wide.flatMap((unit) => [...unit.querySelectorAll(".whole")])) whole.remove();
+    view.markCurrent(["first", "last"].includes(view.state.row));
+  };
   return el(
     "section",
     { class: "comparison" },
     summary(data, view),
     el("div", { class: "bar tools" }, navigator(data, part, view), el("span", { class: "bar end" }, filter(data, view), formToggle(view))),
-    table(data, part, view),
     pager(part.page, pages, part.label, (page) => turn(view, { page, row: null })),
+    table(data, part, view),
     [...data.notes, cutShort].map((note) => note && el("p", { class: "note" }, note)),
     pipelines(data),
   );
