@@ -52,6 +52,8 @@ MAX_EXHAUSTIVE_DIAGNOSIS_CHARS = 1_500
 """Up to this length every pair of causes is replayed. In a longer text, only those that help at the first difference."""
 
 
+MAX_GOLDEN_DIAGNOSIS_SECONDS = 60.0
+"""The CPU time for diagnosing the failures of one golden file."""
 MAX_COUNTEREXAMPLE_SECONDS = 20.0
 """The CPU time that the search for a text on which two tokenizers disagree may take."""
 
@@ -78,3 +80,12 @@ def child_reply_bytes(message_bytes: int) -> int:
 MAX_SEARCH_CHARS = 1_000
 MAX_SEARCH_SECONDS = 3.0
 """The CPU time that a regex may take over one vocabulary."""
+
+
+MAX_TRAINING_BYTES = 2_000_000
+MAX_TRAINING_MERGES = 2_000
+
+MAX_LINK_CHARS = 8_000  # many servers and proxies refuse a longer address
+MAX_LINK_BYTES = 200_000
+"""What a share link may hold once it is unpacked."""
+MAX_LINK_EDITS = 100

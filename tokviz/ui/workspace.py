@@ -133,6 +133,7 @@ class Workspace:
     edits: dict[str, Any] = field(default_factory=dict)  # what-if edits of A, as JSON path: value
     step: str | int | None = None  # the chosen step of the Pipeline page
     token_id: int | None = None  # the chosen token of A
+    choices: dict[str, Any] = field(default_factory=dict)  # a page's small settings, which links carry
     handed: dict[str, Any] = field(default_factory=dict)  # what `go_to` left for the next page to pop
 
     def entry(self, side: Side = "a") -> Entry:

@@ -1,0 +1,19 @@
+"""Learn: short lessons round live views."""
+
+from tokviz.ui.learn import basics, inputs, models, training
+from tokviz.ui.sections import sections
+
+# Share links name a lesson by its title.
+sections(
+    "learn",
+    {
+        "Why subwords": basics.why_subwords,
+        "Bytes and Ġ": basics.bytes_and_letters,
+        "BPE": models.bpe,
+        "Train BPE": training.train_bpe,
+        "WordPiece": models.wordpiece,
+        "Unigram": models.unigram,
+        "Special tokens": inputs.special_tokens,
+        "Word labels": inputs.word_labels,
+    },
+)

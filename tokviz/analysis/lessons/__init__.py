@@ -1,0 +1,1 @@
+"""What the Learn page works out beyond a trace or an explanation."""
