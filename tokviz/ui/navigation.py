@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from tokviz.ui import picker
+from tokviz.ui import picker, share
 from tokviz.ui.components import read_asset
 from tokviz.ui.guard import guard
 
@@ -34,6 +34,10 @@ def run(folder: Path) -> None:
     st.html(f"<style>{read_asset('ui/shell.css')}</style>")
     if st.session_state.get("page") != spec.name:
         st.session_state.update(page=spec.name, results={})
+    with st.container():
+        share.open_link(spec.name)
+    with st.container(key="share"):
+        share.control()
     with st.sidebar.container():
         picker.sidebar(two_tokenizers=spec.two_tokenizers)
     with guard():

@@ -51,7 +51,8 @@ def _retrace(given: Input) -> TraceViews:
     views = TraceViews(
         state.tokenizer().trace(given.text, given.pair, add_special_tokens=given.special_tokens)
     )
-    old, new = st.session_state.get("pipeline-text", ""), views.axis.text
+    # A first text is no edit, so the place that a link gave it holds.
+    old, new = st.session_state.get("pipeline-text", views.axis.text), views.axis.text
     st.session_state["pipeline-text"] = new
     edited_at = first_difference(old, new)
     if edited_at is not None:

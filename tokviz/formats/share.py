@@ -1,0 +1,198 @@
+"""Share links: what a visitor was looking at, packed into one URL parameter.
+
+A code is `<version>.<base64url of zlib of JSON>`. People keep links, so version 1 must always open: add
+optional fields only, and raise the version for anything else. Unknown fields are ignored.
+
+Anyone can write a link. It names a tokenizer by a sample's name or a Hub id, and has no way to name a file.
+"""
+
+import base64
+import json
+import re
+import zlib
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from tokviz import limits
+from tokviz.errors import LimitError, TokvizError, quote
+from tokviz.formats.hub import parse_hub_id
+from tokviz.formats.paths import format_path
+from tokviz.formats.sources import samples
+
+VERSION = 1
+PARAMETER = "share"
+
+_CODE = re.compile(r"(\d{1,6})\.([\w-]+)", re.ASCII)
+_ASK_AGAIN = "Ask for the link again, and copy all of it."
+
+Name = Annotated[str, Field(max_length=300)]
+Number = Annotated[int, Field(ge=0, lt=2**32)]
+Length = Annotated[int, Field(ge=0, le=1_000_000)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True)
+
+
+class Reference(_Record):
+    """A tokenizer. Of a `file`, which cannot travel, only the name is there, to tell the reader."""
+
+    kind: Literal["sample", "hub", "file"]
+    name: Name
+
+    @model_validator(mode="after")
+    def _names_no_path(self) -> "Reference":
+        if self.kind == "sample" and self.name not in [sample.name for sample in samples()]:
+            raise ValueError(f"there is no sample {quote(self.name)}")
+        if self.kind == "hub" and parse_hub_id(self.name) is None:
+            raise ValueError(f"{quote(self.name)} is not a Hub id")
+        return self
+
+
+class Truncation(_Record):
+    max_length: Annotated[Length, Field(ge=1)]
+    stride: Length
+    strategy: Literal["LongestFirst", "OnlyFirst", "OnlySecond"]
+    direction: Literal["Right", "Left"]
+
+
+class FixedLength(_Record):
+    Fixed: Length
+
+
+class Padding(_Record):
+    strategy: FixedLength | Literal["BatchLongest"]
+    direction: Literal["Right", "Left"]
+    pad_to_multiple_of: Length | None
+    pad_id: Number
+    pad_type_id: Number
+    pad_token: Annotated[str, Field(max_length=100)]
+
+
+class Options(_Record):
+    special_tokens: bool = True
+    paired: bool = False
+    pre_split: bool = False
+    #: None is off, and "file" leaves it to the tokenizer.
+    truncation: Truncation | Literal["file"] | None = "file"
+    padding: Padding | Literal["file"] | None = "file"
+
+
+class Selection(_Record):
+    start: Number
+    end: Number
+    index: Number | None = None
+    id: Number | None = None
+
+
+class Place(_Record):
+    """Where the reader is in one view."""
+
+    step: Name | Number | None = None
+    panel: Name | None = None
+    page: Number | None = None
+    show: Name | None = None
+    stored: bool | None = None
+    selection: Selection | None = None
+
+
+class Link(_Record):
+    page: Name
+    a: Reference | None = None
+    b: Reference | None = None
+    text: str | None = None
+    pair: str | None = None
+    #: The texts of a page's own editors, such as a lesson's.
+    texts: dict[Name, str] = {}
+    options: Options = Options()
+    #: What-if edits of A, as JSON path: value.
+    edits: Annotated[dict[Name, Any], Field(max_length=limits.MAX_LINK_EDITS)] = {}
+    token_id: Number | None = None
+    #: The open tab of each row of tabs, by title.
+    sections: dict[Name, Name] = {}
+    views: dict[Name, Place] = {}
+    choices: dict[Name, bool | Number | Name] = {}
+    #: The fields of the Vocabulary page's query.
+    search: dict[Name, bool | str | tuple[Number, Number | None]] = {}
+    left_out: list[Literal["text", "edits"]] = []
+
+    @field_validator("edits")
+    @classmethod
+    def _is_json(cls, edits: dict[str, Any]) -> dict[str, Any]:
+        json.dumps(edits, allow_nan=False)
+        return edits
+
+
+def pack(link: Link, *, room: int = limits.MAX_LINK_CHARS) -> tuple[str, Link]:
+    """A code of at most `room` characters, and what it holds: long parts are left out until it fits."""
+    while (code := _code(link)) is None or len(code) > room:
+        link = _without_longest(link)
+    return code, link
+
+
+def _code(link: Link) -> str | None:
+    data = link.model_dump_json(exclude_defaults=True).encode()
+    if len(data) > limits.MAX_LINK_BYTES:
+        return None
+    return f"{VERSION}.{base64.urlsafe_b64encode(zlib.compress(data, 9)).decode().rstrip('=')}"
+
+
+def _without_longest(link: Link) -> Link:
+    """A text goes whole or not at all: a part of it would give other tokens, and pass for the real thing."""
+    rests: list[tuple[int, str, dict[str, Any]]] = [
+        (len(text), "text", {"texts": {k: v for k, v in link.texts.items() if k != key}})
+        for key, text in link.texts.items()
+    ]
+    if link.text is not None:
+        rests.append((len(link.text) + len(link.pair or ""), "text", {"text": None, "pair": None}))
+    if link.edits:
+        rests.append((len(json.dumps(link.edits)), "edits", {"edits": {}}))
+    if not rests:
+        raise LimitError(f"This page does not fit in a link of {limits.MAX_LINK_CHARS:,} characters.")
+    _, part, changes = max(rests, key=lambda rest: rest[0])
+    if part == "text":
+        unselected = {"selection": None, "page": None}
+        changes["views"] = {key: place.model_copy(update=unselected) for key, place in link.views.items()}
+    return link.model_copy(update={**changes, "left_out": sorted({*link.left_out, part})})
+
+
+def unpack(code: str) -> Link:
+    if len(code) > limits.MAX_LINK_CHARS:
+        raise LimitError(
+            f"The link has {len(code):,} characters, and the limit is {limits.MAX_LINK_CHARS:,}. {_ASK_AGAIN}"
+        )
+    # Mail programs break long lines, and a link at the end of a sentence takes the full stop with it.
+    match = _CODE.fullmatch("".join(code.split()).rstrip(".,;:!?)]>\"'="))
+    if not match or not int(match[1]):
+        raise TokvizError(f"The link is damaged: {quote(code, width=30)} is not a share code. {_ASK_AGAIN}")
+    if int(match[1]) > VERSION:
+        raise TokvizError(
+            f"The link was made by a newer tokviz: its format is {match[1]}, "
+            f"and this one reads up to {VERSION}. Update tokviz to open it."
+        )
+    try:
+        return Link.model_validate_json(_inflate(match[2]))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = quote(format_path(fault["loc"][:3])) if fault["loc"] else "its content"
+        problem = fault["msg"].removeprefix("Value error, ")
+        raise TokvizError(
+            f"The link is not one that tokviz made. In {place}: {problem}. {_ASK_AGAIN}"
+        ) from None
+
+
+def _inflate(letters: str) -> bytes:
+    inflater = zlib.decompressobj()
+    try:
+        data = inflater.decompress(base64.urlsafe_b64decode(f"{letters}=="), limits.MAX_LINK_BYTES + 1)
+    except (ValueError, zlib.error):
+        data = b""
+    if len(data) > limits.MAX_LINK_BYTES:
+        raise LimitError(
+            f"The link unpacks to more than the limit of {limits.MAX_LINK_BYTES:,} bytes, so tokviz did not "
+            "make it. Ask for a new one."
+        )
+    if not inflater.eof:
+        raise TokvizError(f"The link is damaged: it was cut short or changed on its way. {_ASK_AGAIN}")
+    return data
