@@ -45,12 +45,14 @@ def test_a_server_path_typed_as_a_hub_id_is_not_opened(app):
     assert app.chosen() == "wordpiece"
 
 
-def test_a_broken_file_stays_chosen_and_its_name_stays_text(app):
+def test_a_broken_file_is_one_click_from_the_check_page_and_its_name_stays_text(app):
     name = "![x](x.png) <img src=x> *b*.json"
     app.open("compare").upload((DATA / "starter" / "bpe-broken.txt").read_bytes(), name=name)
     expect(app.main.get_by_role("alert")).to_contain_text(f"{name} does not load")
     expect(app.main.get_by_role("alert")).to_contain_text("pre_tokenizer")
-    assert app.chosen() == name
+    app.main.get_by_role("button", name="Check and repair it").click()
+    expect(app.page).to_have_title("Check · tokviz")
+    assert app.settle().chosen() == name
 
 
 @pytest.fixture(scope="module")
