@@ -82,6 +82,15 @@ def test_edited_json_records_only_what_differs_and_keeps_the_tables():
         model.rewritten({}, None)
 
 
+def test_options_that_are_only_valid_together():
+    edits = {"pre_tokenizer.add_prefix_space": False, "pre_tokenizer.prepend_scheme": "never"}
+    tok = tokviz.load("unigram").edit("pre_tokenizer", {"type": "Metaspace", "replacement": "▁"})
+    edited = apply_edits(tok, edits)
+    assert_same_encoding(edited, tokenizers.Tokenizer.from_str(edited.to_json()), TEXT)
+    with pytest.raises(tokviz.TokvizError, match="did you mean"):
+        apply_edits(tok, {"pre_tokenizer.splitt": False})
+
+
 def test_an_empty_slot_can_be_filled_and_a_step_replaced():
     tok = tokviz.load("byte-bpe")
     edits = switch(tok, "normalizer").rewritten({}, {"type": "Lowercase"})

@@ -172,5 +172,7 @@ def test_what_if_slides_merges_and_refuses_faulty_json(app):
     field.fill('{"type": "CharDelimiterSplit", "delimiter": "h"}')
     press(app.page, "Apply")
     expect(edited).to_have_text(["t", "e"])
+    app.toggle("Pre-tokenizer: ByteLevel").toggle("Pre-tokenizer: ByteLevel")
+    expect(edited).to_have_text(["t", "e"])
     press(app.page, "Reset")
     expect(edited).to_have_text(library("byte-bpe").encode("the").tokens)

@@ -5,13 +5,16 @@ A whole number at `model.merges` keeps that many merges. None switches a step of
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
 from tokviz.engine.component import Component
 from tokviz.engine.models import BPE
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.paths import Keys, format_path, parse_path, value_at
+from tokviz.formats.paths import Keys, format_path, parse_path, value_at, with_value
+from tokviz.formats.schema import InvalidTokenizerError
 
 Edits = dict[str, Any]
 
@@ -19,8 +22,6 @@ MERGES = "model.merges"
 #: Too large to edit as text, and so kept as they are.
 _TABLES = ("vocab", "merges", "precompiled_charsmap")
 _SLOTS = ("normalizer", "pre_tokenizer", "model", "post_processor", "decoder")
-_ORDER = ("added_tokens", "normalizer", "piece_normalizer", "pre_tokenizer", "model", "truncation")
-_RUNNING_ORDER = (*_ORDER, "post_processor", "padding", "decoder")
 
 
 def apply_edits(tokenizer: Tokenizer, edits: Mapping[str, Any]) -> Tokenizer:
@@ -28,12 +29,17 @@ def apply_edits(tokenizer: Tokenizer, edits: Mapping[str, Any]) -> Tokenizer:
     keys = {path: tuple((isinstance(key, str), key) for key in parse_path(path)) for path in edits}
     changes = sorted((path for path in edits if edits[path] is not None), key=lambda path: len(keys[path]))
     removals = sorted((path for path in edits if edits[path] is None), key=keys.__getitem__, reverse=True)
-    for path in (*changes, *removals):
-        value = edits[path]
-        if path == MERGES and type(value) is int:
-            value = _first_merges(tokenizer, value)
-        tokenizer = tokenizer.edit(path, value)
-    return tokenizer
+    values = {path: edits[path] for path in (*changes, *removals)}
+    if type(values.get(MERGES)) is int:
+        values[MERGES] = _first_merges(tokenizer, values[MERGES])
+    try:
+        return reduce(lambda edited, path: edited.edit(path, values[path]), values, tokenizer)
+    except InvalidTokenizerError:
+        # `edit` catches a misspelt option, but some options are only valid together.
+        config = tokenizer.config
+        for path, value in values.items():
+            config = with_value(config, parse_path(path), value)
+        return tokenizer.with_config(config)
 
 
 def merge_count(tokenizer: Tokenizer) -> int:
@@ -148,7 +154,7 @@ def switches(tokenizer: Tokenizer) -> list[Switch]:
         found.append(Switch(("added_tokens",), "Added tokens", config["added_tokens"]))
     filled = {switch.keys[0] for switch in found}
     found += [Switch((slot,), "None", None) for slot in _SLOTS if slot not in filled]
-    return sorted(found, key=lambda switch: _RUNNING_ORDER.index(str(switch.keys[0])))
+    return sorted(found, key=lambda switch: get_args(Stage).index(switch.keys[0]))
 
 
 def with_option(edits: Edits, path: str, value: Any, original: Any) -> Edits:

@@ -26,7 +26,7 @@ def show_panel(view: View, key: str) -> None:
     show(replace(view, payload={**view.payload, "bringIntoSight": True}), key=key)
 
 
-def explain(trace: Trace, selection: Selection | None) -> None:
+def explain(trace: Trace, selection: Selection | None, *, scroll: bool = True) -> None:
     stretch = _selected(trace, selection) if selection else telling_word(trace)
     if stretch is None:
         safe.caption(_NO_TEXT)
@@ -51,29 +51,23 @@ def explain(trace: Trace, selection: Selection | None) -> None:
             (views, position),
             lambda: set_view_state("explain", page=views.page_at(position)),
         )
-        show_panel(views.view(page=view_state("explain").get("page")), "explain")
+        (show_panel if scroll else show)(views.view(page=view_state("explain").get("page")), key="explain")
         if selection is None:
             safe.caption("Click any token above to see how its word was cut.")
 
 
 def one_token(trace: Trace, selection: Selection | None) -> None:
-    result = st.container()
     if stretch := _asked_about(trace, selection, foreign=False):
         asked = replace(stretch, end=min(stretch.end, stretch.start + _ASKED_CHARS))
-        with result:
-            show_panel(
-                state.remember("one-token", asked, lambda: answer_view(answer_for(asked))), "one-token"
-            )
-            if asked != stretch:
-                safe.caption(f"This is about the first {_ASKED_CHARS:,} characters of the selection.")
+        show_panel(state.remember("one-token", asked, lambda: answer_view(answer_for(asked))), "one-token")
+        if asked != stretch:
+            safe.caption(f"This is about the first {_ASKED_CHARS:,} characters of the selection.")
 
 
 def ladder(trace: Trace, selection: Selection | None) -> None:
-    result = st.container()
     if stretch := _asked_about(trace, selection, foreign=True):
         shown = replace(stretch, end=min(stretch.end, stretch.start + SHOWN_POINTS))
-        with result:
-            show_panel(ladder_view(ladder_of(shown), selected=stretch.end - stretch.start), "ladder")
+        show_panel(ladder_view(ladder_of(shown), selected=stretch.end - stretch.start), "ladder")
 
 
 def _selected(trace: Trace, selection: Selection) -> Stretch:

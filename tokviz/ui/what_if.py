@@ -31,7 +31,7 @@ from tokviz.ui.workspace import Entry
 from tokviz.views.selection import Selection
 from tokviz.views.what_if import what_if_view
 
-_PROBLEM = "what-if-problem"
+_PROBLEM, _SET_ASIDE = "what-if-problem", "what-if-set-aside"
 _EDITABLE_CHARS = 100_000
 _MOST_TOGGLES = 12
 
@@ -80,9 +80,15 @@ def _name(step: Switch) -> str:
     return f"{slot.capitalize()}{place}: {step.title}"
 
 
-def _toggle(step: Switch, label: str, name: str) -> None:
-    on = step.is_on(state.workspace().edits)
-    st.toggle(label, **_bound(f"{name}-{step.path}", on, step.switched))
+def _toggle(step: Switch, label: str) -> None:
+    def switched(edits: Edits, on: bool) -> Edits:
+        # JSON that was typed for the step comes back with it.
+        place, aside = (state.entry().name, step.path), st.session_state.setdefault(_SET_ASIDE, {})
+        if not on:
+            aside[place] = {step.path: edits[step.path]} if step.path in edits else {}
+        return step.switched(edits, on) | (aside.pop(place, {}) if on else {})
+
+    st.toggle(label, **_bound(f"on-{step.path}", step.is_on(state.workspace().edits), switched))
 
 
 def _toggles(steps: list[Switch]) -> None:
@@ -90,7 +96,7 @@ def _toggles(steps: list[Switch]) -> None:
     with st.container(horizontal=True, key="what-if-steps"):
         for step in steps[:_MOST_TOGGLES]:
             plain = titles.count(step.title) == 1 and step.keys[0] != "decoder"
-            _toggle(step, step.title if plain else _name(step), "on")
+            _toggle(step, step.title if plain else _name(step))
 
 
 def _merges_slider(original: Tokenizer) -> None:
@@ -103,7 +109,7 @@ def _merges_slider(original: Tokenizer) -> None:
             range(total + 1) if total <= 200 else sorted({0, kept, total, *(n for n in scale if n < total)})
         )
         store = _bound("merges", kept, lambda edits, count: with_option(edits, MERGES, count, total))
-        st.select_slider("Merges kept", stops, format_func="{:,}".format, **store)
+        st.select_slider(f"Merges kept, of {total:,}", stops, format_func="{:,}".format, **store)
         if kept < total and getattr(state.tokenizer(edited=True).model, "ignore_merges", False):
             safe.caption(
                 "ignore_merges is on, so a word that is in the vocabulary stays whole. Switch it off below."
@@ -117,7 +123,7 @@ def _step_editor(steps: list[Switch]) -> None:
     key = f"what-if-{state.entry().content.digest[:8]}-step"
     step = by_name[st.selectbox("Step to edit", list(by_name), first, key=key, label_visibility="collapsed")]
     if step in [other for other in steps if other.can_be_off][_MOST_TOGGLES:]:
-        _toggle(step, "On", "on")
+        _toggle(step, "On")
     elif step.can_be_off and not step.is_on(edits):
         safe.caption("This step is switched off.")
     options = step.options(edits)
@@ -190,8 +196,8 @@ def _actions() -> None:
         use = st.button(
             "Use on every page", disabled=not edits, help="Adds it to the picker, and chooses it."
         )
-        compare = state.has_page("compare") and st.button("Compare", disabled=not edits)
-        st.button("Reset", disabled=not edits, on_click=_change, args=(lambda _: {},))
+        compare = state.has_page("compare") and st.button("Compare", type="tertiary", disabled=not edits)
+        st.button("Reset", type="tertiary", disabled=not edits, on_click=_change, args=(lambda _: {},))
     if use or compare:
         state.add_tokenizer(f"{entry.name}, edited", _edited_file(entry, edits), choose="a" if use else "b")
         if compare:

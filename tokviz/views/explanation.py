@@ -67,14 +67,10 @@ class ExplanationViews:
         return View("explanation", self.payload(page=page, pages=pages), "How a word was cut")
 
     def payload(self, *, page: object = 0, pages: int = 1) -> Record:
-        explanation, word = self.explanation, self.explanation.word
+        explanation = self.explanation
         total = len(self._breaks) - 1
-        shown = word[:_SHOWN_CHARS] + ("…" if len(word) > _SHOWN_CHARS else "")
-        reading = self._tokenizer.spelling.read(word[:_SHOWN_CHARS]).data.decode(errors="ignore")
         return {
             "model": None if isinstance(explanation, Untouched) else self._tokenizer.model.type,
-            "word": shown,
-            "reading": reading + shown[_SHOWN_CHARS:],
             "byteLevel": self._tokenizer.byte_level,
             "summary": explanation.summary,
             "notes": explanation.notes,
@@ -135,7 +131,7 @@ class ExplanationViews:
             "start": start,
             "label": f"Characters {start:,}–{end:,} of {len(explanation.word):,}",
         }
-        record |= self._tokens(start, end)
+        record |= self._text(start, end) | self._tokens(start, end)
         if isinstance(explanation, BpeExplanation) and explanation.ids and not explanation.taken_whole:
             record["merging"] = _merging(explanation, first, stop)
         elif isinstance(explanation, UnigramExplanation) and explanation.ids:
@@ -148,6 +144,12 @@ class ExplanationViews:
                 for entry in explanation.nearest
             ]
         return record
+
+    def _text(self, start: int, end: int) -> Record:
+        word, end = self.explanation.word, min(end, start + _SHOWN_CHARS)
+        before, after = "…" * (start > 0), "…" * (end < len(word))
+        reading = self._tokenizer.spelling.read(word[start:end]).data.decode(errors="ignore")
+        return {"word": before + word[start:end] + after, "reading": before + reading + after}
 
     def _tokens(self, start: int, end: int) -> Record:
         explanation, tokenizer = self.explanation, self._tokenizer

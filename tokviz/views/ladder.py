@@ -46,7 +46,7 @@ def _notes(ladder: Ladder) -> Iterator[str]:
     if spelling.byte_level:
         yield (
             "This vocabulary is made of bytes, each stored as one visible letter. "
-            "A space is byte 20, and its letter is Ġ; a newline is Ċ."
+            "A space is byte 0x20, and its letter is Ġ; a newline is Ċ."
         )
         if wide:
             yield (

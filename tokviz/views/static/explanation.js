@@ -30,15 +30,15 @@ function picture(part, options) {
 
 function heading(data, part, view, { stored, firstColour }) {
   // Byte-level letters hide what a word says, so the text stands beside them.
-  const reading = stored && data.reading.trim() !== data.word.replace(/^[Ġ▁]/, "") && data.byteLevel && data.reading.trim();
-  return headline(view, stored ? data.word : data.reading, { ...part, reading: reading || null, firstColour });
+  const reading = stored && part.reading.trim() !== part.word.replaceAll("Ġ", " ").trim() && data.byteLevel && part.reading.trim();
+  return headline(view, stored ? part.word : part.reading, { ...part, reading: reading || null, firstColour });
 }
 
 // The explanation with one `page` of its word. `onPage(page)` is asked for another.
 export function explanation(data, view, { page, onPage }) {
   const part = data.parts.find((part) => part.page === page) ?? data.parts[0];
   // The player keeps its place until the word is another.
-  const key = JSON.stringify([data.word, part.page, part.tokens]);
+  const key = JSON.stringify([part.word, part.page, part.tokens]);
   if (view.played?.key !== key) view.played = { key };
   const options = { stored: view.state.stored, firstColour: part.tokens[0]?.index ?? 0, memory: view.played };
   const pages = view.live ? data.pages : data.parts.length;
@@ -50,8 +50,8 @@ export function explanation(data, view, { page, onPage }) {
     heading(data, part, view, options),
     el("p", { class: "summary" }, data.model && el("b", {}, `${data.model}. `), data.summary),
     data.notes.map((note) => el("p", { class: "note" }, note)),
-    body && el("div", { class: "card picture" }, body),
     pager(part.page, pages, part.label, onPage),
+    body && el("div", { class: "card picture" }, body),
     data.pages > 1 && el("p", { class: "legend" }, PART_NOTES[data.model], cutShort),
   );
 }

@@ -4,7 +4,8 @@ export function bringIntoSight(view) {
   view.wasInSight = true;
   setTimeout(() => {
     const behavior = matchMedia("(prefers-reduced-motion)").matches ? "auto" : "smooth";
-    // A taller one would push the tokens that it is about off the screen.
-    if (view.root.offsetHeight < 0.7 * innerHeight) view.root.scrollIntoView({ block: "nearest", behavior });
+    // Of a tall one only the top, so that the tokens that it is about stay on the screen.
+    view.root.style.scrollMarginBottom = `${Math.min(12, 0.62 * innerHeight - view.root.offsetHeight)}px`;
+    view.root.scrollIntoView({ block: "nearest", behavior });
   }, 100);
 }
