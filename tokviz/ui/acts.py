@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from tokviz.ui.view import set_view_state, view_state
+import streamlit as st
+
+from tokviz.ui.view import view_state
 
 
 def take_act(key: str) -> tuple[str, Any] | None:
     """The view's latest request, once. Its value comes from the browser, so check it."""
-    act = view_state(key).get("act")
-    set_view_state(key, act=None)
-    return (act[0], act[1]) if isinstance(act, list) and len(act) == 2 else None
+    taken = st.session_state.setdefault("acts-taken", {})
+    match view_state(key).get("act"):
+        case [str(name), value, serial] if taken.get(key) != serial:
+            taken[key] = serial
+            return name, value
+    return None

@@ -46,13 +46,12 @@ def vocabularies() -> None:
     with right:
         _by_script(at, comparison)
         safe.caption(
-            "Tokens are compared by meaning: Ġthe, ▁the and a word-initial the are one token. "
+            "Tokens are compared by meaning: “Ġthe”, “▁the” and a word-initial “the” are one token. "
             "Click a bar to list its tokens, or a row for its card."
         )
 
 
 def _act(at: _Looking) -> None:
-    space = state.workspace()
     match take_act(_KEY):
         case ("group", str(group)) if group in GROUPS:
             at.group, at.page = group, 0
@@ -63,13 +62,13 @@ def _act(at: _Looking) -> None:
         case ("open_a", int(id)):
             state.go_to("vocabulary", token_id=id)
         case ("open_b", int(id)):
-            state.go_to("vocabulary", tokenizer=space.b, other=space.a, token_id=id)
+            state.workspace().swap()  # the Vocabulary page shows A
+            state.go_to("vocabulary", token_id=id)
 
 
 def _verdict(comparison: VocabularyComparison) -> None:
-    show_as = safe.success if comparison.verdict in ("identical", "reduced") else safe.notice
-    if comparison.shared < comparison.size_b * 0.9:
-        show_as = safe.warning if comparison.verdict != "extended" else show_as
+    tones = {"identical": safe.success, "reduced": safe.success, "extended": safe.notice}
+    show_as = tones.get(comparison.verdict, safe.warning)
     show_as(comparison.message, title=f"Can B reuse A's embeddings? {comparison.headline}.")
 
 

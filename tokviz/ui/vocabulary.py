@@ -83,6 +83,10 @@ def browse() -> None:
         bound = state.bound("vocabulary-pane", at.pane, lambda pane: setattr(at, "pane", pane))
         with st.tabs(_PANES, **bound)[_PANES.index(at.pane)], guard("vocabulary-pane"):
             _overview(at, counts) if at.pane == _PANES[0] else _card(table)
+    if not at.query.text:
+        # The indexes for this sort of search are built now, so that the first keystroke need not wait.
+        trial = Query("q", at.query.mode, at.query.ignore_case)
+        entry.derived(("vocabulary index", trial), lambda: bool(_search(table, trial)), weight=0)
 
 
 def _browsing(entry: Entry) -> _Browsing:
@@ -91,6 +95,8 @@ def _browsing(entry: Entry) -> _Browsing:
         # The search carries over to another tokenizer, but filters on this one's scripts and ids do not.
         query = Query(at.query.text, at.query.mode, at.query.ignore_case)
         at = st.session_state["browsing"] = _Browsing(entry.content.digest, query)
+    if linked := state.workspace().handed.pop("query", None):
+        at.query, at.token_id = linked, state.workspace().token_id
     return at
 
 
@@ -113,7 +119,7 @@ def _act(at: _Browsing, table: Table) -> None:
         case ("drop", "ids" | "length" as name):
             at.change(**{name: None})
         case ("step", _):
-            state.go_to("pipeline", text=_text_for(_shown_card(table)))
+            state.go_to("pipeline", text=_shown_card(table).example)
 
 
 def _arrive(at: _Browsing, table: Table, id: int) -> None:
@@ -242,8 +248,3 @@ def _shown_card(table: Table) -> Card:
 
 def _card(table: Table) -> None:
     show(card_view(_shown_card(table)), key=_CARD)
-
-
-def _text_for(shown: Card) -> str:
-    """A text that gives the token; failing that its own, which shows what becomes of it instead."""
-    return shown.reach.text or shown.row.bytes.decode(errors="ignore") or shown.row.token

@@ -59,6 +59,7 @@ def card_view(card: Card) -> View:
         "about": KINDS[row.kind],
         "characters": characters,
         "reach": {"verdict": card.reach.verdict, "reason": card.reach.reason},
+        "has_text": bool(card.example),
         "tree": merge_tree(table.tokenizer, card.merging) if card.merging else None,
         "variants": _records(table, card.variants),
         "built": _records(table, card.built),

@@ -13,6 +13,7 @@ from tokviz.views.vocabulary import length_span, span_label
 _MOST_SCRIPTS = 7
 _BAR_PIXELS = 18
 _FAINT = 0.35
+_HATCHED = {"color": "#8a92a3", "pattern": {"shape": "/"}}
 # Plotly's own dimming would outlast the filter that the click set.
 _UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
 
@@ -31,18 +32,18 @@ def lengths_figure(census: Census, chosen: Span | None) -> go.Figure:
     lengths, counts = list(census.lengths), list(census.lengths.values())
     figure = _figure("Length in characters", 125)
     opacity = [1 if chosen in (None, length_span(length)) else _FAINT for length in lengths]
-    figure.add_bar(x=lengths, y=counts, marker={"opacity": opacity}, hoverinfo="skip")
+    figure.add_bar(x=lengths, y=counts, width=0.8, marker={"opacity": opacity}, hoverinfo="skip")
     labels = [f"Length {span_label(length_span(n))}: {count:,}" for n, count in census.lengths.items()]
     figure.add_trace(_targets(lengths, [max(counts, default=0)] * len(lengths), lengths, labels, "v"))
     ticks = [n for n in (1, 5, 10, 15, LONG) if n <= max(lengths, default=0)]
     figure.update_xaxes(tickvals=ticks, ticktext=[span_label(length_span(n)) for n in ticks])
-    figure.update_yaxes(nticks=3)
+    figure.update_yaxes(tickvals=[max(counts, default=0)], tickformat=",d", showgrid=False)
     return figure
 
 
 def id_map_figure(census: Census, chosen: Span | None) -> go.Figure:
     """A lane for each sort of token, darker where more of them lie. `customdata` is [lane, first, last]."""
-    figure = _figure("Where they lie among the ids", 52 + 15 * len(census.lanes))
+    figure = _figure("Where they lie among the ids", 54 + 15 * len(census.lanes))
     for number, lane in enumerate(census.lanes):
         bins = [(census.edges[n], census.edges[n + 1], count) for n, count in enumerate(lane.counts) if count]
         most, noun = max(lane.counts), "" if lane.name == UNUSED else f"{lane.name}: "
@@ -65,10 +66,7 @@ def id_map_figure(census: Census, chosen: Span | None) -> go.Figure:
         )
     figure.update_xaxes(range=[0, census.edges[-1]], tickformat=",d")
     figure.update_yaxes(autorange="reversed", dtick=1)
-    return figure.update_layout(bargap=0.15)
-
-
-_HATCHED = {"color": "#8a92a3", "pattern": {"shape": "/"}}
+    return figure.update_layout(bargap=0.15, margin={"b": 26})
 
 
 def overlap_figure(by_script: Sequence[ScriptOverlap], *, most: int = 14) -> go.Figure:
@@ -78,20 +76,15 @@ def overlap_figure(by_script: Sequence[ScriptOverlap], *, most: int = 14) -> go.
     totals = [row.only_a + row.shared + row.only_b for row in rows]
     for group, name in (("only_a", "Only in A"), ("only_b", "Only in B"), ("shared", "Shared")):
         counts = [getattr(row, group) for row in rows]
-        before = {
-            "only_a": lambda r: 0,
-            "shared": lambda r: r.only_a,
-            "only_b": lambda r: r.only_a + r.shared,
-        }
         shares = [count / total for count, total in zip(counts, totals, strict=True)]
         figure.add_bar(
             name=name,
             orientation="h",
             y=[row.script for row in rows],
             x=shares,
-            base=[before[group](row) / total for row, total in zip(rows, totals, strict=True)],
+            base=[_before(row, group) / total for row, total in zip(rows, totals, strict=True)],
             text=[
-                f"{n:,}" if share > 0.04 * len(f"{n:,}") else ""
+                f"{n:,}" if share > 0.032 * len(f"{n:,}") else ""
                 for n, share in zip(counts, shares, strict=True)
             ],
             textposition="inside",
@@ -105,8 +98,12 @@ def overlap_figure(by_script: Sequence[ScriptOverlap], *, most: int = 14) -> go.
         )
     figure.update_xaxes(tickformat=".0%", range=[0, 1])
     figure.update_yaxes(autorange="reversed", dtick=1)
-    legend = {"itemclick": False, "itemdoubleclick": False, "xref": "container", "traceorder": "normal"}
+    legend = {"itemclick": False, "itemdoubleclick": False, "font": {"size": 11}, "traceorder": "normal"}
     return figure.update_layout(barmode="overlay", bargap=0.2, legend=legend)
+
+
+def _before(row: ScriptOverlap, group: str) -> int:
+    return {"only_a": 0, "shared": row.only_a, "only_b": row.only_a + row.shared}[group]
 
 
 def _figure(title: str, height: int) -> go.Figure:

@@ -45,6 +45,11 @@ class Card:
     reach: Reach
     table: Table = field(repr=False, compare=False)
 
+    @property
+    def example(self) -> str:
+        """A text that gives the token; failing that its own, which shows what becomes of it instead."""
+        return self.reach.text or self.row.bytes.decode(errors="ignore")
+
     def to_dict(self) -> dict[str, object]:
         return {
             **self.row.to_dict(),

@@ -11,6 +11,7 @@ from tokviz.analysis.vocabulary.characters import SCRIPTS
 from tokviz.analysis.vocabulary.matching import partners
 from tokviz.analysis.vocabulary.table import Row, Table
 from tokviz.engine.arrays import Bools, Ints
+from tokviz.engine.explain.base import counted
 from tokviz.engine.tokenizer import Tokenizer, load
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources import Source
@@ -72,7 +73,7 @@ class VocabularyComparison:
         most = share >= 0.9
         return {
             "identical": "Yes, as they are",
-            "extended": f"Yes, with {_count(self.only_b, 'new row')}",
+            "extended": f"Yes, with {counted(self.only_b, 'new row')}",
             "reduced": "Yes, as they are",
             "shifted": f"{'Yes' if most else 'In part'}, after shifting the ids by {self.shift or 0:+,}",
             "reordered": "Yes, after reordering the rows",
@@ -84,11 +85,11 @@ class VocabularyComparison:
     def message(self) -> str:
         """Why, and what to do."""
         if self.same:
-            return f"Both have the same {_count(self.shared, 'token')} under the same ids."
+            return f"Both have the same {counted(self.shared, 'token')} under the same ids."
         if not self.shared:
             return "The two have no token in common."
-        new = f"B has {_count(self.only_b, 'token')} that A lacks, whose rows must be trained."
-        unused = f"A has {_count(self.only_a, 'token')} that B does not use."
+        new = f"B has {counted(self.only_b, 'token')} that A lacks, whose rows must be trained."
+        unused = f"A has {counted(self.only_a, 'token')} that B does not use."
         parts = [self._about_shared(), new if self.only_b else "", unused if self.only_a else ""]
         return " ".join(filter(None, parts))
 
@@ -96,12 +97,10 @@ class VocabularyComparison:
         if not self.moved:
             return f"Every shared token ({self.shared:,}) has the same id in both."
         if self.shift is None:
-            return (
-                f"Of {_count(self.shared, 'shared token')}, {self.moved:,} changed id, so copy the rows by "
-                "the id map."
-            )
+            which = f"{self.moved:,} under another id" if self.same_id else "none under the same id"
+            return f"They share {counted(self.shared, 'token')}, {which}: copy the rows by the id map."
         start = f"From A's id {self.shift_from:,} on, a" if self.shift_from else "A"
-        but = f", except for {_count(self.shift_exceptions, 'special or added token')}"
+        but = f", except for {counted(self.shift_exceptions, 'special or added token')}"
         return (
             f"{start} shared token's id in B is its id in A {'plus' if self.shift > 0 else 'minus'} "
             f"{abs(self.shift):,}{but if self.shift_exceptions else ''}."
@@ -189,10 +188,6 @@ def _by_script(a: Table, b: Table, found: Ints) -> tuple[ScriptOverlap, ...]:
     counts = np.array([np.bincount(group, minlength=len(SCRIPTS)) for group in groups]).T
     order = np.argsort(-counts.sum(axis=1), kind="stable").tolist()
     return tuple(ScriptOverlap(SCRIPTS[n], *counts[n].tolist()) for n in order if counts[n].any())
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _percent(share: float) -> str:

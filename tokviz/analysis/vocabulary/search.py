@@ -14,7 +14,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 
 # How well a row matches; the lowest comes first.
-_ID, _EXACT, _EXACT_STORED, _WHOLE_WORD, _SPELLING, _START, _INSIDE, _STORED, _NO = range(9)
+_ID, _EXACT, _EXACT_STORED, _WHOLE_WORD, _START, _INSIDE, _STORED, _NO = range(8)
 
 _NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+"
 _SPAN = re.compile(rf"({_NUMBER})(?:\s*(-|–|\.\.)\s*({_NUMBER})?)?")
@@ -95,7 +95,8 @@ def _add_spelling(table: Table, text: str, grades: Ints) -> tuple[tuple[int, ...
     known = [id for id in ids if id != table.tokenizer.unk_id]
     if (grades <= _INSIDE).any() or not known or (text.isascii() and len(ids) > 1):
         return ids, ""
-    grades[np.isin(table.ids, known)] = _SPELLING
+    pieces = np.flatnonzero(np.isin(table.ids, known))
+    grades[pieces] = [ids.index(id) - len(ids) for id in table.ids[pieces].tolist()]  # first, in their order
     return ids, f"No token holds {quote(text)}, so these are the tokens that it is encoded to."
 
 
@@ -174,7 +175,7 @@ def _order(table: Table, query: Query, places: Ints, grades: Ints) -> Ints:
         case None if query.only in ("longest", "whitespace"):
             keys = -table.texts.lengths
         case None:
-            keys = grades.astype(np.int8)  # type: ignore[assignment]  # which numpy sorts in linear time
+            keys = grades
         case "id":
             keys = table.ids
         case "token":

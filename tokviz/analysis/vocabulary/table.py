@@ -124,7 +124,8 @@ class Table:
     @cached_property
     def single_bytes(self) -> Bools:
         """The tokens with which any text can be spelt a byte at a time."""
-        return self.is_byte | (self.tokenizer.byte_level & (self.traits.size_bytes == 1) & ~self.is_added)
+        letters: Bools = (self.traits.size_bytes == 1) & ~self.is_added
+        return self.is_byte | letters if self.tokenizer.byte_level else self.is_byte
 
     def unreachable(self, progress: Progress | None = None) -> dict[int, str]:
         """The ids that provably no text gives, each with the reason. The first call tries every token."""
@@ -149,7 +150,7 @@ class Table:
 
     def _implied_spaces(self) -> Bools:
         spelling = self.tokenizer.spelling
-        plain = ~(self.is_special | self.is_byte | self._spaced)
+        plain: Bools = ~(self.is_special | self.is_byte | self._spaced)
         if spelling.suffix and not spelling.prefix:
             # Such a vocabulary marks the other edge of a word; the whole word `the</w>` is its " the".
             return plain & self._ends_word

@@ -1,8 +1,13 @@
 // A long table of which the app sends one page: the scrolling box, its pager, and filters to drop.
+import { tokenChip } from "./chips.js";
 import { button, el, number, pager, reveal, roving } from "./core.js";
 
 // Ask Python for something. It reads `act` before it draws, so the answer takes one run.
-export const act = (view, name, value) => view.send({ act: [name, value] });
+// The number tells a second click from the first.
+export const act = (view, name, value) => view.send({ act: [name, value, Math.random()] });
+
+// Outside a strip nothing else sets a chip's direction, and an Arabic word starts on the right.
+export const loneChip = (token, options = { ids: false, echo: true }) => el("bdi", {}, tokenChip(token, options));
 
 export function filterButtons(data, view) {
   return Object.entries(data.filters).map(([name, label]) =>

@@ -1,8 +1,8 @@
 // One token: what it is made of, whether a text can produce it, and its relatives.
-import { formToggle, tokenChip } from "./chips.js";
+import { formToggle } from "./chips.js";
 import { button, count, el, number, roving } from "./core.js";
 import { mergeTree, standing } from "./merge_tree.js";
-import { act } from "./rows.js";
+import { act, loneChip } from "./rows.js";
 import { codePoint, isolated } from "./text.js";
 
 const VERDICTS = { reached: ["Reachable", "good"], unreachable: ["Unreachable", "bad"], "none found": ["No text found", ""] };
@@ -15,8 +15,8 @@ function heading({ token, weight, about }) {
   const facts = [token.script !== "None" && token.script, count(token.size, "byte"), weighed].filter(Boolean);
   return el(
     "header",
-    {},
-    tokenChip(token, { ids: false, echo: true }),
+    { class: token.length > 16 && "long" },
+    loneChip(token),
     el(
       "div",
       {},
@@ -52,9 +52,10 @@ function tree({ tree, token }, view) {
 }
 
 function relatives(title, tokens, total, view) {
-  // Two tokens may read alike and differ only in how they are stored, as "the" and "##the" do.
   const onClick = view.live ? (token) => act(view, "pick", token.id) : undefined;
-  const chips = tokens.map((token) => tokenChip(token, { onClick, stored: view.state.stored || (token.stored.includes(token.text) && token.stored !== token.text) }));
+  // "the" and "##the" read alike, so a prefix or suffix is always shown.
+  const hasAffix = (token) => token.stored !== token.text && token.stored.includes(token.text);
+  const chips = tokens.map((token) => loneChip(token, { onClick, stored: view.state.stored || hasAffix(token) }));
   const more = total > tokens.length && el("span", { class: "muted" }, `… and ${number(total - tokens.length)} more`);
   const list = roving(el("div", { class: "relatives", role: "group", "aria-label": title }, chips, more), "button.token");
   return section([title, " ", el("span", { class: "muted" }, total ? number(total) : "none")], list);
@@ -67,7 +68,7 @@ export function render(data, view) {
     { class: "token-card", "aria-label": `Token ${data.token.id}`, "data-card-id": data.token.id },
     heading(data),
     el("p", { class: `reach ${tone}` }, el("b", {}, `${verdict}. `), data.reach.reason),
-    el("div", { class: "bar" }, view.live && button("Open in the stepper", () => act(view, "step", true), { class: "button primary" }), formToggle(view)),
+    el("div", { class: "bar" }, view.live && data.has_text && button("Open in the stepper", () => act(view, "step", true), { class: "button primary" }), formToggle(view)),
     tree(data, view),
     characters(data, view),
     relatives("Case and spacing variants", data.variants, data.variants.length, view),

@@ -1,7 +1,7 @@
 // A page of a vocabulary's tokens. Sorting, paging and searching happen in Python, over all of them.
-import { tokenChip, tokenStrip } from "./chips.js";
+import { tokenStrip } from "./chips.js";
 import { count, el, number } from "./core.js";
-import { act, filterButtons, row, rowsBox, rowsPager } from "./rows.js";
+import { act, filterButtons, loneChip, row, rowsBox, rowsPager } from "./rows.js";
 import { isolated } from "./text.js";
 
 const WEIGHTS = {
@@ -34,7 +34,7 @@ function tokenRow(token, data, view) {
   const cells = [
     el("td", { class: "number" }, String(token.id)),
     el("td", { class: "form", title: token.stored }, isolated(token.stored)),
-    el("td", {}, tokenChip(token, { ids: false, echo: true })),
+    el("td", {}, loneChip(token)),
     el("td", { class: "raw", title: `${count(token.size, "byte")}: ${token.hex}` }, token.hex),
     el("td", { class: "number" }, String(token.length)),
     el("td", { title: token.script }, token.script),
@@ -52,7 +52,7 @@ function spelling(data, view) {
   return el(
     "div",
     { class: "bar spelling" },
-    el("span", { class: "muted" }, `This text is encoded as ${count(data.spelling_count, "token")}:`),
+    el("span", { class: "muted" }, `No one token is this text. It is encoded as ${count(data.spelling_count, "token")}:`),
     tokenStrip(data.spelling, { onClick, echo: true, lines: false, label: "The tokens of the text" }),
     more,
   );
@@ -64,7 +64,7 @@ export function render(data, view) {
   const rows = data.rows.map((token) => tokenRow(token, data, view));
   return [
     el("div", { class: "bar over" }, total, filterButtons(data, view), rowsPager(data, view)),
-    data.note && el("p", { class: "note" }, data.note),
+    data.note && !data.spelling.length && el("p", { class: "note" }, data.note),
     spelling(data, view),
     rowsBox(data, view, "Tokens", head(data, view), rows, data.empty),
   ];
