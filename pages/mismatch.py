@@ -1,6 +1,6 @@
 """Mismatch: why ids from elsewhere differ from this tokenizer's."""
 
-from tokviz.ui import diagnosis, opinion
+from tokviz.ui import diagnosis, golden, opinion
 from tokviz.ui.options import encode_options
 from tokviz.ui.sections import sections
 
@@ -11,6 +11,7 @@ sections(
     "mismatch",
     {
         diagnosis.SECTION: diagnosis.diagnose_ids,
+        "Golden files": golden.golden_files,
         "Second opinion": opinion.ask_the_libraries,
     },
 )

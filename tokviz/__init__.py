@@ -2,10 +2,12 @@
 
 from tokviz.analysis.check import check, repair
 from tokviz.analysis.compare import compare
+from tokviz.analysis.corpus import stats
 from tokviz.analysis.diagnose import diagnose, second_opinion
 from tokviz.analysis.diff import diff
 from tokviz.analysis.ladder import ladder
 from tokviz.analysis.one_token import why_not_one_token
+from tokviz.analysis.verify import golden_file, verify
 from tokviz.analysis.vocabulary import compare_vocabularies, vocabulary
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer, load
@@ -22,10 +24,13 @@ __all__ = [
     "compare_vocabularies",
     "diagnose",
     "diff",
+    "golden_file",
     "ladder",
     "load",
     "repair",
     "second_opinion",
+    "stats",
+    "verify",
     "vocabulary",
     "why_not_one_token",
 ]

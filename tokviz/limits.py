@@ -77,6 +77,16 @@ def child_reply_bytes(message_bytes: int) -> int:
     return 50_000_000 + 100 * message_bytes
 
 
+MAX_CORPUS_RECORD_CHARS = 10_000_000
+"""One line or cell of CSV or JSON Lines. A line of a text file may have any length."""
+MAX_CORPUS_PART_CHARS = 50_000
+"""A longer row is encoded in parts."""
+# The corpus files that one visitor may keep in the app, and the text that one of them may unpack to.
+MAX_CORPUS_UPLOADS = 20
+MAX_CORPUS_UPLOAD_BYTES = 100_000_000
+MAX_UNPACKED_CORPUS_CHARS = 300_000_000
+
+
 MAX_SEARCH_CHARS = 1_000
 MAX_SEARCH_SECONDS = 3.0
 """The CPU time that a regex may take over one vocabulary."""

@@ -17,7 +17,10 @@ COMMANDS = [
     "diagnose",
     "check",
     "diff",
+    "verify",
+    "golden",
     "vocab",
+    "stats",
 ]
 
 

@@ -40,7 +40,7 @@ class PostProcessor(Component):
 POST_PROCESSORS = Family[PostProcessor]("post_processor", "processors", ("1.0",), shape_first=True)
 
 
-def _trim(run: Run, *, add_prefix_space: bool) -> Run:
+def trimmed(run: Run, *, add_prefix_space: bool) -> Run:
     """Take each token's leading and trailing spaces out of its offsets."""
     columns, spaces = run.columns, WHITESPACE + "Ġ"
     tokens, place = distinct(columns.token.tolist())
@@ -79,7 +79,7 @@ class RobertaProcessing(PostProcessor):
 
     def apply(self, runs: list[Run], request: Request) -> list[Run]:
         if self.trim_offsets:
-            runs = [run.all_changed(partial(_trim, add_prefix_space=self.add_prefix_space)) for run in runs]
+            runs = [run.all_changed(partial(trimmed, add_prefix_space=self.add_prefix_space)) for run in runs]
         if not request.add_special_tokens:
             return [run.with_type_id(0) for run in runs]
         return [run.all_changed(partial(self._frame, min(i, 1)), growth=2) for i, run in enumerate(runs)]
@@ -117,7 +117,7 @@ class ByteLevel(ByteLevelOptions, PostProcessor):
 
     def apply(self, runs: list[Run], request: Request) -> list[Run]:
         if self.trim_offsets:
-            runs = [run.all_changed(partial(_trim, add_prefix_space=self.add_prefix_space)) for run in runs]
+            runs = [run.all_changed(partial(trimmed, add_prefix_space=self.add_prefix_space)) for run in runs]
         return [run.as_sequence(index) for index, run in enumerate(runs)]
 
 

@@ -52,7 +52,7 @@ def parse_json(data: bytes, *, name: str, lines: bool = False) -> ParsedJson:
     With `lines`, several values in a row (JSON Lines) give a list of them.
     """
     check_size(len(data), name=name)
-    text, notices = _decode(data, name)
+    text, notices = decode_text(data, name)
     try:
         with _gc_paused():
             try:
@@ -75,7 +75,7 @@ def parse_json(data: bytes, *, name: str, lines: bool = False) -> ParsedJson:
     return parsed
 
 
-def _decode(data: bytes, name: str) -> tuple[str, tuple[str, ...]]:
+def decode_text(data: bytes, name: str) -> tuple[str, tuple[str, ...]]:
     encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding)

@@ -11,6 +11,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz.errors import TokvizError
+from tokviz.formats.files import RawFile
 from tokviz.formats.hub import PRESETS, read_hub
 from tokviz.formats.sources import samples
 from tokviz.ui import safe, state
@@ -117,6 +118,15 @@ def _hub_form(side: Side) -> None:
 
 def _download(side: Side, hub_id: str) -> None:
     """The request stays until it is answered, so a rerun in the middle of a download picks it up again."""
+    try:
+        hub_entry(hub_id, choose=side)
+    except TokvizError as error:
+        st.session_state[f"failure-{side}"] = str(error)
+    del st.session_state[f"download-{side}"]
+
+
+def hub_entry(hub_id: str, *, choose: Side | None = None) -> Entry:
+    """Download a model's tokenizer, with a progress bar, and add it to the pickers."""
     name = safe.label(hub_id)
     bar = st.progress(0.0, f"Asking the Hub for {name}")
 
@@ -126,11 +136,9 @@ def _download(side: Side, hub_id: str) -> None:
     try:
         file = read_hub(hub_id, progress=report)
         bar.progress(1.0, f"Reading {name}")
-        state.add_tokenizer(file.name, file.data, origin=Origin("hub", file.name), choose=side)
-    except TokvizError as error:
-        st.session_state[f"failure-{side}"] = str(error)
-    del st.session_state[f"download-{side}"]
-    bar.empty()
+        return state.add_tokenizer(file.name, file.data, origin=Origin("hub", file.name), choose=choose)
+    finally:
+        bar.empty()
 
 
 def _upload_form(side: Side) -> None:
@@ -138,21 +146,22 @@ def _upload_form(side: Side) -> None:
     key = f"upload-{side}-{st.session_state.get('uploads', 0)}"
 
     def take() -> None:
-        if file := st.session_state[key]:
+        if file := take_upload(key):
             st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-            _add(side, "Upload", file.name, file.getvalue(), Origin("upload"))
-            _release(file.file_id)
+            _add(side, "Upload", file.name, file.data, Origin("upload"))
 
     st.file_uploader("A tokenizer.json file", key=key, on_change=take)
     st.caption("Only you can see it. A copy from a web page is fine: lines round the JSON are skipped.")
 
 
-def _release(file_id: str) -> None:
-    """Streamlit would keep every upload until the visitor leaves, whatever the workspace's bounds."""
-    if context := get_script_run_ctx():
-        files = context.uploaded_file_mgr
-        if isinstance(files, MemoryUploadedFileManager):
-            files.remove_file(context.session_id, file_id)
+def take_upload(key: str) -> RawFile | None:
+    """An upload widget's file. Streamlit is made to forget it, as it would keep it until the visitor leaves."""
+    file, context = st.session_state.get(key), get_script_run_ctx()
+    if not file:
+        return None
+    if context and isinstance(files := context.uploaded_file_mgr, MemoryUploadedFileManager):
+        files.remove_file(context.session_id, file.file_id)
+    return RawFile(file.name, file.getvalue())
 
 
 def _paste_form(side: Side) -> None:

@@ -20,7 +20,9 @@ _BUILDERS = {
     "Ladder": "tokviz.views.ladder:ladder_view",
     "Listing": "tokviz.views.vocabulary:table_view",
     "Repair": "tokviz.views.findings:repair_view",
+    "Stats": "tokviz.views.corpus:notebook_view",
     "Trace": "tokviz.views.trace:notebook_view",
+    "Verification": "tokviz.views.verification:verification_view",
     "VocabularyComparison": "tokviz.views.overlap:overlap_view",
 }
 

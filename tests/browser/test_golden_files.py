@@ -1,0 +1,55 @@
+"""The Mismatch page's golden files."""
+
+import json
+
+from playwright.sync_api import expect
+
+from tests.support import DATA, hub_file, outside_file
+
+
+def choose(app, title):
+    app.main.get_by_role("radio", name=title).click()
+    app.settle()
+
+
+def upload(app, file):
+    app.main.locator("input[type=file]").first.set_input_files(file)
+    app.settle()
+
+
+def test_the_offline_example_groups_failures_and_opens_one(app):
+    app.open("mismatch").section("Golden files")
+    expect(app.main).to_contain_text("4 of 8 id lists match. 4 of 4 failures explained.")
+    app.main.get_by_role("button", name="strip-accents: 2").click()
+    expect(app.main.locator("tr[data-status]")).to_have_count(2)
+    app.main.locator("tr[data-status]").first.click()
+    expect(app.editor).to_have_value("A café by the harbour")
+    expect(app.main).to_contain_text("strip-accents")
+
+
+def test_the_modernbert_example_says_why_the_texts_fail(app):
+    hub_file("ModernBERT-base")
+    choose(app.open("mismatch").section("Golden files"), "ModernBERT example")
+    expect(app.main).to_contain_text("5 of 5 id lists match")
+    expect(app.main).to_contain_text('"text" gives 1/5, because the ids were made from pre-split words')
+
+
+def test_an_upload_with_a_second_file_survives_a_page_switch(app):
+    app.open("mismatch").upload(hub_file("bert-base-uncased"))
+    choose(app.section("Golden files"), "Your file")
+    upload(app, DATA / "starter" / "bert-token-ids.txt")
+    expect(app.main).to_contain_text("agree under the template")
+    upload(app, outside_file("fixtures/bert-token-ids.strings.json"))
+    expect(app.main).to_contain_text("40 of 40 id lists match")
+    app.goto("Pipeline").goto("Mismatch")
+    expect(app.main).to_contain_text("40 of 40 id lists match")
+
+
+def test_the_export_passes_when_it_is_uploaded_again(app):
+    app.open("mismatch").section("Golden files")
+    with app.page.expect_download() as download:
+        app.main.get_by_role("button", name="Export one for a port").click()
+    count = len(json.loads(download.value.path().read_text())["cases"])
+    choose(app, "Your file")
+    upload(app, download.value.path())
+    expect(app.main).to_contain_text(f"{count} of {count} id lists match")

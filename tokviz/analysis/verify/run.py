@@ -1,0 +1,166 @@
+"""Run a golden file's cases, and diagnose those that fail."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tokviz.analysis.diagnose import diagnose
+from tokviz.analysis.verify.fields import decodes_alike, field_failures
+from tokviz.analysis.verify.readings import Reading, best_reading
+from tokviz.analysis.verify.result import CaseResult, Verification
+from tokviz.analysis.verify.textless import check_without_text
+from tokviz.engine.explain.base import counted
+from tokviz.engine.tokenizer import Tokenizer, load
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.files import RawFile, check_size, read_file
+from tokviz.formats.golden import Golden, GoldenCase, read_golden
+from tokviz.formats.sources import Source
+from tokviz.limits import MAX_GOLDEN_DIAGNOSIS_SECONDS
+
+#: Told how many lists are done, and how many there are.
+Progress = Callable[[int, int], None]
+File = str | os.PathLike[str] | bytes
+
+
+def verify(
+    tok: Tokenizer | Source,
+    golden: File,
+    texts: File | Sequence[str] | None = None,
+    *,
+    model: str | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Run a golden file. `texts` is a second file, or a list, for ids that come without their texts.
+
+    `model` chooses among the models of a file that has several.
+    """
+    tok = tok if isinstance(tok, Tokenizer) else load(tok)
+    second = _other_half(golden) if texts is None else texts
+    file = read_golden(_raw(golden, "The golden file"), None if second is None else _raw(second, "The texts"))
+    return run_golden(tok, file, model=model, progress=progress)
+
+
+def _raw(file: File | Sequence[str], name: str) -> RawFile:
+    if isinstance(file, str | os.PathLike):
+        return read_file(file)
+    if isinstance(file, list | tuple):
+        file = json.dumps(file, default=lambda _: None).encode()
+    if not isinstance(file, bytes):
+        raise TokvizError(f"{quote(file)} is not a file. Give a path, or the file's bytes.")
+    check_size(len(file), name=name)
+    return RawFile(name, file)
+
+
+def _other_half(golden: File) -> Path | None:
+    """llama.cpp keeps NAME.inp beside NAME.out."""
+    if isinstance(golden, str | os.PathLike) and (path := Path(golden)).suffix in (".inp", ".out"):
+        other = path.with_suffix(".inp" if path.suffix == ".out" else ".out")
+        return other if other.is_file() else None
+    return None
+
+
+def likely_model(golden: Golden, tok: Tokenizer) -> str | None:
+    """The file's only model, or the one that has the tokenizer's name."""
+    names = set(tok.name.lower().split("/")) - {"tokenizer.json"}
+    fitting = [
+        name for name in golden.models if len(golden.models) == 1 or name.lower().split("/")[-1] in names
+    ]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def run_golden(
+    tok: Tokenizer, golden: Golden, *, model: str | None = None, progress: Progress | None = None
+) -> Verification:
+    model = likely_model(golden, tok) if model is None else model
+    if model not in golden.models:
+        have = f"{golden.name} has cases for {quote(list(golden.models), width=400)}"
+        raise TokvizError(
+            f"{golden.name} names no models, so leave the model out."
+            if "" in golden.models
+            else f"{have}. Choose one with --model, or with model= in Python."
+        )
+    cases, notes = (
+        golden.models[model],
+        [*golden.notices, *([f"These are the cases of {quote(model)}."] * bool(model))],
+    )
+    readings = {}
+    for key in dict.fromkeys(case.key for case in cases):
+        readings[key], said = best_reading(tok, [case for case in cases if case.key == key])
+        notes += said
+    runner = _Runner(tok, cases)
+    results = []
+    for done, case in enumerate(cases, 1):
+        results.append(runner.run(case, readings[case.key]))
+        if progress:
+            progress(done, len(cases))
+    return Verification(tok, tuple(results), tuple(dict.fromkeys([*notes, *runner.notes(results)])))
+
+
+class _Runner:
+    def __init__(self, tok: Tokenizer, cases: Sequence[GoldenCase]) -> None:
+        self._tok, self._seconds_left = tok, MAX_GOLDEN_DIAGNOSIS_SECONDS
+        self._bare = {case.number: case for case in cases if case.add_special_tokens is False}
+        self._twins = self._undiagnosed = 0
+        self._decoded_otherwise: list[int] = []
+
+    def run(self, case: GoldenCase, reading: Reading) -> CaseResult:
+        text, special = reading.text(case), reading.special(case)
+        if text is None:
+            bare = self._bare.get(case.number) if case.add_special_tokens else None
+            result = check_without_text(self._tok, case, bare, special=special)
+            self._twins += bare is not None and result.status == "decoded"
+            return result
+        failed = CaseResult(case.number, case.key, "fail", text, case.pair, special, case.ids)
+        try:
+            encoding = reading.encode(self._tok, case)
+        except TokvizError as error:
+            return replace(failed, message=f"The tokenizer fails on this text. {error}")
+        if tuple(encoding.ids) != case.ids:
+            return self._diagnosed(failed, text)
+        if failures := list(field_failures(case, encoding)):
+            causes = tuple(each.cause for each in failures if each.cause)
+            message = " ".join(["The ids match.", *(each.message for each in failures)])
+            return replace(failed, causes=causes if len(causes) == len(failures) else (), message=message)
+        if not decodes_alike(case, encoding):
+            self._decoded_otherwise.append(case.number)
+        return replace(failed, status="pass")
+
+    def _diagnosed(self, failed: CaseResult, text: str | tuple[str, ...]) -> CaseResult:
+        if self._seconds_left <= 0:
+            self._undiagnosed += 1
+            return replace(failed, message="The ids differ. This case was not diagnosed.")
+        started = time.thread_time()
+        found = diagnose(
+            self._tok, text, failed.ids, pair=failed.pair, add_special_tokens=failed.add_special_tokens
+        )
+        self._seconds_left -= time.thread_time() - started
+        if not found.explanations:
+            return replace(failed, message=found.summary)
+        best, *ties = found.explanations
+        tied = f" Tied with {', '.join(' + '.join(tie.causes) for tie in ties[:3])}." if ties else ""
+        return replace(failed, causes=best.causes, message=" ".join(c.differs for c in best.changes) + tied)
+
+    def notes(self, results: Sequence[CaseResult]) -> list[str]:
+        notes = []
+        if any(result.text is None for result in results):
+            notes.append(
+                "Ids without a text cannot be matched, so they were decoded. Add the file of texts to match them."
+            )
+        if self._twins:
+            notes.append(
+                f"For {counted(self._twins, 'text')}, the lists with and without special tokens agree under the template."
+            )
+        if other := self._decoded_otherwise:
+            notes.append(
+                f"The file's decoded text differs in {counted(len(other), 'matching case')} ({quote(other)[1:].rstrip(']')}). "
+                "That is not counted as a failure, as wrappers such as transformers tidy up what they decode."
+            )
+        if self._undiagnosed:
+            notes.append(
+                f"The limit of {MAX_GOLDEN_DIAGNOSIS_SECONDS:.0f} s for diagnoses left {counted(self._undiagnosed, 'failure')} "
+                "without one. Mend the causes found and run again, or diagnose those cases singly."
+            )
+        return notes
