@@ -182,8 +182,9 @@ def test_an_export_holds_the_librarys_ids_and_passes(name):
 
 def test_an_export_of_version_1_still_opens():
     stored = (
-        b'{"format": "tokviz-golden", "version": 1, "tokenizer": "bert", "offset_unit": "code points", "cases": [\n'
-        b'{"text": "a", "add_special_tokens": true, "ids": [101, 1037, 102], "tokens": ["[CLS]", "a", "[SEP]"], '
+        b'{"format": "tokviz-golden", "version": 1, "tokenizer": "bert", '
+        b'"offset_unit": "code points", "cases": [\n{"text": "a", '
+        b'"add_special_tokens": true, "ids": [101, 1037, 102], "tokens": ["[CLS]", "a", "[SEP]"], '
         b'"offsets": [[0, 0], [0, 1], [0, 0]], "word_ids": [null, 0, null], "type_ids": [0, 0, 0], '
         b'"attention_mask": [1, 1, 1], "special_tokens_mask": [1, 0, 1], "decoded": "[CLS] a [SEP]"}\n]}\n'
     )

@@ -116,7 +116,7 @@ def _holds_cases(value: Any, *, bare: bool = True) -> bool:
 
 def _unknown_shape(value: Any) -> str:
     if isinstance(value, dict) and isinstance(value.get("model"), dict) and "vocab" in value["model"]:
-        return "this is a tokenizer, not a golden file. Give the tokenizer first, and then the file of expected ids."
+        return "this is a tokenizer, not a golden file. Give the file of expected ids here."
     if isinstance(value, list) and value and all(isinstance(text, str) for text in value):
         return "this is a list of texts without ids. Give it as the file of texts, beside the file of ids."
     inner = [value, *(value.values() if isinstance(value, dict) else [])]

@@ -155,7 +155,7 @@ def _upload_form(side: Side) -> None:
 
 
 def take_upload(key: str) -> RawFile | None:
-    """An upload widget's file. Streamlit is made to forget it, as it would keep it until the visitor leaves."""
+    """An upload widget's file. Streamlit is made to forget it, or it would stay until the visitor leaves."""
     file, context = st.session_state.get(key), get_script_run_ctx()
     if not file:
         return None

@@ -124,6 +124,7 @@ def proof_lines(diff: Diff, case: Case, blame: Blame | None) -> Iterator[str]:
             tokens = " ".join(
                 f"{visible(token)}={id}" for token, id in zip(shown.token, shown.id, strict=True)
             )
-            yield f"  {side['name']}: {'… ' * bool(start)}{tokens or '(no tokens)'}{' …' * bool(side['after'])}"
+            before, after = "… " * bool(start), " …" * bool(side["after"])
+            yield f"  {side['name']}: {before}{tokens or '(no tokens)'}{after}"
         if side["note"]:
             yield f"  {side['name']} {side['note']}"

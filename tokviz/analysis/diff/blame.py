@@ -101,7 +101,7 @@ def blame(a: Tokenizer, b: Tokenizer, case: Case, differences: Sequence[Differen
 
 
 def _swapped(a: Tokenizer, b: Tokenizer, stages: Iterable[Slot]) -> Tokenizer | None:
-    """Each component keeps the behaviour of its own format, so a swap also carries a library version's ways."""
+    """Each component behaves as in its own format, so a swap also carries a library version's ways."""
     stages = set(stages)
     try:
         if a.model.reads_bytes != b.model.reads_bytes and len(stages & {"pre_tokenizer", "model"}) == 1:
@@ -166,6 +166,6 @@ def _by_files(aspect: Aspect, stages: Sequence[Slot], setting: Difference | None
             f"No swap of components gives B's {aspect}: the files differ, and so do their library versions."
         )
     if len(stages) > 1:
-        return f"No one component is responsible. A gives B's {aspect} only with B's {stage_names(stages)} together."
+        return f"No one component does it alone: A needs B's {stage_names(stages)} to give B's {aspect}."
     proof = f"A gives exactly B's {aspect} when it takes B's {stage_names(stages)}, and nothing else."
     return f"{proof} The setting that matters is {setting}." if setting else proof

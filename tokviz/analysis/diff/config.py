@@ -178,7 +178,7 @@ def _merges(a: BPE, b: BPE) -> Iterator[Difference]:
 
 
 def _out_of_order(pairs: list[tuple[str, str]], ranks: dict[tuple[str, str], int]) -> list[tuple[str, str]]:
-    """The neighbours in A's order that B has the other way round: one moved merge does not name all between."""
+    """Neighbours in A that B has the other way round, so that one moved merge does not list all between."""
     turned = (pair for x, y in pairwise(pairs) if ranks[x] > ranks[y] for pair in (x, y))
     return list(dict.fromkeys(turned))
 

@@ -63,7 +63,7 @@ def _acts_in_decoding(difference: Difference) -> bool:
 def _suspects(
     a: Tokenizer, b: Tokenizer, differences: Sequence[Difference], first: str
 ) -> Iterator[tuple[str, int]]:
-    """Texts worth running through the whole pipeline, each with the number of characters that it stands for."""
+    """Texts worth running through the whole pipeline, and how many characters each stands for."""
     word = next(
         (text for token in a.model.vocabulary.ids if (text := text_of(a, token).strip()).isalpha()), "a"
     )
@@ -132,7 +132,7 @@ def _shrunk(a: Tokenizer, b: Tokenizer, text: str, aspect: Aspect, deadline: flo
 
 
 def shrink(text: str, shows: Callable[[str], bool]) -> str:
-    """Remove ever smaller stretches while the text still shows the difference. It keeps a character at least."""
+    """Remove ever smaller stretches while the text shows the difference. One character stays at least."""
     size = len(text) // 2
     while size:
         start, before = 0, len(text)

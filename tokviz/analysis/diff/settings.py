@@ -116,7 +116,7 @@ def _split(path: str, pattern: dict[str, str], behavior: str) -> Setting:
 
 
 def template(tok: Tokenizer, *, is_pair: bool) -> str:
-    """What the post-processors, of whatever kind, make of a text: `[CLS]=101 $A [SEP]=102`, with `:1` for a type id."""
+    """What the post-processors make of a text: `[CLS]=101 $A [SEP]=102`, with `:1` for a type id."""
     names = ["$A", "$B"][: 1 + is_pair]
     runs = [Run(Columns.of(strings([name]), type_id=index, source=index)) for index, name in enumerate(names)]
     try:

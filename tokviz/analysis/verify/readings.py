@@ -85,8 +85,8 @@ def _words_or_text(words: str, text: str, lead: int) -> str:
             f'The cases were run from "text", which gives {text}; "words" as pre-split input gives {words}.'
         )
     return (
-        f'The cases were run from "words", which gives {words}. "text" gives {text}, because the ids were made from '
-        "pre-split words: each word was encoded alone, without the space before it."
+        f'The cases were run from "words", which gives {words}. "text" gives {text}, because the ids were '
+        "made from pre-split words: each word was encoded alone, without the space before it."
     )
 
 

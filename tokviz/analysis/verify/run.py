@@ -147,20 +147,21 @@ class _Runner:
         notes = []
         if any(result.text is None for result in results):
             notes.append(
-                "Ids without a text cannot be matched, so they were decoded. Add the file of texts to match them."
+                "Ids without a text cannot be matched, so they were decoded. Add their texts to match them."
             )
         if self._twins:
             notes.append(
-                f"For {counted(self._twins, 'text')}, the lists with and without special tokens agree under the template."
+                f"For {counted(self._twins, 'text')}, the lists with and without special tokens "
+                "agree under the template."
             )
         if other := self._decoded_otherwise:
             notes.append(
-                f"The file's decoded text differs in {counted(len(other), 'matching case')} ({quote(other)[1:].rstrip(']')}). "
-                "That is not counted as a failure, as wrappers such as transformers tidy up what they decode."
+                f"The file's decoded text differs in {counted(len(other), 'matching case')}, "
+                f"first in case {other[0]}. That is no failure: wrappers such as transformers tidy decoded text."
             )
         if self._undiagnosed:
             notes.append(
-                f"The limit of {MAX_GOLDEN_DIAGNOSIS_SECONDS:.0f} s for diagnoses left {counted(self._undiagnosed, 'failure')} "
-                "without one. Mend the causes found and run again, or diagnose those cases singly."
+                f"The limit of {MAX_GOLDEN_DIAGNOSIS_SECONDS:.0f} s for diagnoses left "
+                f"{counted(self._undiagnosed, 'failure')} without one. Mend the causes found, and run again."
             )
         return notes
