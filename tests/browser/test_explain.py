@@ -7,6 +7,7 @@ import tokenizers
 from playwright.sync_api import expect
 
 import tokviz
+from tests.browser.contrast import assert_readable
 from tests.support import ROOT
 from tokviz.views.trace import export_page
 from tokviz.views.view import View
@@ -20,11 +21,11 @@ def library(name):
 def offline(visit, tmp_path):
     """Opens a result, or a whole page, from a file: nothing can reach Python."""
 
-    def open_file(result):
+    def open_file(result, **options):
         empty = View("explanation", {}).to_page().partition("<main>")[0]
         html = result if isinstance(result, str) else empty + result._repr_html_()
         (tmp_path / "view.html").write_text(html, encoding="utf-8")
-        page = visit("http://127.0.0.1:0").page
+        page = visit("file://", **options).page
         page.goto((tmp_path / "view.html").as_uri())
         return page
 
@@ -101,6 +102,20 @@ def test_markup_in_a_word_stays_text(offline):
         page = offline(result)
         expect(page.locator(".subject")).to_have_text(text)
         expect(page.locator("img")).to_have_count(0)
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_text_passes_wcag_aa_contrast(offline, theme):
+    results = [tokviz.load(name).explain("unbelievable🤗") for name in ("byte-bpe", "wordpiece", "unigram")]
+    tok = tokviz.load("wordpiece")
+    results += [tokviz.ladder(tok, "Hé 🤗"), tokviz.why_not_one_token(tok, "New York")]
+    head = View("explanation", {}).to_page().partition("<main>")[0]
+    views = offline(head + "".join(result._repr_html_() for result in results), theme=theme).locator(
+        ".tokviz"
+    )
+    expect(views).to_have_count(len(results))
+    for view in views.all():
+        assert_readable(view)
 
 
 def test_an_exported_trace_explains_the_word_that_is_clicked(offline):

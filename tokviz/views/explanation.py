@@ -29,6 +29,8 @@ from tokviz.views.view import View
 
 # What fits across a page: starting symbols, characters of a lattice, and matches of WordPiece.
 _PART_SYMBOLS, _PART_CHARS, _PART_MATCHES = 26, 16, 6
+# A word that is only this much longer is squeezed in whole.
+_SQUEEZED = 8
 # One token can be made of thousands of symbols, or fit a lattice in thousands of places.
 _MOST_SYMBOLS, _MOST_EDGES = 300, 200
 _SHOWN_CHARS, _SHOWN_TOKENS, _SHOWN_ATTEMPTS, _RUNNERS_UP = 60, 16, 12, 5
@@ -113,6 +115,7 @@ class ExplanationViews:
         """Fill each part, but end it before a space if there is one."""
         spelling, word, last = self._tokenizer.spelling, self.explanation.word, len(bounds) - 1
         spaces = {" ", spelling.space_marker, "Ġ" if spelling.byte_level else " "}
+        room += _SQUEEZED * (bounds[-1] <= room + _SQUEEZED)
         breaks = [0]
         while (first := breaks[-1]) < last:
             stop = max(first + 1, bisect_right(bounds, bounds[first] + room) - 1)
