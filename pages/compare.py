@@ -1,6 +1,6 @@
 """Compare: two tokenizers on one text."""
 
-from tokviz.ui import compare, diff, overlap
+from tokviz.ui import compare, corpus, diff, overlap
 from tokviz.ui.options import encode_options
 from tokviz.ui.sections import sections
 
@@ -13,5 +13,6 @@ sections(
         "Side by side": compare.side_by_side,
         "Why they differ": diff.why_they_differ,
         "Vocabularies": overlap.vocabularies,
+        "Corpus": corpus.on_a_corpus,
     },
 )

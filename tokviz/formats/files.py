@@ -1,9 +1,12 @@
 """Files on disk as named bytes, within the size limit."""
 
+import contextlib
 import difflib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
@@ -27,10 +30,20 @@ def read_file(path: str | os.PathLike[str]) -> RawFile:
     """Read a file or a pipe. A file over the limit is refused before it is read."""
     path = Path(os.path.expanduser(path))
     shown = quote(str(path), width=200)
+    with opened(path) as file:
+        check_size(os.fstat(file.fileno()).st_size, name=shown)
+        data = file.read(limits.MAX_FILE_BYTES + 1)  # a pipe does not know its size
+    check_size(len(data), name=shown)
+    return RawFile(_short_name(path), data)
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """The open file. A failure to open or to read it becomes a message."""
+    shown = quote(str(path), width=200)
     try:
         with path.open("rb") as file:
-            check_size(os.fstat(file.fileno()).st_size, name=shown)
-            data = file.read(limits.MAX_FILE_BYTES + 1)  # a pipe does not know its size
+            yield file
     except FileNotFoundError:
         raise TokvizError(f"There is no file {shown}. {_suggest_path(path)}") from None
     except IsADirectoryError:
@@ -38,8 +51,6 @@ def read_file(path: str | os.PathLike[str]) -> RawFile:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise TokvizError(f"Cannot read {shown}: {reason}. Check the path and its permissions.") from None
-    check_size(len(data), name=shown)
-    return RawFile(_short_name(path), data)
 
 
 def names_in(folder: Path) -> list[str]:

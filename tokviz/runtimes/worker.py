@@ -6,6 +6,8 @@ A message's `op` names a method of `Worker`.
 
 from __future__ import annotations
 
+import array
+import base64
 import importlib
 import json
 import os
@@ -36,7 +38,8 @@ class Worker:
                 message["source"], revision=message["revision"], trust_remote_code=False
             )
         else:
-            tokenizer = self.library.Tokenizer.from_str(message["json"])
+            cls = self.library.Tokenizer
+            tokenizer = cls.from_file(message["path"]) if "path" in message else cls.from_str(message["json"])
             self.compiled = hasattr(tokenizer, "compile")
             self.tokenizer = tokenizer.compile() if self.compiled else tokenizer
         return {"class": type(self.tokenizer).__name__}
@@ -65,6 +68,25 @@ class Worker:
                 {field: getattr(encoding, field, None) for field in ("tokens", "offsets", "word_ids")}
             )
         return reply
+
+    def count(self, message: dict[str, Any]) -> dict[str, Any]:
+        """Many texts' ids in one packed array, their lengths, and which of them decode to another text."""
+        texts, tokenizer = message["texts"], self.tokenizer
+        encode = tokenizer.encode_batch if self.compiled else tokenizer.encode_batch_fast
+        encodings = encode(texts, add_special_tokens=False)
+        lists = [encoding.ids for encoding in encodings]
+        if self.compiled:
+            decoded = [tokenizer.decode(encoding, skip_special_tokens=False) for encoding in encodings]
+        else:
+            decoded = tokenizer.decode_batch(lists, skip_special_tokens=False)
+        packed = array.array("I")
+        for ids in lists:
+            packed.fromlist(ids)
+        return {
+            "ids": base64.b64encode(packed).decode(),
+            "lengths": list(map(len, lists)),
+            "changed": [index for index, text in enumerate(texts) if text != decoded[index]],
+        }
 
     def decode(self, message: dict[str, Any]) -> dict[str, Any]:
         return {

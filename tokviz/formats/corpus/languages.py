@@ -1,0 +1,15 @@
+"""The bundled parallel text: the same model-written sentences in each language."""
+
+import functools
+
+from tokviz.formats.corpus.file import Corpus
+from tokviz.formats.files import read_file
+from tokviz.formats.sources import app_folder
+
+
+@functools.cache
+def language_sample() -> tuple[Corpus, ...]:
+    """A corpus for each language, English first. In the file, each is a paragraph under its name."""
+    data = read_file(app_folder() / "sample_configs" / "languages.txt").data
+    paragraphs = (block.partition("\n") for block in "\n".join(data.decode().splitlines()).split("\n\n"))
+    return tuple(Corpus(name.removeprefix("# "), text.encode()) for name, _, text in paragraphs)
