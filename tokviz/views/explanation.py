@@ -178,7 +178,8 @@ def _merging(explanation: BpeExplanation, first: int, stop: int) -> Record:
         return {"tooMany": size}
     run = explanation.excerpt(first, stop)
     # The rank of every pair of nodes that are ever neighbours, from which the player shows the candidates.
-    standing, ranks = dict(enumerate(range(size))), {}
+    standing = dict(enumerate(range(size)))
+    ranks: dict[str, int] = {}
     for step in range(len(run.merges) + 1):
         ranks |= {f"{standing[c.place]} {standing[c.joint]}": c.rank for c in run.candidates(step)}
         if step < len(run.merges):
