@@ -54,7 +54,7 @@ def diagnose_ids() -> None:
         given = text_input(doubled=False)
     is_made_up = _keep_example_current(given)
     with right:
-        typed = editor(_IDS, label="Ids from elsewhere", hint="a list, a tensor, or bare numbers")
+        typed = editor(_IDS, label="Ids from elsewhere")
     _toolbar(is_made_up and typed == st.session_state[_MADE_UP])
     tokenizer = state.tokenizer()
     if not typed.strip():

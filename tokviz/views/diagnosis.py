@@ -97,6 +97,8 @@ class DiagnosisViews:
             record.update(
                 start=base + int(columns.source_start[index]), end=base + int(columns.source_end[index])
             )
+            if "bytes" in record:
+                record["chars"] = self._axis.text[record["start"] : record["end"]][:_CONTEXT_CHARS]
         return record
 
     def _theirs(self, index: int, count: int) -> Record | None:

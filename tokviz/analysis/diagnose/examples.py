@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from tokviz.analysis.diagnose.causes import CAUSES
 from tokviz.analysis.diagnose.replay import Bench, Replay, frozen
 from tokviz.analysis.diagnose.target import Target
@@ -11,10 +13,10 @@ from tokviz.engine.tokenizer import Tokenizer
 
 #: One of these changes the ids of almost any tokenizer and text.
 _ANYWHERE = (
-    "strip-accents",
+    "cjk-split",
     "add-prefix-space",
-    "lowercase",
     "dummy-prefix-omitted",
+    "lowercase",
     "special-tokens-omitted",
     "trailing-newline",
 )
@@ -33,7 +35,7 @@ EXAMPLES = {
     "A space after a special token": Example("sentencepiece-bpe", "Hi</s>the end", ("prefix-after-special",)),
     "Windows line endings": Example("byte-bpe", "one oar\ntwo oars", ("crlf",)),
     "Two faults at once": Example(
-        "unigram", "The Ferry leaves at seven.", ("lowercase", "special-tokens-omitted")
+        "wordpiece", "A naïve boat at seven.", ("special-tokens-omitted", "strip-accents")
     ),
 }
 
@@ -45,7 +47,8 @@ def faulty_ids(
     replay = Replay(Bench(tok), frozen(text), None if pair is None else frozen(pair), special)
     for name in causes or _ANYWHERE:
         own = replay.ids.tolist()
-        replays = (variant.replay for variant in CAUSES[name].variants(replay, Target(tok, replay.ids)))
+        target = Target(tok, np.append(replay.ids[:1], replay.ids))  # double-bos looks for a repeated start
+        replays = (v.replay for v in CAUSES[name].variants(replay, target) if not v.rare)
         replay = next((other for other in replays if other.ids.tolist() != own), replay)
         if not causes and replay.ids.tolist() != own:
             break

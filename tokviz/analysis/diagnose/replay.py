@@ -45,9 +45,8 @@ class Edit:
     def path(self) -> str:
         return format_path(self.keys)
 
-    @property
-    def sentence(self) -> str:
-        if self.action == "insert":
+    def sentence(self, config: Json) -> str:
+        if self.action == "insert" and value_at(config, self.keys) is not None:
             where = "before" if isinstance(self.keys[-1], int) else "at the start of"
             return f"Add {self.value} {where} {self.path}."
         return f"Remove {self.path}." if self.value == "null" else f"Set {self.path} to {self.value}."

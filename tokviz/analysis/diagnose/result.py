@@ -128,10 +128,11 @@ class Diagnosis:
                 "No cause was found, but the search was cut short because the text is long. "
                 "Try a short text from round the first difference."
             )
-        best, ties = " + ".join(self.explanations[0].causes), len(self.explanations) - 1
-        tied = f" {ties} other explanation{'s give' if ties > 1 else ' gives'} them too." if ties else ""
+        best, count = " + ".join(self.explanations[0].causes), len(self.explanations)
         short = "" if self.complete else " The search for ties was cut short because the text is long."
-        return f"Replaying {best} gives these very ids.{tied}{short}"
+        if count > 1:
+            return f"Likeliest cause: {best}. {count} tied replays give these very ids.{short}"
+        return f"Cause: {best}. Its replay gives these very ids.{short}"
 
     def to_dict(self) -> dict[str, Any]:
         """As `tokviz diagnose --json` prints it."""

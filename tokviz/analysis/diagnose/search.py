@@ -1,10 +1,12 @@
 """The search for the fewest causes whose replay gives the given ids."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from tokviz import limits
 from tokviz.analysis.diagnose.cause import Cause, Level, Variant
@@ -24,6 +26,11 @@ _MOST_CONTINUED = 6
 class Step:
     cause: Cause
     variant: Variant
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        """The same for a variant that is applied after another cause."""
+        return self.cause.name, self.variant.differs
 
 
 Path = tuple[Step, ...]
@@ -70,32 +77,57 @@ class Search:
         if self._found:
             return
         if self._is_long:
-            for path in sorted(firsts, key=self._promise)[:_MOST_CONTINUED]:
-                self._try(path, ORDER)
-                if self._found:
-                    return
-            return
-        # Two changes to the tokens cannot mend special tokens or padding.
-        deep = self._frame_fits(self._replay(root))
-        idle = {path[-1].cause.name for path in firsts} - {
-            path[-1].cause.name for path in firsts if not self._changes_nothing(path)
-        }
-        for both_idle in (False, True):
-            for path in firsts:
-                first, is_idle = path[-1].cause, self._changes_nothing(path)
-                seconds = [c for c in _partners(first, deep) if (is_idle and c.name in idle) == both_idle]
-                self._try(path, seconds)
+            self._pair_focused(firsts)
+        else:
+            self._pair_all(root, firsts)
+
+    def _pair_focused(self, firsts: list[Path]) -> None:
+        late = [cause for cause in ORDER if cause.level >= Level.FRAME and cause.name != "piecewise-encoding"]
+        for path in firsts:
+            if path[-1].cause in late:
+                self._try(path, late)
+        for path in [] if self._found else sorted(firsts, key=self._promise)[:_MOST_CONTINUED]:
+            self._try(path, ORDER)
             if self._found:
                 return
 
-    def _try(self, path: Path, causes: list[Cause]) -> list[Path]:
+    def _pair_all(self, root: Path, firsts: list[Path]) -> None:
+        """First the pairs of which one cause helps alone, as nearly all do; then the other plain ones."""
+        theirs = self._target.ids.tolist()
+
+        def distance(path: Path) -> int:
+            return Levenshtein.distance(self._replay(path).ids.tolist(), theirs)
+
+        # Two changes to the tokens cannot mend special tokens or padding.
+        deep, before = self._frame_fits(self._replay(root)), distance(root)
+        helpful = {path[-1].kind for path in firsts if distance(path) < before}
+        idle = {path[-1].kind for path in firsts if self._changes_nothing(path)}
+
+        def is_likely(first: Step, second: Step) -> bool:
+            return second.cause.level >= Level.FRAME or first.kind in helpful or second.kind in helpful
+
+        def is_possible(first: Step, second: Step) -> bool:
+            is_futile = first.cause.level > Level.TEXT and first.kind in idle and second.kind in idle
+            return not (is_likely(first, second) or is_futile or first.variant.rare or second.variant.rare)
+
+        for is_wanted in (is_likely, is_possible):
+            for path in firsts:
+                causes = _partners(path[-1].cause, deep)
+                if is_wanted is is_possible:
+                    causes = [] if path[-1].variant.rare else [c for c in causes if c.level < Level.FRAME]
+                self._try(path, causes, partial(is_wanted, path[-1]))
+            if self._found:
+                return
+
+    def _try(self, path: Path, causes: list[Cause], is_wanted: Callable[[Step], bool] = bool) -> list[Path]:
         """Replay one more cause after `path`, and note the replays that fit."""
         used = {step.cause.name for step in path}
         causes = [cause for cause in causes if cause.name not in used]
         tried = []
         for longer in self._focused(path, causes) if self._is_long else self._steps(path, causes):
             names = frozenset(step.cause.name for step in longer)
-            if names in self._found and rank(self._found[names]) <= rank(longer):
+            is_beaten = names in self._found and rank(self._found[names]) <= rank(longer)
+            if is_beaten or not is_wanted(longer[-1]):
                 continue
             with suppress(TokvizError):
                 if np.array_equal(self._replay(longer).ids, self._target.ids) and self._is_credible(longer):
@@ -109,9 +141,8 @@ class Search:
                 yield (*path, Step(cause, variant))
 
     def _focused(self, path: Path, causes: list[Cause]) -> Iterator[Path]:
-        """The causes that need no encoding, then those that bring the first difference's region closer."""
+        """The causes that bring the first difference's region closer, then those that need no encoding."""
         replay, cut = self._replay(path), CAUSES["piecewise-encoding"]
-        yield from self._steps(path, [c for c in causes if c.level >= Level.FRAME and c is not cut])
         hopeful = self._hopeful(replay, [cause for cause in causes if cause.level < Level.FRAME])
         best = None
         for distance, cause, local in hopeful[:_MOST_CONFIRMED]:
@@ -121,11 +152,14 @@ class Search:
                 if _same_kind(variant, local):
                     yield (*path, Step(cause, variant))
                     best = distance if self._found and best is None else best
+        yield from self._steps(path, [c for c in causes if c.level >= Level.FRAME and c is not cut])
         if cut in causes and not self._found:
             yield from self._focused_cuts(path, cut)
 
     def _hopeful(self, replay: Replay, causes: list[Cause]) -> list[tuple[int, Cause, Variant]]:
         """The variants that help near the first difference, the most helpful over a wider region first."""
+        if not causes:
+            return []
         near, wide = (Region(replay, self._target, chars) for chars in REGION_CHARS)
         before, found = near.distance(near.replay), []
         for cause in causes:
@@ -202,7 +236,7 @@ def _variants(cause: Cause, replay: Replay, target: Target) -> Iterator[Variant]
 
 def _completed(variant: Variant, before: Replay) -> Variant:
     edits = [edit for group in variant.replay.edits[len(before.edits) :] for edit in group]
-    here = variant.here or " ".join(edit.sentence for edit in edits)
+    here = variant.here or " ".join(edit.sentence(before.tokenizer.config) for edit in edits)
     return replace(variant, here=here, field=variant.field or (edits[0].path if edits else "text"))
 
 

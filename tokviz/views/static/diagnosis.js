@@ -1,7 +1,7 @@
 // A diagnosis: the verdict, both lists of ids aligned, and a card for each explanation.
 import { formToggle, tokenChip } from "./chips.js";
 import { button, count, el, link, number, pager, reveal, roving } from "./core.js";
-import { isolated } from "./text.js";
+import { visible } from "./text.js";
 
 const WIDEST_CELL = 5;
 const [SAME_HUE, OTHER_HUE] = [0, 1];
@@ -17,24 +17,32 @@ function verdict(data) {
 }
 
 function place({ label, before, at, after, span }) {
-  const mark = link(el("mark", { class: at ? null : "between" }, isolated(at)), ...span);
+  const mark = link(el("mark", { class: at ? null : "between" }, visible(at)), ...span);
   return el(
     "p",
     { class: "place" },
     el("span", { class: "muted" }, `${label}: `),
-    el("span", { class: "excerpt", dir: "ltr" }, isolated(before), mark, isolated(after)),
+    el("bdi", { class: "excerpt" }, visible(before), mark, visible(after)),
   );
 }
 
-// Equal columns stand alone. Differing ones share a box, which is cut where it would not fit a line.
+// Differing columns share a box, which is cut where it would not fit a line. So do the bytes of a character.
 function cells(columns) {
   const groups = [];
   for (const column of columns) {
     const last = groups.at(-1);
-    if (!column.same && last && !last[0].same && last.length < WIDEST_CELL) last.push(column);
+    const splitsChar = column.ours?.chars && column.ours.start < last?.at(-1).ours?.end;
+    const joins = last?.[0].same === column.same && last.length < WIDEST_CELL * (splitsChar ? 2 : 1);
+    if (joins && (splitsChar || !column.same)) last.push(column);
     else groups.push([column]);
   }
   return groups;
+}
+
+// The characters that a cell's byte tokens stand for, each once.
+function splitChars(tokens) {
+  const chars = new Map(tokens.flatMap((token) => [...(token.chars ?? "")].map((c, i) => [token.start + i, c])));
+  return [...chars.values()].join("");
 }
 
 function cell(columns, view) {
@@ -50,7 +58,9 @@ function cell(columns, view) {
     });
     return el("span", { class: `side ${side}` }, chips.length ? chips : el("span", { class: "gap" }, "nothing"));
   };
-  return el("span", { class: `cell ${same ? "same" : "differs"}` }, row("ours"), row("theirs"));
+  const chars = splitChars(spans);
+  const above = chars && el("bdi", { class: "chars" }, visible(chars));
+  return el("span", { class: `cell ${same ? "same" : "differs"}` }, above || null, row("ours"), row("theirs"));
 }
 
 function aligned(data, part, view) {

@@ -107,8 +107,10 @@ def padding(replay: Replay, target: Target) -> Iterator[Variant]:
         )
     for direction, ids in (("Right", target.ids[::-1]), ("Left", target.ids)) if length else ():
         id = int(ids[0])
-        # Models without a padding token use EOS or id 0. One or two markers at the start are more likely BOS.
-        is_borrowed = run_length(ids) > 2 * (direction == "Left") if target.is_marker(id) else id == 0
+        # Models without a padding token use EOS or id 0. Else one or two markers are more likely BOS or EOS.
+        is_borrowed = (
+            run_length(ids) > 2 * bool(own or direction == "Left") if target.is_marker(id) else id == 0
+        )
         if is_borrowed or target.is_pad(id) or (own and id == own.pad_id):
             token = _name(replay, id)
             setting = {"strategy": {"Fixed": length}, "direction": direction, "pad_to_multiple_of": None}

@@ -1,0 +1,60 @@
+import tokenizers
+from playwright.sync_api import expect
+
+from tests.browser.contrast import assert_readable
+from tests.support import ROOT
+
+
+def ids_of(name, text):
+    return tokenizers.Tokenizer.from_file(str(ROOT / "sample_configs" / f"{name}.json")).encode(text).ids
+
+
+def paste(app, ids):
+    app.page.get_by_role("textbox", name="Ids from elsewhere").fill(str(ids))
+    return app.settle()
+
+
+def click(app, name):
+    app.page.get_by_role("button", name=name).first.click()
+    return app.settle()
+
+
+def test_the_page_opens_on_a_worked_example_and_offers_more(themed_app):
+    app = themed_app.open("mismatch")
+    expect(app.main.locator(".explanation.best")).to_be_in_viewport()
+    assert_readable(app.page.locator(".tokviz"))
+    click(click(app, "Worked examples"), "A chat prompt has BOS twice")
+    expect(app.main.locator(".verdict")).to_contain_text("double-bos")
+    expect(app.main).to_contain_text('"<s>" is doubled')
+    expect(app.goto("Compare").main).to_contain_text('"<s>" is doubled')
+
+
+def test_pasted_ids_are_aligned_explained_and_replayed(app):
+    text = "The Ferry 東京"
+    theirs = ids_of("byte-bpe", text.lower())
+    paste(app.open("mismatch").pick("byte-bpe").type(text), f"tensor([{theirs}])")
+    expect(app.main.locator(".verdict")).to_contain_text("Cause: lowercase")
+    assert app.token_ids(app.main.locator(".side.ours")) == ids_of("byte-bpe", text)
+    assert app.token_ids(app.main.locator(".side.theirs")) == theirs
+    expect(app.main.locator(".chars")).to_have_text(["東", "京"])
+
+    click(app, "Open the replay in the stepper")
+    expect(app.main.locator(".step[data-stage=normalizer]")).to_contain_text("Lowercase")
+    assert app.token_ids() == theirs
+    click(app, "Continue on the Pipeline page")
+    expect(app.page).to_have_title("Pipeline · tokviz")
+    expect(app.main.locator("[data-token-id] > .id")).to_have_text(list(map(str, theirs)))
+    click(app.goto("Mismatch"), "Back to the case")
+    expect(app.main.locator(".verdict")).to_contain_text("Cause: lowercase")
+
+
+def test_bad_and_unexplained_ids_get_a_message(app):
+    paste(app.open("mismatch").type("the boat"), "tensor([1, 2, ..., 9])")
+    expect(app.main).to_contain_text("This print was shortened")
+    paste(app, ids_of("unigram", "the boat"))
+    expect(app.main).to_contain_text('The tokenizer "unigram" gives these very ids.')
+
+
+def test_the_real_library_confirms_the_ids(app):
+    app.open("mismatch").section("Second opinion")
+    expect(app.main).to_contain_text(f"confirmed by tokenizers {tokenizers.__version__}")
