@@ -22,9 +22,7 @@ expect.set_options(timeout=PATIENCE_MS)
 @contextlib.contextmanager
 def serve(*sources, script=ROOT / "app.py", env=None):
     """Start the app on a free loopback port, with these command-line sources, and yield its address."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
     command += ["--server.address=127.0.0.1", "--server.headless=true", "--client.showErrorDetails=full"]
     command += ["--browser.gatherUsageStats=false"]
@@ -32,7 +30,7 @@ def serve(*sources, script=ROOT / "app.py", env=None):
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, cwd=ROOT, env=variables, stdout=log, stderr=log)
         try:
-            _wait_for(port, process)
+            wait_for_port(port, process)
             yield f"http://127.0.0.1:{port}"
         finally:
             process.kill()
@@ -42,7 +40,13 @@ def serve(*sources, script=ROOT / "app.py", env=None):
                 print(output[-6000:], file=sys.stderr)
 
 
-def _wait_for(port, process):
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port, process):
     deadline = time.monotonic() + 120
     while process.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
