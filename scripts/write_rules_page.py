@@ -13,8 +13,8 @@ _LONGEST_EXAMPLE = 700
 
 _INTRODUCTION = """# The rules of `tokviz check`
 
-`python scripts/write_rules_page.py` writes this page from the rules. [Check and repair](check.md) explains the
-severities and the fixes. Unless it is a whole file, each example replaces keys of this sound tokenizer:
+`python scripts/write_rules_page.py` writes this page from the rules. [Check and repair](check.md) explains
+the severities and the fixes. Unless it is a whole file, each example replaces keys of this sound tokenizer:
 """
 
 

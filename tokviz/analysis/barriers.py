@@ -16,7 +16,7 @@ from tokviz.engine import normalizers as norm
 from tokviz.engine import piece_normalizers as piece
 from tokviz.engine import pre_tokenizers as pre
 from tokviz.engine.added_tokens import Matcher
-from tokviz.engine.byte_level import ALPHABET, from_letters
+from tokviz.engine.byte_level import ALPHABET, UTF8_BYTES, from_letters
 from tokviz.engine.component import Component
 from tokviz.engine.decoders import byte_of_token
 from tokviz.engine.models import BPE, Unigram, WordPiece
@@ -42,7 +42,6 @@ _INSIDE_GPT2_WORD = r"\A(?:'(?:[stmdrvle]|re|ve|ll)| ?\p{L}*| ?\p{N}+| ?[^\s\p{L
 _PARTIAL_ENDS = re.compile(
     rb"\A[\x80-\xbf]{1,3}|(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z"
 )
-UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])
 _ROUNDING = 1e-6
 _LONGEST_JUDGED = 1_000
 

@@ -69,7 +69,7 @@ def _refuse_original(source: str, file: RawFile, out: Path) -> None:
         any(map(out.samefile, originals)) if originals else read_file(out).data == file.data
     ):
         raise TokvizError(
-            f"--fix {quote(str(out), width=200)} is the original, which is never written over. Name a new file."
+            f"--fix {quote(str(out), width=200)} is the original, which must stay. Name a new file."
         )
 
 

@@ -32,7 +32,7 @@ class AddedToken(Spec):
 
 
 class AddedToken2(AddedToken):
-    control: bool
+    control: bool = False
 
 
 @dataclass(frozen=True)

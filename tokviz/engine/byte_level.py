@@ -9,6 +9,9 @@ from tokviz.engine.unicode import Rewrite
 
 GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
+#: The bytes that some text has in UTF-8.
+UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])
+
 _INVISIBLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
 #: Visible Latin-1 characters stand for themselves; the other bytes get letters from U+0100 on.
 ALPHABET = "".join(chr(256 + _INVISIBLE.index(byte) if byte in _INVISIBLE else byte) for byte in range(256))

@@ -117,10 +117,12 @@ class Family(Generic[C]):
             return
         name, types = raw.get("type"), self.types(format)
         named = types.get(name) if isinstance(name, str) else None
-        if name == "Sequence" and format in self.sequence_formats:
-            yield from self._read_members(raw, keys, format, faults)
-        elif format == "1.0" and (self.shape_first or not named) and (shaped := self._by_shape(raw, keys)):
+        is_sequence = name == "Sequence" and format in self.sequence_formats
+        tries_shapes = format == "1.0" and (self.shape_first or not (named or is_sequence))
+        if tries_shapes and (shaped := self._by_shape(raw, keys)):
             yield shaped
+        elif is_sequence:
+            yield from self._read_members(raw, keys, format, faults)
         elif named:
             yield from filter(None, [read_component(named, raw, keys, format, faults)])
         elif format == "1.0" and self.slot == "normalizer" and self.members_key in raw:

@@ -197,8 +197,6 @@ class ByteLevel(ByteLevelOptions, ByteLevel2):
 class Metaspace(MetaspaceOptions, Decoder):
     """Turns the space marker, usually ▁, back into a space, and drops those of the first token."""
 
-    required_2 = ("prepend_scheme",)
-
     def decode(self, tokens: list[str]) -> list[str]:
         first = " " if self.prepend_scheme == "never" else ""
         return [token.replace(self.replacement, " " if i else first) for i, token in enumerate(tokens)]

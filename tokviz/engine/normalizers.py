@@ -16,7 +16,7 @@ from tokviz.engine.rewriting import WHITESPACE, prepended, replaced, without
 from tokviz.engine.searching import Searcher
 from tokviz.engine.unicode import Rewrite, char_class, code_points, lowercase, normal_form
 from tokviz.engine.unicode.points import from_code_points
-from tokviz.errors import TokvizError, quote
+from tokviz.errors import TokvizError
 from tokviz.formats.schema import Fault, Format
 
 
@@ -203,7 +203,7 @@ class Precompiled(Normalizer):
         try:
             _ = self._table
         except TokvizError as error:
-            yield self.fault(f"{quote(self.precompiled_charsmap, width=30)}: {error}", "precompiled_charsmap")
+            yield self.fault(str(error), "precompiled_charsmap")
 
     def apply(self, pieces: Pieces) -> Pieces:
         return self._transform(pieces, self._table.normalize, only_changes=True)

@@ -126,13 +126,16 @@ def _top_level_faults(config: Json, format: Format) -> list[Fault]:
     faults = []
     if config.get("version", "1.0") != format:
         faults.append(choice_fault(("version",), config["version"], ["1.0", "2.0"]))
-    if format == "1.0":
-        problem = "format 1.0 has no such key, and `tokenizers` 0.23 stops reading at it"
-        faults += [
-            Fault((key,), "unknown-key", problem, closest(key, KEYS_1)) for key in config if key not in KEYS_1
-        ]
-    elif (roles := config.get("role_to_token")) is not None and not (
-        isinstance(roles, dict) and all(isinstance(token, str) for token in roles.values())
+    known = KEYS_1 if format == "1.0" else KEYS_2
+    problem = f"format {format} has no such key, and the library refuses it"
+    for key in (key for key in config if key not in known):
+        faults.append(
+            Fault((key,), "unknown-key", problem, closest(key, (k for k in known if k not in config)))
+        )
+    if (
+        format == "2.0"
+        and (roles := config.get("role_to_token")) is not None
+        and not (isinstance(roles, dict) and all(isinstance(token, str) for token in roles.values()))
     ):
         faults.append(type_fault(("role_to_token",), roles, "an object of roles and tokens"))
     return faults
@@ -141,7 +144,7 @@ def _top_level_faults(config: Json, format: Format) -> list[Fault]:
 def _read_added_tokens(config: Json, format: Format, faults: list[Fault]) -> tuple[AddedToken, ...]:
     raw: Any = config.get("added_tokens", [])
     if not isinstance(raw, list):
-        faults += [type_fault(("added_tokens",), raw, "a list")] if format == "1.0" else []
+        faults.append(type_fault(("added_tokens",), raw, "a list"))
         return ()
     spec = AddedToken if format == "1.0" else AddedToken2
     tokens = (validate(spec, token, ("added_tokens", index), faults) for index, token in enumerate(raw))

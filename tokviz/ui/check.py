@@ -8,6 +8,7 @@ import streamlit as st
 
 from tokviz.analysis.check import RULES, Checker, Finding, Findings, Repair, repair
 from tokviz.analysis.check.findings import in_order
+from tokviz.analysis.check.rules import AREAS
 from tokviz.formats.files import RawFile
 from tokviz.ui import safe, state
 from tokviz.ui.workspace import Entry
@@ -44,7 +45,7 @@ def show(entry: Entry) -> None:
     with left:
         for findings in view.by_code(slow).values():
             _card(entry, findings, choices)
-        _rules()
+        _rules(in_order([*quick, *slow]))
 
 
 def _file(entry: Entry) -> RawFile:
@@ -60,7 +61,7 @@ def _check(entry: Entry) -> tuple[Checker, Findings]:
 def _verdict(entry: Entry, findings: Findings, *, is_final: bool) -> None:
     title = f"{entry.name}: {view.tally(findings)}{'' if is_final else ' so far'}"
     if findings.of("error"):
-        is_refused = any(RULES[finding.code].phase in ("file", "load") for finding in findings.of("error"))
+        is_refused = entry.problem or any(RULES[f.code].phase == "file" for f in findings.of("error"))
         words = "refuses this file." if is_refused else "loads this file, but fails on text or loses it."
         safe.error(f"The tokenizers library {words}", title=title)
     elif findings.of("warning"):
@@ -172,7 +173,12 @@ def _about(entry: Entry, findings: Findings) -> None:
         state.go_to("check", tokenizer=_BROKEN_SAMPLE)
 
 
-def _rules() -> None:
-    with st.expander("What is checked"):
-        # The rules' words are ours, so they may be Markdown.
-        st.markdown("\n".join(f"- **{rule.title}** ({rule.severity}). {rule.why}" for rule in RULES.values()))
+def _rules(findings: Findings) -> None:
+    """The areas that were checked. Without findings, they are all that the page has to show."""
+    codes = {finding.code for finding in findings}
+    with st.expander("What is checked") if findings else st.container(key="areas"):
+        for area, rules in AREAS.items():
+            icon = ":material/flag:" if codes & {rule.code for rule in rules} else ":material/check:"
+            with st.expander(f"{area} · {len(rules)} rules", icon=icon):
+                # The rules' words are ours, so they may be Markdown.
+                st.markdown("\n".join(f"- **{rule.title}** ({rule.severity}). {rule.why}" for rule in rules))

@@ -106,7 +106,7 @@ class Checker:
 
     def _assume_fixed(self, rule: Rule, edits: list[Edit], subject: Subject) -> None:
         fixed = Subject(apply_edits(subject.config, edits), similar=subject.loaded)
-        if fixed.loaded or not subject.loaded:
+        if fixed.loaded or rule.phase == "load":
             self.subject = fixed
             self._history.record(edits)
             self._assumed[rule.code] = None

@@ -48,13 +48,31 @@ def read_model(
     if not isinstance(raw, dict):
         faults.append(missing_fault(("model",)) if raw is None else type_fault(("model",), raw, "an object"))
         return None
-    if "type" not in raw and format == "2.0":
-        faults.append(missing_fault(("model", "type")))
-        return None
     name = raw.get("type", model_type_by_shape(raw))
     if not isinstance(name, str) or name not in MODELS:
         faults.append(choice_fault(("model", "type"), name, list(MODELS)))
         return None
+    own: list[Fault] = []
+    model = _read_as(name, raw, format, own, previous)
+    if (
+        model is None
+        and format == "1.0"
+        and "type" not in raw
+        and not any("lacks the prefix" in fault.problem for fault in own)
+    ):
+        # The library then tries the other types without a word. An edit must not change the type that way.
+        others = [other for other in MODELS if previous is None or other == previous.type]
+        model = next(
+            filter(None, (_read_as(o, raw, format, [], previous) for o in others if o != name)), None
+        )
+    if model is None:
+        faults.extend(own)
+    return model
+
+
+def _read_as(
+    name: str, raw: dict[str, Any], format: Format, faults: list[Fault], previous: Model | None
+) -> Model | None:
     model = read_component(MODELS[name], raw, ("model",), format, faults)
     if model is None:
         return None

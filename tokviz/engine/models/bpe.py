@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from tokviz.engine.arrays import distinct
-from tokviz.engine.byte_level import ALPHABET, all_in_letters, from_letters
+from tokviz.engine.byte_level import ALPHABET, UTF8_BYTES, all_in_letters, from_letters
 from tokviz.engine.models.base import Model, Subwords
 from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_faults
 from tokviz.errors import quote
@@ -19,7 +19,6 @@ from tokviz.formats.schema import Fault
 CharEvent = tuple[int, str, str]
 
 _LONG_WORD = 48
-_UTF8_BYTES = [*range(0xC0), *range(0xC2, 0xF5)]
 
 
 class BPE(Model):
@@ -28,7 +27,6 @@ class BPE(Model):
     """
 
     defaults_2: ClassVar = {"fuse_unk": False, "byte_fallback": False, "ignore_merges": False}
-    required_2 = ("byte_level",)
 
     merges: Any
     #: Dropout makes ids random, so it is read but never applied.
@@ -39,7 +37,7 @@ class BPE(Model):
     fuse_unk: bool | None = None
     byte_fallback: bool | None = None
     ignore_merges: bool | None = None
-    byte_level: Any = None
+    byte_level: Any = False
 
     @property
     def unknown_id(self) -> int | None:
@@ -92,7 +90,7 @@ class BPE(Model):
         if len(((self.continuing_subword_prefix or "") + (self.end_of_word_suffix or "")).encode()) > 60:
             yield self.fault("the prefix and the suffix may have 60 bytes together in format 2.0")
         covered = (
-            self.reads_bytes and not self.has_affixes and all(ALPHABET[b] in self.vocab for b in _UTF8_BYTES)
+            self.reads_bytes and not self.has_affixes and all(ALPHABET[b] in self.vocab for b in UTF8_BYTES)
         )
         if self.unk_token is not None and self.unk_token not in self.vocab and not covered:
             yield self.fault(f"{quote(self.unk_token)} is not in the vocabulary", "unk_token")

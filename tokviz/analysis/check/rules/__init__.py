@@ -15,7 +15,10 @@ from tokviz.analysis.check.rules import (
     vocabulary,
 )
 
-MODULES = (file, loading, options, added, steps, coverage, vocabulary, templates, length, decoding, versions)
-RULES: dict[str, Rule] = {
-    rule.code: rule for module in MODULES for rule in vars(module).values() if isinstance(rule, Rule)
+_MODULES = (file, loading, options, added, steps, coverage, vocabulary, templates, length, decoding, versions)
+#: The rules of each module, under the first sentence of its docstring.
+AREAS: dict[str, list[Rule]] = {
+    str(module.__doc__).partition(".")[0]: [rule for rule in vars(module).values() if isinstance(rule, Rule)]
+    for module in _MODULES
 }
+RULES: dict[str, Rule] = {rule.code: rule for rules in AREAS.values() for rule in rules}

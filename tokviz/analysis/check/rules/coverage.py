@@ -1,15 +1,14 @@
-"""What becomes of text that the vocabulary does not cover."""
+"""Unknown and dropped text."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tokviz.analysis.barriers import UTF8_BYTES
 from tokviz.analysis.check.edits import put, rename
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.remedies import VOCAB, unknown_token_among, with_last_step, with_new_tokens
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
 from tokviz.analysis.check.subject import CHARACTERS, Subject
-from tokviz.engine.byte_level import ALPHABET
+from tokviz.engine.byte_level import ALPHABET, UTF8_BYTES
 from tokviz.engine.decoders import byte_of_token
 from tokviz.engine.models import BPE, Unigram, WordPiece
 from tokviz.engine.models.bpe import CharEvent

@@ -23,6 +23,8 @@ def decoder_fails(subject: Subject) -> Iterator[Hit]:
     A Strip with `stop` above 0 panics on a token that is nothing but the character to strip.
     """
     tok = subject.tok
+    if not tok.parts.decoders:
+        return
     strips = [step for step in tok.parts.decoders if isinstance(step, decoders.Strip) and step.stop]
     trials: list[tuple[str | None, list[int]]] = [(text, subject.ids(text)) for text in subject.probes]
     if strips:
@@ -30,7 +32,7 @@ def decoder_fails(subject: Subject) -> Iterator[Hit]:
         ids = tok.model.vocabulary.ids | tok.added.ids
         short = sorted(ids, key=lambda token: (len(set(token)), len(subject.text_of(token))))
         trials += [(None, [ids[token]]) for token in short[:2_000]]
-    for text, ids_given in trials if tok.parts.decoders else ():
+    for text, ids_given in trials:
         try:
             tok.decode(ids_given, skip_special_tokens=False)
         except TokvizError as error:

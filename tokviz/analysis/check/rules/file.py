@@ -72,9 +72,9 @@ def _is_refused(subject: Subject, keys: Keys, lost: Any) -> bool:
         return False
     if len(keys) == 1:  # each one is read in turn, so the lost one must be sound too
         return any(f.keys[0] == keys[0] for f in find_faults(with_value(subject.config, keys, lost)))
-    if keys[0] in ("truncation", "padding", "added_tokens", "post_processor"):
-        return keys[-2] != "special_tokens"
-    return keys[-1] == "type" and len(keys) == 2
+    if keys[0] == "post_processor":  # the other types are known by their fields, so their name is not read
+        return lost in ("Sequence", "ByteLevel") if keys[-1] == "type" else keys[-2] != "special_tokens"
+    return keys[0] in ("truncation", "padding", "added_tokens") or keys == ("model", "type")
 
 
 def _repeated_keys(text: str) -> Iterator[tuple[Keys, Any, Any]]:

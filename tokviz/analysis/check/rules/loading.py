@@ -1,4 +1,4 @@
-"""Why the library refuses a file. The engine finds these faults; each rule explains and fixes one kind."""
+"""Fields, types and names. The engine finds these faults; each rule explains and fixes one kind."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,10 @@ from tokviz.analysis.check.edits import put, remove, rename
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.guessing import converted, default_for, last_resort, option_names
 from tokviz.analysis.check.remedies import FAMILIES, MERGES, VOCAB, sentence, step_at
-from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, refusal
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, refusal, rule
+from tokviz.analysis.check.subject import Subject
 from tokviz.engine.models import model_type_by_shape
-from tokviz.engine.parts import KEYS_1, KEYS_2, format_of
+from tokviz.engine.parts import KEYS_2, format_of
 from tokviz.engine.patterns import Pattern
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.paths import Keys, value_at
@@ -46,7 +47,7 @@ def unknown_key(config: Json, fault: Fault) -> Hit:
     message = f"{quote(key)} is not a key of format {format_of(config)}"
     if key in KEYS_2:
         message += ", only of format 2.0"
-    elif (meant := closest(key, KEYS_1)) and meant not in config and abs(len(meant) - len(key)) <= 3:
+    elif (meant := fault.suggestion) and abs(len(meant) - len(key)) <= 3:
         fix = Fix(f"Rename it to {quote(meant)}.", (rename(fault.keys, meant),), guesses=True)
         return _hit(fault, fix, f"{message}; did you mean {quote(meant)}?")
     return _hit(fault, Fix("Remove it.", (remove(fault.keys),), drops_data=True), f"{message}.")
@@ -154,15 +155,12 @@ def _without_merge(config: Json, keys: Keys) -> Fix:
     model, merge = config["model"], value_at(config, keys)
     left, right = merge.split(" ") if isinstance(merge, str) else merge
     prefix = model.get("continuing_subword_prefix")
-    if (
-        prefix
-        and not right.startswith(prefix)
-        and all(t in model["vocab"] for t in (left, right, left + right))
-    ):
-        # Where the prefix is in use, the last tokens that training made show it.
-        if not any(token.startswith(prefix) for token in islice(reversed(model["vocab"]), 200)):
-            edit = put(("model", "continuing_subword_prefix"), None)
-            return Fix("Set the prefix to null, as the merges fit without it.", (edit,), guesses=True)
+    fits_without = all(token in model["vocab"] for token in (left, right, left + right))
+    # Where the prefix is in use, the last tokens that training made show it.
+    latest = [right, *islice(reversed(model["vocab"]), 200)] if prefix and fits_without else []
+    if latest and not any(token.startswith(prefix) for token in latest):
+        edit = put(("model", "continuing_subword_prefix"), None)
+        return Fix("Set the prefix to null, as the merges fit without it.", (edit,), guesses=True)
     return Fix("Remove every such merge.", (remove(keys),), changes_ids=True, drops_data=True)
 
 
@@ -230,8 +228,6 @@ def missing_field(config: Json, fault: Fault) -> Hit:
         if closest(key, [name]) and name not in owner:
             fix = Fix(f"Rename {quote(key)} to {quote(name)}.", (rename((*place, key), name),), guesses=True)
             return _hit(fault, fix, f"{message} Did you mean it by {quote(key)}?")
-    if fault.keys == ("model", "type"):
-        return _hit(fault, _set(fault.keys, model_type_by_shape(owner)), message)
     for value in default_for(config, fault.keys):
         return _hit(fault, _set(fault.keys, value, guesses=True), message)
     return _hit(fault, last_resort(config, fault.keys), message)
@@ -312,3 +308,29 @@ def invalid_value(config: Json, fault: Fault) -> Hit:
         edit = put((*fault.keys[:-1], "prepend_scheme"), "never")
         return _hit(fault, Fix('Set prepend_scheme to "never".', (edit,), guesses=True))
     return _hit(fault, last_resort(config, fault.keys))
+
+
+@rule(
+    "misread-model",
+    "error",
+    {"model": {"vocab": _BPE["vocab"], "merges": ["a b", "a z"], "unk_token": "<unk>"}},
+    phase="load",
+)
+def misread_model(subject: Subject) -> Iterator[Hit]:
+    """A model without a type is taken for another kind.
+
+    The library tries each type in turn. A BPE or WordPiece model with one fault still passes for WordLevel,
+    and then knows whole words only. Stating the type brings the real fault to light.
+    """
+    raw = subject.config.get("model")
+    if subject.loaded is None or not isinstance(raw, dict) or "type" in raw:
+        return
+    has_prefix = raw.keys() & {"continuing_subword_prefix", "max_input_chars_per_word"}
+    meant = "BPE" if raw.get("merges") else "WordPiece" if has_prefix else None
+    if meant and subject.tok.model.type == "WordLevel":
+        yield Hit(
+            ("model", "type"),
+            f"The model has no type, and a fault keeps it from being read as {meant}.",
+            "The library reads it as WordLevel, so every word that is not one token becomes unknown.",
+            Fix(f"Set it to {quote(meant)}.", (put(("model", "type"), meant),), changes_ids=True),
+        )

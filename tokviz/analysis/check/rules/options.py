@@ -1,4 +1,4 @@
-"""Settings that the library reads past without a word."""
+"""Misspelt and leftover settings."""
 
 from collections.abc import Iterator
 

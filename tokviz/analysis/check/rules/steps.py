@@ -1,5 +1,6 @@
-"""The steps before the model."""
+"""Normalizers, pre-tokenizers and their patterns."""
 
+import contextlib
 import time
 from collections.abc import Iterator
 
@@ -65,10 +66,8 @@ def _stalling(step: Searcher, deadline: float) -> Hit | None:
 
 def _seconds(step: Searcher, text: str) -> float:
     start = time.thread_time()
-    try:
+    with contextlib.suppress(LimitError):  # the time until the limit tells as much
         step.find([text])
-    except LimitError:
-        pass  # the time until the limit tells as much
     return time.thread_time() - start
 
 

@@ -1,4 +1,4 @@
-"""Which versions of the library read the file."""
+"""Versions of the library."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -171,14 +171,14 @@ def unreachable(subject: Subject) -> Iterator[Hit]:
     for each in unreachable_tokens(subject.tok, progress=subject.progress):
         groups.setdefault((each.stage or "", each.path or ""), []).append(each)
     for (stage, path), found in groups.items():
-        first, others = found[0], [each.token for each in found[1:5]]
+        first, others = found[0], ", ".join(quote(each.token) for each in found[1:5])
         cause = "UTF-8" if stage == "input" else f"the {stage.replace('pre_', 'pre-').replace('_', ' ')}"
         yield Hit(
             parse_path(path),
             f"No text gives {quote(first.token)} (id {first.id}), because of {cause}. {first.reason}",
-            f"Its id never appears, nor do those of {', '.join(map(quote, others))}{', …' if found[5:] else '.'}"
-            if others
-            else "Its id never appears.",
+            "Its id never appears"
+            + (f", nor do those of {others}" * bool(others))
+            + (", …" if found[5:] else "."),
             group=(stage, path),
             count=len(found),
         )

@@ -1,0 +1,103 @@
+"""Sound files, damaged at random, judged by both versions of the library."""
+
+import itertools
+import json
+import subprocess
+
+import pytest
+
+import tokviz
+from tests.damage import BYTE_LEVEL, METASPACE, SOUND, damaged, step, template
+from tests.support import python_with_tokenizers_1
+from tests.verdicts import verdicts
+from tokviz.analysis.check import RULES, Checker
+from tokviz.analysis.check.subject import Subject
+
+_SAVE = """
+import json, sys, tokenizers
+print(json.dumps([json.loads(tokenizers.Tokenizer.from_str(text).to_str()) for text in json.load(sys.stdin)]))
+"""
+
+
+@pytest.fixture(scope="module")
+def saved_by_version_1():
+    texts = json.dumps([json.dumps(config) for config in SOUND.values()])
+    command = [python_with_tokenizers_1(), "-c", _SAVE]
+    return json.loads(subprocess.run(command, input=texts, capture_output=True, text=True, check=True).stdout)
+
+
+def has_error(text):
+    return any(finding.severity == "error" for finding in Checker.of(text.encode()).quick())
+
+
+def test_with_no_error_the_library_runs_the_file_and_what_it_refuses_has_an_error():
+    files = [damaged(seed) for seed in range(600)]
+    judged = verdicts(files)
+    assert {"runs", "fails", "refuses"} == set(judged)
+    assert [
+        text for text, verdict in zip(files, judged, strict=True) if verdict != "runs" and not has_error(text)
+    ] == []
+
+
+def test_the_same_holds_for_format_2(saved_by_version_1):
+    files = [text for seed in range(200) if '"2.0"' in (text := damaged(seed, saved_by_version_1))]
+    judged = verdicts(files, python=python_with_tokenizers_1())
+    assert {"runs", "refuses"} <= set(judged)
+    assert [
+        text for text, verdict in zip(files, judged, strict=True) if verdict != "runs" and not has_error(text)
+    ] == []
+
+
+def test_a_repair_with_no_error_left_runs_and_repairing_it_again_changes_nothing():
+    repairs = [tokviz.repair(damaged(seed).encode(), slow=False) for seed in range(1000, 1040)]
+    mended = [repair.json for repair in repairs if not repair.remaining.of("error")]
+    assert len(mended) > 30 and set(verdicts(mended)) == {"runs"}
+    for repair in repairs:
+        again = tokviz.repair(repair.json.encode(), slow=False)
+        assert (again.json, again.applied) == (repair.json, ())
+
+
+def test_version_0_cannot_read_what_version_1_saves(saved_by_version_1):
+    files = [json.dumps(config) for config in saved_by_version_1]
+    assert set(verdicts(files)) == {"refuses"}
+    for text in files:
+        findings = tokviz.check(text.encode(), slow=False)
+        assert "needs-tokenizers-1" in [finding.code for finding in findings]
+        assert not findings.of("error", "warning")
+
+
+def _pipelines():
+    steps = [
+        BYTE_LEVEL,
+        BYTE_LEVEL | {"add_prefix_space": True},
+        METASPACE,
+        METASPACE | {"split": False},
+        METASPACE | {"prepend_scheme": "first"},
+        step("WhitespaceSplit"),
+        step("Digits", individual_digits=True),
+        step("Split", pattern={"Regex": "[0-9][0-9]"}, behavior="Isolated", invert=False),
+        step("Split", pattern={"String": ""}, behavior="Isolated", invert=False),
+        step("Sequence", pretokenizers=[]),
+    ]
+    for members in (*itertools.combinations(steps, 1), *itertools.product(steps, repeat=2)):
+        yield SOUND["roberta"] | {"pre_tokenizer": step("Sequence", pretokenizers=list(members))}
+    processors = [BYTE_LEVEL, template("$A"), template("$A", "$B $A"), SOUND["words"]["post_processor"]]
+    for members in (m for count in range(3) for m in itertools.product(processors, repeat=count)):
+        yield SOUND["words"] | {"post_processor": step("Sequence", processors=list(members))}
+    for name, change in [
+        ("roberta", {"dropout": 0.1}),
+        ("roberta", {"unk_token": "absent"}),
+        ("gpt", {"unk_token": "absent"}),
+        ("llama", {"vocab": {"<unk>": 0, "<0xE6>": 1}, "merges": []}),
+    ]:
+        yield SOUND[name] | {"model": SOUND[name]["model"] | change}
+    yield SOUND["words"] | {"pre_tokenizer": BYTE_LEVEL}
+    yield SOUND["words"] | {"normalizer": {"prepend": "▁"}}
+
+
+def test_the_note_about_version_1_appears_exactly_when_it_refuses_the_file():
+    configs = list(_pipelines())
+    judged = verdicts(map(json.dumps, configs), python=python_with_tokenizers_1())
+    for config, verdict in zip(configs, judged, strict=True):
+        hits = list(RULES["refused-by-tokenizers-1"].check(Subject(config)))
+        assert bool(hits) == (verdict == "refuses"), (config["pre_tokenizer"], config.get("post_processor"))

@@ -1,0 +1,58 @@
+"""The engine loads a file exactly when the library does."""
+
+import json
+
+import pytest
+import tokenizers
+
+import tokviz
+from tests.damage import SOUND, added, damaged, step
+from tests.support import python_with_tokenizers_1
+from tests.verdicts import verdicts
+from tokviz.engine.parts import find_faults
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("gpt", {"merges": ["a absent"]}),
+        ("gpt", {"end_of_word_suffix": 1}),
+        ("bert", {"max_input_chars_per_word": "100"}),
+        ("bert", {"merges": None}),
+    ],
+)
+def test_a_faulty_model_without_a_type_is_read_as_the_next_type_that_fits(name, change):
+    model = {key: value for key, value in SOUND[name]["model"].items() if key != "type"} | change
+    text = json.dumps(SOUND[name] | {"model": model})
+    library, tok = tokenizers.Tokenizer.from_str(text), tokviz.load(text.encode())
+    assert tok.model.type == type(library.model).__name__
+    assert tok.encode("a ab b").ids == library.encode("a ab b").ids
+
+
+def _is_object_as_list(fault):
+    """The library takes an object's values as a list too, as in ["NFC"]. No tool writes that."""
+    return fault.problem.startswith("[") and fault.problem.endswith("should be an object")
+
+
+def test_damaged_files_load_exactly_when_the_library_loads_them():
+    files = [damaged(seed) for seed in range(600, 1200)]
+    for text, verdict in zip(files, verdicts(files), strict=True):
+        faults = find_faults(json.loads(text))
+        if verdict == "refuses":
+            assert faults, text
+        else:
+            assert not [fault for fault in faults if not _is_object_as_list(fault)], text
+
+
+def test_format_2_refuses_unknown_keys_and_fills_in_what_its_converter_does():
+    model = {"vocab": {"a": 0}, "merges": []}
+    changes = [
+        {},
+        {"added_tokens": [added("<s>", 1)]},
+        {"decoder": step("Metaspace", replacement="▁")},
+        {"normaliser": None},
+        {"added_tokens": None},
+    ]
+    configs = [{"version": "2.0", "model": model, **change} for change in changes]
+    judged = verdicts(map(json.dumps, configs), python=python_with_tokenizers_1())
+    assert [bool(find_faults(config)) for config in configs] == [verdict == "refuses" for verdict in judged]
