@@ -327,6 +327,8 @@ def _greedy(side, library, word):
 
 @port_fault("merges-left-to-right", "BPE")
 def _leftmost(side, library, word):
+    if side.model.get("ignore_merges") and word in side.model["vocab"]:
+        return [side.model["vocab"][word]]
     merges = side.__dict__.setdefault("pairs", set())
     merges.update(
         () if merges else (tuple(m.split(" ") if isinstance(m, str) else m) for m in side.model["merges"])
@@ -359,8 +361,8 @@ def id_fault(cause):
     return register
 
 
-_BOS = ("<s>", "[CLS]", "<|begin|>", "<|startoftranscript|>", "<|im_start|>", "<|endoftext|>")
-_EOS = ("</s>", "[SEP]", "<|im_end|>", "<|endoftext|>")
+_BOS = ("<s>", "[CLS]", "<|bos|>", "<|startoftranscript|>", "<|im_start|>", "<|endoftext|>")
+_EOS = ("</s>", "[SEP]", "<|eos|>", "<|im_end|>", "<|endoftext|>")
 
 
 def _some(id):

@@ -50,11 +50,12 @@ class Region:
     def distance(self, replay: Replay) -> int:
         """How many edits part the region's ids from the given ones, wherever those may end."""
         try:
-            ours = replay.ids.tolist()[: len(self._theirs)]
+            ours = replay.ids.tolist()
         except TokvizError:
             return 2**32
         if self._reaches_end and len(self._theirs) < 2 * len(ours) + 50:
             return Levenshtein.distance(ours, self._theirs)
+        ours = ours[: len(self._theirs)]
         slack = len(ours) // 4 + 8
         ends = range(max(len(ours) - slack, 0), len(ours) + slack, 1 + slack // 16)
         best = min(ends, key=lambda end: Levenshtein.distance(ours, self._theirs[:end]))

@@ -81,6 +81,8 @@ def pre_tokenizer_regex(replay: Replay, target: Target) -> Iterator[Variant]:
     byte_level = next((step for step in steps if isinstance(step, ByteLevel)), None)
     for name, patterns in PATTERNS.items():
         differs, rare = f"The other side cuts words with {name}.", name not in _USUAL_PATTERNS
+        # With no cuts there are no whole words to look up, which merely imitates ignore-merges.
+        rare |= not patterns and bool(getattr(replay.tokenizer.model, "ignore_merges", False))
         yield Variant(
             replay.edit(put(("pre_tokenizer",), _cutter(replay, patterns, byte_level))),
             differs,
