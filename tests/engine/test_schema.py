@@ -50,6 +50,7 @@ def test_format_2_refuses_unknown_keys_and_fills_in_what_its_converter_does():
         {},
         {"added_tokens": [added("<s>", 1)]},
         {"decoder": step("Metaspace", replacement="▁")},
+        {"pre_tokenizer": step("Sequence", pretokenizers=[step("Sequence", pretokenizers=[])])},
         {"normaliser": None},
         {"added_tokens": None},
     ]

@@ -145,10 +145,6 @@ class Family(Generic[C]):
         if depth > MAX_SEQUENCE_NESTING:
             problem = f"Sequences are nested deeper than the limit of {MAX_SEQUENCE_NESTING}; flatten them"
             faults.append(Fault((self.slot,), "invalid", problem))
-        elif depth > 1 and format == "2.0" and self.slot == "pre_tokenizer":
-            faults.append(
-                Fault(keys, "invalid", "format 2.0 has no Sequence inside a Sequence here; flatten it")
-            )
         elif isinstance(members, list):
             for index, member in enumerate(members):
                 yield from self._read(member, (*place, index), format, faults)

@@ -222,7 +222,7 @@ class Replace(Searcher, Normalizer):
             return pieces.rewrite(lambda text: (text.replace(old, self.content), None))
 
         def replace_matches(texts: list[str]) -> list[Rewrite]:
-            counts, starts, ends = self.find(texts)
+            counts, starts, ends = self.find(texts, in_empty=self.format == "2.0")
             pieces.check_size(len(starts) * len(self.content))
             bounds = zip(texts, firsts(counts).tolist(), counts.cumsum().tolist(), strict=True)
             return [replaced(text, starts[a:b], ends[a:b], self.content) for text, a, b in bounds]

@@ -77,7 +77,8 @@ def _pipelines():
         step("Digits", individual_digits=True),
         step("Split", pattern={"Regex": "[0-9][0-9]"}, behavior="Isolated", invert=False),
         step("Split", pattern={"String": ""}, behavior="Isolated", invert=False),
-        step("Sequence", pretokenizers=[]),
+        step("Sequence", pretokenizers=[step("Whitespace")]),
+        step("Sequence", pretokenizers=[BYTE_LEVEL]),
     ]
     for members in (*itertools.combinations(steps, 1), *itertools.product(steps, repeat=2)):
         yield SOUND["roberta"] | {"pre_tokenizer": step("Sequence", pretokenizers=list(members))}

@@ -50,10 +50,11 @@ def default_for(config: Json, keys: Keys) -> Iterator[Any]:
     for key in ((str(keys[0]), name), name):
         if key in _DEFAULTS:
             yield _DEFAULTS[key]
-    ids = stated_ids(config) if name in ("id", "ids", "pad_id", "pad_token", "unk_token", "unk_id") else {}
     if keys[0] == "added_tokens":
-        yield from _for_added_token(name, owner, ids)
-    elif keys[0] == "post_processor":
+        yield from _for_added_token(name, owner, value_at(config, VOCAB))
+        return
+    ids = stated_ids(config) if name in ("ids", "pad_id", "pad_token", "unk_token", "unk_id") else {}
+    if keys[0] == "post_processor":
         yield from _for_template(config, keys, ids)
     elif name == "pad_id":
         yield ids.get(str(owner.get("pad_token")), 0)
@@ -62,15 +63,18 @@ def default_for(config: Json, keys: Keys) -> Iterator[Any]:
     elif name == "unk_token":
         yield unknown_token_among(ids) or (None if "merges" in owner else "[UNK]")
     elif name == "unk_id":
-        yield ids.get(unknown_token_among(ids) or "") if ids != {} else None
+        token = unknown_token_among(ids)
+        yield ids[token] if token else None
     elif name == "continuing_subword_prefix":
         yield None if "merges" in owner else "##"
 
 
-def _for_added_token(name: str, token: Json, ids: dict[str, int]) -> Iterator[Any]:
+def _for_added_token(name: str, token: Json, vocab: Any) -> Iterator[Any]:
     content = str(token.get("content"))
     is_special = token.get("special", content[:1] + content[-1:] in ("<>", "[]")) is True
-    values = {"special": is_special, "normalized": not is_special, "id": ids.get(content, len(ids))}
+    # The library ignores this id, and another rule sets it right once the file loads.
+    id, next_id = value_at(vocab, (content,)), len(vocab) if isinstance(vocab, dict | list) else 0
+    values = {"special": is_special, "normalized": not is_special, "id": id if type(id) is int else next_id}
     yield from [values[name]] if name in values else []
 
 

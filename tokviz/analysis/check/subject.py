@@ -32,6 +32,8 @@ CHARACTERS = tuple(
         ]
     )
 )
+#: Repeats fold into one finding with one text, so a file with thousands of them needs no search for each.
+_MAX_SEARCHES = 200
 
 
 class Subject:
@@ -46,6 +48,7 @@ class Subject:
         """`text` is the JSON as it was written. `similar` lends the tables that `config` shares with it."""
         self.config, self.text, self.notices = config, text, notices
         self.progress: Callable[[int, int], None] | None = None
+        self._searches = 0
         self.faults: tuple[Fault, ...] = ()
         self.loaded: Tokenizer | None = None
         try:
@@ -93,6 +96,9 @@ class Subject:
 
     def text_for(self, token: str) -> str | None:
         """A text that gives the token, if its own does."""
+        self._searches += 1
+        if self._searches > _MAX_SEARCHES:
+            return None
         text = self.text_of(token)
         candidates = (text.strip(), text, *(word + text for word in self.own_words[:1]))
         return next((each for each in candidates if self.tok.token_to_id(token) in self.ids(each)), None)

@@ -54,12 +54,7 @@ def read_model(
         return None
     own: list[Fault] = []
     model = _read_as(name, raw, format, own, previous)
-    if (
-        model is None
-        and format == "1.0"
-        and "type" not in raw
-        and not any("lacks the prefix" in fault.problem for fault in own)
-    ):
+    if model is None and format == "1.0" and "type" not in raw and not _panics(raw, own[0]):
         # The library then tries the other types without a word. An edit must not change the type that way.
         others = [other for other in MODELS if previous is None or other == previous.type]
         model = next(
@@ -81,3 +76,16 @@ def _read_as(
     table_faults = list(model.table_faults())
     faults.extend(table_faults)
     return None if table_faults else model
+
+
+def _panics(raw: dict[str, Any], first: Fault) -> bool:
+    """Whether the first faulty merge makes the library panic: it joins the sides in too small a buffer."""
+    if first.keys[:2] != ("model", "merges") or first.kind != "invalid":
+        return False
+    merge = raw["merges"][first.keys[2]]
+    left, right = merge.split(" ") if isinstance(merge, str) else merge
+    if left not in raw["vocab"] or right not in raw["vocab"]:
+        return False
+    tail_bytes = len(right.encode()) - len((raw.get("continuing_subword_prefix") or "").encode())
+    longest = max(len(token.encode()) for token in raw["vocab"])
+    return "lacks the prefix" in first.problem or len(left.encode()) + tail_bytes > longest

@@ -26,7 +26,7 @@ def _bpe(*tokens: str, **options: object) -> Json:
 
 def _uncovered(subject: Subject, texts: Sequence[str] = CHARACTERS) -> list[str]:
     """The texts of which the model drops a part, makes it unknown, or fails on it."""
-    model, found = subject.tok.model, {}
+    model, found = subject.tok.model, dict[str, None]()
     for text, word in subject.words(texts):
         try:
             if isinstance(model, BPE) and model.whole_word_id(word) is None:

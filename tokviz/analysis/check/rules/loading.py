@@ -56,7 +56,7 @@ def unknown_key(config: Json, fault: Fault) -> Hit:
 @refusal(
     "nested-too-deep",
     {"normalizer": _nested(MAX_SEQUENCE_NESTING + 1)},
-    claims=lambda fault: fault.problem.endswith(("flatten them", "Sequence here; flatten it")),
+    claims=lambda fault: fault.problem.endswith("flatten them"),
 )
 def nested_too_deep(config: Json, fault: Fault) -> Hit:
     """Sequences are nested too deep.

@@ -82,7 +82,7 @@ def step_fails(subject: Subject) -> Iterator[Hit]:
             cut_into_words(subject.tok.parts, [text])
         except TokvizError as error:
             step, message = culprit(subject.tok, error)
-            fix = step and (_without_doubling(subject, step) or without_step(step.keys))
+            fix = (_without_doubling(subject, step) or without_step(step.keys)) if step else None
             yield Hit(step.keys if step else ("added_tokens",), message, "The text gets no ids.", fix, text)
             return
 

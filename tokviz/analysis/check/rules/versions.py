@@ -19,6 +19,7 @@ from tokviz.formats.schema import Fault, Json
 
 Refusal = tuple[Keys, str]
 
+_MEMBERS = ("pre_tokenizer", "pretokenizers")
 #: The byte-level letters that Digits takes for numbers.
 _NUMERIC = "²³¹¼½¾"
 
@@ -78,11 +79,13 @@ def _steps(tok: Tokenizer) -> Iterator[Refusal]:
 
 
 def _pre_tokenizers(tok: Tokenizer) -> Iterator[Refusal]:
-    members = value_at(tok.config, ("pre_tokenizer", "pretokenizers"))
-    if isinstance(members, list) and any(value_at(member, ("type",)) == "Sequence" for member in members):
-        yield ("pre_tokenizer",), "it allows no Sequence inside a Sequence of pre-tokenizers"
-        return
-    steps = list(tok.parts.pre_tokenizers)
+    flat = {step.keys: step for step in tok.parts.pre_tokenizers}
+    for keys, inner in flat.items():
+        if len(keys) > 3 and isinstance(inner, pre.Metaspace | pre.ByteLevel):
+            yield keys, f"a {inner.type} may not stand in a Sequence inside a Sequence"
+    # The converter does not look into an inner Sequence, so None stands for one.
+    count = len(value_at(tok.config, _MEMBERS) or ()) if _MEMBERS[:1] not in flat else 0
+    steps = [flat.get((*_MEMBERS, index)) for index in range(count)] or [*flat.values()]
     lead = int(len(steps) > 1 and isinstance(steps[0], pre.WhitespaceSplit))
     if steps and isinstance(metaspace := steps[lead], pre.Metaspace):
         if lead and (metaspace.prepend_scheme != "always" or metaspace.split is False):
@@ -97,7 +100,7 @@ def _pre_tokenizers(tok: Tokenizer) -> Iterator[Refusal]:
     yield from _byte_level(tok, steps, others)
 
 
-def _byte_level(tok: Tokenizer, steps: Sequence[pre.PreTokenizer], others: int) -> Iterator[Refusal]:
+def _byte_level(tok: Tokenizer, steps: Sequence[pre.PreTokenizer | None], others: int) -> Iterator[Refusal]:
     for index, step in enumerate(steps):
         if isinstance(step, pre.ByteLevel):
             if not isinstance(tok.model, BPE):
@@ -107,11 +110,14 @@ def _byte_level(tok: Tokenizer, steps: Sequence[pre.PreTokenizer], others: int) 
                 yield (*step.keys, "add_prefix_space"), "it must be false beside other pre-tokenizers"
             for later in steps[index + 1 :]:
                 if not _cuts_text_as_it_cuts_bytes(later, tok.model):
-                    yield later.keys, f"this {later.type} cannot follow a ByteLevel"
+                    yield (
+                        (later or step).keys,
+                        f"a {later.type if later else 'Sequence'} cannot follow a ByteLevel",
+                    )
             return
 
 
-def _cuts_text_as_it_cuts_bytes(step: pre.PreTokenizer, model: BPE) -> bool:
+def _cuts_text_as_it_cuts_bytes(step: pre.PreTokenizer | None, model: BPE) -> bool:
     if isinstance(step, pre.Split):
         return re.fullmatch(r"(\[0-9\])+", step.expression or "") is not None
     if not isinstance(step, pre.Digits) or (model.continuing_subword_prefix, model.end_of_word_suffix) != (
