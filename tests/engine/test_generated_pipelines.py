@@ -78,3 +78,13 @@ def test_format_2():
     for answer, cases in accepted:
         tok = tokviz.load(answer["saved"].encode())
         assert_same_as_version_1(tok, cases, answer["results"])
+
+
+def test_format_2_replaces_in_a_text_that_an_earlier_step_emptied():
+    strip = {"type": "Strip", "strip_left": True, "strip_right": True}
+    steps = [strip, {"type": "Replace", "pattern": {"Regex": "^"}, "content": "a"}]
+    model = {"type": "WordLevel", "vocab": {"?": 0, "a": 1}, "unk_token": "?"}
+    source = json.dumps({"normalizer": {"type": "Sequence", "normalizers": steps}, "model": model})
+    cases = [(" ", None, True), ("", None, True)]
+    [answer] = ask_version_1([(source, cases)])
+    assert_same_as_version_1(tokviz.load(answer["saved"].encode()), cases, answer["results"])

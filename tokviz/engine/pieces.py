@@ -179,7 +179,10 @@ class Pieces:
             flat[is_moved.repeat(lengths)] = moved
         old = flat if len(results) == len(place) == 1 else flat[ranges(begins[place], counts)]
         chars = old + self.base.repeat(counts)
-        char_start, char_end = self.char_start[chars], self.char_end[chars]
+        # With no old characters at all, every new one is `nowhere`.
+        char_start, char_end = (
+            a[chars] if len(a) else chars.copy() for a in (self.char_start, self.char_end)
+        )
         if (nowhere := old < 0).any():
             char_start[nowhere] = char_end[nowhere] = self.start.repeat(counts)[nowhere]
         return replace(rewritten, base=firsts(counts), char_start=char_start, char_end=char_end)

@@ -52,9 +52,9 @@ class Searcher(Component):
             shown = quote(self.literal or self.expression)
             yield self.fault(str(error) if shown in str(error) else f"{shown}: {error}", "pattern", key)
 
-    def find(self, texts: list[str]) -> Cuts:
-        """The matches in each text. The library never searches an empty text."""
-        filled = np.fromiter(map(bool, texts), bool, len(texts))
+    def find(self, texts: list[str], *, in_empty: bool = False) -> Cuts:
+        """The matches in each text. An empty text is searched only if `in_empty` says so."""
+        filled = np.fromiter(map(bool, texts), bool, len(texts)) | in_empty
         if self.format == "2.0" and self.literal == "":
             filled[:] = False
         if filled.all():
