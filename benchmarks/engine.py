@@ -31,9 +31,7 @@ def load_and_encode(load: Callable[[str], Any], path: str, text: str) -> tuple[f
 
 def main() -> int:
     sheet, text = Sheet(), english()
-    print(
-        f"{len(text):,} characters, {len(set(text.split())):,} distinct words; tokenizers {tokenizers.__version__}"
-    )
+    print(f"{len(text):,} characters, {len(set(text.split())):,} distinct words")
     for name, path in tokenizer_files().items():
         loaders = (tokviz.load, tokenizers.Tokenizer.from_file)
         ours, theirs = zip(

@@ -61,7 +61,7 @@ def library_seconds(text: str) -> float:
 
 
 def messages_while_looking(app: App, sent: list[object]) -> int:
-    app.page.locator("[data-step]").first.click()
+    app.page.locator("[data-stage]").first.click()
     app.settle()
     before = len(sent)
     for token in app.page.locator("[data-token-id]").all()[:10]:

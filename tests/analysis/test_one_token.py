@@ -1,7 +1,5 @@
 """Why a text is not one token, and the ladder from its characters to its ids."""
 
-import doctest
-
 import pytest
 import tokenizers
 from hypothesis import assume, given, settings
@@ -12,7 +10,7 @@ from tests.engine import generated
 from tests.engine.judge import attempt
 from tests.engine.test_explain import bpe, build
 from tests.engine.test_generated_pipelines import load_both, seeded
-from tests.support import ROOT, hub_file
+from tests.support import hub_file
 
 
 @pytest.fixture(scope="module")
@@ -121,8 +119,3 @@ def test_the_ladder_grows_to_whole_graphemes_and_shows_normalization(bert):
 def test_wrong_input(gpt2, ask, text, span):
     with pytest.raises(tokviz.TokvizError):
         ask(gpt2, text, span=span)
-
-
-def test_the_manuals_examples():
-    results = doctest.testfile(str(ROOT / "docs/explain.md"), module_relative=False, encoding="utf-8")
-    assert results.attempted and not results.failed

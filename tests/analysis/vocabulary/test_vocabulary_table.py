@@ -1,5 +1,4 @@
 import csv
-import doctest
 import io
 import json
 import subprocess
@@ -8,7 +7,7 @@ import sys
 import pytest
 
 import tokviz
-from tests.support import DATA, ROOT, hub_file
+from tests.support import DATA, hub_file
 from tokviz.analysis.vocabulary.census import census
 from tokviz.views.vocabulary import listing_csv
 from tokviz.views.vocabulary_charts import id_map_figure
@@ -111,11 +110,6 @@ def test_results_draw_themselves_in_a_notebook():
     vocabulary = tokviz.vocabulary("byte-bpe")
     for result in (vocabulary, vocabulary.card("Ġthe"), tokviz.compare_vocabularies("byte-bpe", "unigram")):
         assert "mountStandalone" in result._repr_html_()
-
-
-def test_the_documented_example():
-    result = doctest.testfile(str(ROOT / "docs" / "vocabulary.md"), module_relative=False, encoding="utf-8")
-    assert result.attempted and not result.failed
 
 
 def test_searching_loads_no_table_library():

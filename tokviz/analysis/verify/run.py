@@ -157,7 +157,7 @@ class _Runner:
         if other := self._decoded_otherwise:
             notes.append(
                 f"The file's decoded text differs in {counted(len(other), 'matching case')}, "
-                f"first in case {other[0]}. That is no failure: wrappers such as transformers tidy decoded text."
+                f"first in case {other[0]}. That is no failure, as wrappers often tidy decoded text."
             )
         if self._undiagnosed:
             notes.append(
