@@ -42,6 +42,8 @@ def hub_download_seconds(size_bytes: int) -> float:
 
 # The app's memory: all parsed tokenizers together (estimated), and the files that one visitor may keep open.
 MAX_CACHE_BYTES = 1_000_000_000
+MAX_RESULT_BYTES = 1_500_000_000
+MAX_WORD_CACHE_BYTES = 100_000_000
 MAX_VISITOR_FILES = 16
 MAX_VISITOR_BYTES = 120_000_000
 

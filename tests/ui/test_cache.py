@@ -47,3 +47,10 @@ def test_an_interrupted_build_is_tried_again():
     with pytest.raises(ZeroDivisionError):
         cache.get("file", "table", lambda: 1 / 0, size=1)
     assert cache.get("file", "table", lambda: 2, size=1) == 2
+
+
+def test_one_file_cannot_outgrow_the_cache_with_its_variants():
+    cache = Cache(100)
+    for key in range(40):
+        cache.get("file", key, object, size=10)
+    assert cache.size == 100

@@ -16,6 +16,8 @@ from tokviz import limits
 
 T = TypeVar("T")
 
+_ITEMS_OF_ONE_PAGE = 8  # with fewer kept, a page would evict what its own next run needs
+
 
 @dataclass(frozen=True, eq=False)
 class Content:
@@ -79,6 +81,8 @@ class Cache:
         while self.size > self._max_bytes and len(self._files) > 1:
             _, items = self._files.popitem(last=False)
             self.size -= sum(item.size for item in items.values())
+        while self.size > self._max_bytes and len(in_use) > _ITEMS_OF_ONE_PAGE:
+            self.size -= in_use.popitem(last=False)[1].size
 
 
 CACHE = Cache(limits.MAX_CACHE_BYTES)

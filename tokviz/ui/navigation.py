@@ -8,6 +8,7 @@ import streamlit as st
 from tokviz.ui import picker, share
 from tokviz.ui.components import read_asset
 from tokviz.ui.guard import guard
+from tokviz.ui.results import Results
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def run(folder: Path) -> None:
     st.logo(read_asset("ui/logo.svg"), icon_image=read_asset("ui/icon.svg"), size="large")
     st.html(f"<style>{read_asset('ui/shell.css')}</style>")
     if st.session_state.get("page") != spec.name:
-        st.session_state.update(page=spec.name, results={})
+        st.session_state.update(page=spec.name, results=Results())
     with st.container():
         share.open_link(spec.name)
     with st.container(key="share"):

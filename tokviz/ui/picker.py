@@ -9,6 +9,7 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from tokviz.errors import TokvizError
 from tokviz.formats.files import RawFile
@@ -156,9 +157,12 @@ def _upload_form(side: Side) -> None:
 
 def take_upload(key: str) -> RawFile | None:
     """An upload widget's file. Streamlit is made to forget it, or it would stay until the visitor leaves."""
-    file, context = st.session_state.get(key), get_script_run_ctx()
-    if not file:
-        return None
+    # A click during the run that took the file sends it again, and it is then a DeletedFile.
+    return take_file(file) if isinstance(file := st.session_state.get(key), UploadedFile) else None
+
+
+def take_file(file: UploadedFile) -> RawFile:
+    context = get_script_run_ctx()
     if context and isinstance(files := context.uploaded_file_mgr, MemoryUploadedFileManager):
         files.remove_file(context.session_id, file.file_id)
     return RawFile(file.name, file.getvalue())

@@ -12,14 +12,16 @@ if st.button("Open in the stepper"):
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import streamlit as st
 
+from tokviz.formats.files import RawFile
 from tokviz.ui.cache import share
+from tokviz.ui.results import ALLOWANCE, Results
 from tokviz.ui.startup import starting_workspace
-from tokviz.ui.workspace import Entry, Origin, Side, Workspace
+from tokviz.ui.workspace import PARSED_WEIGHT, Entry, Origin, Side, Workspace
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _DERIVED = Origin("derived")
+_BYTES_A_CHARACTER = 400  # of a trace with its views: 170 with WordPiece, 530 where most tokens are bytes
 
 
 def workspace() -> Workspace:
@@ -110,14 +113,28 @@ def remember(name: str, depends_on: object, build: Callable[[], T]) -> T:
 
         trace = state.remember("trace", (tok, given), lambda: tok.trace(given.text, given.pair))
 
-    Results are dropped on a page switch, so that a visitor holds one page's worth at most.
+    Results are dropped on a page switch, so that a visitor holds one page's worth at most, and when
+    the server is short of room (see `tokviz.ui.results`).
     """
-    results = st.session_state.setdefault("results", {})
+    results: Results = st.session_state.setdefault("results", Results())
     held = results.get(name)
     if held is None or held[0] != depends_on:
+        held = None  # or the old result would stay in memory while the new one is built
         results.pop(name, None)
+        ALLOWANCE.charge(results, _sizes(results, depends_on))
         held = results[name] = (depends_on, build())
     return cast(T, held[1])
+
+
+def _sizes(results: Results, depends_on: object) -> dict[Hashable, int]:
+    """Results grow with the texts and files behind them, and keep A and B alive once the cache lets go."""
+    space = workspace()
+    texts = [space.text, space.pair, *st.session_state.get("texts", {}).values()]
+    inputs = [depends_on, *(held[0] for held in results.copy().values())]
+    files = {part for each in inputs if isinstance(each, tuple) for part in each if isinstance(part, RawFile)}
+    own = _BYTES_A_CHARACTER * sum(map(len, texts)) + PARSED_WEIGHT * sum(len(file.data) for file in files)
+    shared = (space.entry("a").content, space.entry("b").content)
+    return {id(results): own, **{content.digest: PARSED_WEIGHT * len(content.data) for content in shared}}
 
 
 def bound(key: str, value: T, store: Callable[[T], object]) -> dict[str, Any]:

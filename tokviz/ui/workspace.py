@@ -26,8 +26,8 @@ OriginKind = Literal["sample", "hub", "upload", "paste", "command line", "derive
 DEFAULT_TEXT = "Héllo, unbelievable tokenizers! 東京 🤗"
 DEFAULT_PAIR = "They come in pairs, too."
 
-# Estimates of memory, as multiples of the file's size.
-_PARSED_WEIGHT = 15
+# Estimates of memory, as multiples of the file's size. GPT-2's, which has no spaces to spare, takes 20.
+PARSED_WEIGHT = 20
 _DERIVED_WEIGHT = 5
 _SMALLEST_WEIGHT_BYTES = 200_000
 
@@ -72,7 +72,9 @@ class Entry:
         if isinstance(parsed, str):
             raise LoadError(self.name, parsed)
         key = ("variant", self.name, json.dumps(list((edits or {}).items())))
-        return self.derived(key, lambda: _variant(parsed, self.name, edits or {}), weight=1)
+        # Only an edit of the model can need tables of its own.
+        weight = PARSED_WEIGHT // 2 if any(path.startswith("model") for path in edits or {}) else 1
+        return self.derived(key, lambda: _variant(parsed, self.name, edits or {}), weight=weight)
 
     def derived(self, key: Hashable, build: Callable[[], T], *, weight: int = _DERIVED_WEIGHT) -> T:
         """Something worked out from this file alone, built once and evicted with the parsed tokenizer.
@@ -86,7 +88,7 @@ class Entry:
         return CACHE.get(self.content.digest, key, build, size=size)
 
     def _parsed(self) -> Tokenizer | str:
-        return self.derived("parsed", lambda: _parse(self.data), weight=_PARSED_WEIGHT)
+        return self.derived("parsed", lambda: _parse(self.data), weight=PARSED_WEIGHT)
 
 
 def _parse(data: bytes) -> Tokenizer | str:

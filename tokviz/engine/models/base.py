@@ -1,10 +1,13 @@
 """What the models share: a vocabulary that variants reuse, and a cache of words that they do not."""
 
+import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
+from tokviz import limits
 from tokviz.engine.component import Component
 from tokviz.engine.models.vocabulary import Vocabulary, id_faults
 from tokviz.errors import quote
@@ -18,6 +21,28 @@ SAME_SPAN = 0
 
 _CACHED_WORDS = 20_000
 _CACHED_LENGTH = 64
+_BYTES_A_WORD, _BYTES_A_TOKEN = 300, 25
+
+
+class WordCache(dict[str, Subwords]):
+    """One model's words. A small file's can outweigh it a thousand times, so all models share one bound."""
+
+    _filled: ClassVar[weakref.WeakValueDictionary[int, "WordCache"]] = weakref.WeakValueDictionary()
+    _added_bytes = 0
+    _lock = threading.Lock()
+
+    def keep(self, words: dict[str, Subwords]) -> None:
+        size = _BYTES_A_WORD * len(words) + _BYTES_A_TOKEN * sum(len(ids) for ids, _, _ in words.values())
+        with self._lock:
+            if len(self) > _CACHED_WORDS:
+                self.clear()
+            WordCache._added_bytes += size
+            if WordCache._added_bytes > limits.MAX_WORD_CACHE_BYTES:
+                for cache in self._filled.values():
+                    cache.clear()
+                WordCache._added_bytes = size
+            self._filled[id(self)] = self
+            self.update(words)
 
 
 class Model(Component):
@@ -50,17 +75,15 @@ class Model(Component):
             yield from id_faults(self.vocab)
 
     @cached_property
-    def word_cache(self) -> dict[str, Subwords]:
-        return {}
+    def word_cache(self) -> "WordCache":
+        return WordCache()
 
     def tokenize_all(self, words: list[str]) -> list[Subwords]:
         """Tokenize distinct words, remembering short ones for the next keystroke."""
         cache = self.word_cache
         known = list(map(cache.get, words))
         new = self._tokenize_new([word for word, result in zip(words, known, strict=True) if result is None])
-        if len(cache) > _CACHED_WORDS:
-            cache.clear()
-        cache.update(
+        cache.keep(
             {w: result for w, result in islice(new.items(), _CACHED_WORDS) if len(w) <= _CACHED_LENGTH}
         )
         return [result or new[word] for word, result in zip(words, known, strict=True)]

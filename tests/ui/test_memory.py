@@ -1,0 +1,90 @@
+"""What a server holds for its visitors is bounded, and the estimates behind the bounds are near the truth."""
+
+import gc
+import random
+import string
+import tracemalloc
+import weakref
+
+import pytest
+
+import tokviz
+from tests.apptest import open_page
+from tests.support import ROOT, hub_file
+from tokviz import limits
+from tokviz.ui import state, workspace
+from tokviz.ui.cache import Cache, share
+from tokviz.ui.results import Allowance, Results
+
+PROSE = (ROOT / "sample_configs" / "languages.txt").read_text(encoding="utf-8")
+
+
+def holding(allowance, **sizes):
+    results = Results()
+    allowance.charge(results, sizes)
+    results["trace"] = ("text", "tokens")
+    return results
+
+
+def test_the_visitor_who_has_been_idle_longest_makes_room():
+    allowance = Allowance(100)
+    busy, idle = holding(allowance, busy=40), holding(allowance, idle=40)
+    allowance.charge(busy, {"busy": 40})
+    new = holding(allowance, new=40)
+    assert (bool(busy), bool(idle), bool(new)) == (True, False, True)
+
+
+def test_a_shared_tokenizer_counts_once_and_a_visitor_who_left_not_at_all():
+    allowance = Allowance(100)
+    staying = [holding(allowance, gpt2=60) for _ in range(30)]
+    left = weakref.ref(holding(allowance, left=40))
+    holding(allowance, new=40)
+    assert all(staying)
+    assert left() is None
+
+
+def test_a_visitor_whose_results_were_dropped_gets_them_back(monkeypatch):
+    monkeypatch.setattr(state, "ALLOWANCE", Allowance(1))
+    first = open_page(text="one")
+    assert first.session_state["results"]
+    open_page(text="two")
+    assert not first.session_state["results"]
+    assert not first.run().exception
+    assert first.session_state["results"]["pipeline-views"][1].trace.sources == ("one",)
+
+
+@pytest.mark.parametrize("model", ["gpt2", "bert-base-uncased"])
+def test_the_cache_does_not_underestimate_a_tokenizer_and_frees_it_without_a_collection(model, monkeypatch):
+    monkeypatch.setattr(workspace, "CACHE", cache := Cache(1))
+    entry = workspace.Entry(model, workspace.Origin("upload"), share(hub_file(model).read_bytes()))
+    tokviz.load(entry.data).trace(PROSE[:500])  # the Unicode tables are nobody's
+    gc.disable()
+    tracemalloc.start()
+    try:
+        entry.tokenizer().trace(PROSE[:500])
+        held, estimate = tracemalloc.get_traced_memory()[0], cache.size
+        cache.get("another file", "parsed", object, size=1)
+        left = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert estimate / 3 < held < estimate
+    assert left < held / 20
+
+
+def test_the_word_caches_of_all_tokenizers_share_one_bound(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_WORD_CACHE_BYTES", 300_000)
+    letters = random.Random(0)
+    text = " ".join("".join(letters.choices(string.ascii_lowercase, k=8)) for _ in range(200))
+    tokenizers = [tokviz.load("wordpiece") for _ in range(12)]
+    ids = tokenizers[0].encode(text).ids
+    tracemalloc.start()
+    try:
+        assert all(tokenizer.encode(text).ids == ids for tokenizer in tokenizers)
+        with_words = tracemalloc.get_traced_memory()[0]
+        assert len(tokenizers[-1].model.word_cache) == 200
+        for tokenizer in tokenizers:
+            tokenizer.model.word_cache.clear()
+        assert with_words - tracemalloc.get_traced_memory()[0] < 300_000
+    finally:
+        tracemalloc.stop()
