@@ -225,10 +225,18 @@ def _text(value: Any, keys: Keys) -> str | Words | None:
 def _ids(value: Any, keys: Keys) -> tuple[int, ...]:
     if not isinstance(value, list):
         raise _fault(keys, value, "a list of ids")
-    for index, id in enumerate(value):
-        if type(id) is not int or not 0 <= id <= MAX_ID:
-            raise _fault((*keys, index), id, f"a whole number from 0 to {MAX_ID:,}")
-    return tuple(value)
+    ids = tuple(id if type(id) is int else _whole(id) for id in value)
+    for index, id in enumerate(ids):
+        if not 0 <= id <= MAX_ID:
+            raise _fault((*keys, index), value[index], f"a whole number from 0 to {MAX_ID:,}")
+    return ids
+
+
+def _whole(value: Any) -> int:
+    """pandas writes 39.0, and JavaScript's BigInt "39". Anything else gives -1."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return int(value) if isinstance(value, str) and value.isdecimal() and len(value) <= 10 else -1
 
 
 def _field(key: str, value: Any, keys: Keys) -> Any:
@@ -245,7 +253,9 @@ def _fault(keys: Keys, value: Any, expected: str) -> _ShapeError:
 
 
 def _with_texts(cases: Sequence[GoldenCase], texts: Sequence[str], name: str) -> tuple[GoldenCase, ...]:
-    if (count := cases[-1].number) != len(texts):
+    count = cases[-1].number
+    # Only the count can tell an empty text from a blank line that an editor left at the end.
+    if len(texts) < count or any(text.strip() for text in texts[count:]):
         raise TokvizError(
             f"{name} has {len(texts):,} texts for {count:,} cases. Give one text a case, in order."
         )

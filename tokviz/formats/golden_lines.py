@@ -13,7 +13,7 @@ _ID_LINE = re.compile(r"[ \t]*(?:[0-9]{1,10}(?:[ \t]+|\Z))*")
 
 def holds_texts(file: RawFile) -> bool:
     """Whether this is llama.cpp's `.inp` file."""
-    return f"\n{_MARKER}" in decode_text(file.data, file.name)[0]
+    return re.search(f"[\r\n]{_MARKER}", decode_text(file.data, file.name)[0]) is not None
 
 
 def id_lines(file: RawFile, count: int | None) -> list[list[int]] | None:
@@ -38,8 +38,10 @@ def id_lines(file: RawFile, count: int | None) -> list[list[int]] | None:
 def read_texts(file: RawFile) -> tuple[list[str], tuple[str, ...]]:
     """The texts, and notices: a JSON list of strings, llama.cpp's `.inp`, or one text a line."""
     text, notices = decode_text(file.data, file.name)
+    if "\n" not in text:
+        text = text.replace("\r", "\n")  # as Excel for Mac ends lines
     if holds_texts(file):
-        if f"{_MARKER}\r\n" in text:
+        if re.search(f"{_MARKER}[ \t]*\r\n", text):
             text = text.replace("\r\n", "\n")
             notices += (f"{file.name} was saved with Windows line endings, which were read as plain ones.",)
         *texts, rest = _SEPARATOR.split(text)
