@@ -220,8 +220,11 @@ export function mountStandalone(element, render, css, data) {
   const shadow = element.attachShadow({ mode: "open" });
   shadow.append(el("style", {}, css));
   const view = createView(shadow, render, null);
-  // A notebook takes arrow keys and Enter for moving between its cells.
-  element.setAttribute("data-lm-suppress-shortcuts", "true");
+  // JupyterLab takes arrow keys and Enter for moving between its cells. It keeps its chords: save, and run.
+  const claimKey = ({ ctrlKey, metaKey, shiftKey, key }) =>
+    element.toggleAttribute("data-lm-suppress-shortcuts", !(ctrlKey || metaKey || (shiftKey && key === "Enter")));
+  element.addEventListener("focusin", () => addEventListener("keydown", claimKey, true));
+  element.addEventListener("focusout", () => removeEventListener("keydown", claimKey, true));
   view.data = data;
   view.redraw();
 }
