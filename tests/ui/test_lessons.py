@@ -7,14 +7,16 @@ from tokviz.formats.sources import samples
 from tokviz.ui.learn import inputs
 
 
-def walk(at):
-    for title in LESSONS:
+def walk(at, titles=LESSONS):
+    for title in titles:
         at.session_state["sections"] = {"learn": title}
         assert not at.run().exception, (title, at.exception)
         assert not [html for html in at.get("html") if 'role="alert"' in html.proto.body], shown_text(at)
 
 
-@pytest.mark.parametrize("sample", [sample.name for sample in samples()])
+@pytest.mark.parametrize(
+    "sample", ["byte-bpe", "sentencepiece-bpe", "unigram", "wordlevel-stories", "bpe-broken"]
+)
 def test_every_lesson_works_whatever_is_in_the_sidebar(sample):
     walk(open_page("learn", a=sample))
 
@@ -25,6 +27,12 @@ def test_every_lesson_takes_odd_text(text):
     walk(at)
     at.session_state["texts"] = dict.fromkeys(at.session_state["texts"], text)
     walk(at)
+
+
+def test_two_lessons_can_have_the_same_text_and_tokenizer():
+    at = open_page("learn")
+    at.session_state["texts"] = {"learn-subwords": "same", "learn-wordpiece": "same"}
+    walk(at, ["Why subwords", "WordPiece", "Why subwords"])
 
 
 def test_a_slash_starts_a_label_only_before_a_capital():

@@ -25,7 +25,7 @@ def why_subwords() -> None:
     tokenizer = lesson_tokenizer("wordpiece", _cuts_words)
     text = lesson_text("subwords", "The children went snowboarding in unbelievable weather.", tokenizer)
     encoding = state.remember(
-        "lesson", (tokenizer, text), lambda: tokenizer.encode(text, add_special_tokens=False)
+        "lesson-cuts", (tokenizer, text), lambda: tokenizer.encode(text, add_special_tokens=False)
     )
     cuts = three_cuts(encoding)
     show(cuts_view(encoding, cuts), key="learn-cuts")

@@ -79,7 +79,7 @@ def word_labels() -> None:
     )
     tokenizer = lesson_tokenizer("wordpiece", lambda tokenizer: tokenizer.model.type != "WordLevel")
     words, labels = read_labelled(text)
-    encoding = state.remember("lesson", (tokenizer, words), lambda: tokenizer.encode(words))
+    encoding = state.remember("lesson-labels", (tokenizer, words), lambda: tokenizer.encode(words))
     aligned = align(encoding.word_ids[:SHOWN_TOKENS], labels, every_subword=rule == _RULES[1])
     show(labels_view(encoding, labels, aligned), key="learn-labels")
     _warn_of_lost_word(encoding, words)

@@ -50,7 +50,7 @@ def _explained(model: str, sample: str, default: str) -> None:
     tokenizer = lesson_tokenizer(sample, lambda tokenizer: tokenizer.model.type == model)
     text = lesson_text(model.lower(), default, tokenizer)
     trace = state.remember(
-        "lesson", (tokenizer, text), lambda: tokenizer.trace(text, add_special_tokens=False)
+        "lesson-trace", (tokenizer, text), lambda: tokenizer.trace(text, add_special_tokens=False)
     )
     if word := _chosen_word(trace, view_state(key).get("selection")):
         show(words_view(trace.encoding, (word.start, word.end)), key=key)
