@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from tokviz.analysis.diagnose import Diagnosis, Opinion
 
 _DID_NOT_RUN = ("not installed", "busy")
-_NO_IDS = {"matches": False, "first_difference": None, "explanations": [], "clues": None, "complete": True}
+_NO_IDS: dict[str, Any] = {
+    "matches": False,
+    "first_difference": None,
+    "explanations": [],
+    "clues": None,
+    "complete": True,
+}
 
 
 @click.command("diagnose")

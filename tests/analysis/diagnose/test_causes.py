@@ -88,6 +88,13 @@ def test_a_fault_in_the_real_library_is_named(cause):
         ("wordpiece", "a naïve (boat) 東京", ("punctuation-split", 0), ("strip-accents", 0)),
         ("byte-bpe", "The Ferry\nleaves", ("crlf", 0), ("lowercase", 0)),
         ("byte-bpe", "The unsinkable ferry", ("piecewise-encoding", 1), ("id-shift", 0)),
+        (
+            "byte-bpe",
+            "The unsinkable ferry leaves at seven, or at eight",
+            ("piecewise-encoding", 1),
+            ("truncation", 0),
+        ),
+        ("byte-bpe", "The unsinkable Ferry", ("piecewise-encoding", 1), ("lowercase", 0)),
         (LEGACY, "the boat 東京 is here", ("byte-fallback", 0), ("fuse-unk", 0)),
         (LEGACY, "the boat is here", ("dummy-prefix-omitted", 0), ("padding", 1)),
         (BYTES, "the lighthouse at sea", ("ignore-merges", 0), ("double-bos", 0)),

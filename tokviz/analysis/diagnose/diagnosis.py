@@ -75,7 +75,7 @@ def _difference(encoding: Encoding, theirs: Ints) -> Difference:
     if not len(written):
         return Difference(index, ours, other, 0, (0, 0))
     # A token from the template or the padding has no text, so the place is the nearest edge of one that has.
-    near = int(written[max(np.searchsorted(written, index, side="right") - 1, 0)])
+    near = int(written[max(int(np.searchsorted(written, index, side="right")) - 1, 0)])
     start, end = int(columns.source_start[near]), int(columns.source_end[near])
     span = (start, end) if near == index else (start, start) if near > index else (end, end)
     return Difference(index, ours, other, int(columns.source[near]), span)

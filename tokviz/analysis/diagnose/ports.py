@@ -9,7 +9,8 @@ import regex
 
 from tokviz.analysis.diagnose.replay import Quirk
 from tokviz.engine.models import BPE, Model, Subwords, Unigram, WordPiece
-from tokviz.engine.models.bpe import CharEvent, MergeEvent
+from tokviz.engine.models.bpe import CharEvent
+from tokviz.engine.models.merges import MergeEvent
 from tokviz.engine.models.wordpiece import Lookup
 from tokviz.engine.tokenizer import Tokenizer
 

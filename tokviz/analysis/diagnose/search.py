@@ -18,6 +18,8 @@ from tokviz.analysis.diagnose.target import Target, common_prefix
 from tokviz.errors import TokvizError
 
 ORDER = sorted(CAUSES.values(), key=lambda cause: cause.level)
+#: The one fitted cause that encodes the text again.
+_CUT = "piecewise-encoding"
 _MOST_CONFIRMED = 6
 _MOST_CONTINUED = 6
 
@@ -82,7 +84,7 @@ class Search:
             self._pair_all(root, firsts)
 
     def _pair_focused(self, firsts: list[Path]) -> None:
-        late = [cause for cause in ORDER if cause.level >= Level.FRAME and cause.name != "piecewise-encoding"]
+        late = [cause for cause in ORDER if cause.level >= Level.FRAME and cause.name != _CUT]
         for path in firsts:
             if path[-1].cause in late:
                 self._try(path, late)
@@ -115,6 +117,8 @@ class Search:
                 causes = _partners(path[-1].cause, deep)
                 if is_wanted is is_possible:
                     causes = [] if path[-1].variant.rare else [c for c in causes if c.level < Level.FRAME]
+                elif path[-1].cause.level < Level.FRAME and self._changes_nothing(path):
+                    causes = [c for c in causes if c.level < Level.FRAME or c.name == _CUT]
                 self._try(path, causes, partial(is_wanted, path[-1]))
             if self._found:
                 return
@@ -142,7 +146,7 @@ class Search:
 
     def _focused(self, path: Path, causes: list[Cause]) -> Iterator[Path]:
         """The causes that bring the first difference's region closer, then those that need no encoding."""
-        replay, cut = self._replay(path), CAUSES["piecewise-encoding"]
+        replay, cut = self._replay(path), CAUSES[_CUT]
         hopeful = self._hopeful(replay, [cause for cause in causes if cause.level < Level.FRAME])
         best = None
         for distance, cause, local in hopeful[:_MOST_CONFIRMED]:

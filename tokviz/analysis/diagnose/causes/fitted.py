@@ -18,6 +18,7 @@ from tokviz.errors import quote
 _LARGEST_SHIFT = {0: 0, 1: 2, 2: 8}
 _MOST_CUTS = 80
 _COMPARED_TOKENS = 24
+_TOKENS_BEFORE_A_CUT = 8
 
 
 @cause(Level.FITTED, reports=3, evidence=3)
@@ -78,6 +79,18 @@ def _letters(replay: Replay, ids: Ints) -> str:
     return "".join(unicodedata.normalize("NFKD", text).casefold().split())
 
 
+def _may_be_a_cut(replay: Replay, ours: Ints, theirs: Ints, length: int) -> bool:
+    """A cut changes a few tokens, and they spell the same letters. Truncation then moves the end too."""
+    truncation = replay.tokenizer.truncation
+    is_full = truncation is not None and length >= truncation.max_length
+    if not is_full and max(len(ours), len(theirs)) > _COMPARED_TOKENS:
+        return False
+    if replay.shift or replay.tokenizer.unk_id in (*ours[:4].tolist(), *theirs[:4].tolist()):
+        return is_full or min(len(ours), len(theirs)) <= _TOKENS_BEFORE_A_CUT
+    x, y = _letters(replay, ours), _letters(replay, theirs)
+    return x[: len(y)][:12] == y[: len(x)][:12] if is_full else x == y
+
+
 def _differing_stretch(replay: Replay, target: Target) -> tuple[int, range]:
     """Which text a cut would lie in, and where. Nowhere, if the differing tokens spell other letters."""
     columns, theirs = replay.columns, target.unpadded(replay.tokenizer)
@@ -86,17 +99,11 @@ def _differing_stretch(replay: Replay, target: Target) -> tuple[int, range]:
     first = common_prefix(ours, theirs)
     tail = common_prefix(ours[first:][::-1], theirs[first:][::-1])
     a, b = ours[first : len(ours) - tail], theirs[first : len(theirs) - tail]
-    if replay.shift:
-        is_plausible = first + tail > 2 or abs(replay.shift.amount) < 4
-    else:
-        x, y = _letters(replay, a), _letters(replay, b)
-        is_unknown = replay.tokenizer.unk_id in (*a[:4].tolist(), *b[:4].tolist())
-        is_plausible = is_unknown or x[: len(y)][:12] == y[: len(x)][:12]
-    near = columns[max(first - 1, 0) : min(len(ours) - tail + 1, first + _MOST_CUTS)]
+    near = columns[max(first - 1, 0) : min(len(ours) - tail + 1, first + _TOKENS_BEFORE_A_CUT)]
     written = columns.source[first:][columns.source[first:] >= 0]
     source = int(written[0] if len(written) else columns.source.max(initial=-1))
     own = (near.source == source) & (source >= 0)
-    if not is_plausible or not own.any():
+    if not own.any() or not _may_be_a_cut(replay, a, b, len(theirs)):
         return 0, range(0)
     start, end = int(near.source_start[own].min()), int(near.source_end[own].max())
     return source, range(max(start, 1), min(end + 2, len(replay.given.sources[source])))[:_MOST_CUTS]

@@ -27,7 +27,8 @@ def _switched(step: C) -> C:
     if step.type not in _READ_TABLES:
         return step
     fields = {name: getattr(step, name) for name in type(step).model_fields}
-    return step.model_construct(**fields | {"format": _other(step.format)})
+    fields["format"] = _other(step.format)
+    return step.model_construct(**fields)
 
 
 def _with_other_tables(tokenizer: Tokenizer) -> Tokenizer:
