@@ -112,6 +112,7 @@ def _file_row(held: Uploads, name: str) -> None:
             "Column",
             columns,
             index=None,
+            format_func=lambda name: f"Column: {name}",
             placeholder="Choose the text's column",
             width=220,
             label_visibility="collapsed",

@@ -76,7 +76,7 @@ def measures(max_length: int) -> Iterator[Measure]:
 def describe(figures: Figures) -> str:
     """`12 texts, 80 words, 431 bytes`."""
     sizes = (("text", figures.texts), ("word", figures.words), ("byte", figures.bytes))
-    column = f" in the column {figures.column}" if figures.column else ""
+    column = f" in the column “{figures.column}”" if figures.column else ""
     return ", ".join(f"{size:,} {noun}{'s' * (size != 1)}" for noun, size in sizes) + column
 
 

@@ -80,6 +80,8 @@ def length_figure(columns: Sequence[Figures], max_length: int) -> go.Figure:
     if max_length <= bins * width:
         label = {"annotation_text": f"max_length {max_length:,}", "annotation_position": "top right"}
         figure.add_vline(max_length, line={"dash": "dash", "color": _GREY}, **label)
+    if columns[0].texts < 10:
+        figure.update_yaxes(dtick=1)
     return figure.update_layout(xaxis_title="tokens in one text", yaxis_title="texts", bargap=0.1)
 
 

@@ -1,5 +1,7 @@
 """Measures tokenizers one after another, so that memory grows with neither their number nor the text."""
 
+import contextlib
+import ctypes
 import gc
 import itertools
 import os
@@ -69,7 +71,8 @@ def measure(
     notices = _check(corpora)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         subjects = _subjects(tokenizers, Path(folder) if engine == "auto" else None)
-        gc.collect()  # the parsed files must be gone before the library loads its own copy
+        if engine == "auto":
+            _release_memory()
         sizes = [max(corpus.size, 1) for corpus in corpora]
 
         def advance(turn: int, index: int, share: float) -> None:
@@ -107,11 +110,18 @@ def _check(corpora: Sequence[Corpus]) -> list[str]:
 def _subjects(tokenizers: Iterable[Tokenizer], folder: Path | None) -> list[Subject]:
     subjects: list[Subject] = []
     for tokenizer in tokenizers:
-        name = free_name(tokenizer.name or "tokenizer", [subject.name for subject in subjects])
+        name = _free_name(tokenizer.name or "tokenizer", [subject.name for subject in subjects])
         subjects.append(Subject.of(tokenizer, name, folder and folder / f"{len(subjects)}.json"))
     if not subjects:
         raise TokvizError("There is no tokenizer to measure. Give at least one.")
     return subjects
+
+
+def _release_memory() -> None:
+    """Before the library loads its own copy of a file, ours must be gone. glibc would keep 40 MB of it."""
+    gc.collect()
+    with contextlib.suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _gather(passes: dict[str, Pass], corpora: Sequence[Corpus], notices: list[str], top: int) -> Stats:
@@ -148,6 +158,6 @@ def _file_names(files: Sequence[object]) -> list[str]:
     return [name if short.count(name) == 1 else path for name, path in zip(short, paths, strict=True)]
 
 
-def free_name(name: str, taken: Collection[str]) -> str:
+def _free_name(name: str, taken: Collection[str]) -> str:
     names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
     return next(free for free in names if free not in taken)

@@ -5,7 +5,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -100,22 +100,25 @@ def _find_layout(sample: list[str], log: Log, *, tabs: bool) -> _Layout | None:
         return bool(named(header, wanted)), len(header) > 1 and 2 * fitting >= len(layout.body), fitting
 
     best = max(layouts, key=merit, default=None)
-    if best and len(best.header[2]) == 1:
-        return _layout(sample, {**best.dialect, "delimiter": _NO_SEPARATOR}, wanted)
-    return best
+    if best is None:
+        return None
+    if len(best.header[2]) == 1:
+        return _layout(sample, {"delimiter": _NO_SEPARATOR}, wanted)
+    # A space that starts a cell is part of its text, unless the header too is typed as `id, text`.
+    line, separator = sample[best.header[0] - 1], best.dialect["delimiter"]
+    spaced = line.count(f"{separator} ") >= len(best.header[2]) - 1
+    return replace(best, dialect={**best.dialect, "skipinitialspace": spaced})
 
 
 def _dialect(sample: list[str], separator: str) -> dict[str, Any]:
     """Many TSV files use no quoting, and show it by a cell such as `"Hi," she said`."""
-    dialect: dict[str, Any] = {"delimiter": separator}
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
     if separator == "\t" and any("\t" in line for line in sample):
         try:
             list(csv.reader(sample, strict=True, **dialect))
         except csv.Error as error:
             if "end of data" not in str(error):  # which only says that the sample ends inside a cell
                 dialect["quoting"] = csv.QUOTE_NONE
-    elif all(line.count(separator) == line.count(separator + " ") for line in sample):
-        dialect["skipinitialspace"] = any(separator in line for line in sample[:1])  # typed as `id, text`
     return dialect
 
 

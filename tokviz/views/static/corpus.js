@@ -1,6 +1,6 @@
 // The figures of some tokenizers on a corpus, and the corpus's lines that are worth a look.
 import { el, number, roving } from "./core.js";
-import { direction, visible } from "./text.js";
+import { visible } from "./text.js";
 
 const names = (list) => list.map((name) => el("th", { scope: "col", class: "number", title: name }, el("bdi", {}, name)));
 const box = (label, head, rows) =>
@@ -15,7 +15,7 @@ function figures(data) {
 
 function lineRow([corpus, line, text, counts], index, view) {
   const most = Math.max(...counts);
-  const shown = el("bdi", { dir: direction(text) }, text.split(" ").map(visible).join(" "));
+  const shown = el("bdi", {}, text.split(/(?<=\S) (?=\S)/).map((word, at) => [at > 0 && " ", visible(word)]));
   const open = view.live && el("button", { type: "button", class: "button" }, "Side by side");
   return el(
     "tr",
