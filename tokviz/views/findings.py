@@ -134,7 +134,7 @@ def _item(finding: Finding, first: Finding) -> str:
     badge = _badge(finding) if finding.severity != first.severity else ""
     words = _tag("span", "message", finding.message) + " " + _tag("span", "muted", finding.effect)
     texts = " with ".join(_tag("code", "text", text) for text in shown_texts(finding))
-    shows = f"Shown by {texts}{' once the errors are fixed' * bool(finding.assumes)}" if texts else ""
+    shows = f"Shown by {texts}{' once the errors above are fixed' * bool(finding.assumes)}" if texts else ""
     lines = [badge + _place(finding) + words, shows]
     body = "".join(f"<p>{line}</p>" for line in lines if line)
     return f'<div class="tf-item">{body}{_fix(finding.fix) if finding.fix else ""}</div>'

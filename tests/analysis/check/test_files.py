@@ -91,11 +91,13 @@ def test_a_repaired_file_that_loads_but_is_useless_says_so():
 
 
 @pytest.mark.parametrize("case", FAULTY, ids=lambda case: case["file"])
-def test_a_faulty_file_gets_an_error_and_a_silent_one_its_warning(case):
+def test_a_faulty_file_gets_an_error_and_a_silent_one_its_finding(case):
     findings = tokviz.check(DATA / "faulty" / case["file"])
     if case["file"] in FAULTY_CODES:
         assert case["library"].startswith(("silent", "costly"))
-        assert FAULTY_CODES[case["file"]] in [finding.code for finding in findings.of("warning")]
+        assert FAULTY_CODES[case["file"]] in [
+            f.code for f in findings.of("note" if "regex" in case["file"] else "warning")
+        ]
         assert not findings.of("error")
     else:
         assert findings.of("error")

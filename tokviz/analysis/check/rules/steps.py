@@ -30,12 +30,12 @@ def _split(expression: str, behavior: str = "Isolated") -> Json:
     return {"pre_tokenizer": split}
 
 
-@rule("slow-pattern", "warning", _split(r"\s*[\r\n]+|\w+"))
+@rule("slow-pattern", "note", _split(r"\s*[\r\n]+|\w+"))
 def slow_pattern(subject: Subject) -> Iterator[Hit]:
-    """A pattern takes far too long on some texts.
+    """A pattern can take far too long on some texts.
 
-    It tries many ways to match a long run of one character. If a short run is enough to stall it, the
-    library panics, and this is an error.
+    It tries many ways to match a long run of one character, though an earlier step or the library's own
+    shortcuts may spare it that. If a short run is enough to stall it, this is an error.
     """
     deadline = time.thread_time() + _SEARCH_SECONDS
     for step in subject.tok.parts.components:
@@ -58,8 +58,8 @@ def _stalling(step: Searcher, deadline: float) -> Hit | None:
         if time.thread_time() < deadline and (long := _seconds(step, text)) > _NOTICEABLE_SECONDS:
             long = long if long > 0.2 else min(long, _seconds(step, text))
             if long > 1 or long > _QUADRATIC_RATIO * _seconds(step, text[-_LONG_RUN // 4 :]):
-                message = f"{shown} scans a run of {quote(char)} again from each of its characters."
-                effect = "The ids are right, but ten times the run takes a hundred times as long."
+                message = f"{shown} can scan a run of {quote(char)} again from each of its characters."
+                effect = "The ids are right, but ten times the run can take a hundred times as long."
                 return Hit(keys, message, effect, text=text)
     return None
 
