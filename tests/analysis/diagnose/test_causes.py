@@ -95,6 +95,7 @@ def test_a_fault_in_the_real_library_is_named(cause):
             ("truncation", 0),
         ),
         ("byte-bpe", "The unsinkable Ferry", ("piecewise-encoding", 1), ("lowercase", 0)),
+        ("wordpiece", "the boat is here", ("padding", 1), ("id-shift", 0)),
         (LEGACY, "the boat 東京 is here", ("byte-fallback", 0), ("fuse-unk", 0)),
         (LEGACY, "the boat is here", ("dummy-prefix-omitted", 0), ("padding", 1)),
         (BYTES, "the lighthouse at sea", ("ignore-merges", 0), ("double-bos", 0)),

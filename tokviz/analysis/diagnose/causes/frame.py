@@ -107,6 +107,9 @@ def padding(replay: Replay, target: Target) -> Iterator[Variant]:
         )
     for direction, ids in (("Right", target.ids[::-1]), ("Left", target.ids)) if length else ():
         id = int(ids[0])
+        if run_length(ids) > 2 and not target.is_marker(id):
+            # Where all ids are shifted a little, the padding id is too.
+            id = next((near for near in range(max(id - 2, 0), id + 3) if target.is_pad(near)), id)
         # Models without a padding token use EOS or id 0. Else one or two markers are more likely BOS or EOS.
         is_borrowed = (
             run_length(ids) > 2 * bool(own or direction == "Left") if target.is_marker(id) else id == 0
