@@ -17,8 +17,10 @@ def panel(app):
 def share(app):
     """The link, without the server's address."""
     app.page.get_by_role("button", name="Share").click()
-    expect(panel(app).locator("code")).to_contain_text(f"{app.url}/")
-    link = panel(app).locator("code").inner_text()
+    panel(app).get_by_role("button", name="Copy link").click()
+    expect(panel(app)).to_contain_text("Copied")
+    link = app.page.evaluate("navigator.clipboard.readText()")
+    expect(panel(app).get_by_role("textbox", name="Link")).to_have_value(link)
     assert len(link) <= limits.MAX_LINK_CHARS
     return link.removeprefix(f"{app.url}/")
 

@@ -107,7 +107,7 @@ class Link(_Record):
     texts: dict[Name, str] = {}
     options: Options = Options()
     #: What-if edits of A, as JSON path: value.
-    edits: Annotated[dict[Name, Any], Field(max_length=limits.MAX_LINK_EDITS)] = {}
+    edits: Annotated[dict[str, Any], Field(max_length=limits.MAX_LINK_EDITS)] = {}
     token_id: Number | None = None
     #: The open tab of each row of tabs, by title.
     sections: dict[Name, Name] = {}

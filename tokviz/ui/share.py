@@ -10,6 +10,8 @@ from tokviz.errors import TokvizError, quote
 from tokviz.formats.share import PARAMETER, Link, pack, unpack
 from tokviz.ui import links, safe, state
 from tokviz.ui.guard import guard
+from tokviz.ui.view import show
+from tokviz.views.view import View
 
 _MESSAGE = "link-message"
 
@@ -60,7 +62,7 @@ def control() -> None:
         start = f"{_page_address()}?{PARAMETER}="
         code, link = pack(links.capture(), room=limits.MAX_LINK_CHARS - len(start))
         safe.text("This link opens the page as you see it now. Whoever has it can read the text in it.")
-        st.code(start + code, language=None)
+        show(View("link", {"address": start + code}), key="share")
         for sentence in _staying_behind(link):
             safe.warning(sentence)
         if urlsplit(start).hostname in ("localhost", "127.0.0.1", "::1"):

@@ -15,6 +15,7 @@ from tokviz.engine.byte_level import ALPHABET
 from tokviz.engine.pipeline import cut_into_words
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import LimitError
+from tokviz.formats.schema import Json
 
 Pair = tuple[int, int]
 
@@ -87,7 +88,7 @@ def _check(text: str, merges: int) -> None:
 def _tokenizer(vocabulary: Sequence[str], merges: Sequence[tuple[str, str]]) -> Tokenizer:
     byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
     vocab = {token: id_ for id_, token in enumerate(vocabulary)}
-    config = {
+    config: Json = {
         "version": "1.0",
         "truncation": None,
         "padding": None,

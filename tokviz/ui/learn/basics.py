@@ -30,6 +30,8 @@ def why_subwords() -> None:
     cuts = three_cuts(encoding)
     show(cuts_view(encoding, cuts), key="learn-cuts")
     chart(cuts_chart(cuts), key="learn-cuts-chart", alt="The tokens that characters, words and subwords need")
+    if cuts[-1].unknown.any():
+        safe.text("Even these subwords lack some of your characters. The next lesson solves that with bytes.")
     safe.caption("Here a word counts as known if the subword vocabulary holds it whole.")
     credit(tokenizer, "subword tokenizer that splits words")
 

@@ -5,7 +5,7 @@ import { direction, inReadingOrder } from "./text.js";
 
 function row({ name, count: total, unknown, tokens }) {
   const draw = (token, index) => ({
-    node: link(symbol(token, { stored: false, colour: token.kind ? null : (token.word ?? index) }), token.start, token.end),
+    node: link(symbol({ ...token, text: token.source ?? token.text }, { stored: false, colour: token.kind ? null : (token.word ?? index) }), token.start, token.end),
     dir: direction(token.source ?? token.text ?? ""),
   });
   const lost = unknown > 0 && el("span", { class: "lost-count" }, `${number(unknown)} unknown`);
