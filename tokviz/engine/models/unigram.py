@@ -127,8 +127,21 @@ class Unigram(Model):
                 shared -= 1
             del best[shared + 1 :]
             self._extend(best, word)
-            results[word], previous = self.subwords(self.parts(word, _walk_back(best))), word
+            results[word], previous = self._read_off(word, best), word
         return results
+
+    def _read_off(self, word: str, best: list[_Best]) -> Subwords:
+        """Without unknowns, which is the rule, the best path's tokens are the answer."""
+        ids, tokens, end = [], [], len(word)
+        while end:
+            _, start, id = best[end]
+            ids.append(id)
+            tokens.append(word[start:end])
+            end = start
+        if self.unk_id in ids:
+            return self.subwords(self.parts(word, _walk_back(best)))
+        tokens.reverse()
+        return tuple(ids[::-1]), tuple(map(len, map(str.encode, tokens))), tuple(tokens)
 
     def tokenize(self, word: str) -> Subwords:
         return self.subwords(self.parts(word))
