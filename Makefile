@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint format browser
+.PHONY: run test benchmark lint format browser
 
 # make run ARGS="gpt2 --port 8600"
 run: .venv/.app
@@ -10,6 +10,10 @@ run: .venv/.app
 # make test ARGS="tests/engine -x"
 test: .venv/.dev .venv-next/.ready browser
 	$(BIN)/pytest $(ARGS)
+
+# make benchmark ARGS="engine scaling"
+benchmark: .venv/.dev browser
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
-NAMES = ("engine", "scaling", "typing_speed", "vocabulary", "corpus", "classroom")
+NAMES = (
+    *("engine", "scaling", "typing_speed", "vocabulary", "check", "training"),
+    *("corpus_speed", "corpus_memory", "classroom"),
+)
 
 
 def main() -> int:
