@@ -1,6 +1,7 @@
 """`tokviz stats`."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -78,6 +79,7 @@ def command(
     from tokviz.views.corpus import SAMPLE_CREDIT, stats_csv
     from tokviz.views.corpus_terminal import stats_lines
 
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own allocator hoards what it has read
     try:
         with _progress_bar() as progress:
             result = stats(map(options.load, sources), files or None, top=top, progress=progress, **reading)

@@ -112,7 +112,7 @@ def _measured(at: _Looking, held: Uploads, names: list[str]) -> Stats:
 
 def _costs(at: _Looking, stats: Stats, *, is_sample: bool) -> None:
     def clicked(point: dict[str, Any]) -> None:
-        at.corpus, at.clicks = dict(enumerate(stats.corpora)).get(point["x"]), at.clicks + 1
+        at.corpus, at.clicks = dict(enumerate(stats.corpora)).get(point["point_index"]), at.clicks + 1
 
     # Only where the texts say the same can their numbers of tokens be compared.
     metric = at.metric or ("Tokens" if is_sample else "Bytes per token")

@@ -43,7 +43,7 @@ def cost_figure(stats: Stats, metric: str) -> go.Figure:
 def _explain_hatching(figure: go.Figure) -> None:
     marker = {"color": _GREY, "pattern": {"shape": "/", "solidity": 0.35, "size": 4}}
     name = f"over {_NOTABLE_UNKNOWN_RATE:.0%} unknown tokens: the text is lost, not cheap"
-    figure.add_bar(x=[None], y=[None], name=name, marker=marker, offsetgroup="0")
+    figure.add_bar(x=[0], y=[0], name=name, marker=marker, offsetgroup="0", hoverinfo="skip")
 
 
 def _is_unknown(figures: Figures) -> bool:
