@@ -18,6 +18,7 @@ RATIO = 1.5
 LIBRARY = """
 import itertools, sys, tokenizers
 tokenizer, tokens = tokenizers.Tokenizer.from_file(sys.argv[1]), 0
+tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 with open(sys.argv[2], encoding="utf-8") as file:
     while lines := [line[:-1] for line in itertools.islice(file, 10_000)]:
         tokens += sum(map(len, tokenizer.encode_batch(lines, add_special_tokens=False)))
