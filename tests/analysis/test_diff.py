@@ -121,6 +121,18 @@ def test_a_flag_that_only_acts_in_decoding_is_found():
     assert (found.counterexample, found.blame.aspect) == ("<|endoftext|>", "decoded text")
 
 
+def test_a_flag_that_only_moves_offsets_is_found():
+    a = tokviz.load("wordpiece")
+    found = tokviz.diff(a, a.edit("added_tokens[4].lstrip", True))
+    libraries = (tokenizers.Tokenizer.from_str(tok.to_json()) for tok in (found.a, found.b))
+    ours, theirs = (library.encode(found.counterexample) for library in libraries)
+    assert (ours.ids == theirs.ids, ours.offsets == theirs.offsets, found.blame.aspect) == (
+        True,
+        False,
+        "offsets",
+    )
+
+
 def test_stored_truncation_is_found():
     a = tokviz.load(hub_file("all-MiniLM-L6-v2"))
     assert_told_apart(a, a.edit("truncation", None))

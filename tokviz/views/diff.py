@@ -51,7 +51,7 @@ def _proof(diff: Diff, case: Case, blame: Blame | None) -> Record:
     return {
         "text": case.text if short else None,
         "title": headline(blame),
-        "message": blame.message if blame else "Both give the same ids, type ids and decoded text.",
+        "message": blame.message if blame else "Both give the same ids, and decode them alike.",
         "proven": blame is not None and blame.swapped is not None,
         "sides": [
             _side(name, result, start, aspect) for (name, _), result in zip(sides, results, strict=True)
@@ -97,6 +97,8 @@ def _side(name: str, result: Encoding | str, start: int, aspect: str) -> Record:
 def _note(result: Encoding, aspect: str) -> str | None:
     if aspect == "type ids":
         return f"type ids {quote(result.type_ids[:100], width=_DECODED_CHARS)}"
+    if aspect == "offsets":
+        return f"offsets {quote(result.offsets[:100], width=_DECODED_CHARS)}"
     if aspect == "ids":
         return None
     try:

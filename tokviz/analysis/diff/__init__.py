@@ -39,7 +39,7 @@ class Diff:
 
     @property
     def counterexample(self) -> str | None:
-        """A short text with other ids, or else another decoding. None is no proof that there is none."""
+        """A short text with other ids, or else another result. None is no proof that there is none."""
         return self.search.text
 
     @cached_property

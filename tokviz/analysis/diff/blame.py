@@ -12,7 +12,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.paths import parse_path, value_at
 
-Aspect = Literal["ids", "type ids", "decoded text"]
+Aspect = Literal["ids", "type ids", "decoded text", "offsets"]
 JUDGES = {"1.0": "0.23", "2.0": "1.0"}
 
 #: The fields of `Parts` that each stage owns.
@@ -47,10 +47,11 @@ class Case:
                 return [tok.decode(encoding.ids, skip_special_tokens=skip) for skip in (True, False)]
         except TokvizError:
             return None
-        return encoding.ids if aspect == "ids" else encoding.type_ids
+        return getattr(encoding, aspect.replace(" ", "_"))
 
     def differs_in(self, a: Tokenizer, b: Tokenizer) -> Aspect | None:
         aspects: tuple[Aspect, ...] = ("ids", "type ids", "decoded text")
+        aspects += ("offsets",) if a.format == b.format == "1.0" else ()  # version 1.0 has none
         return next((each for each in aspects if self.outcome(a, each) != self.outcome(b, each)), None)
 
 

@@ -38,7 +38,7 @@ class Search:
 
 
 def search(a: Tokenizer, b: Tokenizer, differences: Sequence[Difference], *, first: str = "") -> Search:
-    """Other ids are preferred to another decoded text. `first` is tried before all else."""
+    """Other ids are preferred to any other difference. `first` is tried before all else."""
     deadline = time.thread_time() + MAX_COUNTEREXAMPLE_SECONDS
     fallback: tuple[str, Aspect] | None = None
     tried, cut_short = 0, False
@@ -82,6 +82,10 @@ def _disagreeing(a: Tokenizer, b: Tokenizer, texts: list[str], depth: int = 0) -
         x, y = (tok.encode(texts, add_special_tokens=False).columns for tok in (a, b))
         if np.array_equal(x.id, y.id) and np.array_equal(x.source, y.source):
             ids = x.id.tolist()
+            if a.format == b.format == "1.0" and len(
+                moved := np.flatnonzero((x.start != y.start) | (x.end != y.end))
+            ):
+                yield texts[x.source[moved[0]]][max(x.start[moved[0]] - 30, 0) : x.end[moved[0]] + 30]
             if all(
                 a.decode(ids, skip_special_tokens=s) == b.decode(ids, skip_special_tokens=s)
                 for s in (True, False)
