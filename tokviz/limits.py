@@ -1,8 +1,29 @@
-"""Every bound on input. docs/limits.md states them for users."""
+"""Every bound on input. docs/limits.md states them for users, under the same headings."""
+
+# Files and the Hub
 
 MAX_FILE_BYTES = 100_000_000
-MAX_APP_TEXT_CHARS = 2_000_000
+MAX_JSON_DEPTH = 200  # above the deepest Sequence that loads, and well below Python's recursion limit
 MAX_SEQUENCE_NESTING = 63
+HUB_ANSWER_SECONDS = 8.0
+
+
+def hub_download_seconds(size_bytes: int) -> float:
+    return 60 + size_bytes / 50_000
+
+
+# Encoding
+
+MAX_CHARSMAP_REPLACEMENT_CHARS = 1_000
+MAX_PATTERN_CHARS = 100_000
+MAX_PATTERN_NESTING = 64
+MAX_PATTERN_CLASSES = 1_000
+MAX_PATTERN_SIZE = 200_000  # parts, once counted repeats are written out
+
+
+def max_pattern_seconds(input_chars: int, matches: int) -> float:
+    """The CPU time that one pattern may take, having found this many matches."""
+    return 2 + input_chars / 500_000 + matches / 200_000
 
 
 def max_pipeline_chars(input_chars: int) -> int:
@@ -19,46 +40,16 @@ def max_overflow_tokens(tokens: int) -> int:
     return 2_000_000 + 10 * tokens
 
 
-MAX_CHARSMAP_REPLACEMENT_CHARS = 1_000
-MAX_PATTERN_CHARS = 100_000
-MAX_PATTERN_NESTING = 64
-MAX_PATTERN_CLASSES = 1_000
-MAX_PATTERN_SIZE = 200_000
-"""How many parts a pattern may hold once its counted repeats are written out."""
+# Searches. Their seconds are CPU time.
 
-
-def max_pattern_seconds(input_chars: int, matches: int) -> float:
-    """The CPU time that one pattern may take, having found this many matches."""
-    return 2 + input_chars / 500_000 + matches / 200_000
-
-
-MAX_JSON_DEPTH = 200  # above the deepest Sequence that loads, and well below Python's recursion limit
-HUB_ANSWER_SECONDS = 8.0
-
-
-def hub_download_seconds(size_bytes: int) -> float:
-    return 60 + size_bytes / 50_000
-
-
-# The app's memory: all parsed tokenizers together (estimated), and the files that one visitor may keep open.
-MAX_CACHE_BYTES = 1_000_000_000
-MAX_RESULT_BYTES = 1_500_000_000
-MAX_WORD_CACHE_BYTES = 100_000_000
-MAX_VISITOR_FILES = 16
-MAX_VISITOR_BYTES = 120_000_000
-
-
-MAX_DIAGNOSIS_CHARS = 16_000_000
-"""How much text the replays of one diagnosis may encode together."""
-MAX_EXHAUSTIVE_DIAGNOSIS_CHARS = 1_500
-"""Up to this length every pair of causes is replayed. In a longer text, only those that help at the first difference."""
-
-
+MAX_DIAGNOSIS_CHARS = 16_000_000  # what the replays of one diagnosis encode together
+MAX_EXHAUSTIVE_DIAGNOSIS_CHARS = 1_500  # past this, only causes that help at the first difference are paired
 MAX_GOLDEN_DIAGNOSIS_SECONDS = 60.0
-"""The CPU time for diagnosing the failures of one golden file."""
 MAX_COUNTEREXAMPLE_SECONDS = 20.0
-"""The CPU time that the search for a text on which two tokenizers disagree may take."""
+MAX_SEARCH_CHARS = 1_000
+MAX_SEARCH_SECONDS = 3.0  # a regex over one vocabulary
 
+# The real library, in a child process
 
 MAX_CHILDREN = 4
 CHILD_QUEUE_SECONDS = 60.0
@@ -79,25 +70,27 @@ def child_reply_bytes(message_bytes: int) -> int:
     return 50_000_000 + 100 * message_bytes
 
 
-MAX_CORPUS_RECORD_CHARS = 10_000_000
-"""One line or cell of CSV or JSON Lines. A line of a text file may have any length."""
-MAX_CORPUS_PART_CHARS = 50_000
-"""A longer row is encoded in parts."""
-# The corpus files that one visitor may keep in the app, and the text that one of them may unpack to.
+# Corpora
+
+MAX_CORPUS_RECORD_CHARS = 10_000_000  # of CSV or JSON Lines; a line of a text file may have any length
+MAX_CORPUS_PART_CHARS = 50_000  # a longer row is encoded in parts
 MAX_CORPUS_UPLOADS = 20
-MAX_CORPUS_UPLOAD_BYTES = 100_000_000
-MAX_UNPACKED_CORPUS_CHARS = 300_000_000
+MAX_CORPUS_UPLOAD_BYTES = 100_000_000  # one visitor's together
+MAX_UNPACKED_CORPUS_CHARS = 300_000_000  # of one upload
 
+# The app
 
-MAX_SEARCH_CHARS = 1_000
-MAX_SEARCH_SECONDS = 3.0
-"""The CPU time that a regex may take over one vocabulary."""
-
-
+MAX_APP_TEXT_CHARS = 2_000_000
 MAX_TRAINING_BYTES = 2_000_000
 MAX_TRAINING_MERGES = 2_000
-
 MAX_LINK_CHARS = 8_000  # many servers and proxies refuse a longer address
-MAX_LINK_BYTES = 200_000
-"""What a share link may hold once it is unpacked."""
+MAX_LINK_BYTES = 200_000  # once unpacked
 MAX_LINK_EDITS = 100
+MAX_VISITOR_FILES = 16
+MAX_VISITOR_BYTES = 120_000_000
+
+# The server's memory: estimates, for all visitors together
+
+MAX_CACHE_BYTES = 1_000_000_000
+MAX_RESULT_BYTES = 1_500_000_000
+MAX_WORD_CACHE_BYTES = 100_000_000
