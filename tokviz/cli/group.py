@@ -57,7 +57,9 @@ class Commands(click.Group):
                 sys.stdout.flush()
         except click.NoSuchOption as error:
             hint = "" if error.possibilities else " For a text that starts with a dash, put -- before it."
-            raise click.UsageError(error.format_message() + hint, error.ctx) from None
+            raise _literal_usage_error(error, hint) from None
+        except click.UsageError as error:
+            raise _literal_usage_error(error) from None
         except TokvizError as error:
             from tokviz.cli.output import complain
 
@@ -72,3 +74,10 @@ class Commands(click.Group):
             raise SystemExit(2) from None
         except KeyboardInterrupt:
             raise SystemExit(130) from None
+
+
+def _literal_usage_error(error: click.UsageError, hint: str = "") -> click.UsageError:
+    """click repeats some arguments as they were given, terminal escapes included."""
+    from tokviz.views.terminal import literal
+
+    return click.UsageError(literal(error.format_message() + hint), error.ctx)
