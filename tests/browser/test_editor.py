@@ -109,6 +109,16 @@ def test_a_file_that_is_not_utf8_or_too_long_is_refused_and_the_text_kept(app):
     expect(app.editor).to_have_value("start")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text", "said"),
+    [("latin-1", "café au lait", "is not UTF-8"), ("utf-16-le", "no mark", "If it is UTF-16, save it as")],
+)
+def test_a_file_in_another_encoding_never_passes_in_silence(app, encoding, text, said):
+    open_file(app.open(), text.encode(encoding))
+    app.settle()
+    expect(app.page.locator(".note.problem")).to_contain_text(said)
+
+
 def test_a_long_text_is_edited_by_small_messages_and_survives_a_rebuild(app):
     text, sizes = "a line of text\n" * 4000, []
     app.page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sizes.append(len(frame))))

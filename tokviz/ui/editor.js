@@ -186,7 +186,12 @@ class Editor {
     } catch {
       return this.note(`${file.name} is not UTF-8 text. Save it as UTF-8 and open it again.`, true);
     }
-    if (this.replace(text) && text.startsWith("\ufeff")) {
+    if (!this.replace(text)) return;
+    if (text.includes("\0")) {
+      // UTF-16 without a byte order mark can pass for UTF-8.
+      this.show(true);
+      this.note(`${file.name} has NUL characters (\\u0000). If it is UTF-16, save it as UTF-8 and open it again.`, true);
+    } else if (text.startsWith("\ufeff")) {
       this.note(`${file.name} starts with a byte order mark (\\ufeff). It is kept, as tokenizers see it too.`);
     }
   }
