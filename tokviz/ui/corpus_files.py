@@ -11,6 +11,7 @@ from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.formats.corpus import FORMATS, ColumnError, Corpus, Reading
 from tokviz.ui import safe, state
+from tokviz.ui.picker import take_file
 
 _FORMAT_LABELS = {
     "auto": "By its name",
@@ -81,8 +82,8 @@ def uploads() -> Uploads:
 
 def upload_button(held: Uploads) -> None:
     def receive(key: str) -> None:
-        for file in st.session_state[key]:
-            held.add(file.name, file.getvalue())
+        for file in map(take_file, st.session_state[key]):
+            held.add(file.name, file.data)
         held.turn += 1
         st.session_state["corpus-upload"] = False
 
