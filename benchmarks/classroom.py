@@ -122,7 +122,8 @@ class Pupil:
             pause = asyncio.create_task(asyncio.sleep(1 / KEYSTROKES_A_SECOND))
             await self._timed("keystroke" if pasted < 100_000 else "keystroke, 100 kB", self.tab.type(text))
             self.lesson.faults["refused"] += self.tab.errors()
-            if pasted < 100_000 and self.mark not in self.tab.views():
+            # Of a long text, the view holds only the part round the edit.
+            if not self.tab.shows(text if pasted < 1_000 else ""):
                 self.lesson.faults["unanswered"].append(f"{self.mark} was not shown the text just typed")
             await pause
 

@@ -101,10 +101,11 @@ class Visitor:
         bodies = (element.proto.body for element in self.elements if element.kind == "html")
         return [body for body in bodies if body.startswith('<div class="tv-message tv-error"')]
 
-    def views(self) -> str:
-        """The data of the token views on the page."""
+    def shows(self, text: str) -> bool:
+        """Whether a token view on the page has this text."""
         components = (element.proto for element in self.elements if element.kind == "bidi_component")
-        return "".join(proto.json for proto in components if "_view_" in proto.component_name)
+        views = (json.loads(proto.json)["json"] for proto in components if "_view_" in proto.component_name)
+        return any(json.dumps(text)[1:-1] in json.dumps(json.loads(view)) for view in views)
 
     def _find(self, kind: str, key: str) -> Element:
         for element in self.elements:

@@ -1,4 +1,4 @@
-"""Input past a limit gets a message that names it, in the API, the CLI and the app, within bounded time and memory.
+"""Input past a limit gets a message that names it, in the API, the CLI and the app.
 
 Each way in is tried in a child process that the system ends if it passes its caps.
 """
