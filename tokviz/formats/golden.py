@@ -65,7 +65,8 @@ def read_golden(file: RawFile, texts: RawFile | None = None) -> Golden:
             raise TokvizError(f"{file.name} holds texts only. Give its .out file of ids too.")
         file, texts = texts, file
     listed, text_notices = read_texts(texts) if texts else (None, ())
-    rows, notices = id_lines(file, None if listed is None else len(listed)), ()
+    rows = id_lines(file, None if listed is None else len(listed))
+    notices: tuple[str, ...] = ()
     if rows is None:
         parsed = parse_json(file.data, name=file.name, lines=True)
         rows, notices = parsed.value, parsed.notices

@@ -52,10 +52,11 @@ def read_texts(file: RawFile) -> tuple[list[str], tuple[str, ...]]:
     value = parsed.value
     if isinstance(value, dict):
         value = next((each for each in value.values() if isinstance(each, list)), [value])
-    listed = [each.get("text", each.get("input")) if isinstance(each, dict) else each for each in value]
-    for index, each in enumerate(listed):
-        if not isinstance(each, str):
-            raise TokvizError(
-                f"{file.name}: entry {index + 1}, {quote(value[index])}, is not a text. List strings."
-            )
-    return listed, parsed.notices
+    return [_text_of(entry, f"{file.name}: entry {n}") for n, entry in enumerate(value, 1)], parsed.notices
+
+
+def _text_of(entry: object, place: str) -> str:
+    text = entry.get("text", entry.get("input")) if isinstance(entry, dict) else entry
+    if not isinstance(text, str):
+        raise TokvizError(f"{place}, {quote(entry)}, is not a text. List strings.")
+    return text

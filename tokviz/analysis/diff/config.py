@@ -70,8 +70,8 @@ def config_differences(a: Tokenizer, b: Tokenizer) -> list[Difference]:
 def _sequences(stage: Slot, a: Sequence[Setting], b: Sequence[Setting]) -> Iterator[Difference]:
     """Equal members are matched first, and the others by their type."""
     for x, y in _unmatched(a, b, [[repr((s.type, s.options)) for s in side] for side in (a, b)]):
-        types = [[s.type for s in side] for side in (x, y)]
-        for tag, i, j, k, m in SequenceMatcher(None, *types, autojunk=False).get_opcodes():
+        types = SequenceMatcher(None, [s.type for s in x], [s.type for s in y], autojunk=False)
+        for tag, i, j, k, m in types.get_opcodes():
             if tag == "equal":
                 for ours, theirs in zip(x[i:j], y[k:m], strict=True):
                     yield from _options(stage, ours, theirs)

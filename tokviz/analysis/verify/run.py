@@ -75,17 +75,16 @@ def run_golden(
     tok: Tokenizer, golden: Golden, *, model: str | None = None, progress: Progress | None = None
 ) -> Verification:
     model = likely_model(golden, tok) if model is None else model
-    if model not in golden.models:
+    if model is None or model not in golden.models:
         have = f"{golden.name} has cases for {quote(list(golden.models), width=400)}"
         raise TokvizError(
             f"{golden.name} names no models, so leave the model out."
             if "" in golden.models
             else f"{have}. Choose one with --model, or with model= in Python."
         )
-    cases, notes = (
-        golden.models[model],
-        [*golden.notices, *([f"These are the cases of {quote(model)}."] * bool(model))],
-    )
+    cases, notes = golden.models[model], list(golden.notices)
+    if model:
+        notes.append(f"These are the cases of {quote(model)}.")
     readings = {}
     for key in dict.fromkeys(case.key for case in cases):
         readings[key], said = best_reading(tok, [case for case in cases if case.key == key])
