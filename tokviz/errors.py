@@ -1,4 +1,4 @@
-"""The errors that input can cause."""
+"""The errors that input can cause, and the spelling of values in messages."""
 
 import json
 
@@ -16,3 +16,7 @@ def quote(value: object, *, width: int = 60) -> str:
     text = json.dumps(value, ensure_ascii=False, default=repr)
     text = text if len(text) <= width else text[: width - 1] + "…"
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,7 +8,7 @@ import numpy as np
 from tokviz.analysis.alignment import KINDS, Kind, Rows
 from tokviz.analysis.parting import StagePair, pair_stages, parting
 from tokviz.engine.pipeline import Text
-from tokviz.engine.tokenizer import Tokenizer, load
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.engine.trace import Stage, Trace
 from tokviz.formats.sources import Source
 
@@ -65,5 +65,5 @@ def compare(
     add_special_tokens: bool = True,
 ) -> Comparison:
     """Run two tokenizers, or sources of them, on the same input, which is given as to `Tokenizer.encode`."""
-    tokenizers = (side if isinstance(side, Tokenizer) else load(side) for side in (a, b))
+    tokenizers = (as_tokenizer(side) for side in (a, b))
     return Comparison(*(t.trace(text, pair, add_special_tokens=add_special_tokens) for t in tokenizers))

@@ -9,7 +9,8 @@ import regex
 
 from tokviz.analysis.stretch import Stretch
 from tokviz.engine.byte_level import from_letters, to_letters
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.formats.sources import Source
 
 # How far a stretch may grow to take in whole graphemes and tokens.
 _MARGIN = 32
@@ -67,9 +68,9 @@ class Ladder:
         return to_html(self)
 
 
-def ladder(tokenizer: Tokenizer, text: str, *, span: tuple[int, int] | None = None) -> Ladder:
+def ladder(tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None) -> Ladder:
     """Every form of a text, or of its `span`, which grows to hold whole graphemes and tokens."""
-    return ladder_of(Stretch.of(tokenizer, text, span))
+    return ladder_of(Stretch.of(as_tokenizer(tok), text, span))
 
 
 def ladder_of(stretch: Stretch) -> Ladder:

@@ -11,9 +11,10 @@ from tokviz.engine.byte_level import to_letters
 from tokviz.engine.explain import explain_word, model_form
 from tokviz.engine.explain.base import listed
 from tokviz.engine.explain.wordlevel import nearest_entries
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.engine.trace import Step
 from tokviz.errors import quote
+from tokviz.formats.sources import Source
 
 Gate = Literal["added_tokens", "normalizer", "pre_tokenizer", "vocabulary", "model"]
 
@@ -53,9 +54,9 @@ class Answer:
         return to_html(self)
 
 
-def why_not_one_token(tokenizer: Tokenizer, text: str, *, span: tuple[int, int] | None = None) -> Answer:
+def why_not_one_token(tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None) -> Answer:
     """Why a text, or its `span` where it stands, does not come out as a single token."""
-    return answer_for(Stretch.of(tokenizer, text, span))
+    return answer_for(Stretch.of(as_tokenizer(tok), text, span))
 
 
 def answer_for(stretch: Stretch) -> Answer:

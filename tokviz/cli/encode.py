@@ -3,20 +3,9 @@
 import click
 
 from tokviz.cli import options, output
-from tokviz.engine.encoding import Encoding
+from tokviz.engine.encoding import FIELDS, Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import LimitError
-
-_FIELDS = (
-    "ids",
-    "tokens",
-    "offsets",
-    "word_ids",
-    "type_ids",
-    "sequence_ids",
-    "attention_mask",
-    "special_tokens_mask",
-)
 
 
 @click.command("encode")
@@ -56,7 +45,7 @@ def command(
 
 
 def fields(encoding: Encoding) -> dict[str, object]:
-    return {name: getattr(encoding, name) for name in _FIELDS}
+    return {name: getattr(encoding, name) for name in FIELDS}
 
 
 def note_length_settings(tokenizer: Tokenizer, edits: tuple[str, ...]) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+AnyInts = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Strings = NDArray[np.object_]
 T = TypeVar("T")
@@ -23,9 +24,9 @@ def strings(values: Sequence[str]) -> Strings:
     return array
 
 
-def firsts(counts: Ints) -> Ints:
+def firsts(counts: AnyInts) -> Ints:
     """Where each group begins: `[2, 0, 3]` gives `[0, 2, 2]`."""
-    begins: Ints = counts.cumsum() - counts
+    begins: Ints = counts.cumsum(dtype=np.int64) - counts
     return begins
 
 
@@ -34,10 +35,11 @@ def owners(counts: Ints) -> Ints:
     return np.arange(len(counts)).repeat(counts)
 
 
-def ranges(starts: Ints, counts: Ints) -> Ints:
+def ranges(starts: AnyInts, counts: AnyInts) -> Ints:
     """Several ranges end to end: starts `[5, 0]` and counts `[2, 3]` give `[5, 6, 0, 1, 2]`."""
-    shifts = (starts - firsts(counts)).repeat(counts)
-    return shifts + np.arange(len(shifts))
+    positions: Ints = (starts - firsts(counts)).repeat(counts)
+    positions += np.arange(len(positions))
+    return positions
 
 
 def distinct(values: Sequence[T]) -> tuple[list[T], Ints]:

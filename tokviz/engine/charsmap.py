@@ -6,8 +6,9 @@ import functools
 import numpy as np
 
 from tokviz import limits
+from tokviz.engine.arrays import AnyInts, ranges
 from tokviz.engine.unicode.graphemes import continues_cluster
-from tokviz.engine.unicode.points import Ints, Rewrite, align, code_points, from_code_points, spread
+from tokviz.engine.unicode.points import Rewrite, align, code_points, from_code_points
 from tokviz.errors import LimitError, TokvizError, quote
 
 _ADVICE = "copy the charsmap again from the original tokenizer.json"
@@ -99,7 +100,7 @@ def _offset(unit: int) -> int:
     return (unit >> 10) << ((unit & 0x200) >> 6)
 
 
-def _short_clusters(points: Ints, format: str) -> list[tuple[int, int]]:
+def _short_clusters(points: AnyInts, format: str) -> list[tuple[int, int]]:
     """The start and length of each cluster of several characters that is looked up as a whole."""
     joins = continues_cluster(points, format).nonzero()[0]
     if not len(joins):
@@ -107,25 +108,25 @@ def _short_clusters(points: Ints, format: str) -> list[tuple[int, int]]:
     first = np.diff(joins, prepend=-2) > 1
     starts = joins[first]
     sizes = np.diff(first.nonzero()[0], append=len(joins)) + 1
-    widths = np.searchsorted([0, 0x80, 0x800, 0x10000], points[spread(starts, sizes)], side="right")
+    widths = np.searchsorted([0, 0x80, 0x800, 0x10000], points[ranges(starts, sizes)], side="right")
     short = np.add.reduceat(widths, sizes.cumsum() - sizes) <= _MAX_CLUSTER_BYTES
     return list(zip(starts[short].tolist(), sizes[short].tolist(), strict=True))
 
 
-def _splice(points: Ints, starts: Ints, ends: Ints, replacements: list[str]) -> Rewrite:
+def _splice(points: AnyInts, starts: AnyInts, ends: AnyInts, replacements: list[str]) -> Rewrite:
     """Replace each span, and align the result as the library does."""
     old, new = ends - starts, np.fromiter(map(len, replacements), np.int64, len(replacements))
     growth = new - old
     if growth.sum() > limits.max_pipeline_chars(len(points)):
         raise LimitError(f"the charsmap makes the text {growth.sum():,} characters longer; {_ADVICE}")
     repeats = np.ones(len(points), np.int64)
-    repeats[spread(starts, old)] = 0
+    repeats[ranges(starts, old)] = 0
     repeats[starts] = new
     result = points.repeat(repeats)
     places = starts + growth.cumsum() - growth
-    result[spread(places, new)] = code_points("".join(replacements))
+    result[ranges(places, new)] = code_points("".join(replacements))
     consumed = np.ones(len(result), np.int64)
-    consumed[spread(places + old, np.maximum(growth, 0))] = 0
+    consumed[ranges(places + old, np.maximum(growth, 0))] = 0
     # What a span loses is charged to the last character written. At the start of the text there is none, so
     # the library forgets the loss, and everything after it is aligned too early.
     last = places + new - 1

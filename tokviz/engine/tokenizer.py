@@ -32,6 +32,10 @@ def load(source: Source, *, progress: Callable[[int, int | None], None] | None =
     return Tokenizer(document.config, name=document.name, notices=document.notices)
 
 
+def as_tokenizer(given: "Tokenizer | Source") -> "Tokenizer":
+    return given if isinstance(given, Tokenizer) else load(given)
+
+
 class Tokenizer:
     def __init__(self, config: Json, name: str = "", notices: Iterable[str] = ()) -> None:
         """`config` is the parsed file. It is kept, not copied, so it must not be changed afterwards."""

@@ -3,8 +3,8 @@
 import re
 
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.schema import MAX_ID
 
-_MAX_ID = 2**32 - 1
 _KEY = re.compile(r"""(?<![\w.])["']?(input_ids|token_ids|inputIds|tokenIds|ids)["']?\s*[:=]\s*""")
 _LABEL = re.compile(r"[A-Za-z][\w .'\"-]{0,80}(\[\d+\])?\s*[:=]\s*")
 _FENCE = re.compile(r"^[ \t]*(```|>>> ).*$", re.MULTILINE)
@@ -84,9 +84,9 @@ def _rows(text: str) -> tuple[list[str], str]:
 
 def _id(item: str, place: int) -> int:
     number = _NUMBER.fullmatch(item.strip("'\""))
-    if number and int(number[1]) <= _MAX_ID:
+    if number and int(number[1]) <= MAX_ID:
         return int(number[1])
     if item == "-100":
         raise TokvizError(f"Item {place} is -100, which marks an ignored label. Give input_ids, not labels.")
-    step = f"Ids run from 0 to {_MAX_ID:,}." if re.fullmatch(r"-?[0-9]+", item) else _EXAMPLE
+    step = f"Ids run from 0 to {MAX_ID:,}." if re.fullmatch(r"-?[0-9]+", item) else _EXAMPLE
     raise TokvizError(f"Item {place}, {quote(item, width=30)}, is not a token id. {step}")

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from tokviz import limits
-from tokviz.errors import LimitError, TokvizError, quote
+from tokviz.errors import LimitError, TokvizError, counted, quote
 from tokviz.formats.files import check_size
 
 _TABLE_RULE = re.compile(r"^[ \t]*\|[ \t:|]*--[ \t:|-]*$", re.MULTILINE)
@@ -157,10 +157,10 @@ def _unwrap(text: str) -> tuple[str, tuple[str, ...]]:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text, rows = _TABLE_ROW.subn(_table_cell, _TABLE_RULE.sub("", text))
     if rows:
-        notices.append(f"Skipped the table bars around {_count(rows, 'line')}.")
+        notices.append(f"Skipped the table bars around {counted(rows, 'line')}.")
     text, indents = re.subn(r"(?m)^ *\xa0[ \xa0]*", lambda indent: " " * len(indent[0]), text)
     if indents:
-        notices.append(f"Skipped the no-break spaces that indent {_count(indents, 'line')}.")
+        notices.append(f"Skipped the no-break spaces that indent {counted(indents, 'line')}.")
     return text, tuple(notices)
 
 
@@ -269,8 +269,4 @@ def _first_line(text: str) -> str:
 
 
 def _describe(skipped: str) -> str:
-    return _count(skipped.count("\n") + 1, "line")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return counted(skipped.count("\n") + 1, "line")

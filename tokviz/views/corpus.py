@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tokviz.analysis.corpus import Figures, Line, Stats
 from tokviz.analysis.corpus.figures import DEFAULT_MAX_LENGTH
+from tokviz.errors import counted
 from tokviz.views.spreadsheet import to_csv
 from tokviz.views.view import View
 
@@ -77,7 +78,7 @@ def describe(figures: Figures) -> str:
     """`12 texts, 80 words, 431 bytes`."""
     sizes = (("text", figures.texts), ("word", figures.words), ("byte", figures.bytes))
     column = f" in the column “{figures.column}”" if figures.column else ""
-    return ", ".join(f"{size:,} {noun}{'s' * (size != 1)}" for noun, size in sizes) + column
+    return ", ".join(counted(size, noun) for noun, size in sizes) + column
 
 
 def lines_of(lines: Sequence[Line], corpus: str | None) -> list[Line]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tokviz.analysis.check import RULES, Finding, Findings, Fix, Repair
 from tokviz.analysis.check.findings import SEVERITIES
+from tokviz.errors import counted
 from tokviz.views.bundle import STATIC
 from tokviz.views.marks import visible
 from tokviz.views.view import View
@@ -24,7 +25,7 @@ _COLOURS = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
 def tally(findings: Findings) -> str:
     """`2 errors, 1 note`."""
     counts = {severity: len(findings.of(severity)) for severity in SEVERITIES}
-    return ", ".join(f"{n:,} {name}{'s' * (n > 1)}" for name, n in counts.items() if n) or "no findings"
+    return ", ".join(counted(n, name) for name, n in counts.items() if n) or "no findings"
 
 
 def by_code(findings: Iterable[Finding]) -> dict[str, list[Finding]]:

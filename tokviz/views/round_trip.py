@@ -4,6 +4,7 @@ from collections.abc import Set
 
 from rapidfuzz.distance import Indel
 
+from tokviz.errors import counted
 from tokviz.views.records import Record
 
 
@@ -34,7 +35,7 @@ def _verdict(lost: int, gained: int, *, lossless: bool) -> str:
     if not lost and not gained:
         return "✓ This part comes back as it was. The round trip changes the text elsewhere."
     changes = [
-        f"{verb} {count:,} character{'' if count == 1 else 's'}"
+        f"{verb} {counted(count, 'character')}"
         for verb, count in (("lost", lost), ("added", gained))
         if count
     ]

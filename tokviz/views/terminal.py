@@ -14,6 +14,7 @@ from rich.style import Style
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Step, Trace
+from tokviz.errors import counted
 from tokviz.views.marks import visible, visible_bytes
 from tokviz.views.round_trip import is_lossless
 
@@ -52,7 +53,7 @@ def encoding_view(
         for sequence, word in zip(encoding.sequence_ids, encoding.word_ids, strict=True)
     ]
     cells = _token_cells(tokenizer, zip(encoding.tokens, encoding.ids, words, strict=True), readable)
-    counts = [_count(len(words), "token"), _count(len(set(words) - {None}), "word")]
+    counts = [counted(len(words), "token"), counted(len(set(words) - {None}), "word")]
     counts.append(f"{encoding.ids.count(tokenizer.unk_id):,} unknown" if tokenizer.unk_id is not None else "")
     segments: list[Segment] = []
     for row in _wrap(cells, width - len("tokens  ")):
@@ -80,7 +81,7 @@ def trace_view(trace: Trace, *, width: int, readable: bool = False, whole: bool 
         [
             *segments,
             _NEWLINE,
-            Segment(f"{_count(len(trace.encoding), 'token')}; decoding {verdict}."),
+            Segment(f"{counted(len(trace.encoding), 'token')}; decoding {verdict}."),
             _NEWLINE,
         ]
     )
@@ -177,7 +178,3 @@ def _words(row: list[_Cell]) -> str:
         size, label = sum(sizes) + len(sizes) - 1, str(word[1]) if word else ""
         labels.append(label.ljust(size - 1, "─") + "┘" if word and len(sizes) > 1 else label.ljust(size))
     return " ".join(labels)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

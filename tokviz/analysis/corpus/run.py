@@ -15,7 +15,7 @@ from tokviz.analysis.corpus.figures import Line, Stats
 from tokviz.analysis.corpus.notable import notable_lines
 from tokviz.analysis.corpus.passes import Pass, run_pass
 from tokviz.analysis.corpus.subject import Subject
-from tokviz.engine.tokenizer import Tokenizer, load
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.corpus import Corpus, Reading
 from tokviz.formats.corpus.file import lasting_path
@@ -46,7 +46,7 @@ def stats(
     are kept, and `python` is the interpreter whose `tokenizers` does the counting.
     """
     sources = [tokenizers] if isinstance(tokenizers, Tokenizer | str | bytes | os.PathLike) else tokenizers
-    loaded = (source if isinstance(source, Tokenizer) else load(source) for source in sources)
+    loaded = (as_tokenizer(source) for source in sources)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         corpora = list(language_sample()) if corpus is None else []
         files = [corpus] if isinstance(corpus, str | bytes | os.PathLike) else list(corpus or ())

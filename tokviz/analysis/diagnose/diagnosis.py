@@ -14,13 +14,14 @@ from tokviz.engine.arrays import Ints, ints
 from tokviz.engine.decoding import checked_ids
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.pipeline import Text
-from tokviz.engine.tokenizer import Tokenizer
-from tokviz.errors import TokvizError, quote
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.errors import TokvizError
 from tokviz.formats.ids import parse_ids
+from tokviz.formats.sources import Source
 
 
 def diagnose(
-    tok: Tokenizer,
+    tok: Tokenizer | Source,
     text: Text,
     ids: Iterable[int] | str,
     *,
@@ -32,9 +33,7 @@ def diagnose(
 
     `ids` is a list, an array, a tensor, or a print of one. If no cause fits, `others` are tried on the text.
     """
-    if not isinstance(tok, Tokenizer):
-        raise TokvizError(f"{quote(tok)} is not a tokenizer. Open it with tokviz.load first.")
-    given = _read_ids(ids)
+    tok, given = as_tokenizer(tok), _read_ids(ids)
     encoding, theirs = tok.encode(text, pair, add_special_tokens=add_special_tokens), ints(given)
     if np.array_equal(encoding.columns.id, theirs):
         return Diagnosis(tok, encoding, given, None, (), None, complete=True)

@@ -10,10 +10,10 @@ from typing import Any
 from tokviz.analysis.diagnose.diagnosis import diagnose
 from tokviz.analysis.diagnose.result import Diagnosis
 from tokviz.engine.pipeline import Input, Text
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.hub import parse_hub_id
-from tokviz.formats.sources import samples
+from tokviz.formats.sources import Source, samples
 from tokviz.runtimes.library import Encode, Outcome, Run, run_tokenizers, run_transformers
 
 _FAILURES = {
@@ -59,7 +59,7 @@ class Opinion:
 
 
 def second_opinion(
-    tok: Tokenizer,
+    tok: Tokenizer | Source,
     text: Text,
     *,
     pair: Text | None = None,
@@ -73,6 +73,7 @@ def second_opinion(
     With `transformers`, a Hub id or the Path of a folder, AutoTokenizer encodes instead.
     `python` is the interpreter of another environment.
     """
+    tok = as_tokenizer(tok)
     Input.of(text, pair)
     request = [Encode(text, pair, add_special_tokens)]
     if transformers is None:

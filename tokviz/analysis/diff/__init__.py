@@ -8,7 +8,7 @@ from tokviz.analysis.diff.config import Difference, config_differences
 from tokviz.analysis.diff.search import Search, search
 from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_vocabularies
 from tokviz.engine.pipeline import Input, Text
-from tokviz.engine.tokenizer import Tokenizer, load
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.formats.sources import Source
 
 __all__ = ["Blame", "Case", "Diff", "Difference", "diff"]
@@ -72,7 +72,7 @@ def diff(
     add_special_tokens: bool = True,
 ) -> Diff:
     """Compare two tokenizers, or sources of them. With a text, `.blame` is about that text."""
-    first, second = (side if isinstance(side, Tokenizer) else load(side) for side in (a, b))
+    first, second = (as_tokenizer(side) for side in (a, b))
     if text is None:
         return Diff(first, second)
     Input.of(text, pair)  # what is no text must not pass for a text on which both fail

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tokviz.analysis.tricky import EXAMPLES
-from tokviz.engine.tokenizer import Tokenizer, load
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.golden import FORMAT, VERSION
 from tokviz.formats.sources import Source
@@ -23,7 +23,7 @@ _FIELDS = {
 
 def golden_file(tok: Tokenizer | Source) -> str:
     """JSON that `verify` reads, with a case a line. Texts on which the tokenizer fails are left out."""
-    tok = tok if isinstance(tok, Tokenizer) else load(tok)
+    tok = as_tokenizer(tok)
     head = {"format": FORMAT, "version": VERSION, "tokenizer": tok.name, "offset_unit": "code points"}
     cases = ",\n".join(json.dumps(case) for case in _cases(tok))
     if not cases:

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tokviz.engine.explain.base import counted
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import counted
 
 #: A list without a text can only be decoded, and checked against its twin: "decoded" is no pass.
 Status = Literal["pass", "fail", "decoded"]

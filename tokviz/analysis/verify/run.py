@@ -12,9 +12,8 @@ from tokviz.analysis.verify.fields import decodes_alike, field_failures
 from tokviz.analysis.verify.readings import Reading, best_reading
 from tokviz.analysis.verify.result import CaseResult, Verification
 from tokviz.analysis.verify.textless import check_without_text
-from tokviz.engine.explain.base import counted
-from tokviz.engine.tokenizer import Tokenizer, load
-from tokviz.errors import TokvizError, quote
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.errors import TokvizError, counted, quote
 from tokviz.formats.files import RawFile, check_size, read_file
 from tokviz.formats.golden import Golden, GoldenCase, read_golden
 from tokviz.formats.sources import Source
@@ -37,7 +36,7 @@ def verify(
 
     `model` chooses among the models of a file that has several.
     """
-    tok = tok if isinstance(tok, Tokenizer) else load(tok)
+    tok = as_tokenizer(tok)
     second = _other_half(golden) if texts is None else texts
     file = read_golden(_raw(golden, "The golden file"), None if second is None else _raw(second, "The texts"))
     return run_golden(tok, file, model=model, progress=progress)

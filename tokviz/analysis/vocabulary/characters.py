@@ -66,10 +66,6 @@ def traits(texts: Texts) -> Traits:
     )
 
 
-def script_of(char: str) -> str:
-    return SCRIPTS[int(traits(Texts([char])).script[0])]
-
-
 @functools.cache
 def _runs(expression: str) -> "regex.Pattern[str]":
     import regex  # takes longer than loading a small tokenizer

@@ -11,7 +11,7 @@ from tokviz.analysis.vocabulary.query import Query, Span
 from tokviz.analysis.vocabulary.search import search
 from tokviz.analysis.vocabulary.table import Row, Table
 from tokviz.engine.arrays import Ints
-from tokviz.engine.tokenizer import Tokenizer, load
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.formats.sources import Source
 
 if TYPE_CHECKING:
@@ -89,5 +89,5 @@ class Listing(Sequence[Row]):
 
 def vocabulary(source: Tokenizer | Source) -> Listing:
     """Every token, by id, as rows that can be searched."""
-    table = Table(source if isinstance(source, Tokenizer) else load(source))
+    table = Table(as_tokenizer(source))
     return Listing(table, np.arange(len(table)))

@@ -11,9 +11,8 @@ from tokviz.analysis.vocabulary.characters import SCRIPTS
 from tokviz.analysis.vocabulary.matching import partners
 from tokviz.analysis.vocabulary.table import Row, Table
 from tokviz.engine.arrays import Bools, Ints
-from tokviz.engine.explain.base import counted
-from tokviz.engine.tokenizer import Tokenizer, load
-from tokviz.errors import TokvizError, quote
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.errors import TokvizError, counted, quote
 from tokviz.formats.sources import Source
 
 Verdict = Literal["identical", "extended", "reduced", "shifted", "reordered", "partial", "disjoint"]
@@ -149,7 +148,7 @@ class VocabularyComparison:
 
 def compare_vocabularies(a: Tokenizer | Source, b: Tokenizer | Source) -> VocabularyComparison:
     """Compare by meaning: `Ġthe`, `▁the` and a word-initial `the` are one token."""
-    first, second = (Table(side if isinstance(side, Tokenizer) else load(side)) for side in (a, b))
+    first, second = (Table(as_tokenizer(side)) for side in (a, b))
     return compare_tables(first, second)
 
 

@@ -62,10 +62,6 @@ class Untouched(Explanation):
         return "It is an added token: it was lifted out of the text whole, and the model never saw it."
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def listed(texts: Sequence[str], most: int = 5) -> str:
     """`"a", "b" and 2 more`, naming each text once."""
     unique = list(dict.fromkeys(texts))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from tokviz.engine.explain.base import Explanation, counted, listed
+from tokviz.engine.explain.base import Explanation, listed
 from tokviz.engine.models import BPE
 from tokviz.engine.models.bpe import CharEvent
 from tokviz.engine.models.merges import MergeEvent
+from tokviz.errors import counted
 
 
 @dataclass(frozen=True)

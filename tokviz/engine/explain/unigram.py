@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
-from tokviz.engine.explain.base import Explanation, counted, listed
+from tokviz.engine.explain.base import Explanation, listed
 from tokviz.engine.models import Unigram, unigram
+from tokviz.errors import counted
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tokviz.engine.explain.base import Explanation, counted
+from tokviz.engine.explain.base import Explanation
 from tokviz.engine.models import WordPiece
 from tokviz.engine.models.wordpiece import Lookup
-from tokviz.errors import quote
+from tokviz.errors import counted, quote
 
 
 @dataclass(frozen=True)

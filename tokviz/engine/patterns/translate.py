@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tokviz.engine.arrays import AnyInts, ranges
 from tokviz.engine.patterns.sets import CharSet, between, union
 from tokviz.engine.patterns.tree import (
     Backreference,
@@ -20,7 +21,7 @@ from tokviz.engine.patterns.tree import (
     Series,
     walk,
 )
-from tokviz.engine.unicode.points import CODE_SPACE, Ints, code_points, from_code_points, spread
+from tokviz.engine.unicode.points import CODE_SPACE, code_points, from_code_points
 
 _MAX_COUNT = 2**31 - 2  # the most that Python's engines count to, and more than any text's length
 
@@ -41,10 +42,10 @@ class Alphabet:
         self._symbols = 0x81 + np.unique(kinds, return_inverse=True)[1]
         self._narrow = self._symbols.max() < 0x100
 
-    def _inside(self, members: CharSet) -> Ints:
+    def _inside(self, members: CharSet) -> AnyInts:
         """Which of the stretches that begin at `_starts` are in the set."""
         places = self._starts.searchsorted(members.edges)
-        return spread(places[::2], places[1::2] - places[::2])
+        return ranges(places[::2], places[1::2] - places[::2])
 
     def symbols(self, members: CharSet) -> CharSet:
         low = [between(start, min(stop, 0x80) - 1) for start, stop in members.ranges() if start < 0x80]
@@ -58,7 +59,7 @@ class Alphabet:
             return self.separator.join(texts)
         points = code_points("\0".join(texts))
         high = (points > 0x7F).nonzero()[0]
-        spelt: Ints = points.astype(np.uint8) if self._narrow else points.copy()
+        spelt: AnyInts = points.astype(np.uint8) if self._narrow else points.copy()
         spelt[high] = self._symbols[self._starts.searchsorted(points[high], side="right") - 1]
         if len(texts) > 1:
             spelt[np.cumsum([len(text) + 1 for text in texts[:-1]]) - 1] = ord(self.separator)

@@ -5,7 +5,8 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.unicode.points import CODE_SPACE, Mask, code_points
+from tokviz.engine.arrays import Bools
+from tokviz.engine.unicode.points import CODE_SPACE, code_points
 from tokviz.engine.unicode.tables import membership, stored
 
 
@@ -17,11 +18,11 @@ class CharClass:
         self.format = format
 
     @functools.cached_property
-    def table(self) -> Mask:
+    def table(self) -> Bools:
         """One flag for each code point."""
         return membership(stored("classes", self.format)[self.name])
 
-    def mask(self, text: str) -> Mask:
+    def mask(self, text: str) -> Bools:
         """One flag for each character of `text`."""
         return self.table.take(code_points(text))
 

@@ -8,16 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokviz.engine.unicode.points import (
-    CODE_SPACE,
-    Ints,
-    Mask,
-    Rewrite,
-    align,
-    code_points,
-    from_code_points,
-    spread,
-)
+from tokviz.engine.arrays import AnyInts, Bools, ranges
+from tokviz.engine.unicode.points import CODE_SPACE, Rewrite, align, code_points, from_code_points
 from tokviz.engine.unicode.tables import stored
 
 # Hangul syllables are composed by formula, from a leading consonant, a vowel and an optional trailing one.
@@ -43,7 +35,7 @@ def normal_form(text: str, form: str, format: str) -> Rewrite:
     """Rewrite `text` in NFC, NFD, NFKC or NFKD."""
     if text.isascii():
         return text, None
-    points: Ints = code_points(text)
+    points: AnyInts = code_points(text)
     tables = _form_tables(form, format)
     unstable = tables.unstable.take(points)
     if not unstable.any():
@@ -62,7 +54,7 @@ def normal_form(text: str, form: str, format: str) -> Rewrite:
 class _Mapping:
     """Replaces single characters by one or more others."""
 
-    def __init__(self, keys: Ints, lengths: Ints, values: Ints) -> None:
+    def __init__(self, keys: AnyInts, lengths: AnyInts, values: AnyInts) -> None:
         self.keys = keys
         self.lengths = lengths
         self.values = values
@@ -70,10 +62,10 @@ class _Mapping:
         self.rows = np.zeros(CODE_SPACE, np.uint16)  # counted from 1, so that 0 is "unchanged"
         self.rows[keys] = np.arange(1, len(keys) + 1)
 
-    def changes(self, points: Ints) -> Mask:
+    def changes(self, points: AnyInts) -> Bools:
         return self.rows.take(points).astype(bool)
 
-    def apply(self, points: Ints, chosen: Mask) -> tuple[Ints, Ints]:
+    def apply(self, points: AnyInts, chosen: Bools) -> tuple[AnyInts, AnyInts]:
         """New code points, with the chosen ones replaced, and what each consumes."""
         places = chosen.nonzero()[0]
         rows = self.rows[points[places]] - 1
@@ -86,8 +78,8 @@ class _Mapping:
         repeats[places] = lengths
         result = points.repeat(repeats)
         places += (lengths - 1).cumsum() - (lengths - 1)
-        targets = spread(places, lengths)
-        result[targets] = self.values[spread(self.starts[rows], lengths)]
+        targets = ranges(places, lengths)
+        result[targets] = self.values[ranges(self.starts[rows], lengths)]
         consumed = np.ones(len(result), np.int32)
         consumed[targets] = 0
         consumed[places] = 1
@@ -97,13 +89,13 @@ class _Mapping:
 @dataclass(frozen=True)
 class _FormTables:
     mapping: _Mapping
-    classes: Ints
+    classes: AnyInts
     """The rank of each code point's combining class: 0 for a starter."""
-    unstable: Mask
+    unstable: Bools
     """The code points that the form may change, move, or join to an earlier one."""
 
 
-def _sort_marks(points: Ints, consumed: Ints, classes: Ints) -> None:
+def _sort_marks(points: AnyInts, consumed: AnyInts, classes: AnyInts) -> None:
     """Put each run of marks in the order of their classes, in place."""
     if not ((classes[:-1] > classes[1:]) & (classes[1:] > 0)).any():
         return
@@ -114,7 +106,7 @@ def _sort_marks(points: Ints, consumed: Ints, classes: Ints) -> None:
         column[marks] = column[order]
 
 
-def _compose(points: Ints, consumed: Ints, classes: Ints, format: str) -> tuple[Ints, Ints]:
+def _compose(points: AnyInts, consumed: AnyInts, classes: AnyInts, format: str) -> tuple[AnyInts, AnyInts]:
     """Join each character that can be joined to the last starter before it."""
     places = _joining(format).take(points).nonzero()[0]
     starters = (classes == 0).nonzero()[0]
@@ -147,12 +139,12 @@ def _syllable(first: int, second: int) -> int | None:
     return None
 
 
-def _columns(mapping: dict[str, str]) -> tuple[Ints, Ints, Ints]:
+def _columns(mapping: dict[str, str]) -> tuple[AnyInts, AnyInts, AnyInts]:
     lengths = code_points(mapping["lengths"]).astype(np.int64) - ord("0")
     return code_points(mapping["keys"]), lengths, code_points(mapping["values"])
 
 
-def _syllable_columns() -> tuple[Ints, Ints, Ints]:
+def _syllable_columns() -> tuple[AnyInts, AnyInts, AnyInts]:
     rest, trail = np.divmod(np.arange(len(SYLLABLES)), PER_VOWEL)
     lead, vowel = np.divmod(rest, len(VOWELS))
     parts = np.stack([lead + LEADS[0], vowel + VOWELS[0], np.where(trail, trail - 1 + TRAILS[0], 0)], axis=1)
@@ -171,7 +163,7 @@ def _compositions(format: str) -> dict[tuple[int, int], int]:
 
 
 @functools.cache
-def _joining(format: str) -> Mask:
+def _joining(format: str) -> Bools:
     """The code points that come second in some composition."""
     table = np.zeros(CODE_SPACE, bool)
     table[[*(second for _, second in _compositions(format)), *VOWELS, *TRAILS]] = True

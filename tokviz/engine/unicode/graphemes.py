@@ -5,7 +5,8 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.unicode.points import CODE_SPACE, Ints, Mask
+from tokviz.engine.arrays import AnyInts, Bools
+from tokviz.engine.unicode.points import CODE_SPACE
 from tokviz.engine.unicode.tables import membership, stored
 
 _NAMES = (
@@ -16,7 +17,7 @@ _BIT = {name: 1 << number for number, name in enumerate(_NAMES)}
 _ZERO_WIDTH_JOINER = 0x200D
 
 
-def continues_cluster(points: Ints, format: str) -> Mask:
+def continues_cluster(points: AnyInts, format: str) -> Bools:
     """For each character but the first, whether it is in the same cluster as the one before it.
 
     The two halves of a flag are left apart: they are too long for Precompiled, joined or not.
@@ -39,7 +40,7 @@ def continues_cluster(points: Ints, format: str) -> Mask:
     return joined
 
 
-def _within_syllable(left: Ints, right: Ints) -> Mask:
+def _within_syllable(left: AnyInts, right: AnyInts) -> Bools:
     vowel_or_trail = _has(right, "after_hangul_v")
     vowel = vowel_or_trail & _has(right, "after_hangul_l")
     return (
@@ -49,11 +50,11 @@ def _within_syllable(left: Ints, right: Ints) -> Mask:
     )
 
 
-def _has(flags: Ints, name: str) -> Mask:
+def _has(flags: AnyInts, name: str) -> Bools:
     return (flags & _BIT[name]).astype(bool)
 
 
-def _last(mask: Mask) -> NDArray[np.int64]:
+def _last(mask: Bools) -> NDArray[np.int64]:
     """For each position, the last one up to it where `mask` holds, or 0."""
     return np.maximum.accumulate(np.arange(len(mask)) * mask)
 

@@ -1,14 +1,11 @@
 """Text as an array of code points, and the library's way of aligning a rewritten text with the old one."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-CODE_SPACE = 0x110000
+from tokviz.engine.arrays import AnyInts
 
-Ints = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
+CODE_SPACE = 0x110000
 
 Rewrite = tuple[str, NDArray[np.int64] | None]
 """A new text, and for each of its characters a position in the old one: None stands for 0, 1, 2…"""
@@ -19,11 +16,11 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
-def from_code_points(points: Ints) -> str:
+def from_code_points(points: AnyInts) -> str:
     return points.astype("<u4", copy=False).tobytes().decode("utf-32-le", "surrogatepass")
 
 
-def align(consumed: Ints) -> NDArray[np.int64] | None:
+def align(consumed: AnyInts) -> NDArray[np.int64] | None:
     """Old positions from how many old characters each new one consumes: [1, 0, 2, 1] gives [0, 0, 1, 3].
 
     The library only counts, so marks that trade places do not take their positions with them.
@@ -33,11 +30,3 @@ def align(consumed: Ints) -> NDArray[np.int64] | None:
     index: NDArray[np.int64] = consumed.cumsum(dtype=np.int64)
     index -= np.maximum(consumed, 1)
     return index
-
-
-def spread(starts: Ints, lengths: Ints) -> NDArray[np.int64]:
-    """Every position of some spans: starts [3, 10] and lengths [2, 1] give [3, 4, 10]."""
-    before = lengths.cumsum(dtype=np.int64) - lengths
-    positions: NDArray[np.int64] = (starts - before).repeat(lengths)
-    positions += np.arange(len(positions))
-    return positions

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.unicode.points import CODE_SPACE, Mask
+from tokviz.engine.arrays import Bools
+from tokviz.engine.unicode.points import CODE_SPACE
 
 
 @functools.cache
@@ -21,7 +22,7 @@ def edges(runs: str) -> NDArray[np.int64]:
     return np.array(runs.split(), np.int64).cumsum()
 
 
-def membership(runs: str) -> Mask:
+def membership(runs: str) -> Bools:
     """A stored set as one flag for each code point."""
     lengths = np.diff(edges(runs), prepend=0, append=CODE_SPACE)
     return (np.arange(len(lengths)) % 2).astype(np.bool_).repeat(lengths)

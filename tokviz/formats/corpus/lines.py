@@ -22,8 +22,6 @@ def text_rows(stream: TextIO, log: Log) -> Iterator[Row]:
         ends = piece[-1] == "\n"
         if begun or not piece.isspace() or len(piece) == _READ_CHARS:
             yield number, piece[:-1] if ends else piece
-        else:
-            log.blank += 1
         number += ends
         begun = not ends
 
@@ -43,7 +41,7 @@ def json_rows(stream: TextIO, log: Log) -> Iterator[Row]:
         if isinstance(value, str) and value and not value.isspace():
             yield number, value
         elif value is None or isinstance(value, str):
-            log.blank += 1
+            continue
         elif value is _ABSENT:
             log.bad_row(number, f"{quote(record)} has no field {quote(column or 'text')}")
         else:
@@ -54,7 +52,6 @@ def _records(stream: TextIO, log: Log) -> Iterator[tuple[int, Any]]:
     first = True
     for number, line in enumerate(bounded_lines(stream, log), 1):
         if line.isspace():
-            log.blank += 1
             continue
         if first and (line.strip() == "{" or line.lstrip().startswith("[")):
             raise TokvizError(

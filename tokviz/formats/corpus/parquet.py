@@ -30,8 +30,6 @@ def parquet_rows(
                 number += 1
                 if value and not value.isspace():
                     yield number, value
-                else:
-                    log.blank += 1
             advance(number / max(file.metadata.num_rows, 1))
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
         where = f" after row {number}" if number else ""

@@ -34,7 +34,6 @@ class Log:
     unit: str = "line"
     column: str | None = None
     columns: Sequence[str] = ()
-    blank: int = 0
     bad: int = 0
     remarks: list[str] = field(default_factory=list)
 

@@ -48,16 +48,14 @@ def table_rows(stream: TextIO, log: Log, *, tabs: bool) -> Iterator[Row]:
     needed = max(i for i, name in enumerate(names) if name) + 1
     for number, cells in _records(chain(sample[end:], lines), layout.dialect, end, log):
         if not any(map(str.strip, cells)):
-            log.blank += 1
-        elif len(cells) < needed or any(map(str.strip, cells[len(header) :])):
+            continue
+        if len(cells) < needed or any(map(str.strip, cells[len(header) :])):
             problem = f"the header has {len(header)} cells and this row has {len(cells)}"
             log.bad_row(number, problem, "Put quotes round a text that holds separators or line breaks")
         elif cells == header and needed > 1:
             log.bad_row(number, "it repeats the header", "Remove it")
         elif cells[index].strip():
             yield number, cells[index]
-        else:
-            log.blank += 1
 
 
 def _records(
