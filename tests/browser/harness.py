@@ -172,7 +172,7 @@ class App:
         return self.settle()
 
     def section(self, title):
-        self.page.get_by_role("tab", name=title).click()
+        self.page.get_by_role("tab", name=title, exact=True).click()
         return self.settle()
 
     def token_ids(self, within=None):

@@ -3,6 +3,7 @@ import csv
 import json
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.contrast import assert_readable
@@ -75,6 +76,23 @@ def test_a_token_clicked_on_the_pipeline_page_leads_to_its_card(app):
         card(app, id)
         expect(app.main.locator(f'tr[data-token-id="{id}"]')).to_be_in_viewport()
         app.section("Overview").goto("Pipeline")
+
+
+@pytest.mark.parametrize(
+    ("page", "section", "within", "sample"),
+    [
+        ("mismatch", "Diagnose", ".side.theirs", "wordpiece"),
+        ("compare", "Why they differ", "[data-side=b]", "byte-bpe"),
+        ("learn", "BPE", ".headline", "byte-bpe"),
+        ("learn", "Word labels", ".columns", "wordpiece"),
+    ],
+)
+def test_a_token_on_any_page_leads_to_its_card(app, page, section, within, sample):
+    chip = app.open(page).section(section).main.locator(f"{within} .token").nth(1)
+    id = stored_ids(sample)[chip.evaluate("chip => chip.token.stored")]
+    chip.click()
+    card(app, id)
+    assert app.chosen() == sample
 
 
 def test_sorting_and_paging_cover_the_whole_vocabulary(app):

@@ -28,9 +28,7 @@ def side_by_side() -> None:
     comparison = current_comparison(text_input(rows=1))
     asked = view_state("comparison")
     view = comparison_view(comparison, show=asked.get("show"), page=asked.get("page"))
-    event = show(view, key="comparison")
-    if event and event.name == "open":
-        _open_card(event.value)
+    show(view, key="comparison")
     if comparison.rows:
         _charts(comparison)
     st.download_button(
@@ -42,14 +40,6 @@ def side_by_side() -> None:
         icon=":material/download:",
         on_click="ignore",
     )
-
-
-def _open_card(token: object) -> None:
-    """The Vocabulary page shows A, so a token of B swaps the sides."""
-    if isinstance(token, dict) and isinstance(token.get("id"), int):
-        if token.get("side") == "b":
-            state.workspace().swap()
-        state.go_to("vocabulary", token_id=token["id"])
 
 
 def _charts(comparison: Comparison) -> None:

@@ -94,7 +94,8 @@ def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given") -> 
 
     views = state.remember(f"{key}-views", diagnosis, start)
     opened = st.session_state[opened_key]
-    event = show(views.view(page=view_state(key).get("page"), opened=opened), key=key)
+    view = views.view(page=view_state(key).get("page"), opened=opened)
+    event = show(view, key=key, cards_of=state.entry().name)
     if event and event.name == "replay" and event.value in range(len(diagnosis.explanations)):
         st.session_state[opened_key] = None if event.value == opened else int(event.value)
         st.rerun()

@@ -17,7 +17,8 @@ def why_they_differ() -> None:
     diff = state.remember("diff", (a, b), lambda: Diff(a, b))
     case = Case(given.text, given.pair, given.special_tokens)
     blame = state.remember("blame", (diff, case), lambda: diff.blame_for(case))
-    show(state.remember("proof", (diff, case), lambda: proof_view(diff, case, blame)), key="proof")
+    proof = state.remember("proof", (diff, case), lambda: proof_view(diff, case, blame))
+    show(proof, key="proof", cards_of=a.name)
     _search(diff, is_needed=blame is None)
     safe.heading("Settings that differ")
     show(config_view(diff.config), key="settings")
@@ -41,6 +42,6 @@ def _search(diff: Diff, *, is_needed: bool) -> None:
         safe.notice(diff.search.message, title="None found")
         return
     safe.heading("A short text that tells them apart")
-    show(proof_view(diff, Case(text), diff.counterexample_blame), key="counterexample")
+    show(proof_view(diff, Case(text), diff.counterexample_blame), key="counterexample", cards_of=diff.a.name)
     if st.button("Show it side by side", icon=":material/compare:"):
         state.go_to("compare", text=text, special_tokens=True, section="Side by side")

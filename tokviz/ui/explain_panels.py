@@ -21,9 +21,9 @@ _ASKED_CHARS = 2_000
 _NO_TEXT = "The model was given no text. Type some above."
 
 
-def show_panel(view: View, key: str) -> None:
+def show_panel(view: View, key: str, cards_of: str | None = None) -> None:
     """Draw a view that scrolls itself into sight when its tab opens."""
-    show(replace(view, payload={**view.payload, "bringIntoSight": True}), key=key)
+    show(replace(view, payload={**view.payload, "bringIntoSight": True}), key=key, cards_of=cards_of)
 
 
 def explain(trace: Trace, selection: Selection | None, *, scroll: bool = True) -> None:
@@ -51,7 +51,8 @@ def explain(trace: Trace, selection: Selection | None, *, scroll: bool = True) -
             (views, position),
             lambda: set_view_state("explain", page=views.page_at(position)),
         )
-        (show_panel if scroll else show)(views.view(page=view_state("explain").get("page")), key="explain")
+        view = views.view(page=view_state("explain").get("page"))
+        (show_panel if scroll else show)(view, key="explain", cards_of=tokenizer.name)
         if selection is None:
             safe.caption("Click any token above to see how its word was cut.")
 

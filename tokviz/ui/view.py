@@ -38,10 +38,10 @@ class _Memory:
     changed_at: dict[str, int] = field(default_factory=dict)
 
 
-def show(view: View, *, key: str) -> Event | None:
+def show(view: View, *, key: str, cards_of: str | None = None) -> Event | None:
     """Draw the view, and return the event that caused this run, if it came from the view.
 
-    The event "open_token", with an id of tokenizer A, opens that token's card on the Vocabulary page.
+    With `cards_of`, the name of the entry whose tokens are on show, a click on a token opens its card.
     """
     memory, widget = _memory(key), f"view-{view.kind}-{key}"
     mount = component(f"view_{view.kind}", js=_script(view.kind), css=bundle(view.kind).css)
@@ -49,6 +49,7 @@ def show(view: View, *, key: str) -> Event | None:
         key=widget,
         data={
             "json": view.to_json(),
+            "cards": cards_of is not None,
             "state": memory.state,
             "revision": memory.revision,
             "changedAt": memory.changed_at,
@@ -56,12 +57,15 @@ def show(view: View, *, key: str) -> Event | None:
         on_state_change=lambda: _receive(memory, st.session_state[widget].get("state")),
         on_event_change=lambda: None,
     )
-    event = result.get("event")
-    if not isinstance(event, dict):
-        return None
-    if event.get("name") == "open_token" and isinstance(event.get("value"), int):
-        state.go_to("vocabulary", token_id=event["value"])
-    return Event(str(event.get("name")), event.get("value"))
+    match result.get("event"):
+        case {"name": "open_token", "value": {"id": int(token_id), "side": "b"}}:
+            state.workspace().swap()  # the Vocabulary page shows A
+            state.go_to("vocabulary", token_id=token_id)
+        case {"name": "open_token", "value": {"id": int(token_id)}}:
+            state.go_to("vocabulary", tokenizer=cards_of, token_id=token_id)
+        case dict(event):
+            return Event(str(event.get("name")), event.get("value"))
+    return None
 
 
 def view_state(key: str) -> Mapping[str, Any]:

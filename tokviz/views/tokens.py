@@ -21,7 +21,7 @@ def tokens_view(
 ) -> View:
     """An encoding, or bare ids, a part at a time. For a file or a notebook, ask for more `pages`.
 
-    It emits "select", and "open_token" with an id, on which `tokviz.ui.view.show` opens that token's card.
+    It emits "select".
     """
     if isinstance(tokens, Encoding):
         pager = TokenPager(tokens)

@@ -27,6 +27,7 @@ and `export` before `function`, `const name` or `class`; it strips indentation, 
     view.keep({ step })    change the state with no round trip; Python gets it when the focus leaves
     view.send({ page })    change the state and rerun Python now, say for another part of a long text
     view.emit(name, value) a one-off event, which `show` returns
+    view.openCard(token)   go to the token's card; a second argument "b" says that it is tokenizer B's
     view.redraw()          render again; nodes with the same data-focus or data-scroll keep their place
     view.afterDraw         set it to a function to measure or mark nodes once they are on the page
     view.live              false in files and notebooks, where nothing reaches Python

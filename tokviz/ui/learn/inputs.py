@@ -48,9 +48,8 @@ def special_tokens() -> None:
         label = f"Pad to a multiple of {_PAD_MULTIPLE}" if pad else "It has no padding token"
         padded = st.toggle(label, disabled=pad is None, **choice("padding", (False, True)))
     encoder = _padding(tokenizer, pad) if padded and pad else tokenizer
-    show(
-        template_view(encoder.encode(text, pair or None, add_special_tokens=templated)), key="learn-template"
-    )
+    encoding = encoder.encode(text, pair or None, add_special_tokens=templated)
+    show(template_view(encoding), key="learn-template", cards_of=tokenizer.name)
     safe.text(
         "Try typing one of these special tokens into the text. It gets its usual id, and the template still "
         "adds its own: that is how a prompt comes to start twice."
@@ -81,10 +80,10 @@ def word_labels() -> None:
     words, labels = read_labelled(text)
     encoding = state.remember("lesson-labels", (tokenizer, words), lambda: tokenizer.encode(words))
     aligned = align(encoding.word_ids[:SHOWN_TOKENS], labels, every_subword=rule == _RULES[1])
-    show(labels_view(encoding, labels, aligned), key="learn-labels")
+    show(labels_view(encoding, labels, aligned), key="learn-labels", cards_of=tokenizer.name)
     _warn_of_lost_word(encoding, words)
     if rule == _RULES[0]:
-        st.code(_CODE, "python")
+        st.code(_CODE, None)  # Streamlit's syntax colours fall short of WCAG AA
     credit(tokenizer, "subword tokenizer")
 
 

@@ -75,7 +75,7 @@ export function tokenChip(token, { stored = false, colour = 0, ids = true, onCli
       "data-focus": `${echo ? "echo" : "token"}-${token.index ?? `at-${token.start}`}`,
       onclick: onClick && ((event) => onClick(token, event)),
       // Built on demand: most chips are never pointed at.
-      onpointerenter: () => (chip.title ||= facts(token).join(" · ")),
+      onpointerenter: () => (chip.title ||= [...facts(token), ...(chip.matches(".cards span:not(.missing)") ? ["click for its card"] : [])].join(" · ")),
     },
     el(
       "span",

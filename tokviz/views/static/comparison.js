@@ -145,7 +145,7 @@ function detail(view) {
     shown = token;
     for (const chip of pick ? view.root.querySelectorAll(".token") : []) chip.classList.toggle("selected", chip.token === token);
     if (!token) return replace(bar, el("span", { class: "muted" }, "Point at a token or a character to see its match on both sides."));
-    const open = () => view.emit("open", { side: "ab"[side], id: token.id });
+    const open = () => view.openCard(token, "ab"[side]);
     const hasCard = view.live && token === picked?.token && token.kind !== "missing";
     const said = el("span", { class: "muted" }, facts(token).join(" · "));
     replace(bar, isolated(token.stored.slice(0, 60).toWellFormed()), said, hasCard && button("Open in Vocabulary", open));

@@ -179,6 +179,16 @@ export function replace(box, ...children) {
   if (focus) box.querySelector(`[data-focus="${CSS.escape(focus)}"]`)?.focus({ preventScroll: true });
 }
 
+// In a view with the class "cards", a token with no action of its own leads to its card in the app.
+function leadToCards(view) {
+  const open = ({ target }) => {
+    const chip = target.closest(".cards span.token:not(.missing)");
+    if (chip?.token?.id != null) view.openCard(chip.token, chip.closest("[data-side]")?.dataset.side);
+  };
+  view.root.addEventListener("click", open);
+  view.root.addEventListener("keydown", (event) => event.key === "Enter" && open(event));
+}
+
 // One view on a page. `host` is how the app is reached; files and notebooks have none.
 export function createView(parent, render, host) {
   const root = parent.appendChild(el("div", { class: host ? "tokviz" : "tokviz standalone" }));
@@ -202,12 +212,14 @@ export function createView(parent, render, host) {
       if (unsent) view.send();
       view.host?.emit({ name, value });
     },
+    openCard: ({ id }, side = "a") => view.emit("open_token", { id, side }),
     redraw() {
       replace(root, render(view.data, view));
       view.afterDraw?.();
     },
   };
   linkHover(root);
+  leadToCards(view);
   // Whatever reads the state is outside the view, so it is soon enough to send it when the focus leaves.
   root.addEventListener("focusout", () =>
     setTimeout(() => unsent && root.isConnected && !root.matches(":focus-within") && view.send()),
@@ -237,6 +249,7 @@ export function mountInApp({ parentElement, data, setStateValue, setTriggerValue
   };
   const view = (parentElement.tokvizView ??= createView(parentElement, render, host));
   view.host = host;
+  view.root.classList.toggle("cards", data.cards);
   if (view.revision === data.revision && view.json === data.json) return;
   // Only what Python has changed since is taken over: the reader may have made a choice in the meantime.
   for (const [name, value] of Object.entries(data.state)) {

@@ -5,11 +5,12 @@ import { isolated } from "./text.js";
 
 const HEAD = ["Stage", "What differs", "A", "B"];
 
-function side({ name, tokens, before, after, note }, view, proven) {
+// The third row is there only where the swap gives B's ids.
+function side({ name, tokens, before, after, note }, row, view, proven) {
   const more = (amount) => amount > 0 && el("span", { class: "muted more" }, `${number(amount)} more`);
   return el(
     "div",
-    { class: "side", "data-side": name },
+    { class: "side", "data-side": row ? "b" : "a" },
     el("div", { class: "side-name" }, name, proven && el("span", { class: "proven" }, "✓ the same as B")),
     el(
       "div",
@@ -26,7 +27,7 @@ function proof({ text, title, message, sides, proven }, view) {
     { class: "card proof" },
     el("div", { class: "bar" }, el("b", { class: "title", role: "status" }, title), text && el("span", { class: "given" }, el("span", { class: "muted" }, "on "), isolated(text)), el("span", { class: "end" }, formToggle(view))),
     el("p", { class: "message", dir: "ltr" }, message),
-    sides.map((each, i) => side(each, view, proven && i === 2)),
+    sides.map((each, i) => side(each, i, view, proven && i === 2)),
   );
 }
 

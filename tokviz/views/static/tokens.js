@@ -83,7 +83,7 @@ function detailBar(tokens, view, hint) {
       bar,
       isolated((token.stored ?? token.text).slice(0, 60).toWellFormed()),
       el("span", { class: "facts" }, facts(token).join(" · ")),
-      hasCard && button("Open in Vocabulary", () => view.emit("open_token", token.id)),
+      hasCard && button("Open in Vocabulary", () => view.openCard(token)),
     );
   };
   view.showDetail = show;
