@@ -150,7 +150,7 @@ def _controls(at: _Browsing, counts: Census) -> Any:
             )
     tools = st.container(horizontal=True, vertical_alignment="center", gap="small")
     lists = [name for name in LISTS if name != "bytes" or at.query.only == name]
-    tools.pills("Lists", lists, format_func=LISTS.__getitem__, **bound("only"))
+    tools.pills("Lists", lists, format_func=LISTS.__getitem__, wrap=True, **bound("only"))
     tools.space("stretch")
     tools.checkbox("Ignore case", **{**bound("ignore_case"), "label_visibility": "visible"})
     return tools
