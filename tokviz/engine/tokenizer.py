@@ -130,8 +130,12 @@ class Tokenizer:
         """
         keys = parse_path(path)
         config = with_value(self.config, keys, value)
+        is_new = value_at(self.config, keys) is None
+        if is_new and len(keys) == 1:
+            _check_option(keys, list(KEYS_2))
         edited = self.with_config(config)
-        edited._check_is_read(keys, was_there=value_at(self.config, keys) is not None)
+        if is_new:
+            edited._check_is_read(keys)
         return edited
 
     def with_config(self, config: Json) -> "Tokenizer":
@@ -152,26 +156,19 @@ class Tokenizer:
         variant.__dict__.pop("spelling", None)
         return variant
 
-    def _check_is_read(self, keys: Keys, *, was_there: bool) -> None:
+    def _check_is_read(self, keys: Keys) -> None:
         """The library ignores a misspelt option, but an edit that does nothing would mislead."""
         owner = next((c for c in self.parts.components if c.keys == keys[:-1]), None)
         parent = value_at(self.config, keys[:-1])
         if owner:
             names = ["type", *owner.option_names()]
-        elif len(keys) == 1:
-            names = list(KEYS_2)
         elif isinstance(parent, dict) and parent.get("type") == "Sequence":
             names = [key for key in parent if key != keys[-1]]
         elif keys[0] == "added_tokens" and len(keys) == 3:
             names = list(type(self.parts.added_tokens[0]).model_fields)
         else:
             return
-        if keys[-1] not in names and not was_there:
-            meant = closest(keys[-1], names)
-            hint = f"did you mean {quote(meant)}?" if meant else f"it has {', '.join(names)}."
-            raise TokvizError(
-                f"{format_path(keys[:-1]) or 'The file'} has no option {quote(keys[-1])}; {hint}"
-            )
+        _check_option(keys, names)
 
     def _encode(self, given: Input, add_special_tokens: bool, observe: Observer) -> Encoding:
         run, length = run_pipeline(self.parts, given, Request(add_special_tokens, self.id_to_token), observe)
@@ -179,3 +176,10 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name!r}: {self.model.type}, {self.vocab_size:,} tokens>"
+
+
+def _check_option(keys: Keys, names: list[str]) -> None:
+    if keys[-1] not in names:
+        meant = closest(keys[-1], names)
+        hint = f"did you mean {quote(meant)}?" if meant else f"it has {', '.join(names)}."
+        raise TokvizError(f"{format_path(keys[:-1]) or 'The file'} has no option {quote(keys[-1])}; {hint}")
