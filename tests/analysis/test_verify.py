@@ -153,7 +153,7 @@ def test_a_file_with_several_models_needs_a_choice():
     ("golden", "texts", "message"),
     [
         ({"samples": [{"prompt": "a", "out": [1]}]}, None, r'keys found are \["samples", "prompt", "out"\]'),
-        ([{"text": "a", "ids": [1, "2"]}], None, r'\[0\].ids\[1\] is "2"'),
+        ([{"text": "a", "ids": [1, "two"]}], None, r'\[0\].ids\[1\] is "two"'),
         ([CASES[0], {"text": "a"}], None, r"\[1\] has no list of ids"),
         ([], None, "It has no cases"),
         (TEXTS, None, "list of texts without ids"),
