@@ -161,7 +161,7 @@ def test_every_section_and_export_shows_the_payloads_as_text(tour, page):
 def test_errors_and_share_links_show_the_payloads_as_text(tour, visit):
     app = tour.app.goto("Pipeline")
     app.page.get_by_role("button", name="Share").click()
-    link = app.page.get_by_test_id("stPopoverBody").locator("code").first.inner_text()
+    link = app.page.get_by_role("textbox", name="Link").input_value()
     tour.look()
     app.page.keyboard.press("Escape")
     app.hub(f"{MARKDOWN} {HTML}")
