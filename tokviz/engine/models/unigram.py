@@ -8,16 +8,17 @@ from operator import itemgetter
 from typing import Any, ClassVar
 
 from tokviz.engine.models.base import SAME_SPAN, Model, Subwords
-from tokviz.engine.models.vocabulary import SHORT, Vocabulary
+from tokviz.engine.models.vocabulary import PAIR_FACTOR, SHORT, Vocabulary
 from tokviz.errors import quote
 from tokviz.formats.schema import Count, Fault, type_fault
 
 UNKNOWN_PENALTY = 10.0
 #: A token that fits the word: its start, end, id (None for a character that has no token) and score.
 Edge = tuple[int, int, int | None, float]
-#: The best way to reach a position: its score, and the start and id of its last token.
-_Best = tuple[float, int, int]
-_START: _Best = (0.0, -1, 0)
+#: The best way to reach a position: its score, and the start and id of its last token. Then the latest
+#: position before it that no token can cross.
+_Best = tuple[float, int, int, int]
+_START: _Best = (0.0, -1, 0, 0)
 
 
 class Scores(dict[int, float]):
@@ -99,10 +100,13 @@ class Unigram(Model):
     def _extend(self, best: list[_Best], word: str, lattice: list[Edge] | None = None) -> None:
         """Work out `best[end]` for the rest of the word. Of equal scores, the earliest start wins."""
         vocabulary, scores = self.vocabulary, self.scores
-        find = vocabulary.ids.get
+        find, neighbours, wall = vocabulary.ids.get, vocabulary.neighbours, best[-1][3]
+        size = len(neighbours)
         for end in range(len(best), len(word) + 1):
+            if not neighbours[(ord(word[end - 2]) * PAIR_FACTOR + ord(word[end - 1])) % size]:
+                wall = end - 1
             top, came_from, chosen, id = 0.0, -1, 0, None
-            for start in range(end) if end <= 16 else vocabulary.starts(word, end):
+            for start in range(wall, end) if end - wall <= 16 else vocabulary.starts(word, end):
                 id = find(word[start:end])
                 if id is not None:
                     total = scores[id] + best[start][0]
@@ -116,7 +120,7 @@ class Unigram(Model):
                     top, came_from, chosen = total, end - 1, self._needed_unk_id(word[end - 1])
                 if lattice is not None:
                     lattice.append((end - 1, end, None, scores.unknown))
-            best.append((top, came_from, chosen))
+            best.append((top, came_from, chosen, wall))
 
     def _tokenize_new(self, words: list[str]) -> dict[str, Subwords]:
         """In sorted order, each word takes over the work on the start that it shares with the one before."""
@@ -134,7 +138,7 @@ class Unigram(Model):
         """Without unknowns, which is the rule, the best path's tokens are the answer."""
         ids, tokens, end = [], [], len(word)
         while end:
-            _, start, id = best[end]
+            _, start, id, _ = best[end]
             ids.append(id)
             tokens.append(word[start:end])
             end = start
@@ -188,7 +192,7 @@ class Unigram(Model):
 def _walk_back(best: list[_Best]) -> list[tuple[int, int, int]]:
     path, end = [], len(best) - 1
     while end:
-        _, start, id = best[end]
+        _, start, id, _ = best[end]
         path.append((start, end, id))
         end = start
     return path[::-1]

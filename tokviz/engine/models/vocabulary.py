@@ -3,11 +3,15 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+import numpy as np
+
+from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
 from tokviz.formats.schema import MAX_ID, Fault, type_fault
 
 #: Up to this length, trying every end of a word costs less than knowing which can match.
 SHORT = 24
+PAIR_FACTOR = 65_599
 
 
 class Vocabulary:
@@ -44,6 +48,14 @@ class Vocabulary:
         near = range(max(end - min(self._longest, SHORT), 0), end)
         far = self._lengths_by_tail.get(word[near.start : end])
         return near if far is None else [*(end - length for length in reversed(far) if length <= end), *near]
+
+    @cached_property
+    def neighbours(self) -> bytes:
+        """A hash table: 0 at `(a * PAIR_FACTOR + b) % size` means that no token has code point b after a."""
+        points = code_points("\0".join(self.ids))
+        table = np.zeros(1 << len(points).bit_length(), np.uint8)  # a power of two, as the sums wrap round
+        table[(points[:-1] * PAIR_FACTOR + points[1:]) & (len(table) - 1)] = 1
+        return table.tobytes()
 
     @cached_property
     def _longest(self) -> int:
