@@ -3,6 +3,7 @@
 import json
 import os
 
+import pytest
 import tokenizers
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
@@ -52,6 +53,16 @@ def test_every_field_and_decode(config, cases, ids):
 @given(generated.models, st.lists(texts | st.sampled_from(["a" * 31, "ab" * 15]), min_size=8, max_size=12))
 def test_one_long_word(model, parts):
     assert_same_encoding(*load_both({"model": model}), "".join(parts) * 2)
+
+
+@pytest.mark.parametrize("merges", [[], [["a", "<0x0A>"]], [["<0x0A>", "b"]], [["<0x0A>", "<0x0A>"]]])
+@pytest.mark.parametrize("byte_count", [128, 256])
+def test_a_long_word_with_byte_fallback(merges, byte_count):
+    merges = [*merges, ["a", "b"]]
+    tokens = ["?", "a", "b", *(f"<0x{byte:02X}>" for byte in range(byte_count)), *map("".join, merges)]
+    vocab = {token: id for id, token in enumerate(tokens)}
+    model = {"type": "BPE", "vocab": vocab, "merges": merges, "byte_fallback": True, "unk_token": "?"}
+    assert_same_encoding(*load_both({"model": model}), "aba\nbé\n\néab" * 10)
 
 
 @settings(seeded, max_examples=EXAMPLES // 2)

@@ -134,7 +134,9 @@ class BPE(Model):
             return (id,), (len(word.encode()),), (word,)
         if len(word) <= _LONG_WORD or self.has_affixes:
             return self.merge(*self.symbols(word))
-        unique, places = distinct(self.table.independent_parts(word))
+        unique, places = distinct(
+            self.table.independent_parts(word, all_bytes=None not in self._fallback_ids)
+        )
         merged = [self.merge(*self.symbols(part)) for part in unique]
         ids, sizes, tokens = (
             tuple(chain.from_iterable(map(column.__getitem__, places.tolist())))

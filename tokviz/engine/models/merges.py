@@ -87,15 +87,22 @@ class MergeTable:
                 heappush(heap, rank << 32 | before[left])
         return list(compress(ids, sizes)), list(filter(None, sizes))
 
-    def independent_parts(self, word: str) -> list[str]:
-        """Cut a word wherever no merge can cross: between two known characters that no merge joins."""
+    def independent_parts(self, word: str, *, all_bytes: bool) -> list[str]:
+        """Cut a word wherever no merge can cross: between two known characters that no merge joins.
+
+        With `all_bytes`, byte fallback spells every other character, which will do unless its tokens merge.
+        """
         if self._junctions is None:
             return [word]
         known_chars, junctions = self._junctions
         points = code_points(word).astype(np.int64)
-        known = _among(points, known_chars)
+        known = _among(points, known_chars) | (all_bytes and not self._merges_bytes)
         cuts = np.flatnonzero(known[:-1] & known[1:] & ~_among(points[:-1] << 21 | points[1:], junctions)) + 1
         return [word[a:b] for a, b in pairwise([0, *cuts.tolist(), len(word)])]
+
+    @cached_property
+    def _merges_bytes(self) -> bool:
+        return not {f"<0x{byte:02X}>" for byte in range(256)}.isdisjoint(self.lefts + self.rights)
 
     @cached_property
     def _junctions(self) -> tuple[Ints, Ints] | None:
