@@ -62,7 +62,8 @@ def test_a_long_word_with_byte_fallback(merges, byte_count):
     tokens = ["?", "a", "b", *(f"<0x{byte:02X}>" for byte in range(byte_count)), *map("".join, merges)]
     vocab = {token: id for id, token in enumerate(tokens)}
     model = {"type": "BPE", "vocab": vocab, "merges": merges, "byte_fallback": True, "unk_token": "?"}
-    assert_same_encoding(*load_both({"model": model}), "aba\nbé\n\néab" * 10)
+    data = json.dumps({"model": model}).encode()
+    assert_same_encoding(tokviz.load(data), tokenizers.Tokenizer.from_buffer(data), "aba\nbé\n\néab" * 10)
 
 
 @settings(seeded, max_examples=EXAMPLES // 2)
