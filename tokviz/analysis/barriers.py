@@ -20,6 +20,7 @@ from tokviz.engine.byte_level import ALPHABET, UTF8_BYTES, from_letters
 from tokviz.engine.component import Component
 from tokviz.engine.decoders import byte_of_token
 from tokviz.engine.models import BPE, Unigram, WordPiece
+from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.patterns import Pattern
 from tokviz.engine.pieces import Pieces
 from tokviz.engine.tokenizer import Tokenizer
@@ -108,7 +109,7 @@ class Barriers:
             return True
         if not getattr(model, "byte_fallback", False):
             return False
-        if (byte := byte_of_token(token)) is None or token != f"<0x{byte:02X}>":
+        if (byte := byte_of_token(token)) is None or token != BYTE_TOKENS[byte]:
             return bool(re.search("<0x[0-9A-F]{2}>", token))
         has_own_token = isinstance(model, BPE) and not model.has_affixes and chr(byte) in model.vocab
         return byte in UTF8_BYTES and not (byte < 128 and has_own_token)
@@ -147,8 +148,8 @@ class Barriers:
         if id not in self._merge_results:
             if (byte := byte_of_token(token)) is None or not model.byte_fallback:
                 return _in_model("No merge makes it.", "model.merges")
-            if token != f"<0x{byte:02X}>":
-                return _in_model(f"Byte fallback looks only for the spelling <0x{byte:02X}>.")
+            if token != BYTE_TOKENS[byte]:
+                return _in_model(f"Byte fallback looks only for the spelling {BYTE_TOKENS[byte]}.")
             return _in_model(f"{quote(chr(byte))} has its own token.") if byte < 128 else _NOT_UTF8
         if model.dropout or "" in model.vocab:
             return None

@@ -11,6 +11,7 @@ from tokviz.engine.arrays import distinct
 from tokviz.engine.byte_level import ALPHABET, UTF8_BYTES, all_in_letters, from_letters
 from tokviz.engine.models.base import Model, Subwords
 from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_faults
+from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.errors import quote
 from tokviz.formats.schema import Fault
 
@@ -95,7 +96,7 @@ class BPE(Model):
         if self.unk_token is not None and self.unk_token not in self.vocab and not covered:
             yield self.fault(f"{quote(self.unk_token)} is not in the vocabulary", "unk_token")
         if None in self._fallback_ids and any(id is not None for id in self._fallback_ids):
-            absent = f"<0x{self._fallback_ids.index(None):02X}>"
+            absent = BYTE_TOKENS[self._fallback_ids.index(None)]
             yield self.fault(
                 f"true needs all 256 byte tokens in format 2.0, and {absent} is absent", "byte_fallback"
             )

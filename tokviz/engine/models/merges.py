@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tokviz.engine.arrays import Bools, Ints, ints
-from tokviz.engine.models.vocabulary import Vocabulary
+from tokviz.engine.models.vocabulary import BYTE_TOKENS, Vocabulary
 from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
 from tokviz.formats.schema import Fault, Format, type_fault
@@ -102,7 +102,7 @@ class MergeTable:
 
     @cached_property
     def _merges_bytes(self) -> bool:
-        return not {f"<0x{byte:02X}>" for byte in range(256)}.isdisjoint(self.lefts + self.rights)
+        return not set(BYTE_TOKENS).isdisjoint(self.lefts + self.rights)
 
     @cached_property
     def _junctions(self) -> tuple[Ints, Ints] | None:

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any, ClassVar
 
 from tokviz.engine.models.base import SAME_SPAN, Model, Subwords
-from tokviz.engine.models.vocabulary import PAIR_FACTOR, SHORT, Vocabulary
+from tokviz.engine.models.vocabulary import BYTE_TOKENS, PAIR_FACTOR, SHORT, Vocabulary
 from tokviz.errors import quote
 from tokviz.formats.schema import Count, Fault, type_fault
 
@@ -162,7 +162,7 @@ class Unigram(Model):
                 if len(byte_ids) == len(data):
                     ids += byte_ids
                     sizes += [len(data), *[SAME_SPAN] * (len(data) - 1)]
-                    tokens += [f"<0x{byte:02X}>" for byte in data]
+                    tokens += [BYTE_TOKENS[byte] for byte in data]
                     continue
                 id = None
             # An unknown shows the text that it stands for, as in the library.

@@ -12,6 +12,7 @@ from tokviz.formats.schema import MAX_ID, Fault, type_fault
 #: Up to this length, trying every end of a word costs less than knowing which can match.
 SHORT = 24
 PAIR_FACTOR = 65_599
+BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 
 
 class Vocabulary:
@@ -30,7 +31,7 @@ class Vocabulary:
     @cached_property
     def byte_ids(self) -> list[int | None]:
         """The ids of `<0x00>` to `<0xFF>`, in the one spelling that byte fallback looks for."""
-        return [self.ids.get(f"<0x{byte:02X}>") for byte in range(256)]
+        return list(map(self.ids.get, BYTE_TOKENS))
 
     def ends(self, word: str, start: int, prefix: str = "") -> Sequence[int]:
         """Every end for which `prefix + word[start:end]` may be a token, in rising order."""

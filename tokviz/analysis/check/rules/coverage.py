@@ -12,6 +12,7 @@ from tokviz.engine.byte_level import ALPHABET, UTF8_BYTES
 from tokviz.engine.decoders import byte_of_token
 from tokviz.engine.models import BPE, Unigram, WordPiece
 from tokviz.engine.models.bpe import CharEvent
+from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.schema import Json, closest
@@ -102,7 +103,7 @@ def byte_token_case(subject: Subject) -> Iterator[Hit]:
     token = (
         miscased[next(b for b in char.encode() if b in miscased)] if char else next(iter(miscased.values()))
     )
-    names = {token: f"<0x{byte:02X}>" for byte, token in miscased.items()}
+    names = {token: BYTE_TOKENS[byte] for byte, token in miscased.items()}
     outcome = "is dropped" if tok.unk_id is None else "becomes unknown"
     yield Hit(
         (*VOCAB, token if isinstance(tok.model, BPE) else tok.model.vocabulary.ids[token]),
@@ -167,7 +168,7 @@ def byte_tokens_missing(subject: Subject) -> Iterator[Hit]:
 def _absent_bytes(tok: Tokenizer) -> dict[int, str]:
     if not tok.byte_level and not getattr(tok.model, "byte_fallback", False):
         return {}
-    tokens = {byte: ALPHABET[byte] if tok.byte_level else f"<0x{byte:02X}>" for byte in sorted(UTF8_BYTES)}
+    tokens = {byte: ALPHABET[byte] if tok.byte_level else BYTE_TOKENS[byte] for byte in sorted(UTF8_BYTES)}
     return {byte: token for byte, token in tokens.items() if token not in tok.model.vocabulary.ids}
 
 
@@ -188,7 +189,9 @@ def byte_fallback_off(subject: Subject) -> Iterator[Hit]:
     known = {byte for byte, id in enumerate(model.vocabulary.byte_ids) if id is not None}
     for char in [char for char in _uncovered(subject) if known >= set(char.encode())][:1] if known else ():
         keys = ("model", "byte_fallback")
-        message = f"This is off, although the vocabulary has byte tokens such as <0x{char.encode()[0]:02X}>."
+        message = (
+            f"This is off, although the vocabulary has byte tokens such as {BYTE_TOKENS[char.encode()[0]]}."
+        )
         fix = Fix("Set it to true.", (put(keys, True),), changes_ids=True, guesses=True)
         yield Hit(keys, message, f"{_named(char)} is lost instead of being spelt in bytes.", fix, char)
 
