@@ -84,6 +84,12 @@ def test_ids_are_copied_and_pasted_ids_are_decoded(app):
     expect(app.main).to_contain_text("skipped by decode: 999999")
 
 
+def test_all_ids_of_a_text_in_several_parts_are_copied(app):
+    text = " ".join(map(str, range(3_000)))
+    app.open().type(text).section("Table and export").page.get_by_role("button", name="Copy all ids").click()
+    assert json.loads(app.page.evaluate("navigator.clipboard.readText()")) == library().encode(text).ids
+
+
 def test_the_encoding_and_the_trace_are_downloaded(app):
     expected = library().encode("Héllo =1+1")
     app.open().type("Héllo =1+1").section("Table and export")

@@ -14,6 +14,7 @@ from tokviz.views.selection import Selection
 from tokviz.views.table import encoding_csv, encoding_json, encoding_table
 from tokviz.views.tokens import tokens_view
 from tokviz.views.trace import export_page
+from tokviz.views.view import View
 
 _TABLE_ROWS = 5_000
 _SHOWN_CHARS = 20_000
@@ -31,6 +32,8 @@ def table(trace: Trace, _: Selection | None) -> None:
         ("Trace as HTML", "trace.html", "text/html", lambda: export_page(trace)),
     ):
         bar.download_button(label, make, name, mime, icon=":material/download:", on_click="ignore")
+    with bar:
+        show(View("copy_ids", {"ids": encoding.ids}), key="all-ids")
     first = 0
     if len(encoding) > _TABLE_ROWS:
         label = f"First of the {_TABLE_ROWS:,} rows shown (downloads have all {len(encoding):,})"

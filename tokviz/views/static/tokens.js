@@ -1,5 +1,6 @@
 // The token view: figures, a part of the text as tokens, and the details of the one pointed at.
 import { KINDS, facts, formToggle, isBlank, isGap, tokenStrip } from "./chips.js";
+import { copyButton } from "./copy_ids.js";
 import { button, el, markSpan, number, pager, replace, reveal } from "./core.js";
 import { isolated } from "./text.js";
 
@@ -38,21 +39,11 @@ export function select(view, { start, end, index, id }, { extend = false, ...cha
   showSelection(view);
 }
 
-function copyButton(tokens, whole) {
-  const label = whole ? "Copy ids" : "Copy these ids";
-  const node = button(label, async () => {
-    const ids = tokens.flatMap((token) => (isGap(token) ? [] : Array(token.count ?? 1).fill(token.id)));
-    const text = `[${ids.join(", ")}]`;
-    try {
-      await navigator.clipboard.writeText(text);
-      node.textContent = "Copied";
-      setTimeout(() => (node.textContent = label), 1500);
-    } catch {
-      // Pages served over plain HTTP have no clipboard.
-      prompt("Copy the ids from here:", text);
-    }
-  });
-  return node;
+function copyShown(tokens, whole, view) {
+  const ids = () => tokens.flatMap((token) => (isGap(token) ? [] : Array(token.count ?? 1).fill(token.id)));
+  if (whole) return copyButton("Copy ids", ids);
+  const rest = view.live ? " The Pipeline page copies all of a text's ids under “Table and export”." : "";
+  return copyButton("Copy these ids", ids, { title: `The ids of this part.${rest}` });
 }
 
 function legend(tokens) {
@@ -156,7 +147,8 @@ export function tokenPanel(data, view, { hint = "Point at a token for its detail
         : [`${label}: `, el("b", {}, value)]),
     ),
   );
-  const tools = el("span", { class: "bar end" }, formToggle(view), copyButton(part.tokens, data.pages === 1));
+  const copy = copyShown(part.tokens, data.pages === 1, view);
+  const tools = el("span", { class: "bar end" }, formToggle(view), copy);
   return el(
     "section",
     { class: "tokens" },
