@@ -101,6 +101,12 @@ def test_the_encoding_and_the_trace_are_downloaded(app):
     assert app.token_ids(app.page) == expected.ids
 
 
+def test_the_table_offers_only_the_csv_that_keeps_formulas_as_text(app):
+    app.open().type("=1+1").section("Table and export").main.get_by_test_id("stDataFrame").hover()
+    expect(app.main.get_by_role("button", name="Search")).to_be_visible()
+    expect(app.main.get_by_role("button", name="CSV")).to_have_count(1)
+
+
 def test_overflow_windows_are_listed(app):
     text = "one two three four five six seven eight nine ten"
     judge = library()
