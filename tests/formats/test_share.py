@@ -6,59 +6,10 @@ import zlib
 
 import pytest
 
+from tests.released.stored import STORED, STORED_CODE
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
 from tokviz.formats.share import Link, Place, Selection, pack, unpack
-
-# Everything that version 1 can hold. Never change either of these: people have stored links like this one.
-STORED = {
-    "page": "pipeline",
-    "a": {"kind": "sample", "name": "byte-bpe"},
-    "b": {"kind": "hub", "name": "openai-community/gpt2@main"},
-    "text": "Héllo\r\n東京 🤗",
-    "pair": "مرحبا",
-    "texts": {"learn-bpe": "lowest"},
-    "options": {
-        "special_tokens": False,
-        "paired": True,
-        "pre_split": True,
-        "truncation": {"max_length": 30, "stride": 2, "strategy": "OnlyFirst", "direction": "Left"},
-        "padding": {
-            "strategy": {"Fixed": 32},
-            "direction": "Right",
-            "pad_to_multiple_of": None,
-            "pad_id": 7,
-            "pad_type_id": 0,
-            "pad_token": "<pad>",
-        },
-    },
-    "edits": {"model.merges": 100, "decoder": None, "normalizer": {"type": "Lowercase"}},
-    "token_id": 262,
-    "sections": {"learn": "Train BPE"},
-    "views": {
-        "pipeline": {
-            "step": "model",
-            "panel": "what-if",
-            "page": 0,
-            "show": "differences",
-            "stored": True,
-            "selection": {"start": 0, "end": 1, "index": 0, "id": 39},
-        }
-    },
-    "choices": {"merges": 50, "padding": True, "labelling": "Every subword"},
-    "search": {"text": "the", "ignore_case": True, "length": [2, None]},
-    "left_out": ["text"],
-}
-STORED_CODE = (
-    "1.eNpVU8GO0zAQ_ZWVzyl0WwEiQggh7YoDEghx211FTjxJRuvYlu1sG6oc-QZOiAsSiwSHvXLlJ8odceYTmHHa3XJp6-d5b948Tz"
-    "fCyQZELhw60GhAZEKKfCMu0SiCg-ycZtDIjsvKIcKsdCDGTJQHdW1f3hVZB0birLJd1xuMw_3GxcWzTqJhWoR1pKIXP79qbc_9uf"
-    "nz8eb3j29Hfz99_kAaTqKn61_vtzfb79vr7RcxUQJ30yC9Sf1zoe0KQmRF6yJakwqCgwqlLqK9BEZqqQNMokA-o-_55KEITmPcA_"
-    "RpKskirNHJdaHBNLEV-XKeiRA9Kuq4SD9lhGag9q-MHk7Rk4NMKFKvJrp4CXUy5aRSaJpk6pa1Eae4ZiPLxfg_7Q02bUzjKzJfdL"
-    "2OSMkXtha56bWebpCoj3ZFg4N0nu9JNDEJPaHDUzGSPCicUuusAn2vA98AnY_nxFBQEej32sb6Tmp8x8hGsDRPQgH7SgZIakk_NV"
-    "w85CQm53evQoS3np746PnrE57_CmGVbm83KyUBjgqToTSsoe9crFoZZ1gnhLeRQ2_tim4U1jV4MBU55_jtwTMG0Pv4WFn6mJjAC3"
-    "mcCVpMWCeETS8fjzxF1VpkLU5ll8eD-cFjTcpalqB1AsTJFfjhKPTlynrFgwWatmpTTtMmx5b_INhQiFCkvPYyuyU6W2Qc88XIUB"
-    "0L2xPtbKJfjP8AaF423A"
-)
 
 
 def code_of(content):

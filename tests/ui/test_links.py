@@ -4,7 +4,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.apptest import _script, shown_text
-from tests.formats.test_share import STORED, STORED_CODE, code_of
+from tests.formats.test_share import code_of
+from tests.released.stored import STORED, STORED_CODE
 from tests.support import ROOT
 from tokviz.errors import TokvizError
 from tokviz.formats.files import RawFile
