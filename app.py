@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from tokviz.ui import navigation
-from tokviz.ui.guard import handle_error
+from tokviz.ui.shell import navigation
+from tokviz.ui.shell.guard import handle_error
 
 
 def main() -> None:

@@ -4,10 +4,10 @@ import streamlit as st
 
 import tokviz
 from benchmarks.common import english
-from tokviz.ui.editor import editor
-from tokviz.ui.view import show
-from tokviz.views.trace import trace_view
-from tokviz.views.view import View
+from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.editor import editor
+from tokviz.views.core.view import View
+from tokviz.views.trace.view import trace_view
 
 
 @st.cache_resource

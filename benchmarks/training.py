@@ -8,7 +8,7 @@ from pydoc_data.topics import topics
 
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
-from tokviz.analysis.lessons.training import train
+from tokviz.analysis.learn.training import train
 
 MERGES = 500
 SIZE = 100_000

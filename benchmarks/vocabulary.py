@@ -12,10 +12,10 @@ from huggingface_hub import hf_hub_download
 
 import tokviz
 from tokviz.analysis.vocabulary import Listing
-from tokviz.analysis.vocabulary.census import census
 from tokviz.analysis.vocabulary.query import Query
+from tokviz.analysis.vocabulary.statistics import census
 from tokviz.analysis.vocabulary.table import Table
-from tokviz.views.vocabulary import table_view
+from tokviz.views.vocabulary.table import table_view
 
 FIRST_TABLE_RATIO = 3
 SEARCH_SECONDS = 0.1

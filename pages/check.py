@@ -1,5 +1,6 @@
 """Check: every fault of the chosen file, and a repaired copy."""
 
-from tokviz.ui import check, state
+from tokviz.ui.pages import check
+from tokviz.ui.session import state
 
 check.show(state.entry())

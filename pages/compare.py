@@ -1,8 +1,8 @@
 """Compare: two tokenizers on one text."""
 
-from tokviz.ui import compare, corpus, diff, overlap
-from tokviz.ui.options import encode_options
-from tokviz.ui.sections import sections
+from tokviz.ui.pages.compare import diff, overlap, side_by_side, stats
+from tokviz.ui.shell.sections import sections
+from tokviz.ui.widgets.options import encode_options
 
 encode_options(("a", "b"))
 
@@ -10,9 +10,9 @@ encode_options(("a", "b"))
 sections(
     "compare",
     {
-        "Side by side": compare.side_by_side,
+        "Side by side": side_by_side.side_by_side,
         "Why they differ": diff.why_they_differ,
         "Vocabularies": overlap.vocabularies,
-        "Corpus": corpus.on_a_corpus,
+        "Corpus": stats.on_a_corpus,
     },
 )

@@ -1,7 +1,7 @@
 """Learn: short lessons round live views."""
 
-from tokviz.ui.learn import basics, inputs, models, training
-from tokviz.ui.sections import sections
+from tokviz.ui.pages.learn import basics, inputs, models, training
+from tokviz.ui.shell.sections import sections
 
 # Share links name a lesson by its title.
 sections(

@@ -1,8 +1,8 @@
 """Mismatch: why ids from elsewhere differ from this tokenizer's."""
 
-from tokviz.ui import diagnosis, golden, opinion
-from tokviz.ui.options import encode_options
-from tokviz.ui.sections import sections
+from tokviz.ui.pages.mismatch import diagnose, second_opinion, verify
+from tokviz.ui.shell.sections import sections
+from tokviz.ui.widgets.options import encode_options
 
 encode_options()
 
@@ -10,8 +10,8 @@ encode_options()
 sections(
     "mismatch",
     {
-        diagnosis.SECTION: diagnosis.diagnose_ids,
-        "Golden files": golden.golden_files,
-        "Second opinion": opinion.ask_the_libraries,
+        diagnose.SECTION: diagnose.diagnose_ids,
+        "Golden files": verify.golden_files,
+        "Second opinion": second_opinion.ask_the_libraries,
     },
 )

@@ -1,20 +1,20 @@
 """Pipeline: a text's tokens, and every step that led to them."""
 
-from tokviz.ui import encoding_panels, explain_panels
-from tokviz.ui.editor import text_input
-from tokviz.ui.guard import live
-from tokviz.ui.options import encode_options
-from tokviz.ui.pipeline import Panel, show_trace
-from tokviz.ui.what_if import what_if
+from tokviz.ui.pages.pipeline import encode, explain
+from tokviz.ui.pages.pipeline.trace import Panel, show_trace
+from tokviz.ui.pages.pipeline.what_if import what_if
+from tokviz.ui.shell.guard import live
+from tokviz.ui.widgets.editor import text_input
+from tokviz.ui.widgets.options import encode_options
 
 # The tabs beside "Steps". Only the open one runs.
 PANELS = [
-    Panel("explain", "Explain", explain_panels.explain, explains=True),
-    Panel("one-token", "Why not one token?", explain_panels.one_token, explains=True),
-    Panel("ladder", "Ladder", explain_panels.ladder, explains=True),
+    Panel("explain", "Explain", explain.explain, explains=True),
+    Panel("one-token", "Why not one token?", explain.one_token, explains=True),
+    Panel("ladder", "Ladder", explain.ladder, explains=True),
     Panel("what-if", "What if", what_if),
-    Panel("table", "Table and export", encoding_panels.table),
-    Panel("decode", "Decode ids", encoding_panels.decode),
+    Panel("table", "Table and export", encode.table),
+    Panel("decode", "Decode ids", encode.decode),
 ]
 
 

@@ -1,5 +1,5 @@
 """Vocabulary: every token, to search, sort and look into."""
 
-from tokviz.ui.vocabulary import browse
+from tokviz.ui.pages.vocabulary import browse
 
 browse()

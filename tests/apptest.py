@@ -11,13 +11,13 @@ import re
 from streamlit.testing.v1 import AppTest
 
 from tests.support import ROOT
-from tokviz.ui.startup import starting_workspace
+from tokviz.ui.session.startup import starting_workspace
 
 
 def _script(folder):
     from pathlib import Path
 
-    from tokviz.ui import navigation
+    from tokviz.ui.shell import navigation
 
     navigation.run(Path(folder))
 
@@ -38,6 +38,6 @@ def open_page(page=None, *, folder=ROOT / "pages", **fields):
 
 
 def shown_text(at):
-    """Everything that `tokviz.ui.safe` has put on the page."""
+    """Everything that `tokviz.ui.widgets.safe` has put on the page."""
     bodies = (element.proto.body for element in at.get("html"))
     return "\n".join(html.unescape(re.sub("<[^>]*>", " ", body)) for body in bodies if "<style>" not in body)

@@ -4,7 +4,7 @@ import copy
 import json
 import random
 
-from tokviz.engine.byte_level import ALPHABET, GPT2_PATTERN
+from tokviz.engine.text.byte_level import ALPHABET, GPT2_PATTERN
 
 
 def numbered(*tokens):

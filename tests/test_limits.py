@@ -79,9 +79,9 @@ def cli(path, text):
 def app(path, text):
     from tests.apptest import open_page, shown_text
     from tokviz.errors import TokvizError
-    from tokviz.ui.cache import share
-    from tokviz.ui.startup import starting_workspace
-    from tokviz.ui.workspace import Origin
+    from tokviz.ui.session.cache import share
+    from tokviz.ui.session.startup import starting_workspace
+    from tokviz.ui.session.workspace import Origin
 
     space, _ = starting_workspace()
     try:

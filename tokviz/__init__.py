@@ -1,12 +1,12 @@
 """A debugger for tokenizers."""
 
 from tokviz.analysis.check import check, repair
-from tokviz.analysis.compare import compare
-from tokviz.analysis.corpus import stats
+from tokviz.analysis.compare.comparison import compare
 from tokviz.analysis.diagnose import diagnose, second_opinion
 from tokviz.analysis.diff import diff
-from tokviz.analysis.ladder import ladder
-from tokviz.analysis.one_token import why_not_one_token
+from tokviz.analysis.explain.ladder import ladder
+from tokviz.analysis.explain.one_token import why_not_one_token
+from tokviz.analysis.stats import stats
 from tokviz.analysis.verify import golden_file, verify
 from tokviz.analysis.vocabulary import compare_vocabularies, vocabulary
 from tokviz.engine.encoding import Encoding

@@ -11,7 +11,7 @@ from tokenizers.pre_tokenizers import ByteLevel
 import tokviz
 from tests.support import ROOT
 from tokviz import limits
-from tokviz.analysis.lessons.training import train
+from tokviz.analysis.learn.training import train
 from tokviz.errors import LimitError
 
 TEXTS = st.lists(

@@ -8,7 +8,7 @@ import tokenizers
 import tokviz
 from tests.support import DATA, ROOT, hub_file, outside_file, python_with_tokenizers_1
 from tokviz import TokvizError, limits
-from tokviz.analysis.corpus import batches
+from tokviz.analysis.stats import batches
 from tokviz.formats.corpus import Reading
 from tokviz.formats.corpus.languages import language_sample
 
@@ -146,7 +146,7 @@ def test_ratios_and_percentiles(write):
 
 
 def test_the_lines_that_differ_most_and_that_fail(write, small_batches, monkeypatch):
-    monkeypatch.setattr("tokviz.analysis.corpus.notable._CHUNK_BYTES", 16 * 7)
+    monkeypatch.setattr("tokviz.analysis.stats.outliers._CHUNK_BYTES", 16 * 7)
     names = ["wordpiece", "byte-bpe", "unigram"]
     result = tokviz.stats(names, write(["", *TEXTS]), top=6)
     lengths = list(zip(*(map(len, encoded(sample(name))) for name in names), strict=True))

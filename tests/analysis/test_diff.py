@@ -8,7 +8,7 @@ import tokenizers
 import tokviz
 from tests.engine.judge import ask_version_1
 from tests.support import hub_file, outside_file
-from tokviz.formats.paths import parse_path, value_at
+from tokviz.formats.json.paths import parse_path, value_at
 
 
 def library_ids(tok, text):

@@ -9,7 +9,7 @@ import tokviz
 from tests.engine import generated
 from tests.engine.judge import attempt
 from tests.support import hub_file
-from tokviz.analysis.reachability import reach, unreachable_tokens
+from tokviz.analysis.reachability.search import reach, unreachable_tokens
 
 LOWERCASE = {"type": "Lowercase"}
 BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 import tokviz
 from tests.support import ROOT, hub_file
-from tokviz.views.comparison import PAGE_ROWS
+from tokviz.views.compare.view import PAGE_ROWS
 
 TEXT = "Héllo, 東京 🤗 مرحبا"
 

@@ -3,7 +3,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tokviz.ui.navigation import PAGES
+from tokviz.ui.shell.navigation import PAGES
 
 each_page = pytest.mark.parametrize("page", [spec.name for spec in PAGES])
 

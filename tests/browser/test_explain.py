@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 import tokviz
 from tests.browser.contrast import assert_readable
 from tests.support import ROOT
-from tokviz.views.trace import export_page
-from tokviz.views.view import View
+from tokviz.views.core.view import View
+from tokviz.views.trace.view import export_page
 
 
 def library(name):
@@ -22,7 +22,7 @@ def offline(visit, tmp_path):
     """Opens a result, or a whole page, from a file: nothing can reach Python."""
 
     def open_file(result, **options):
-        empty = View("explanation", {}).to_page().partition("<main>")[0]
+        empty = View("explain/model/view", {}).to_page().partition("<main>")[0]
         html = result if isinstance(result, str) else empty + result._repr_html_()
         (tmp_path / "view.html").write_text(html, encoding="utf-8")
         page = visit("file://", **options).page
@@ -109,7 +109,7 @@ def test_text_passes_wcag_aa_contrast(offline, theme):
     results = [tokviz.load(name).explain("unbelievable🤗") for name in ("byte-bpe", "wordpiece", "unigram")]
     tok = tokviz.load("wordpiece")
     results += [tokviz.ladder(tok, "Hé 🤗"), tokviz.why_not_one_token(tok, "New York")]
-    head = View("explanation", {}).to_page().partition("<main>")[0]
+    head = View("explain/model/view", {}).to_page().partition("<main>")[0]
     views = offline(head + "".join(result._repr_html_() for result in results), theme=theme).locator(
         ".tokviz"
     )

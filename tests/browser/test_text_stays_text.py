@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests import hostile
 from tests.hostile import BAIT, HTML, MARKDOWN, NAME, TEXT
-from tokviz.ui.navigation import PAGES
+from tokviz.ui.shell.navigation import PAGES
 
 # Locators see into components, which `querySelector` does not.
 ACTED = f"[src*={BAIT}], [href*={BAIT}], .{BAIT}, [onerror]"

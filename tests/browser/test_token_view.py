@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import tokviz
 from tests.browser.contrast import assert_readable
 from tests.support import ROOT, hub_file
-from tokviz.views.trace import EXPORTED_PAGES, export_page
+from tokviz.views.trace.view import EXPORTED_PAGES, export_page
 
 TOKENS = ".tokens .strip .token"
 CUT = {"max_length": 6, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}

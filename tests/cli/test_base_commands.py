@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from tests.support import DATA, ROOT
 from tokviz.cli import COMMANDS, main
-from tokviz.formats.sources import read_sample
+from tokviz.formats.sources.resolve import read_sample
 
 FIELDS = [
     "ids",
@@ -198,7 +198,7 @@ def test_the_package_and_the_help_load_no_heavy_library():
     loaded = (
         subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).splitlines()[-1].split()
     )
-    assert "tokviz.cli.encode" in loaded
+    assert "tokviz.cli.commands.encode" in loaded
     assert not {
         "streamlit",
         "pandas",

@@ -4,7 +4,7 @@ import random
 
 from hypothesis import strategies as st
 
-from tokviz.engine.byte_level import ALPHABET, GPT2_PATTERN
+from tokviz.engine.text.byte_level import ALPHABET, GPT2_PATTERN
 
 FRAGMENTS = [
     *"aaabbcA  ▁é,.-!1²\n\t\xa0İß中あア한🤗\x00\u0301\u0323\u200b\ufb01_'",

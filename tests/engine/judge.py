@@ -10,7 +10,7 @@ from tokenizers.pre_tokenizers import PreTokenizer
 from tests.support import python_with_tokenizers_1
 from tokviz import TokvizError
 from tokviz.engine.encoding import FIELDS
-from tokviz.formats.paths import value_at
+from tokviz.formats.json.paths import value_at
 
 TEXTS = [
     "",

@@ -11,7 +11,7 @@ from tests.engine import sweeps
 from tests.engine.sweeps import charsmap, judged, random_texts
 from tests.support import DATA, hub_file
 from tokviz import TokvizError
-from tokviz.engine.charsmap import Charsmap
+from tokviz.engine.stages.charsmap import Charsmap
 from tokviz.engine.unicode import char_class, lowercase, normal_form
 
 FORMS = ["NFC", "NFD", "NFKC", "NFKD"]

@@ -9,7 +9,7 @@ import tokviz
 from tests.damage import SOUND, added, damaged, step
 from tests.support import python_with_tokenizers_1
 from tests.verdicts import verdicts
-from tokviz.engine.parts import find_faults
+from tokviz.engine.pipeline_parts import find_faults
 
 
 @pytest.mark.parametrize(

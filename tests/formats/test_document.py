@@ -8,8 +8,8 @@ import tokenizers
 from tests.support import DATA
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
-from tokviz.formats.document import parse_document, read_document
-from tokviz.formats.sources import read_sample, read_source, samples
+from tokviz.formats.sources.document import parse_document, read_document
+from tokviz.formats.sources.resolve import read_sample, read_source, samples
 
 STORIES = read_sample("wordlevel-stories").data
 LOOKALIKES = [

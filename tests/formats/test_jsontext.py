@@ -7,7 +7,7 @@ import tokenizers
 from tests.support import DATA, ROOT
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
-from tokviz.formats.jsontext import parse_json
+from tokviz.formats.json.lenient import parse_json
 
 VALUE = {
     "version": "1.0",

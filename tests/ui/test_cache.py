@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tokviz.ui.cache import Cache, share
+from tokviz.ui.session.cache import Cache, share
 
 
 def test_equal_bytes_are_held_once():

@@ -1,5 +1,5 @@
 from tokviz import limits
-from tokviz.ui.corpus_files import Uploads
+from tokviz.ui.pages.compare.corpus_files import Uploads
 
 
 def test_uploads_past_the_limits_are_refused_and_the_rest_stay(monkeypatch):

@@ -2,9 +2,9 @@ import pytest
 
 from tests.apptest import open_page, shown_text
 from tests.browser.test_learn import LESSONS
-from tokviz.analysis.lessons.labels import read_labelled
-from tokviz.formats.sources import samples
-from tokviz.ui.learn import inputs
+from tokviz.analysis.learn.labels import read_labelled
+from tokviz.formats.sources.resolve import samples
+from tokviz.ui.pages.learn import inputs
 
 
 def walk(at, titles=LESSONS):

@@ -8,11 +8,11 @@ from tests.formats.test_share import code_of
 from tests.released.stored import STORED, STORED_CODE
 from tests.support import ROOT
 from tokviz.errors import TokvizError
-from tokviz.formats.files import RawFile
-from tokviz.formats.sources import read_sample
-from tokviz.ui import links
-from tokviz.ui.cache import share
-from tokviz.ui.workspace import Entry, Origin
+from tokviz.formats.sources.files import RawFile
+from tokviz.formats.sources.resolve import read_sample
+from tokviz.ui.session.cache import share
+from tokviz.ui.session.workspace import Entry, Origin
+from tokviz.ui.share import links
 
 
 @pytest.fixture(autouse=True)

@@ -12,9 +12,9 @@ import tokviz
 from tests.apptest import open_page
 from tests.support import ROOT, hub_file
 from tokviz import limits
-from tokviz.ui import state, workspace
-from tokviz.ui.cache import Cache, share
-from tokviz.ui.results import Allowance, Results
+from tokviz.ui.session import state, workspace
+from tokviz.ui.session.cache import Cache, share
+from tokviz.ui.session.result_budget import Allowance, Results
 
 PROSE = (ROOT / "sample_configs" / "languages.txt").read_text(encoding="utf-8")
 

@@ -4,10 +4,10 @@ import pytest
 
 from tests.support import DATA
 from tokviz import limits
-from tokviz.ui.cache import share
-from tokviz.ui.editor import Draft
-from tokviz.ui.startup import starting_workspace
-from tokviz.ui.workspace import LoadError, Origin, split_words
+from tokviz.ui.session.cache import share
+from tokviz.ui.session.startup import starting_workspace
+from tokviz.ui.session.workspace import LoadError, Origin, split_words
+from tokviz.ui.widgets.editor import Draft
 
 OPCODES = DATA / "starter" / "wordpiece-opcodes.txt"
 UPLOAD = Origin("upload")

@@ -1,6 +1,6 @@
 import tokviz
-from tokviz.views.comparison import PAGE_ROWS, comparison_view
-from tokviz.views.comparison_charts import tokens_along_text, tokens_by_kind
+from tokviz.views.compare.charts import tokens_along_text, tokens_by_kind
+from tokviz.views.compare.view import PAGE_ROWS, comparison_view
 
 
 def cased_and_uncased(text):

@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 
-from tokviz.views.spreadsheet import to_csv
+from tokviz.views.core.spreadsheet import to_csv
 
 
 def cells(*values):

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 import tokviz
 from tests.support import DATA, ROOT
-from tokviz.analysis.doubled import doubled_notice
-from tokviz.views import paging
-from tokviz.views.marks import visible, visible_bytes
-from tokviz.views.selection import Selection, first_difference, read_selection
-from tokviz.views.tokens import tokens_view
-from tokviz.views.trace import TraceViews, trace_view
+from tokviz.analysis.duplicate_special_tokens import doubled_notice
+from tokviz.views.core import paging
+from tokviz.views.core.marks import visible, visible_bytes
+from tokviz.views.encode.tokens import tokens_view
+from tokviz.views.trace.selection import Selection, first_difference, read_selection
+from tokviz.views.trace.view import TraceViews, trace_view
 
 SAMPLES = ["wordpiece", "byte-bpe", "sentencepiece-bpe", "unigram"]
 load = functools.cache(tokviz.load)

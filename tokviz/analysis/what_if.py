@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
-from tokviz.engine.component import Component
+from tokviz.engine.config.component import Component
 from tokviz.engine.models import BPE
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.paths import Keys, format_path, parse_path, value_at, with_value
-from tokviz.formats.schema import InvalidTokenizerError
+from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at, with_value
+from tokviz.formats.json.schema import InvalidTokenizerError
 
 Edits = dict[str, Any]
 

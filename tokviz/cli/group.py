@@ -27,7 +27,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in (*self._names, _LAUNCHER):
             return None
-        command: click.Command = importlib.import_module(f"tokviz.cli.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"tokviz.cli.commands.{cmd_name}").command
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -78,6 +78,6 @@ class Commands(click.Group):
 
 def _literal_usage_error(error: click.UsageError, hint: str = "") -> click.UsageError:
     """click repeats some arguments as they were given, terminal escapes included."""
-    from tokviz.views.terminal import literal
+    from tokviz.views.core.terminal import literal
 
     return click.UsageError(literal(error.format_message() + hint), error.ctx)

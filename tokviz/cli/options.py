@@ -20,9 +20,9 @@ import tokviz
 from tokviz import limits
 from tokviz.cli import output
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.files import check_size, read_file
-from tokviz.formats.jsontext import parse_json
-from tokviz.formats.words import split_words
+from tokviz.formats.json.lenient import parse_json
+from tokviz.formats.presplit import split_words
+from tokviz.formats.sources.files import check_size, read_file
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

@@ -15,7 +15,7 @@ from tokviz.errors import TokvizError, quote
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from tokviz.formats.hub import Progress
+    from tokviz.formats.sources.hub import Progress
 
 JSON_VERSION = 1
 
@@ -62,7 +62,7 @@ def complain(message: str) -> None:
 def _to_stderr(label: str, style: str, message: str) -> None:
     from rich.text import Text
 
-    from tokviz.views.terminal import literal
+    from tokviz.views.core.terminal import literal
 
     console(stderr=True).print(Text.assemble((label, style), " ", literal(message)), soft_wrap=True)
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from operator import index
 
-from tokviz.engine.byte_level import all_in_letters, to_letters
-from tokviz.engine.decoders import ByteLevel2
-from tokviz.engine.parts import Parts
 from tokviz.engine.pipeline import Observer, blaming, unobserved
+from tokviz.engine.pipeline_parts import Parts
+from tokviz.engine.stages.decoders import ByteLevel2
+from tokviz.engine.text.byte_level import all_in_letters, to_letters
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.schema import MAX_ID
+from tokviz.formats.json.schema import MAX_ID
 from tokviz.limits import max_pipeline_chars
 
 

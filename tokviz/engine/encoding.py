@@ -3,8 +3,8 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tokviz.engine.arrays import Ints
-from tokviz.engine.tokens import Columns, Run
+from tokviz.engine.text.arrays import Ints
+from tokviz.engine.text.token_columns import Columns, Run
 from tokviz.errors import LimitError
 from tokviz.limits import max_overflow_tokens
 

@@ -8,15 +8,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokviz.engine.component import Component
-from tokviz.engine.model_stage import tokenize
-from tokviz.engine.normalizers import Normalizer
-from tokviz.engine.parts import Parts
-from tokviz.engine.piece_normalizers import PieceNormalizer
-from tokviz.engine.pieces import Pieces
-from tokviz.engine.post_processors import Request
-from tokviz.engine.pre_tokenizers import PreTokenizer
-from tokviz.engine.tokens import Columns, Run, join
+from tokviz.engine.config.component import Component
+from tokviz.engine.pipeline_parts import Parts
+from tokviz.engine.stages.model import tokenize
+from tokviz.engine.stages.normalizers import Normalizer
+from tokviz.engine.stages.piece_normalizers import PieceNormalizer
+from tokviz.engine.stages.post_processors import Request
+from tokviz.engine.stages.pre_tokenizers import PreTokenizer
+from tokviz.engine.text.pieces import Pieces
+from tokviz.engine.text.token_columns import Columns, Run, join
 from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
 

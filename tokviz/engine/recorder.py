@@ -1,12 +1,12 @@
 """Keeps what each step produced, with the words that explain it."""
 
-from tokviz.engine.component import Component
-from tokviz.engine.parts import Parts
-from tokviz.engine.pieces import Pieces
-from tokviz.engine.tokens import Columns, Run
+from tokviz.engine.config.component import Component
+from tokviz.engine.pipeline_parts import Parts
+from tokviz.engine.text.pieces import Pieces
+from tokviz.engine.text.token_columns import Columns, Run
 from tokviz.engine.trace import PieceList, Stage, Step
 from tokviz.errors import TokvizError
-from tokviz.formats.paths import value_at
+from tokviz.formats.json.paths import value_at
 
 #: The steps that have no component: their place in the file, and what they do.
 PLAIN_STEPS = {

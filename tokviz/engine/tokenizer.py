@@ -7,23 +7,23 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from tokviz.engine.added_tokens import AddedVocabulary
 from tokviz.engine.decoding import checked_ids, decode, id_to_token
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.explain import Explanation, explain
-from tokviz.engine.length import Padding, Truncation
 from tokviz.engine.models import BPE, Model
-from tokviz.engine.parts import KEYS_2, Parts, read_parts
 from tokviz.engine.pipeline import Input, Observer, Text, run_pipeline, unobserved
-from tokviz.engine.post_processors import Request
+from tokviz.engine.pipeline_parts import KEYS_2, Parts, read_parts
 from tokviz.engine.recorder import Recorder
-from tokviz.engine.spelling import Spelling
+from tokviz.engine.stages.added_tokens import AddedVocabulary
+from tokviz.engine.stages.length import Padding, Truncation
+from tokviz.engine.stages.post_processors import Request
+from tokviz.engine.token_forms import Spelling
 from tokviz.engine.trace import Piece, Trace
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.document import read_document
-from tokviz.formats.paths import Keys, format_path, parse_path, value_at, with_value
-from tokviz.formats.schema import Format, Json, closest
-from tokviz.formats.sources import Source
+from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at, with_value
+from tokviz.formats.json.schema import Format, Json, closest
+from tokviz.formats.sources.document import read_document
+from tokviz.formats.sources.resolve import Source
 
 
 def load(source: Source, *, progress: Callable[[int, int | None], None] | None = None) -> "Tokenizer":

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 
-from tokviz.engine.arrays import Ints, Strings, strings
 from tokviz.engine.encoding import Encoding
-from tokviz.engine.pieces import Pieces
-from tokviz.engine.tokens import Columns
+from tokviz.engine.text.arrays import Ints, Strings, strings
+from tokviz.engine.text.pieces import Pieces
+from tokviz.engine.text.token_columns import Columns
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer

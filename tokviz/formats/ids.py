@@ -3,7 +3,7 @@
 import re
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.schema import MAX_ID
+from tokviz.formats.json.schema import MAX_ID
 
 _KEY = re.compile(r"""(?<![\w.])["']?(input_ids|token_ids|inputIds|tokenIds|ids)["']?\s*[:=]\s*""")
 _LABEL = re.compile(r"[A-Za-z][\w .'\"-]{0,80}(\[\d+\])?\s*[:=]\s*")

@@ -16,9 +16,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
-from tokviz.formats.hub import parse_hub_id
-from tokviz.formats.paths import format_path
-from tokviz.formats.sources import samples
+from tokviz.formats.json.paths import format_path
+from tokviz.formats.sources.hub import parse_hub_id
+from tokviz.formats.sources.resolve import samples
 
 VERSION = 1
 PARAMETER = "share"

@@ -2,28 +2,28 @@
 
 import importlib
 
-from tokviz.views.view import View
+from tokviz.views.core.view import View
 
 # A notebook is saved with its outputs, so it gets the first few parts of a long text and says so.
 NOTEBOOK_PAGES = 3
 
 # The name of a result's class, and the function that makes a View of it. Modules load when they are needed.
 _BUILDERS = {
-    "Answer": "tokviz.views.one_token:answer_view",
-    "Card": "tokviz.views.vocabulary:card_view",
-    "Comparison": "tokviz.views.comparison:notebook_view",
-    "Diff": "tokviz.views.diff:notebook_view",
-    "Diagnosis": "tokviz.views.diagnosis:notebook_view",
-    "Encoding": "tokviz.views.tokens:notebook_view",
-    "Explanation": "tokviz.views.explanation:notebook_view",
-    "Findings": "tokviz.views.findings:findings_view",
-    "Ladder": "tokviz.views.ladder:ladder_view",
-    "Listing": "tokviz.views.vocabulary:table_view",
-    "Repair": "tokviz.views.findings:repair_view",
-    "Stats": "tokviz.views.corpus:notebook_view",
-    "Trace": "tokviz.views.trace:notebook_view",
-    "Verification": "tokviz.views.verification:verification_view",
-    "VocabularyComparison": "tokviz.views.overlap:overlap_view",
+    "Answer": "tokviz.views.explain.one_token:answer_view",
+    "Card": "tokviz.views.vocabulary.table:card_view",
+    "Comparison": "tokviz.views.compare.view:notebook_view",
+    "Diff": "tokviz.views.diff.view:notebook_view",
+    "Diagnosis": "tokviz.views.diagnose.view:notebook_view",
+    "Encoding": "tokviz.views.encode.tokens:notebook_view",
+    "Explanation": "tokviz.views.explain.model.view:notebook_view",
+    "Findings": "tokviz.views.check.view:findings_view",
+    "Ladder": "tokviz.views.explain.ladder:ladder_view",
+    "Listing": "tokviz.views.vocabulary.table:table_view",
+    "Repair": "tokviz.views.check.view:repair_view",
+    "Stats": "tokviz.views.stats.view:notebook_view",
+    "Trace": "tokviz.views.trace.view:notebook_view",
+    "Verification": "tokviz.views.verify.view:verification_view",
+    "VocabularyComparison": "tokviz.views.vocabulary.overlap:overlap_view",
 }
 
 

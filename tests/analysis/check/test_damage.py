@@ -11,7 +11,7 @@ from tests.damage import BYTE_LEVEL, METASPACE, SOUND, damaged, step, template
 from tests.support import python_with_tokenizers_1
 from tests.verdicts import verdicts
 from tokviz.analysis.check import RULES, Checker
-from tokviz.analysis.check.subject import Subject
+from tokviz.analysis.check.context import Subject
 
 _SAVE = """
 import json, sys, tokenizers

@@ -22,7 +22,7 @@ from tests.damage import (
 from tests.verdicts import verdicts
 from tokviz.analysis.check import RULES, Checker
 from tokviz.analysis.check.rule import EXAMPLE_BASE
-from tokviz.engine.byte_level import ALPHABET
+from tokviz.engine.text.byte_level import ALPHABET
 
 WORDS = EXAMPLE_BASE["model"]
 

@@ -8,10 +8,10 @@ import tokenizers
 
 import tokviz
 from tests.support import DATA, ROOT, hub_file, python_with_tokenizers_1
-from tokviz.analysis.diagnose.aligning import align
+from tokviz.analysis.diagnose.align_ids import align
 from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
-from tokviz.analysis.doubled import doubled_at_ends
-from tokviz.views.diagnosis import PART_COLUMNS, DiagnosisViews
+from tokviz.analysis.duplicate_special_tokens import doubled_at_ends
+from tokviz.views.diagnose.view import PART_COLUMNS, DiagnosisViews
 
 CASES = [json.loads(line) for line in (DATA / "mismatch" / "cases.jsonl").read_text().splitlines()]
 

@@ -6,7 +6,7 @@ import pytest
 
 import tokviz
 from tokviz.analysis.vocabulary.overlap import compare_tables
-from tokviz.views.overlap import id_map_csv
+from tokviz.views.vocabulary.overlap import id_map_csv
 
 
 @pytest.mark.parametrize(

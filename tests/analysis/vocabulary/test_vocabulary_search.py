@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import tokviz
 from tokviz import limits
 from tokviz.analysis.vocabulary import regexes
-from tokviz.analysis.vocabulary.texts import Texts
+from tokviz.analysis.vocabulary.packed_strings import Texts
 
 
 def tokens(listing):

@@ -8,9 +8,9 @@ import pytest
 
 import tokviz
 from tests.support import DATA, hub_file
-from tokviz.analysis.vocabulary.census import census
-from tokviz.views.vocabulary import listing_csv
-from tokviz.views.vocabulary_charts import id_map_figure
+from tokviz.analysis.vocabulary.statistics import census
+from tokviz.views.vocabulary.charts import id_map_figure
+from tokviz.views.vocabulary.table import listing_csv
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert-base-uncased", "t5-small", "phi3.json", "clip.json"])

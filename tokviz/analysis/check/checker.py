@@ -5,18 +5,18 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.edits import Edit, History, apply_edits
 from tokviz.analysis.check.findings import Finding, Findings, Fix, Severity, in_order
 from tokviz.analysis.check.rule import Hit, Phase, Rule
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import unreadable
-from tokviz.analysis.check.subject import Subject
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.formats.document import parse_document
-from tokviz.formats.files import RawFile
-from tokviz.formats.paths import Keys, format_path
-from tokviz.formats.sources import Source, read_source
+from tokviz.formats.json.paths import Keys, format_path
+from tokviz.formats.sources.document import parse_document
+from tokviz.formats.sources.files import RawFile
+from tokviz.formats.sources.resolve import Source, read_source
 
 #: Told how many tokens the slow rules have done, and how many there are.
 Progress = Callable[[int, int], None]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from tokviz.errors import quote
-from tokviz.formats.paths import Keys, format_path, value_at
+from tokviz.formats.json.paths import Keys, format_path, value_at
 
 _DIFF_WIDTH = 400
 

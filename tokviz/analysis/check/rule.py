@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.findings import Fix, Severity
-from tokviz.analysis.check.subject import Subject
-from tokviz.formats.paths import Keys
-from tokviz.formats.schema import Fault, Json
+from tokviz.formats.json.paths import Keys
+from tokviz.formats.json.schema import Fault, Json
 
 #: "file" rules read the text, "load" rules the reasons for refusing it, and the rest a working tokenizer.
 Phase = Literal["file", "load", "run", "slow"]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from tokviz.analysis.diagnose.given_ids import Target
 from tokviz.analysis.diagnose.replay import Replay
-from tokviz.analysis.diagnose.target import Target
 
 
 class Level(IntEnum):

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from tokviz.analysis.diagnose.given_ids import Target, common_prefix, spelled
 from tokviz.analysis.diagnose.replay import Bench, Replay, frozen
 from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, Difference, Explanation
 from tokviz.analysis.diagnose.search import Path, Search
-from tokviz.analysis.diagnose.target import Target, common_prefix, spelled
-from tokviz.engine.arrays import Ints, ints
 from tokviz.engine.decoding import checked_ids
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.pipeline import Text
+from tokviz.engine.text.arrays import Ints, ints
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.ids import parse_ids
-from tokviz.formats.sources import Source
+from tokviz.formats.sources.resolve import Source
 
 
 def diagnose(

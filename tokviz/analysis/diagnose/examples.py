@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.analysis.diagnose.causes import CAUSES
+from tokviz.analysis.diagnose.given_ids import Target
 from tokviz.analysis.diagnose.replay import Bench, Replay, frozen
-from tokviz.analysis.diagnose.target import Target
 from tokviz.engine.pipeline import Text
 from tokviz.engine.tokenizer import Tokenizer
 

@@ -9,14 +9,14 @@ from typing import Literal
 import numpy as np
 
 from tokviz import limits
-from tokviz.engine.arrays import Ints
-from tokviz.engine.model_stage import tokenize
 from tokviz.engine.pipeline import Input, Text, cut_into_words, finish
-from tokviz.engine.post_processors import Request
+from tokviz.engine.stages.model import tokenize
+from tokviz.engine.stages.post_processors import Request
+from tokviz.engine.text.arrays import Ints
+from tokviz.engine.text.token_columns import Columns
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.tokens import Columns
-from tokviz.formats.paths import Keys, format_path, value_at, with_value
-from tokviz.formats.schema import Json
+from tokviz.formats.json.paths import Keys, format_path, value_at, with_value
+from tokviz.formats.json.schema import Json
 
 Words = str | tuple[str, ...]
 #: What another implementation does that no tokenizer.json can say.

@@ -11,10 +11,10 @@ from rapidfuzz.distance import Levenshtein
 from tokviz import limits
 from tokviz.analysis.diagnose.cause import Cause, Level, Variant
 from tokviz.analysis.diagnose.causes import CAUSES
-from tokviz.analysis.diagnose.causes.frame import Frame
-from tokviz.analysis.diagnose.focus import REGION_CHARS, Region
+from tokviz.analysis.diagnose.causes.post_processing import Frame
+from tokviz.analysis.diagnose.given_ids import Target, common_prefix
 from tokviz.analysis.diagnose.replay import OutOfWork, Replay
-from tokviz.analysis.diagnose.target import Target, common_prefix
+from tokviz.analysis.diagnose.window import REGION_CHARS, Region
 from tokviz.errors import TokvizError
 
 ORDER = sorted(CAUSES.values(), key=lambda cause: cause.level)

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from tokviz.analysis.diff.blame import Blame, Case, blame
 from tokviz.analysis.diff.config import Difference, config_differences
-from tokviz.analysis.diff.search import Search, search
+from tokviz.analysis.diff.counterexample import Search, search
 from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_vocabularies
 from tokviz.engine.pipeline import Input, Text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
-from tokviz.formats.sources import Source
+from tokviz.formats.sources.resolve import Source
 
 __all__ = ["Blame", "Case", "Diff", "Difference", "diff"]
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tokviz.analysis.diff.config import ABSENT, Difference, Slot
-from tokviz.engine.added_tokens import AddedVocabulary
 from tokviz.engine.pipeline import Text
-from tokviz.engine.pre_tokenizers import ByteLevel
+from tokviz.engine.stages.added_tokens import AddedVocabulary
+from tokviz.engine.stages.pre_tokenizers import ByteLevel
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.formats.paths import parse_path, value_at
+from tokviz.formats.json.paths import parse_path, value_at
 
 Aspect = Literal["ids", "type ids", "decoded text", "offsets"]
 JUDGES = {"1.0": "0.23", "2.0": "1.0"}

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from tokviz.analysis.diff.config import Difference
-from tokviz.analysis.reachability import reach
-from tokviz.analysis.tricky import EXAMPLES
+from tokviz.analysis.example_texts import EXAMPLES
+from tokviz.analysis.reachability.search import reach
 from tokviz.engine.models import BPE, WordPiece
-from tokviz.engine.searching import Searcher
+from tokviz.engine.stages.pattern_field import Searcher
 from tokviz.engine.tokenizer import Tokenizer
 
 _GUIDING_TOKENS = 40

@@ -4,15 +4,15 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from tokviz.engine import decoders, normalizers, piece_normalizers, post_processors, pre_tokenizers
-from tokviz.engine.arrays import strings
-from tokviz.engine.byte_level import GPT2_PATTERN
-from tokviz.engine.component import Component
+from tokviz.engine.config.component import Component
 from tokviz.engine.models import BPE
-from tokviz.engine.post_processors import Request
-from tokviz.engine.searching import Searcher
+from tokviz.engine.stages import decoders, normalizers, piece_normalizers, post_processors, pre_tokenizers
+from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.post_processors import Request
+from tokviz.engine.text.arrays import strings
+from tokviz.engine.text.byte_level import GPT2_PATTERN
+from tokviz.engine.text.token_columns import Columns, Run, join
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.tokens import Columns, Run, join
 from tokviz.errors import TokvizError
 
 _TABLES = ("vocab", "merges", "byte_level")

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from itertools import islice
 
-from tokviz.analysis.tricky import EXAMPLES
+from tokviz.analysis.example_texts import EXAMPLES
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError
-from tokviz.formats.golden import FORMAT, VERSION
-from tokviz.formats.sources import Source
+from tokviz.formats.golden.cases import FORMAT, VERSION
+from tokviz.formats.sources.resolve import Source
 
 _EDGES = (
     *("", " ", "   ", "\n", "\n\n\n", "\t", "a", " leading", "trailing ", "two  spaces", "final newline\n"),

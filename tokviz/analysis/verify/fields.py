@@ -6,10 +6,10 @@ from itertools import accumulate, zip_longest
 from typing import Any
 
 from tokviz.engine.encoding import Encoding
-from tokviz.engine.post_processors import trimmed
-from tokviz.engine.tokens import Run
+from tokviz.engine.stages.post_processors import trimmed
+from tokviz.engine.text.token_columns import Run
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.golden import GoldenCase
+from tokviz.formats.golden.cases import GoldenCase
 
 _UNITS: dict[str, tuple[str, Callable[[str], int]]] = {
     "offsets-in-bytes": ("UTF-8 bytes", lambda char: len(char.encode())),

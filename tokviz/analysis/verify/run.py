@@ -9,14 +9,14 @@ from pathlib import Path
 
 from tokviz.analysis.diagnose import diagnose
 from tokviz.analysis.verify.fields import decodes_alike, field_failures
-from tokviz.analysis.verify.readings import Reading, best_reading
+from tokviz.analysis.verify.ids_only import check_without_text
+from tokviz.analysis.verify.inferred_options import Reading, best_reading
 from tokviz.analysis.verify.result import CaseResult, Verification
-from tokviz.analysis.verify.textless import check_without_text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError, counted, quote
-from tokviz.formats.files import RawFile, check_size, read_file
-from tokviz.formats.golden import Golden, GoldenCase, read_golden
-from tokviz.formats.sources import Source
+from tokviz.formats.golden.cases import Golden, GoldenCase, read_golden
+from tokviz.formats.sources.files import RawFile, check_size, read_file
+from tokviz.formats.sources.resolve import Source
 from tokviz.limits import MAX_GOLDEN_DIAGNOSIS_SECONDS
 
 #: Told how many lists are done, and how many there are.

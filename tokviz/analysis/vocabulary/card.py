@@ -7,11 +7,11 @@ from itertools import compress
 
 import numpy as np
 
-from tokviz.analysis.reachability import Reach, reach
+from tokviz.analysis.reachability.search import Reach, reach
 from tokviz.analysis.vocabulary.table import Row, Table
-from tokviz.engine.arrays import Ints, ints
 from tokviz.engine.explain.bpe import MergeRun
 from tokviz.engine.models import BPE
+from tokviz.engine.text.arrays import Ints, ints
 from tokviz.errors import TokvizError, quote
 
 #: How many characters and related tokens a card lists.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tokviz.analysis.vocabulary.texts import Texts
-from tokviz.engine.arrays import Bools, Ints
+from tokviz.analysis.vocabulary.packed_strings import Texts
+from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.unicode.points import CODE_SPACE, from_code_points
 
 if TYPE_CHECKING:

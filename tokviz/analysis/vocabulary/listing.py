@@ -10,9 +10,9 @@ from tokviz.analysis.vocabulary.card import Card, card
 from tokviz.analysis.vocabulary.query import Query, Span
 from tokviz.analysis.vocabulary.search import search
 from tokviz.analysis.vocabulary.table import Row, Table
-from tokviz.engine.arrays import Ints
+from tokviz.engine.text.arrays import Ints
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
-from tokviz.formats.sources import Source
+from tokviz.formats.sources.resolve import Source
 
 if TYPE_CHECKING:
     import pandas as pd

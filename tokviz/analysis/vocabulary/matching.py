@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 import numpy as np
 
 from tokviz.analysis.vocabulary.table import Table
-from tokviz.engine.arrays import Ints, distinct
+from tokviz.engine.text.arrays import Ints, distinct
 
 
 def partners(a: Table, b: Table) -> Ints:

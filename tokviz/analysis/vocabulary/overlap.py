@@ -10,10 +10,10 @@ import numpy as np
 from tokviz.analysis.vocabulary.characters import SCRIPTS
 from tokviz.analysis.vocabulary.matching import partners
 from tokviz.analysis.vocabulary.table import Row, Table
-from tokviz.engine.arrays import Bools, Ints
+from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError, counted, quote
-from tokviz.formats.sources import Source
+from tokviz.formats.sources.resolve import Source
 
 Verdict = Literal["identical", "extended", "reduced", "shifted", "reordered", "partial", "disjoint"]
 GROUPS = {"same_id": "Same id", "moved": "Another id", "only_a": "Only in A", "only_b": "Only in B"}

@@ -16,8 +16,8 @@ import numpy as np
 import regex
 
 from tokviz import limits
-from tokviz.analysis.vocabulary.texts import Texts
-from tokviz.engine.arrays import Bools, ints
+from tokviz.analysis.vocabulary.packed_strings import Texts
+from tokviz.engine.text.arrays import Bools, ints
 from tokviz.engine.unicode.points import CODE_SPACE, from_code_points
 from tokviz.errors import LimitError, TokvizError, quote
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.analysis.vocabulary.characters import SCRIPTS
+from tokviz.analysis.vocabulary.packed_strings import Texts
 from tokviz.analysis.vocabulary.query import Query, Span
 from tokviz.analysis.vocabulary.table import KINDS, Table
-from tokviz.analysis.vocabulary.texts import Texts
-from tokviz.engine.arrays import Bools, Ints
+from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 

@@ -8,13 +8,13 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.analysis.reachability import Progress, unreachable_tokens
+from tokviz.analysis.reachability.search import Progress, unreachable_tokens
 from tokviz.analysis.vocabulary.characters import SCRIPTS, traits
-from tokviz.analysis.vocabulary.texts import Texts
-from tokviz.engine.arrays import Bools, Ints, ints
-from tokviz.engine.byte_level import token_bytes
+from tokviz.analysis.vocabulary.packed_strings import Texts
 from tokviz.engine.models import BPE, Unigram
-from tokviz.engine.spelling import Spelling
+from tokviz.engine.text.arrays import Bools, Ints, ints
+from tokviz.engine.text.byte_level import token_bytes
+from tokviz.engine.token_forms import Spelling
 from tokviz.engine.tokenizer import Tokenizer
 
 #: A token has the first kind that fits it.

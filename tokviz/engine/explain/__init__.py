@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tokviz.engine.byte_level import from_letters, to_letters
 from tokviz.engine.explain.base import Explanation, Untouched
 from tokviz.engine.explain.bpe import BpeExplanation
 from tokviz.engine.explain.unigram import UnigramExplanation
 from tokviz.engine.explain.wordlevel import WordLevelExplanation
 from tokviz.engine.explain.wordpiece import WordPieceExplanation
 from tokviz.engine.pipeline import Input
-from tokviz.engine.tokens import Columns
+from tokviz.engine.text.byte_level import from_letters, to_letters
+from tokviz.engine.text.token_columns import Columns
 from tokviz.engine.trace import Piece, PieceList
 from tokviz.errors import TokvizError, quote
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tokviz.engine.model_stage import char_spans
 from tokviz.engine.models import Subwords
+from tokviz.engine.stages.model import char_spans
 from tokviz.errors import quote
 
 if TYPE_CHECKING:

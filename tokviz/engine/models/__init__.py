@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from tokviz.engine.component import read_component
+from tokviz.engine.config.component import read_component
 from tokviz.engine.models.base import SAME_SPAN, Model, Subwords
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.models.vocabulary import Vocabulary
 from tokviz.engine.models.wordlevel import WordLevel
 from tokviz.engine.models.wordpiece import WordPiece
-from tokviz.formats.schema import Fault, Format, choice_fault, missing_fault, type_fault
+from tokviz.formats.json.schema import Fault, Format, choice_fault, missing_fault, type_fault
 
 __all__ = [
     "BPE",

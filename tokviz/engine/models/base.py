@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Any, ClassVar
 
 from tokviz import limits
-from tokviz.engine.component import Component
+from tokviz.engine.config.component import Component
 from tokviz.engine.models.vocabulary import Vocabulary, id_faults
 from tokviz.errors import quote
-from tokviz.formats.schema import Fault
+from tokviz.formats.json.schema import Fault
 
 #: A word's tokens: their ids, how many UTF-8 bytes of the word each covers, and their stored forms.
 #: The library counts in bytes, and some of its offsets can only be reproduced that way.

@@ -7,13 +7,13 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from tokviz.engine.arrays import distinct
-from tokviz.engine.byte_level import ALPHABET, UTF8_BYTES, all_in_letters, from_letters
 from tokviz.engine.models.base import Model, Subwords
 from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_faults
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
+from tokviz.engine.text.arrays import distinct
+from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, all_in_letters, from_letters
 from tokviz.errors import quote
-from tokviz.formats.schema import Fault
+from tokviz.formats.json.schema import Fault
 
 #: How a character started: its place in the word, the form that was looked up, and "token", "bytes",
 #: "unknown" or "dropped".

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.engine.arrays import Bools, Ints, ints
 from tokviz.engine.models.vocabulary import BYTE_TOKENS, Vocabulary
+from tokviz.engine.text.arrays import Bools, Ints, ints
 from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
-from tokviz.formats.schema import Fault, Format, type_fault
+from tokviz.formats.json.schema import Fault, Format, type_fault
 
 #: A merge as it happened: its rank, and the places among the starting symbols at which its sides begin.
 MergeEvent = tuple[int, int, int]

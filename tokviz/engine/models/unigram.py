@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from tokviz.engine.models.base import SAME_SPAN, Model, Subwords
 from tokviz.engine.models.vocabulary import BYTE_TOKENS, PAIR_FACTOR, SHORT, Vocabulary
 from tokviz.errors import quote
-from tokviz.formats.schema import Count, Fault, type_fault
+from tokviz.formats.json.schema import Count, Fault, type_fault
 
 UNKNOWN_PENALTY = 10.0
 #: A token that fits the word: its start, end, id (None for a character that has no token) and score.

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
-from tokviz.formats.schema import MAX_ID, Fault, type_fault
+from tokviz.formats.json.schema import MAX_ID, Fault, type_fault
 
 #: Up to this length, trying every end of a word costs less than knowing which can match.
 SHORT = 24

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tokviz.engine.models.base import Model, Subwords
-from tokviz.formats.schema import Count, Fault, type_fault
+from tokviz.formats.json.schema import Count, Fault, type_fault
 
 #: One lookup: the start and end in the word, the stored form that was tried, and its id if it was found.
 Lookup = tuple[int, int, str, int | None]

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tokviz.engine.arrays import AnyInts, ranges
 from tokviz.engine.patterns.sets import CharSet, between, union
 from tokviz.engine.patterns.tree import (
     Backreference,
@@ -21,6 +20,7 @@ from tokviz.engine.patterns.tree import (
     Series,
     walk,
 )
+from tokviz.engine.text.arrays import AnyInts, ranges
 from tokviz.engine.unicode.points import CODE_SPACE, code_points, from_code_points
 
 _MAX_COUNT = 2**31 - 2  # the most that Python's engines count to, and more than any text's length

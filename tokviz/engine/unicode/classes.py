@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import Bools
+from tokviz.engine.text.arrays import Bools
 from tokviz.engine.unicode.points import CODE_SPACE, code_points
 from tokviz.engine.unicode.tables import membership, stored
 

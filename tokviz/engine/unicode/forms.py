@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokviz.engine.arrays import AnyInts, Bools, ranges
+from tokviz.engine.text.arrays import AnyInts, Bools, ranges
 from tokviz.engine.unicode.points import CODE_SPACE, Rewrite, align, code_points, from_code_points
 from tokviz.engine.unicode.tables import stored
 

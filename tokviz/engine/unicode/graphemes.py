@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import AnyInts, Bools
+from tokviz.engine.text.arrays import AnyInts, Bools
 from tokviz.engine.unicode.points import CODE_SPACE
 from tokviz.engine.unicode.tables import membership, stored
 

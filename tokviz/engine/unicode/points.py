@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import AnyInts
+from tokviz.engine.text.arrays import AnyInts
 
 CODE_SPACE = 0x110000
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.arrays import Bools
+from tokviz.engine.text.arrays import Bools
 from tokviz.engine.unicode.points import CODE_SPACE
 
 

@@ -20,7 +20,7 @@ from tokviz.formats.corpus.lines import document_rows, json_rows, text_rows
 from tokviz.formats.corpus.parquet import parquet_rows, too_much_text
 from tokviz.formats.corpus.rows import Log, Row
 from tokviz.formats.corpus.tables import table_rows
-from tokviz.formats.files import opened
+from tokviz.formats.sources.files import opened
 
 FORMATS = ("text", "document", "csv", "tsv", "jsonl", "parquet")
 

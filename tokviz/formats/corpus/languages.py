@@ -3,8 +3,8 @@
 import functools
 
 from tokviz.formats.corpus.file import Corpus
-from tokviz.formats.files import read_file
-from tokviz.formats.sources import app_folder
+from tokviz.formats.sources.files import read_file
+from tokviz.formats.sources.resolve import app_folder
 
 
 @functools.cache

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
+from tokviz.analysis.check.common_fixes import VOCAB
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.remedies import VOCAB
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
-from tokviz.analysis.check.subject import Subject
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
-from tokviz.formats.schema import Json
+from tokviz.formats.json.schema import Json
 
 
 def _token(content: str, id: int, *, normalized: bool = False) -> Json:

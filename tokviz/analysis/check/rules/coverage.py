@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from tokviz.analysis.check.common_fixes import VOCAB, unknown_token_among, with_last_step, with_new_tokens
+from tokviz.analysis.check.context import CHARACTERS, Subject
 from tokviz.analysis.check.edits import put, rename
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.remedies import VOCAB, unknown_token_among, with_last_step, with_new_tokens
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
-from tokviz.analysis.check.subject import CHARACTERS, Subject
-from tokviz.engine.byte_level import ALPHABET, UTF8_BYTES
-from tokviz.engine.decoders import byte_of_token
 from tokviz.engine.models import BPE, Unigram, WordPiece
 from tokviz.engine.models.bpe import CharEvent
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
+from tokviz.engine.stages.decoders import byte_of_token
+from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.schema import Json, closest
+from tokviz.formats.json.schema import Json, closest
 
 _STRANGE_WORDS = ("qzxjqzxj", "a" * 101)
 

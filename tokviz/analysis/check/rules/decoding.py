@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from tokviz.analysis.check.common_fixes import culprit, without_step
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.edits import put
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.remedies import culprit, without_step
 from tokviz.analysis.check.rule import Hit, rule
-from tokviz.analysis.check.subject import Subject
-from tokviz.engine import decoders
 from tokviz.engine.models import WordPiece
+from tokviz.engine.stages import decoders
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.schema import Json
+from tokviz.formats.json.schema import Json
 
 _TEXTS = ("Hello world", "hello unbelievable tokenizers", "HEAT 42", "wörld", "東京", "🤗", "ꙮ")
 

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from tokviz.analysis.check.common_fixes import VOCAB
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.remedies import VOCAB
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
-from tokviz.analysis.check.subject import Subject
-from tokviz.engine.parts import find_faults
+from tokviz.engine.pipeline_parts import find_faults
 from tokviz.errors import quote
-from tokviz.formats.paths import Keys, with_value
+from tokviz.formats.json.paths import Keys, with_value
 
 _SOUND = json.dumps(EXAMPLE_BASE)
 

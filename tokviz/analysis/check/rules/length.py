@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.edits import put
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Hit, rule
-from tokviz.analysis.check.subject import Subject
-from tokviz.engine.length import Truncation
+from tokviz.engine.stages.length import Truncation
 from tokviz.errors import TokvizError
-from tokviz.formats.schema import Json
+from tokviz.formats.json.schema import Json
 from tokviz.limits import max_padded_tokens
 
 #: A text of up to this many tokens is short, so failing on it is an error.

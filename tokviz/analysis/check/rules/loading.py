@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from tokviz.analysis.check.common_fixes import FAMILIES, MERGES, VOCAB, sentence, step_at
+from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.defaults import converted, default_for, last_resort, option_names
 from tokviz.analysis.check.edits import put, remove, rename
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.guessing import converted, default_for, last_resort, option_names
-from tokviz.analysis.check.remedies import FAMILIES, MERGES, VOCAB, sentence, step_at
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, refusal, rule
-from tokviz.analysis.check.subject import Subject
 from tokviz.engine.models import model_type_by_shape
-from tokviz.engine.parts import KEYS_2, format_of
 from tokviz.engine.patterns import Pattern
+from tokviz.engine.pipeline_parts import KEYS_2, format_of
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.paths import Keys, value_at
-from tokviz.formats.schema import Fault, Json, closest
+from tokviz.formats.json.paths import Keys, value_at
+from tokviz.formats.json.schema import Fault, Json, closest
 from tokviz.limits import MAX_SEQUENCE_NESTING
 
 _SPLIT = {"type": "Split", "pattern": {"String": " "}, "behavior": "Removed", "invert": False}

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
+from tokviz.analysis.check.common_fixes import FAMILIES
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.edits import apply_edits, put, remove, rename
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.remedies import FAMILIES
 from tokviz.analysis.check.rule import Hit, rule
-from tokviz.analysis.check.subject import Subject
-from tokviz.engine.component import Component
+from tokviz.engine.config.component import Component
 from tokviz.engine.models import BPE
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.paths import value_at
-from tokviz.formats.schema import closest
+from tokviz.formats.json.paths import value_at
+from tokviz.formats.json.schema import closest
 
 #: Keys that one version of the library writes and another has no use for.
 _LEFTOVERS = {"type", "add_prefix_space", "trim_offsets", "use_regex", "fuse_unk"}

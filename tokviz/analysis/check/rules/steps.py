@@ -4,19 +4,19 @@ import contextlib
 import time
 from collections.abc import Iterator
 
+from tokviz.analysis.check.common_fixes import culprit, with_last_step, without_step
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.remedies import culprit, with_last_step, without_step
 from tokviz.analysis.check.rule import Hit, rule
-from tokviz.analysis.check.subject import Subject
-from tokviz.engine import normalizers, pre_tokenizers
-from tokviz.engine.component import Component
+from tokviz.engine.config.component import Component
 from tokviz.engine.models import WordLevel, WordPiece
-from tokviz.engine.pieces import Pieces
 from tokviz.engine.pipeline import cut_into_words
-from tokviz.engine.searching import Searcher
+from tokviz.engine.stages import normalizers, pre_tokenizers
+from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.text.pieces import Pieces
 from tokviz.errors import LimitError, TokvizError, quote
-from tokviz.formats.schema import Json
+from tokviz.formats.json.schema import Json
 
 _SHORT_RUN, _LONG_RUN = 48, 4_000
 #: Four times the text takes 4 times as long if the search is linear, and 16 times if it is quadratic.

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from tokviz.analysis.check.common_fixes import culprit, without_step
+from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.defaults import text_piece
 from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.guessing import text_piece
-from tokviz.analysis.check.remedies import culprit, without_step
 from tokviz.analysis.check.rule import Hit, rule
-from tokviz.analysis.check.subject import Subject
-from tokviz.engine.post_processors import (
+from tokviz.engine.stages.post_processors import (
     BertProcessing,
     RobertaProcessing,
     Slot,
@@ -17,8 +17,8 @@ from tokviz.engine.post_processors import (
 )
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.paths import Keys, value_at
-from tokviz.formats.schema import Json, closest
+from tokviz.formats.json.paths import Keys, value_at
+from tokviz.formats.json.schema import Json, closest
 
 
 def _template(single: str, pair: str = "$A $B", **ids: int) -> Json:

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tokviz.analysis.check.remedies import FAMILIES, sentence
+from tokviz.analysis.check.common_fixes import FAMILIES, sentence
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.rule import Hit, rule
-from tokviz.analysis.check.subject import Subject
-from tokviz.engine import pre_tokenizers as pre
-from tokviz.engine.component import Component, read_component
-from tokviz.engine.length import Padding
+from tokviz.engine.config.component import Component, read_component
 from tokviz.engine.models import BPE, read_model
-from tokviz.engine.post_processors import BertProcessing, RobertaProcessing, Template
-from tokviz.engine.searching import Searcher
+from tokviz.engine.stages import pre_tokenizers as pre
+from tokviz.engine.stages.length import Padding
+from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.post_processors import BertProcessing, RobertaProcessing, Template
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.formats.paths import Keys, value_at
-from tokviz.formats.schema import Fault, Json
+from tokviz.formats.json.paths import Keys, value_at
+from tokviz.formats.json.schema import Fault, Json
 
 Refusal = tuple[Keys, str]
 

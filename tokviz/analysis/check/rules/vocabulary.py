@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from itertools import count, islice, pairwise
 
+from tokviz.analysis.check.common_fixes import MERGES, VOCAB
+from tokviz.analysis.check.context import Subject
 from tokviz.analysis.check.edits import apply_edits, put, remove
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.remedies import MERGES, VOCAB
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
-from tokviz.analysis.check.subject import Subject
-from tokviz.analysis.reachability import Reach, unreachable_tokens
+from tokviz.analysis.reachability.search import Reach, unreachable_tokens
 from tokviz.engine.models import BPE, Unigram
 from tokviz.errors import quote
-from tokviz.formats.paths import parse_path
-from tokviz.formats.schema import Json
+from tokviz.formats.json.paths import parse_path
+from tokviz.formats.json.schema import Json
 
 #: Repeats fold into one finding, so a text is sought for the first few only.
 _TRIED = 20

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import product
 
 from tokviz.analysis.diagnose.cause import Level, Variant, cause
-from tokviz.analysis.diagnose.causes.finding import added_in_text
+from tokviz.analysis.diagnose.causes.components import added_in_text
+from tokviz.analysis.diagnose.given_ids import MARKER, Target
 from tokviz.analysis.diagnose.replay import Edit, Replay, put
-from tokviz.analysis.diagnose.target import MARKER, Target
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from tokviz.analysis.diagnose import ports
+from tokviz.analysis.diagnose import faulty_models
 from tokviz.analysis.diagnose.cause import Level, Variant, cause
-from tokviz.analysis.diagnose.causes.finding import option
+from tokviz.analysis.diagnose.causes.components import option
+from tokviz.analysis.diagnose.given_ids import Target
 from tokviz.analysis.diagnose.replay import Replay
-from tokviz.analysis.diagnose.target import Target
 from tokviz.engine.models import BPE, Unigram, WordPiece
 from tokviz.errors import quote
 
@@ -33,7 +33,7 @@ def byte_fallback(replay: Replay, target: Target) -> Iterator[Variant]:
     nothing = "The other side drops the characters that need byte tokens."
     yield Variant(replay.edit(flip), nothing if model.unknown_id is None else unknown, there)
     if isinstance(model, Unigram):
-        dropping = replay.edit(flip).with_quirk(ports.using(ports.DroppingUnigram))
+        dropping = replay.edit(flip).with_quirk(faulty_models.using(faulty_models.DroppingUnigram))
         yield Variant(dropping, nothing, there, _NO_OPTION)
     elif model.unk_token is not None:
         yield Variant(replay.edit(flip, option(model, "unk_token", None)), nothing, there)
@@ -54,7 +54,9 @@ def fuse_unk(replay: Replay, target: Target) -> Iterator[Variant]:
         flipped = replay.edit(option(model, "fuse_unk", not model.fuse_unk))
         yield Variant(flipped, *(each if model.fuse_unk else run))
     elif isinstance(model, Unigram):
-        yield Variant(replay.with_quirk(ports.using(ports.UnfusedUnigram)), *each, _NO_OPTION, "model")
+        yield Variant(
+            replay.with_quirk(faulty_models.using(faulty_models.UnfusedUnigram)), *each, _NO_OPTION, "model"
+        )
 
 
 @cause(Level.PIPELINE, reports=3)
@@ -81,9 +83,9 @@ def wordpiece_partial_unk(replay: Replay, target: Target) -> Iterator[Variant]:
     Keep the longest encodable prefix, then an unknown for the rest or for each character that fails.
     """
     if isinstance(replay.tokenizer.model, WordPiece):
-        for port in (ports.PartialWordPiece, ports.SkippingWordPiece):
+        for port in (faulty_models.PartialWordPiece, faulty_models.SkippingWordPiece):
             yield Variant(
-                replay.with_quirk(ports.using(port)),
+                replay.with_quirk(faulty_models.using(port)),
                 "Where part of a word has no match, the other side keeps the pieces that did match.",
                 "Make the whole word one unknown token as soon as any part fails.",
                 _NO_OPTION,
@@ -102,7 +104,9 @@ def greedy_longest_match(replay: Replay, target: Target) -> Iterator[Variant]:
     if isinstance(model, BPE | Unigram):
         is_bpe = isinstance(model, BPE)
         yield Variant(
-            replay.with_quirk(ports.using(ports.GreedyBPE if is_bpe else ports.GreedyUnigram)),
+            replay.with_quirk(
+                faulty_models.using(faulty_models.GreedyBPE if is_bpe else faulty_models.GreedyUnigram)
+            ),
             "The other side takes the longest vocabulary entry at each place.",
             "Apply the merges, lowest rank first." if is_bpe else "Take the cut whose scores add up highest.",
             _NO_OPTION,
@@ -117,9 +121,9 @@ def merges_left_to_right(replay: Replay, target: Target) -> Iterator[Variant]:
     Always merge the leftmost pair; or sweep over the word until nothing merges.
     """
     if isinstance(replay.tokenizer.model, BPE):
-        for port in (ports.LeftmostBPE, ports.SweepingBPE):
+        for port in (faulty_models.LeftmostBPE, faulty_models.SweepingBPE):
             yield Variant(
-                replay.with_quirk(ports.using(port)),
+                replay.with_quirk(faulty_models.using(port)),
                 "The other side merges pairs from left to right, whatever their rank.",
                 "Of all neighbouring pairs, always merge the one with the lowest rank.",
                 _NO_OPTION,
@@ -135,10 +139,12 @@ def grapheme_iteration(replay: Replay, target: Target) -> Iterator[Variant]:
     Start BPE from graphemes; let WordPiece cut only between them.
     """
     tokenizer, text = replay.tokenizer, replay.whole_text
-    port = {"BPE": ports.GraphemeBPE, "WordPiece": ports.GraphemeWordPiece}.get(tokenizer.model.type)
+    port = {"BPE": faulty_models.GraphemeBPE, "WordPiece": faulty_models.GraphemeWordPiece}.get(
+        tokenizer.model.type
+    )
     if port and not tokenizer.byte_level and (not text.isascii() or "\r\n" in text):
         yield Variant(
-            replay.with_quirk(ports.using(port)),
+            replay.with_quirk(faulty_models.using(port)),
             "The other side treats a grapheme, such as a letter with its marks, as one character.",
             "Step through the word by code point (unicodeScalars in Swift).",
             _NO_OPTION,

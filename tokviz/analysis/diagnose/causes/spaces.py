@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from tokviz.analysis.diagnose.cause import Level, Variant, cause
-from tokviz.analysis.diagnose.causes.finding import added_in_text, normalizers, option, removing
-from tokviz.analysis.diagnose.causes.finding import pre_tokenizers as steps_of
+from tokviz.analysis.diagnose.causes.components import added_in_text, normalizers, option, removing
+from tokviz.analysis.diagnose.causes.components import pre_tokenizers as steps_of
 from tokviz.analysis.diagnose.causes.text import Rewriter, at_edge
+from tokviz.analysis.diagnose.given_ids import Target
 from tokviz.analysis.diagnose.replay import Edit, Replay, insert, put
-from tokviz.analysis.diagnose.target import Target
-from tokviz.engine import piece_normalizers, pre_tokenizers
-from tokviz.engine.component import Component
-from tokviz.engine.normalizers import Replace
+from tokviz.engine.config.component import Component
+from tokviz.engine.stages import piece_normalizers, pre_tokenizers
+from tokviz.engine.stages.normalizers import Replace
 
 
 @dataclass(frozen=True)

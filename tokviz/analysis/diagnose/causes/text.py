@@ -11,9 +11,9 @@ from functools import partial
 import regex
 
 from tokviz.analysis.diagnose.cause import Level, Variant, cause
-from tokviz.analysis.diagnose.causes import finding
+from tokviz.analysis.diagnose.causes import components
+from tokviz.analysis.diagnose.given_ids import Target
 from tokviz.analysis.diagnose.replay import Replay, Words, insert
-from tokviz.analysis.diagnose.target import Target
 
 Rewriter = Callable[[str], str]
 
@@ -134,14 +134,15 @@ def characters_dropped(replay: Replay, target: Target) -> Iterator[Variant]:
         differs, there = f"The other side deletes {name}.", f"Keep {name}: look at its text clean-up."
         rare = name not in ("line breaks and tabs", "symbols", "characters outside ASCII")
         yield Variant(dropped, differs, there, f"Delete {name} from the text.", rare=rare)
-        if name == "symbols" and dropped != replay and finding.added_in_text(replay):
-            step = {"type": "Replace", "pattern": finding.regex(replay, pattern), "content": ""}
+        if name == "symbols" and dropped != replay and components.added_in_text(replay):
+            step = {"type": "Replace", "pattern": components.regex(replay, pattern), "content": ""}
             yield Variant(replay.edit(insert(("normalizer",), step)), differs, there)
     if not replay.whole_text.isprintable() or "\ufffd" in replay.whole_text:
         edits = [
-            finding.option(c, "clean_text", False) for c in finding.normalizers(replay, "BertNormalizer")
+            components.option(c, "clean_text", False)
+            for c in components.normalizers(replay, "BertNormalizer")
         ]
-        for edit in edits + finding.removing(finding.normalizers(replay, "Nmt")):
+        for edit in edits + components.removing(components.normalizers(replay, "Nmt")):
             yield Variant(
                 replay.edit(edit),
                 "The other side keeps control and invisible characters, which this file deletes.",

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.given_ids import Target
 from tokviz.analysis.diagnose.replay import Replay
-from tokviz.analysis.diagnose.target import Target
-from tokviz.engine.component import Component
+from tokviz.engine.config.component import Component
 from tokviz.engine.tokenizer import Tokenizer
 
 C = TypeVar("C", bound=Component)

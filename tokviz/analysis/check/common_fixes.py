@@ -1,0 +1,83 @@
+"""Fixes and lookups that several rules share."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Any
+
+from tokviz.analysis.check.edits import Edit, put, remove
+from tokviz.analysis.check.findings import Fix
+from tokviz.engine.config.component import Component, Family
+from tokviz.engine.stages.decoders import DECODERS
+from tokviz.engine.stages.normalizers import NORMALIZERS
+from tokviz.engine.stages.piece_normalizers import PIECE_NORMALIZERS
+from tokviz.engine.stages.post_processors import POST_PROCESSORS
+from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError
+from tokviz.formats.json.paths import Keys, format_path
+from tokviz.formats.json.schema import Json
+
+VOCAB: Keys = ("model", "vocab")
+MERGES: Keys = ("model", "merges")
+_ALL: list[Family[Any]] = [NORMALIZERS, PIECE_NORMALIZERS, PRE_TOKENIZERS, POST_PROCESSORS, DECODERS]
+FAMILIES = {family.slot: family for family in _ALL}
+_UNKNOWN_NAME = re.compile(r"[<\[]\|?unk(nown)?\|?[>\]]", re.IGNORECASE)
+
+
+def step_at(keys: Keys) -> Keys:
+    """The stage, or the member of its Sequence, that a place lies in."""
+    family, length = FAMILIES.get(str(keys[0])), 1
+    while family and len(keys) >= length + 2 and keys[length] == family.members_key:
+        length += 2
+    return keys[:length]
+
+
+def without_step(keys: Keys) -> Fix:
+    step = step_at(keys)
+    edit = put(step, None) if len(step) == 1 else remove(step)
+    changes_ids = keys[0] != "decoder"
+    return Fix(
+        f"Remove {format_path(step)}.", (edit,), changes_ids=changes_ids, drops_data=True, guesses=True
+    )
+
+
+def with_last_step(config: Json, slot: str, step: Json) -> Edit:
+    """Add a step at the end of a stage."""
+    old, key = config.get(slot), FAMILIES[slot].members_key
+    if old is not None and old.get("type") == "Sequence":
+        return put((slot, key), [*old.get(key, []), step])
+    return put((slot,), step if old is None else {"type": "Sequence", key: [old, step]})
+
+
+def culprit(tok: Tokenizer, error: TokvizError) -> tuple[Component | None, str]:
+    """The component that an error names, and the error's words as a sentence."""
+    named = (c for c in tok.parts.components if re.match(rf"{re.escape(c.path)}[.:]", str(error)))
+    component = next(named, None)
+    return component, sentence(str(error).partition(": ")[2] if component else str(error))
+
+
+def sentence(words: str) -> str:
+    is_value = words.startswith(("null", "true", "false"))
+    return (words if is_value else words[:1].upper() + words[1:]) + (
+        "" if words.endswith((".", "?")) else "."
+    )
+
+
+def unknown_token_among(tokens: Iterable[object]) -> str | None:
+    return next((t for t in tokens if isinstance(t, str) and _UNKNOWN_NAME.fullmatch(t)), None)
+
+
+def with_new_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Edit, ...]:
+    """Edits that put tokens in the vocabulary, after the last id.
+
+    Added tokens are numbered from the vocabulary's size, so they move into it too, to keep their ids.
+    """
+    vocabulary = tok.model.vocabulary
+    ids = {token: id for token, id in tok.added.ids.items() if token not in vocabulary.ids}
+    fresh = count(max([-1, *vocabulary.tokens, *ids.values()]) + 1)
+    ids |= {token: next(fresh) for token in tokens if token not in ids}
+    if isinstance(tok.model.vocab, dict):
+        return tuple(put((*VOCAB, token), id) for token, id in ids.items())
+    lowest = min((score for _, score in tok.model.vocab), default=0.0)
+    return tuple(put((*VOCAB, id), [token, lowest]) for token, id in ids.items())

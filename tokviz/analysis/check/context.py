@@ -1,0 +1,123 @@
+"""The file under inspection, and the texts that rules try on it."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import islice
+
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.pipeline import cut_into_words
+from tokviz.engine.text.byte_level import to_letters
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError
+from tokviz.formats.json.schema import Fault, InvalidTokenizerError, Json
+
+ORDINARY = ("Hello world", "the quick brown fox jumps over the lazy dog", "THE YEAR 2024", "a b", "a", "123")
+UNUSUAL = (
+    "Hello, wörld!",
+    " two  spaces \n\tand a tab ",
+    "東京 مرحبا 🤗",
+    "e\u0301 ﬁ İ ²\x00",
+    "",
+    " ",
+    "\n",
+)
+#: Between them these hold every byte that UTF-8 uses; the familiar ones come first.
+CHARACTERS = tuple(
+    dict.fromkeys(
+        [
+            *"zZ7!é中🤗 \n",
+            *map(chr, [*range(0x21, 0x7F), *range(0xA1, 0x100), *range(0x21), *range(0x7F, 0xA1)]),
+            *map(chr, [*range(0x101, 0x800, 0x40), 0x905, *range(0x1200, 0x10000, 0x1000)]),
+            *map(chr, [0xA66E, 0x13000, 0x40000, 0x80000, 0xF0000, 0x100000]),
+        ]
+    )
+)
+#: Repeats fold into one finding with one text, so a file with thousands of them needs no search for each.
+_MAX_SEARCHES = 200
+
+
+class Subject:
+    def __init__(
+        self,
+        config: Json,
+        *,
+        text: str | None = None,
+        notices: Sequence[str] = (),
+        similar: Tokenizer | None = None,
+    ) -> None:
+        """`text` is the JSON as it was written. `similar` lends the tables that `config` shares with it."""
+        self.config, self.text, self.notices = config, text, notices
+        self.progress: Callable[[int, int], None] | None = None
+        self._searches = 0
+        self.faults: tuple[Fault, ...] = ()
+        self.loaded: Tokenizer | None = None
+        try:
+            self.loaded = similar.with_config(config) if similar else Tokenizer(config)
+        except InvalidTokenizerError as error:
+            self.faults = error.faults
+
+    @property
+    def tok(self) -> Tokenizer:
+        assert self.loaded, "only the rules of the phases after loading may ask"
+        return self.loaded
+
+    def variant(self, **changes: object) -> Tokenizer:
+        return self.tok.with_config({**self.config, **changes})
+
+    @cached_property
+    def unsized(self) -> Tokenizer:
+        return self.variant(truncation=None, padding=None)
+
+    @cached_property
+    def bare(self) -> Tokenizer:
+        """It gives the model's tokens alone."""
+        return self.variant(truncation=None, padding=None, post_processor=None)
+
+    def encode(self, text: str) -> Encoding | None:
+        """The model's tokens, or None if the tokenizer fails on the text."""
+        try:
+            return self.bare.encode(text)
+        except TokvizError:
+            return None
+
+    def ids(self, text: str) -> list[int]:
+        encoding = self.encode(text)
+        return [] if encoding is None else encoding.ids
+
+    def words(self, texts: Sequence[str]) -> list[tuple[str, str]]:
+        """Each word that the model gets, after the text that it comes from."""
+        pieces = cut_into_words(self.tok.parts, texts)
+        rows = zip(pieces.source.tolist(), pieces.texts.tolist(), pieces.added.tolist(), strict=True)
+        spell = (lambda word: to_letters(word.encode())) if self.tok.model.reads_bytes else str
+        return [(texts[source], spell(word)) for source, word, added in rows if added < 0]
+
+    def text_of(self, token: str) -> str:
+        return self.tok.spelling.read(token).data.decode(errors="ignore")
+
+    def text_for(self, token: str) -> str | None:
+        """A text that gives the token, if its own does."""
+        self._searches += 1
+        if self._searches > _MAX_SEARCHES:
+            return None
+        text = self.text_of(token)
+        candidates = (text.strip(), text, *(word + text for word in self.own_words[:1]))
+        return next((each for each in candidates if self.tok.token_to_id(token) in self.ids(each)), None)
+
+    @cached_property
+    def own_words(self) -> list[str]:
+        """Words from the vocabulary: ordinary text for a tokenizer of DNA, music or Thai is not English."""
+        tok, ids = self.tok, self.tok.model.vocabulary.ids
+        spread = [*islice(ids, 0, None, max(len(ids) // 40, 1)), *islice(ids, 400)]
+        plain = (token for token in spread if token not in tok.added.ids and ids[token] != tok.unk_id)
+        texts = (self.text_of(token).strip() for token in plain if len(token) <= 40)
+        usable = dict.fromkeys(text for text in texts if text and text.isprintable())
+        return sorted(usable, key=lambda text: not text.isalnum())[:24]
+
+    @cached_property
+    def ordinary(self) -> list[str]:
+        return list(dict.fromkeys([*ORDINARY, " ".join(self.own_words[:3]) or "a", *self.own_words]))
+
+    @cached_property
+    def probes(self) -> list[str]:
+        added = [token.content for token in self.tok.parts.added_tokens[:20] if len(token.content) <= 40]
+        return [*self.ordinary[:12], *UNUSUAL, *filter(None, [" ".join(added), "".join(added)])]

@@ -1,0 +1,96 @@
+"""Applies fixes one at a time, checking again after each, so that no two can contradict each other."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from tokviz.analysis.check.checker import Checker
+from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.edits import History, apply_edits
+from tokviz.analysis.check.findings import Finding, Findings, in_order
+from tokviz.analysis.check.rules import RULES
+from tokviz.analysis.check.rules.file import duplicate_key
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.paths import format_path, parse_path
+from tokviz.formats.json.schema import closest
+from tokviz.formats.sources.files import RawFile
+from tokviz.formats.sources.resolve import Source
+
+_MAX_FIXES = 100
+
+
+@dataclass(frozen=True)
+class Repair:
+    #: The repaired file's text. If nothing was applied, it is the text that was given.
+    json: str = field(repr=False)
+    #: The findings whose fixes were applied, in that order.
+    applied: Findings
+    #: What a check of the repaired file finds.
+    remaining: Findings
+
+    def _repr_html_(self) -> str:
+        from tokviz.views.notebook import to_html
+
+        return to_html(self)
+
+
+def repair(
+    source: Source | Tokenizer | RawFile, only: Iterable[str] | None = None, *, slow: bool = True
+) -> Repair:
+    """A repaired copy; the source is never written to.
+
+    It applies the fixes of errors and warnings that are not optional, or else those of the codes in `only`.
+    """
+    codes = None if only is None else known_codes(only)
+    start = Checker.of(source)
+    if start.subject is None:
+        raise TokvizError(f"{start.problem} There is no tokenizer in it to repair.")
+    original = start.subject
+    subject, applied = _fix_all(original, codes)
+    # Any copy is plain JSON, and a rewritten one has no key twice, whether that was asked for or not.
+    rewrites = bool(applied) or codes is None or duplicate_key.code in codes
+    implied = [f for f in start.of_the_text() if rewrites or f.code != duplicate_key.code]
+    rewrites = bool(applied) or any(finding.code == duplicate_key.code for finding in implied)
+    text = original.text
+    if rewrites or text is None:
+        text = json.dumps(subject.config, ensure_ascii=False, indent=2) + "\n" * rewrites
+    final = Checker(Subject(subject.config, text=None if rewrites else original.text, similar=subject.loaded))
+    remaining = in_order([*final.quick(), *(final.slow() if slow else ())])
+    return Repair(text, Findings([*implied, *applied]), remaining)
+
+
+def known_codes(codes: Iterable[str]) -> set[str]:
+    chosen = {codes} if isinstance(codes, str) else set(codes)
+    for code in chosen - RULES.keys():
+        meant = closest(code, RULES)
+        hint = f"Did you mean {quote(meant)}?" if meant else "Take one from the findings of a check."
+        raise TokvizError(f"{quote(code)} is not the code of a rule. {hint}")
+    return chosen
+
+
+def _fix_all(subject: Subject, codes: set[str] | None) -> tuple[Subject, list[Finding]]:
+    subject = Subject(subject.config, similar=subject.loaded)
+    applied: list[Finding] = []
+    history, tried = History(), set()
+    for _ in range(_MAX_FIXES):
+        for finding in Checker(subject).quick():
+            fix, identity = finding.fix, (finding.code, finding.path, finding.message, finding.count)
+            if (
+                fix
+                and identity not in tried
+                and (not fix.optional if codes is None else finding.code in codes)
+            ):
+                config = apply_edits(subject.config, fix.edits)
+                # Python takes 1 for true and for 1.0, so only their spelling shows some changes.
+                if config == subject.config and repr(config) == repr(subject.config):
+                    tried.add(identity)
+                    continue
+                path = format_path(history.original(parse_path(finding.path))) if finding.path else ""
+                applied.append(replace(finding, path=path))
+                history.record(fix.edits)
+                subject = Subject(config, similar=subject.loaded)
+                break
+        else:
+            break
+    return subject, applied

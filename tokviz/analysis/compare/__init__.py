@@ -1,0 +1,1 @@
+"""Compares two tokenizers on one text."""

@@ -1,0 +1,69 @@
+"""Two tokenizers on one text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tokviz.analysis.compare.align_by_text import KINDS, Kind, Rows
+from tokviz.analysis.compare.stages import StagePair, pair_stages, parting
+from tokviz.engine.pipeline import Text
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.trace import Stage, Trace
+from tokviz.formats.sources.resolve import Source
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The traces of both sides. The rest is worked out when it is first asked for."""
+
+    a: Trace
+    b: Trace
+
+    @property
+    def same(self) -> bool:
+        """Whether both sides give the same ids."""
+        return np.array_equal(self.a.encoding.columns.id, self.b.encoding.columns.id)
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Both sides' tokens, aligned on the text."""
+        return Rows(self.a.encoding, self.b.encoding)
+
+    @property
+    def counts(self) -> dict[Kind, int]:
+        """How many rows there are of each kind."""
+        return dict(zip(KINDS, np.bincount(self.rows.kinds, minlength=len(KINDS)).tolist(), strict=True))
+
+    @cached_property
+    def stages(self) -> tuple[StagePair, ...]:
+        return pair_stages(self.a, self.b)
+
+    @property
+    def first_stage(self) -> Stage | None:
+        """The stage at which the sides part for good; None if the ids and decoded texts agree."""
+        pair = parting(self.stages)
+        return pair.stage if pair else None
+
+    def __repr__(self) -> str:
+        sides = (f"{trace.tokenizer.name!r} ({len(trace.encoding):,} tokens)" for trace in (self.a, self.b))
+        verdict = "the same ids" if self.same else f"they part at the {self.first_stage}"
+        return f"<Comparison of {' and '.join(sides)}: {verdict}>"
+
+    def _repr_html_(self) -> str:
+        from tokviz.views.notebook import to_html
+
+        return to_html(self)
+
+
+def compare(
+    a: Tokenizer | Source,
+    b: Tokenizer | Source,
+    text: Text,
+    pair: Text | None = None,
+    *,
+    add_special_tokens: bool = True,
+) -> Comparison:
+    """Run two tokenizers, or sources of them, on the same input, which is given as to `Tokenizer.encode`."""
+    tokenizers = (as_tokenizer(side) for side in (a, b))
+    return Comparison(*(t.trace(text, pair, add_special_tokens=add_special_tokens) for t in tokenizers))

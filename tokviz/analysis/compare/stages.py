@@ -1,0 +1,119 @@
+"""Sets two traces of one text against each other, stage by stage, to find where they part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokviz.engine.text.arrays import Ints, Strings
+from tokviz.engine.text.byte_level import token_bytes
+from tokviz.engine.trace import PieceList, Stage, Step, Trace
+
+# Added tokens are looked for twice: in the text as given, and in the normalized text.
+_ORDER: tuple[Stage, ...] = (
+    "input",
+    "added_tokens",
+    "normalizer",
+    "added_tokens",
+    "piece_normalizer",
+    "pre_tokenizer",
+    "model",
+    "truncation",
+    "post_processor",
+    "padding",
+    "decoder",
+)
+_ON_IDS = ("model", "truncation", "post_processor", "padding")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One side's steps in a stage (there may be none), and its pieces after them."""
+
+    steps: tuple[Step, ...]
+    pieces: PieceList
+    #: The index of the first piece that the other side does not have, or None if the sides agree.
+    differs_at: int | None
+
+
+@dataclass(frozen=True)
+class StagePair:
+    stage: Stage
+    a: Outcome
+    b: Outcome
+
+    @property
+    def same(self) -> bool:
+        return self.a.differs_at is None
+
+
+def pair_stages(a: Trace, b: Trace) -> tuple[StagePair, ...]:
+    """Every stage after the input that at least one side has."""
+    pairs = []
+    left, right = a.steps[0].pieces, b.steps[0].pieces
+    stages = list(zip(_ORDER, _by_stage(a), _by_stage(b), strict=True))
+    for stage, a_steps, b_steps in stages[1:]:
+        if not a_steps and not b_steps:
+            continue
+        left, right = a_steps[-1].pieces if a_steps else left, b_steps[-1].pieces if b_steps else right
+        if stage == "decoder":
+            left, right = PieceList([a.decoded]), PieceList([b.decoded])
+        # Format 2.0 leaves the byte-level letters to the model; format 1.0 has written them by now.
+        mixed = stage == "pre_tokenizer" and a.tokenizer.model.reads_bytes != b.tokenizer.model.reads_bytes
+        found = _first_difference(
+            *(_values(stage, p, t if mixed else None) for p, t in ((left, a), (right, b)))
+        )
+        a_at, b_at = found or (None, None)
+        pairs.append(StagePair(stage, Outcome(a_steps, left, a_at), Outcome(b_steps, right, b_at)))
+    return tuple(pairs)
+
+
+def parting(pairs: tuple[StagePair, ...]) -> StagePair | None:
+    """The stage from which the sides differ all the way to the ids; not one that a later stage undoes.
+
+    With the same ids it is the decoder, if the decoded texts differ.
+    """
+    *encoding, decoder = pairs
+    first = None if decoder.same else decoder
+    for pair in reversed(encoding):
+        if pair.same:
+            break
+        first = pair
+    return first
+
+
+def _by_stage(trace: Trace) -> list[tuple[Step, ...]]:
+    groups: list[tuple[Step, ...]] = [()] * len(_ORDER)
+    place = 0
+    for step in trace.steps:
+        place = _ORDER.index(step.stage, place + (step.stage == "added_tokens"))
+        groups[place] += (step,)
+    return groups
+
+
+@dataclass(frozen=True)
+class _Values:
+    """What is compared of a stage's pieces. `indices` says which pieces, and ends with their number."""
+
+    indices: Ints
+    columns: tuple[Ints | Strings, ...]
+
+
+def _values(stage: Stage, pieces: PieceList, as_bytes_of: Trace | None) -> _Values:
+    if stage in _ON_IDS:
+        return _Values(np.arange(len(pieces) + 1), (pieces.ids,))
+    filled = np.flatnonzero(pieces.texts != "")
+    texts, added = pieces.texts[filled], (pieces.ids[filled] >= 0).astype(np.int64)
+    if as_bytes_of is not None:
+        tokenizer = as_bytes_of.tokenizer
+        read = token_bytes if tokenizer.byte_level and not tokenizer.model.reads_bytes else str.encode
+        texts[:] = [text if is_added else read(text) for text, is_added in zip(texts, added, strict=True)]
+    return _Values(np.r_[filled, len(pieces)], (texts, added))
+
+
+def _first_difference(a: _Values, b: _Values) -> tuple[int, int] | None:
+    shared = min(len(a.indices), len(b.indices)) - 1
+    unequal = np.any([x[:shared] != y[:shared] for x, y in zip(a.columns, b.columns, strict=True)], axis=0)
+    if not unequal.any() and len(a.indices) == len(b.indices):
+        return None
+    at = int(unequal.argmax()) if unequal.any() else shared
+    return int(a.indices[at]), int(b.indices[at])

@@ -1,0 +1,42 @@
+"""Find a tokenizer's components, and spell new ones, in either file format."""
+
+from tokviz.analysis.diagnose.replay import Edit, Replay, put
+from tokviz.engine.config.component import Component
+from tokviz.engine.stages.added_tokens import AddedToken
+from tokviz.formats.json.schema import Json
+
+
+def normalizers(replay: Replay, *types: str) -> list[Component]:
+    return [c for c in replay.tokenizer.parts.normalizers if c.type in types]
+
+
+def pre_tokenizers(replay: Replay, *types: str) -> list[Component]:
+    return [c for c in replay.tokenizer.parts.pre_tokenizers if c.type in types]
+
+
+def removing(components: list[Component]) -> list[Edit]:
+    """The last goes first, so that the places of the others hold."""
+    return [put(component.keys, None) for component in reversed(components)]
+
+
+def option(component: Component, name: str, value: object) -> Edit:
+    return put((*component.keys, name), value)
+
+
+def regex(replay: Replay, pattern: str) -> Json:
+    is_old = replay.tokenizer.format == "1.0"
+    return {"Regex": pattern if is_old else {"pattern": pattern, "syntax": "oniguruma"}}
+
+
+def split(replay: Replay, pattern: str) -> Json:
+    return {"type": "Split", "pattern": regex(replay, pattern), "behavior": "Isolated", "invert": False}
+
+
+def added_in_text(replay: Replay) -> list[tuple[int, AddedToken]]:
+    """The added tokens that the text may hold, each with its place in the file's list."""
+    text = replay.whole_text.lower()
+    tokens = enumerate(replay.tokenizer.parts.added_tokens)
+    if len(text) > 10_000:
+        found = set(replay.bench.body(replay).id.tolist())
+        return [(i, token) for i, token in tokens if replay.tokenizer.added.ids.get(token.content) in found]
+    return [(index, token) for index, token in tokens if token.content and token.content.lower() in text]

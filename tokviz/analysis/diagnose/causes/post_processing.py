@@ -1,0 +1,223 @@
+"""Causes in what surrounds the model's tokens: special tokens, truncation and padding."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.given_ids import Target, run_length
+from tokviz.analysis.diagnose.replay import Edit, Replay, put
+from tokviz.errors import quote
+from tokviz.formats.json.schema import Json
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The ids that the post-processor puts before, between and after the texts."""
+
+    before: tuple[int, ...]
+    between: tuple[int, ...]
+    after: tuple[int, ...]
+
+    @classmethod
+    def of(cls, replay: Replay) -> "Frame":
+        columns = replay.columns
+        source, ids = (row[columns.attention == 1] for row in (columns.source, columns.id))
+        written = np.flatnonzero(source >= 0)
+        first, stop = (written[0], written[-1] + 1) if len(written) else (len(ids), len(ids))
+        between = ids[first:stop][source[first:stop] < 0]
+        return cls(tuple(ids[:first].tolist()), tuple(between.tolist()), tuple(ids[stop:].tolist()))
+
+    def on(self, replay: Replay, *more: Edit) -> Replay:
+        template = put(("post_processor",), self._template(replay))
+        return replace(replay, add_special_tokens=True).edit(*more, template)
+
+    def shown(self, replay: Replay) -> str:
+        """`[CLS] $A [SEP]`"""
+        items = self._items(replay.pair is not None)
+        return " ".join(f"${item}" if isinstance(item, str) else _name(replay, item) for item in items)
+
+    def _items(self, is_pair: bool) -> list[int | str]:
+        second: list[int | str] = [*self.between, "B"] if is_pair else []
+        return [*self.before, "A", *second, *self.after]
+
+    def _template(self, replay: Replay) -> Json:
+        is_old = replay.tokenizer.format == "1.0"
+
+        def piece(item: int | str) -> Json:
+            if not is_old:
+                return {"seq": item} if isinstance(item, str) else {"ids": [item]}
+            if isinstance(item, str):
+                return {"Sequence": {"id": item, "type_id": int(item == "B")}}
+            return {"SpecialToken": {"id": _name(replay, item), "type_id": 0}}
+
+        single, pair = ([piece(item) for item in self._items(is_pair)] for is_pair in (False, True))
+        names = {_name(replay, id): id for id in (*self.before, *self.between, *self.after)}
+        defined = {name: {"id": name, "ids": [id], "tokens": [name]} for name, id in names.items()}
+        template = {"type": "TemplateProcessing", "single": single, "pair": pair}
+        return {**template, "special_tokens": defined} if is_old else template
+
+
+def _name(replay: Replay, id: int) -> str:
+    return replay.tokenizer.id_to_token(id) or str(id)
+
+
+def reframed(replay: Replay, frame: Frame, differs: str, there: str) -> Variant:
+    return Variant(frame.on(replay), differs, there, f"Use the template {frame.shown(replay)}.")
+
+
+def _own_ids(replay: Replay) -> list[int]:
+    """The first two ids and the last, padding aside."""
+    columns = replay.columns
+    ids = columns.id[columns.attention == 1]
+    return [*ids[:2].tolist(), *ids[2:][-1:].tolist()]
+
+
+def _dropping(replay: Replay, differs: str, there: str, *, first: bool) -> Iterator[Variant]:
+    """Take the first or last token away, whether the template or the text supplies it."""
+    frame = Frame.of(replay)
+    if first and frame.before:
+        yield reframed(replay, replace(frame, before=frame.before[1:]), differs, there)
+    elif not first and frame.after:
+        yield reframed(replay, replace(frame, after=frame.after[:-1]), differs, there)
+    else:
+        token, here = _name(replay, _own_ids(replay)[0 if first else -1]), "Leave that token out of the text."
+        if isinstance(text := replay.text, str):
+            shorter = text.removeprefix(token) if first else text.removesuffix(token)
+            yield Variant(replace(replay, text=shorter), differs, there, here)
+        yield Variant(
+            replace(replay, trim=(int(first), int(not first))), differs, there, "Drop that id.", "ids"
+        )
+
+
+@cause(Level.FRAME, reports=4)
+def padding(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side pads, often because the file says so.
+
+    No padding, or padding to the given length at either end.
+    """
+    own, length = replay.tokenizer.padding, len(target.ids)
+    if own:
+        yield Variant(
+            replay.edit(put(("padding",), None)),
+            "The other side does not pad, and this file does.",
+            "Pad as the file says; transformers ignores the file's setting unless it is given padding=.",
+            "Remove padding from the file, or call no_padding().",
+        )
+    for direction, ids in (("Right", target.ids[::-1]), ("Left", target.ids)) if length else ():
+        id = int(ids[0])
+        if run_length(ids) > 2 and not target.is_marker(id):
+            # Where all ids are shifted a little, the padding id is too.
+            id = next((near for near in range(max(id - 2, 0), id + 3) if target.is_pad(near)), id)
+        # Models without a padding token use EOS or id 0. Else one or two markers are more likely BOS or EOS.
+        is_borrowed = (
+            run_length(ids) > 2 * bool(own or direction == "Left") if target.is_marker(id) else id == 0
+        )
+        if is_borrowed or target.is_pad(id) or (own and id == own.pad_id):
+            token = _name(replay, id)
+            setting = {"strategy": {"Fixed": length}, "direction": direction, "pad_to_multiple_of": None}
+            yield Variant(
+                replay.edit(
+                    put(("padding",), {**setting, "pad_id": id, "pad_type_id": 0, "pad_token": token})
+                ),
+                f"The other side pads to {length:,} ids with {quote(token)} on the {direction.lower()}.",
+                "Pad as the file says."
+                if own
+                else "Pass padding=False, or drop the ids whose attention mask is 0.",
+                f'Call enable_padding(length={length}, pad_id={id}, direction="{direction.lower()}").',
+            )
+
+
+@cause(Level.FRAME, reports=4)
+def special_tokens_omitted(replay: Replay, target: Target) -> Iterator[Variant]:
+    """The post-processor did not run on one side.
+
+    Flip `add_special_tokens`.
+    """
+    ours = replay.add_special_tokens
+    yield Variant(
+        replace(replay, add_special_tokens=not ours),
+        f"The other side {'adds no' if ours else 'adds the'} special tokens round the text.",
+        f"Pass add_special_tokens={ours}.",
+        f"Pass add_special_tokens={not ours}.",
+        "add_special_tokens",
+    )
+
+
+@cause(Level.FRAME, reports=7)
+def double_bos(replay: Replay, target: Target) -> Iterator[Variant]:
+    """On one side BOS is in the text and is also added.
+
+    Repeat the leading special id, or drop one of two.
+    """
+    ours = _own_ids(replay)
+    if not ours or not target.is_marker(ours[0]):
+        return
+    token, frame = quote(_name(replay, ours[0])), Frame.of(replay)
+    if ours[1:2] == ours[:1]:
+        differs = f"This side starts with {token} twice, and the other side once."
+        for variant in _dropping(replay, differs, "Nothing: a model expects it once.", first=True):
+            yield replace(variant, here=f"Leave {token} out of the text, or pass add_special_tokens=False.")
+    if ours[0] in target.unpadded(replay.tokenizer)[1:2]:
+        yield Variant(
+            replace(frame, before=(ours[0], *frame.before)).on(replay),
+            f"The other side starts with {token} twice: its text has it already, and it is added again.",
+            "Pass add_special_tokens=False for text that a chat template has rendered.",
+            f"Nothing: a model expects it once. To match all the same, put {token} before the text.",
+            "add_special_tokens",
+        )
+
+
+@cause(Level.FRAME, reports=5)
+def bos_eos_flags(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side has one BOS or EOS more.
+
+    Add or drop one special id at either end.
+    """
+    ours, theirs, frame = _own_ids(replay), target.unpadded(replay.tokenizer), Frame.of(replay)
+    for place, flag, verb in ((0, "add_bos_token", "start"), (-1, "add_eos_token", "end")):
+        if ours and target.is_marker(ours[place]):
+            differs = f"The other side lacks the {quote(_name(replay, ours[place]))} at the {verb}."
+            yield from _dropping(replay, differs, f"Set {flag}=True.", first=place == 0)
+        if not len(theirs) or not target.is_marker(id := int(theirs[place])):
+            continue
+        # T5's decoder starts with the padding token. Anywhere else that token is padding.
+        if not target.is_pad(id) or (place == 0 and not frame.before):
+            more = (
+                replace(frame, after=(*frame.after, id))
+                if place
+                else replace(frame, before=(id, *frame.before))
+            )
+            differs = f"The other side adds {quote(_name(replay, id))} at the {verb}."
+            yield reframed(replay, more, differs, f"Set {flag}=False.")
+
+
+@cause(Level.FITTED, reports=5, broad=True, evidence=2)
+def truncation(replay: Replay, target: Target) -> Iterator[Variant]:
+    """The sides have different length limits, often because one is stored in the file.
+
+    No limit; or the given length, from either end, by each strategy, or after adding the special tokens.
+    """
+    own, frame = replay.tokenizer.truncation, Frame.of(replay)
+    if own:
+        yield Variant(
+            replay.edit(put(("truncation",), None)),
+            f"The other side keeps every token, and this file cuts to {own.max_length:,}.",
+            f"Pass truncation=True, max_length={own.max_length}; transformers ignores the file's setting.",
+            "Remove truncation from the file, or call no_truncation().",
+        )
+    length, added = len(target.unpadded(replay.tokenizer)), len(frame.before + frame.between + frame.after)
+    if not target.evidence or length >= len(replay.bench.body(replay)) + added:
+        return
+    there = f"Set max_length={own.max_length}." if own else "Pass truncation=False, or raise max_length."
+    strategies = ["LongestFirst", *([] if replay.pair is None else ["OnlyFirst", "OnlySecond"])]
+    for direction, end in (("Right", "first"), ("Left", "last")):
+        for strategy in strategies:
+            setting = {"direction": direction, "max_length": length, "strategy": strategy, "stride": 0}
+            limit, differs = put(("truncation",), setting), f"The other side cuts to {length:,} ids"
+            yield Variant(replay.edit(limit), f"{differs}, keeping the {end} tokens.", there)
+            if direction == "Right" and frame.after and strategy != "OnlyFirst":
+                sliced = replace(frame, after=()).on(replay, limit)
+                differs += " after adding the special tokens, and so loses the closing one."
+                yield Variant(sliced, differs, there, f"Take ids[:{length}].", rare=True)

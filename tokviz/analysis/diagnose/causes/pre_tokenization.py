@@ -1,0 +1,169 @@
+"""Causes in how the text is cut into words."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.causes.components import option, pre_tokenizers, removing, split
+from tokviz.analysis.diagnose.given_ids import Target
+from tokviz.analysis.diagnose.replay import Replay, Words, insert, put
+from tokviz.engine.stages.pre_tokenizers import ByteLevel
+from tokviz.engine.text.byte_level import GPT2_PATTERN
+from tokviz.formats.json.schema import Json
+
+_ENDINGS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_LEAD, _UPPER, _LOWER = (
+    r"[^\r\n\p{L}\p{N}]?",
+    r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]",
+    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]",
+)
+_SIGNS = r" ?[^\s\p{L}\p{N}]+"
+
+
+def _llama_3(digits: str) -> str:
+    return rf"{_ENDINGS}|{_LEAD}\p{{L}}+|{digits}|{_SIGNS}[\r\n]*|{_SPACES}"
+
+
+def _by_case(ending: str, digits: str) -> str:
+    words = f"{_LEAD}{_UPPER}*{_LOWER}+{ending}|{_LEAD}{_UPPER}+{_LOWER}*{ending}"
+    return rf"{words}|{digits}|{_SIGNS}[\r\n/]*|{_SPACES}"
+
+
+_DEEPSEEK_3 = (
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
+    rf"| ?[\p{{P}}\p{{S}}]+[\r\n]*|{_SPACES}"
+)
+#: Each is the patterns that run one after the other.
+PATTERNS = {
+    "GPT-2's pattern": [GPT2_PATTERN],
+    "the pattern of Llama 3 and GPT-4": [_llama_3(r"\p{N}{1,3}")],
+    "Qwen 2's pattern": [_llama_3(r"\p{N}")],
+    "GPT-4o's pattern": [_by_case(f"{_ENDINGS}?", r"\p{N}{1,3}")],
+    "Mistral's Tekken pattern": [_by_case("", r"\p{N}")],
+    "DeepSeek V3's patterns": [r"\p{N}{1,3}", "[一-龥぀-ゟ゠-ヿ]+", _DEEPSEEK_3],
+    "single digits, then GPT-2's pattern": [r"\p{N}", GPT2_PATTERN],
+    "Falcon's patterns": [r"[\p{P}$+<=>^~|`]+", GPT2_PATTERN, r"\p{N}+", "[0-9][0-9][0-9]"],
+    "BLOOM's pattern": [r" ?[^(\s|[.,!?…。，、।۔،])]+"],
+    "no pattern at all": [],
+}
+
+
+_USUAL_PATTERNS = {*list(PATTERNS)[:3], "no pattern at all"}
+
+
+def _cutter(replay: Replay, patterns: list[str], byte_level: ByteLevel | None) -> Json | None:
+    steps = [split(replay, pattern) for pattern in patterns]
+    if byte_level:
+        built_in = patterns == [GPT2_PATTERN]
+        flags = {"add_prefix_space": byte_level.add_prefix_space, "trim_offsets": True, "use_regex": built_in}
+        steps = [*([] if built_in else steps), {"type": "ByteLevel", **flags}]
+    return {"type": "Sequence", "pretokenizers": steps} if len(steps) > 1 else next(iter(steps), None)
+
+
+@cause(Level.PIPELINE, reports=10)
+def pre_tokenizer_regex(replay: Replay, target: Target) -> Iterator[Variant]:
+    """Byte-level BPE cut words with another pattern, or skipped a step.
+
+    Skip each step; use the pattern of GPT-2, Llama 3, Qwen 2, GPT-4o, Tekken, DeepSeek V3, Falcon or BLOOM,
+    or none.
+    """
+    steps = replay.tokenizer.parts.pre_tokenizers
+    there = "Cut words as this file's pre_tokenizer does (in llama.cpp, check tokenizer.ggml.pre)."
+    for step in steps if replay.tokenizer.byte_level else pre_tokenizers(replay, "Digits"):
+        if len(steps) > 1 and not isinstance(step, ByteLevel):
+            yield Variant(
+                replay.edit(put(step.keys, None)), f"The other side skips the {step.type} step.", there
+            )
+    if not replay.tokenizer.byte_level:
+        return
+    byte_level = next((step for step in steps if isinstance(step, ByteLevel)), None)
+    for name, patterns in PATTERNS.items():
+        differs, rare = f"The other side cuts words with {name}.", name not in _USUAL_PATTERNS
+        # With no cuts there are no whole words to look up, which merely imitates ignore-merges.
+        rare |= not patterns and bool(getattr(replay.tokenizer.model, "ignore_merges", False))
+        yield Variant(
+            replay.edit(put(("pre_tokenizer",), _cutter(replay, patterns, byte_level))),
+            differs,
+            there,
+            rare=rare,
+        )
+        if byte_level and byte_level.add_prefix_space and patterns:
+            cutter = _cutter(replay, patterns, byte_level.model_copy(update={"add_prefix_space": False}))
+            once = insert(("normalizer",), {"type": "Prepend", "prepend": " "})
+            yield Variant(replay.edit(put(("pre_tokenizer",), cutter), once), differs, there, rare=rare)
+    if byte_level and len(steps) > 1:
+        does = "skips" if byte_level.use_regex else "also applies"
+        flipped = replay.edit(option(byte_level, "use_regex", not byte_level.use_regex))
+        yield Variant(
+            flipped, f"The other side {does} GPT-2's pattern in the ByteLevel step.", there, rare=True
+        )
+
+
+@cause(Level.PIPELINE, reports=2)
+def punctuation_split(replay: Replay, target: Target) -> Iterator[Variant]:
+    """BERT's cut at punctuation is absent on one side, or knows ASCII only.
+
+    Use WhitespaceSplit, alone or with a cut at ASCII or Unicode punctuation; or the reverse.
+    """
+    there = "Make a word of every Unicode punctuation mark and every ASCII sign, as BERT does."
+    absent = "The other side does not cut at punctuation."
+    for step in pre_tokenizers(replay, "BertPreTokenizer", "Whitespace"):
+        spaces = put(step.keys, {"type": "WhitespaceSplit"})
+        yield Variant(replay.edit(spaces), absent, there)
+        for name, marks in (
+            ("ASCII punctuation", r"[!-/:-@\[-`{-~]"),
+            (r"\p{P}, which lacks $ and +", r"\p{P}"),
+        ):
+            edited = replay.edit(spaces, insert(step.keys, split(replay, marks)))
+            yield Variant(edited, f"The other side cuts only at {name}.", there, rare="ASCII" not in name)
+    if steps := pre_tokenizers(replay, "Punctuation"):
+        yield Variant(replay.edit(*removing(steps)), absent, there)
+    elif not replay.tokenizer.spelling.space_marker:
+        for step in pre_tokenizers(replay, "WhitespaceSplit", "Whitespace"):
+            yield Variant(
+                replay.edit(put(step.keys, {"type": "BertPreTokenizer"})),
+                "The other side makes a word of each punctuation mark, as BERT does.",
+                f"Cut words as {step.type} does.",
+            )
+
+
+_SPLITTERS: dict[str, Callable[[str], list[str]]] = {
+    "text.split()": str.split,
+    'text.split(" ")': lambda text: text.split(" "),
+    r're.findall(r"\w+|[^\w\s]", text)': re.compile(r"\w+|[^\w\s]").findall,
+}
+
+
+def _both(replay: Replay, change: Callable[[Words], Words]) -> Replay:
+    return replace(
+        replay, text=change(replay.text), pair=None if replay.pair is None else change(replay.pair)
+    )
+
+
+@cause(Level.TEXT, reports=2, broad=True)
+def is_split_into_words(replay: Replay, target: Target) -> Iterator[Variant]:
+    """One side encoded the words one by one.
+
+    Split the text at whitespace, or at punctuation too; or join pre-split words.
+    """
+    if isinstance(replay.text, str):
+        for code, cut in _SPLITTERS.items():
+            yield Variant(
+                _both(replay, lambda text, cut=cut: tuple(cut(text)) if isinstance(text, str) else text),  # type: ignore[misc]
+                "The other side encoded the words one by one, without the spaces between them.",
+                "Pass the text as one string (is_split_into_words=False).",
+                f"Encode the list {code}.",
+                "is_split_into_words",
+                rare=cut is not str.split,
+            )
+        return
+    for gap in (" ", ""):
+        yield Variant(
+            _both(replay, lambda words, gap=gap: words if isinstance(words, str) else gap.join(words)),  # type: ignore[misc]
+            "The other side encoded the words as one text.",
+            "Pass the list of words (is_split_into_words=True).",
+            f'Encode "{gap}".join(words).',
+            "is_split_into_words",
+        )

@@ -1,0 +1,67 @@
+"""The given ids, and what can be read off them before any replay."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from tokviz.engine.text.arrays import Ints
+from tokviz.engine.tokenizer import Tokenizer
+
+MARKER = re.compile(r"<(?!0x..>)[^<>\s]*\w[^<>\s]*>|\[[^\[\]\s]*[A-Za-z][^\[\]\s]+\]")
+
+
+def common_prefix(a: Ints, b: Ints) -> int:
+    size = min(len(a), len(b))
+    differs = a[:size] != b[:size]
+    return int(differs.argmax()) if differs.any() else size
+
+
+def run_length(ids: Ints) -> int:
+    """How often the first id stands at the start."""
+    return common_prefix(ids, np.broadcast_to(ids[:1], ids.shape))
+
+
+class Target:
+    def __init__(self, tokenizer: Tokenizer, ids: Ints) -> None:
+        self.tokenizer, self.ids = tokenizer, ids
+
+    def is_marker(self, id: int) -> bool:
+        """Whether a template might add this token: a special one, or one spelled like `<|de|>`."""
+        token, added = self.tokenizer.id_to_token(id) or "", self.tokenizer.added.by_id.get(id)
+        if id == self.tokenizer.unk_id and "unk" in token.lower():
+            return False
+        return bool(added and added.special) or MARKER.fullmatch(token) is not None
+
+    def is_pad(self, id: int) -> bool:
+        """Whether the token is meant for padding and nothing else."""
+        return self.is_marker(id) and "pad" in (self.tokenizer.id_to_token(id) or "").lower()
+
+    def unpadded(self, replay_tokenizer: Tokenizer) -> Ints:
+        """The ids without the padding that this replay would add."""
+        padding = replay_tokenizer.padding
+        if padding is None:
+            return self.ids
+        step = -1 if padding.direction == "Right" else 1
+        ids = self.ids[::step]
+        return ids[run_length(ids) if len(ids) and ids[0] == padding.pad_id else 0 :][::step]
+
+    def markers_at_start(self, ids: Ints, most: int = 16) -> list[int]:
+        found: list[int] = []
+        for id in ids[:most].tolist():
+            if not self.is_marker(id):
+                break
+            found.append(id)
+        return found
+
+    @cached_property
+    def evidence(self) -> int:
+        """How many different ordinary ids there are near the start. Few ids can fit by chance."""
+        return sum(not self.is_marker(id) for id in set(self.ids[:2000].tolist()))
+
+
+def spelled(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
+    """What the tokens stand for, one after the other."""
+    read = tokenizer.spelling.read
+    return b"".join(read(tokenizer.id_to_token(id) or "").data for id in ids)

@@ -1,0 +1,129 @@
+"""A second opinion: the same file and text in the real library, and the cause if its ids differ."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tokviz.analysis.diagnose.diagnosis import diagnose
+from tokviz.analysis.diagnose.result import Diagnosis
+from tokviz.engine.pipeline import Input, Text
+from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.errors import TokvizError
+from tokviz.formats.sources.hub import parse_hub_id
+from tokviz.formats.sources.resolve import Source, samples
+from tokviz.runtimes.library import Encode, Outcome, Run, run_tokenizers, run_transformers
+
+_FAILURES = {
+    Outcome.REFUSED: "refused the file or the text",
+    Outcome.CRASHED: "crashed",
+    Outcome.TIMED_OUT: "timed out",
+    Outcome.OUT_OF_MEMORY: "ran out of memory",
+    Outcome.NOT_INSTALLED: "is not installed",
+    Outcome.BUSY: "could not be started",
+}
+
+
+@dataclass(frozen=True)
+class Opinion:
+    library: str
+    version: str | None
+    #: "confirmed", "differs", or how the library failed: "refused", "crashed", "timed out" and so on.
+    outcome: str
+    #: The library's own words for a failure, and whatever else there is to know.
+    message: str
+    #: Of the library's ids, if it gave any.
+    diagnosis: Diagnosis | None
+
+    @property
+    def confirmed(self) -> bool:
+        return self.outcome == "confirmed"
+
+    @property
+    def label(self) -> str:
+        return f"{self.library} {self.version}" if self.version else self.library
+
+    @property
+    def summary(self) -> str:
+        if self.confirmed:
+            return f"The ids are confirmed by {self.label}."
+        verb = "gives other ids" if self.outcome == "differs" else _FAILURES[Outcome(self.outcome)]
+        return f"{self.label} {verb}."
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {"ids": self.diagnosis.ids, **self.diagnosis.to_dict()} if self.diagnosis else {}
+        about = {"library": self.library, "library_version": self.version}
+        return {**about, "outcome": self.outcome, "message": self.message, **found}
+
+
+def second_opinion(
+    tok: Tokenizer | Source,
+    text: Text,
+    *,
+    pair: Text | None = None,
+    add_special_tokens: bool = True,
+    transformers: str | os.PathLike[str] | None = None,
+    python: str | os.PathLike[str] | None = None,
+    others: Iterable[Tokenizer] = (),
+) -> Opinion:
+    """Encode with the installed `tokenizers` in a child process, and diagnose its ids if they differ.
+
+    With `transformers`, a Hub id or the Path of a folder, AutoTokenizer encodes instead.
+    `python` is the interpreter of another environment.
+    """
+    tok = as_tokenizer(tok)
+    Input.of(text, pair)
+    request = [Encode(text, pair, add_special_tokens)]
+    if transformers is None:
+        run = run_tokenizers(json.dumps(tok.config), request, python=python)
+    else:
+        run = run_transformers(transformers, request, python=python)
+    if (ids := run.results[0].ids) is None:
+        message = " ".join(filter(None, [run.message, _hint(tok, run)]))
+        return Opinion(run.library, run.version, str(run.outcome), message, None)
+    try:
+        found = diagnose(tok, text, ids, pair=pair, add_special_tokens=add_special_tokens, others=others)
+    except TokvizError as error:
+        return Opinion(run.library, run.version, "differs", f"tokviz gives none: {error}", None)
+    if found.matches:
+        return Opinion(run.library, run.version, "confirmed", "", found)
+    return Opinion(run.library, run.version, "differs", _why(tok, run, found), found)
+
+
+def model_source(source: str) -> str | Path | None:
+    """What transformers can load in place of a source that the user named on the command line."""
+    if os.path.isdir(source):
+        return Path(source)
+    if os.path.exists(source):
+        path = Path(source)
+        in_model = path.name == "tokenizer.json" and path.with_name("tokenizer_config.json").exists()
+        return path.parent if in_model else None
+    return source if parse_hub_id(source) and all(source != sample.name for sample in samples()) else None
+
+
+def _is_old(run: Run) -> bool:
+    return run.library == "tokenizers" and (run.version or "").startswith("0.")
+
+
+def _hint(tok: Tokenizer, run: Run) -> str:
+    if tok.format == "2.0" and _is_old(run):
+        return "This file is in format 2.0, which needs tokenizers 1.0 or later."
+    return f"Run `pip install {run.library}` there." if run.outcome is Outcome.NOT_INSTALLED else ""
+
+
+def _why(tok: Tokenizer, run: Run, found: Diagnosis) -> str:
+    if run.library == "transformers":
+        return (
+            f"transformers builds its own pipeline for {run.tokenizer_class}, which need not be the file's."
+        )
+    if getattr(tok.model, "dropout", None):
+        return "The file sets BPE dropout, so the library's ids are random."
+    if tok.format != "1.0" or _is_old(run) or not (place := found.first_difference):
+        return ""
+    source = found.encoding.sources[place.sequence] if found.encoding.sources else ""
+    rare = dict.fromkeys(c for c in source[max(place.span[0] - 1, 0) : place.span[1] + 1] if not c.isascii())
+    named = ", ".join(f"U+{ord(char):04X}" for char in list(rare)[:4])
+    tables = f" Their Unicode tables differ, and the text has {named} here." if named else ""
+    return f"The library's versions disagree: for a file in format 1.0, tokviz does as 0.23 does.{tables}"

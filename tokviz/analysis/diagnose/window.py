@@ -1,0 +1,73 @@
+"""In a long text, try a cause on the region round the first difference before encoding the whole."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from tokviz.analysis.diagnose.given_ids import Target, common_prefix
+from tokviz.analysis.diagnose.replay import Replay, put
+from tokviz.errors import TokvizError
+
+_TOKENS_BEFORE = 12
+#: Each region confirms the one before, so that few wrong causes reach the whole text.
+REGION_CHARS = (300, 6_000)
+
+
+class Region:
+    """A stretch of a replay's text, and the given ids that should stand for it."""
+
+    def __init__(self, replay: Replay, target: Target, chars: int) -> None:
+        columns, theirs = replay.columns, target.ids
+        first = common_prefix(replay.ids, theirs) + replay.trim[0]
+        written = np.flatnonzero(columns.source >= 0)
+        before = int(np.searchsorted(written, first)) - _TOKENS_BEFORE
+        source, start, place = 0, 0, int(written[0]) if len(written) else 0
+        if len(written) and (before > 0 or columns.source_start[place] > chars / 2):
+            place = int(written[max(before, 0)])
+            source, start = int(columns.source[place]), int(columns.source_start[place])
+        words = tuple(_stretch(replay, source, start, chars))
+        is_split = replay.given.texts[source >= replay.given.texts[0][0]][1]
+        unframed = replay.edit(put(("truncation",), None), put(("padding",), None))
+        text = words if is_split else "".join(words)
+        self.replay = replace(unframed, text=text, pair=None, add_special_tokens=False, trim=(0, 0))
+        self._source, self._start, self._whole = source, start, replay
+        self._theirs = theirs[max(place - replay.trim[0], 0) :][: 8 * chars].tolist()
+        self._reaches_end = len(replay.given.sources[source]) - start <= chars if words else True
+
+    def cut_like(self, cut: Replay) -> Replay:
+        """The region, cut where `cut` has cut the whole text."""
+        pairs = zip(self._whole.given.sources, cut.given.sources, strict=False)
+        source, place = next((i, len(part)) for i, (whole, part) in enumerate(pairs) if whole != part)
+        words, index = self.replay.given.sources, source - self._source
+        if not 0 <= index < len(words):
+            return self.replay
+        place -= 0 if index else self._start
+        parts = words[index][:place], words[index][place:]
+        return replace(self.replay, text=(*words[:index], *parts, *words[index + 1 :]))
+
+    def distance(self, replay: Replay) -> int:
+        """How many edits part the region's ids from the given ones, wherever those may end."""
+        try:
+            ours = replay.ids.tolist()
+        except TokvizError:
+            return 2**32
+        if self._reaches_end and len(self._theirs) < 2 * len(ours) + 50:
+            return Levenshtein.distance(ours, self._theirs)
+        ours = ours[: len(self._theirs)]
+        slack = len(ours) // 4 + 8
+        ends = range(max(len(ours) - slack, 0), len(ours) + slack, 1 + slack // 16)
+        best = min(ends, key=lambda end: Levenshtein.distance(ours, self._theirs[:end]))
+        near = range(max(best - slack // 16, 0), best + slack // 16 + 1)
+        return min(Levenshtein.distance(ours, self._theirs[:end]) for end in near)
+
+
+def _stretch(replay: Replay, source: int, start: int, chars: int) -> Iterator[str]:
+    """The text from a place on, up to the end of its half of a pair."""
+    own = replay.given.texts[0][0]
+    for text in replay.given.sources[source : own if source < own else None]:
+        yield (part := text[start : start + chars])
+        start, chars = 0, chars - len(part) - 1
+        if chars <= 0:
+            return

@@ -1,0 +1,1 @@
+"""Finds a text that produces a token, or proves that no text can."""

@@ -1,0 +1,104 @@
+"""A tokenizer made ready for counting, and our own engine as its counter."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from tokviz.engine.text.arrays import Ints, ints
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError
+from tokviz.formats.json.paths import with_value
+from tokviz.runtimes.corpus_worker import Counted
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What the figures need to know of a tokenizer.
+
+    With a `file` for the library, the parsed tokenizer is not kept: a large one takes a third of the memory
+    that a whole run needs.
+    """
+
+    name: str
+    vocab_size: int
+    #: Every id, in rising order.
+    ids: Ints
+    unknown_ids: Ints
+    byte_ids: Ints
+    template_tokens: int
+    file: Path | None
+    tokenizer: Callable[[], Tokenizer]
+
+    @classmethod
+    def of(cls, given: Tokenizer, name: str, file: Path | None) -> "Subject":
+        tokenizer = _plain(given)
+        vocabulary = tokenizer.model.vocabulary
+        falls_back = getattr(tokenizer.model, "byte_fallback", False)
+        if file:
+            file.write_bytes(json.dumps(tokenizer.config, ensure_ascii=False).encode())
+        return cls(
+            name,
+            tokenizer.vocab_size,
+            ids=np.union1d(ints(vocabulary.tokens), ints(tokenizer.added.by_id)),
+            unknown_ids=ints([] if tokenizer.unk_id is None else [tokenizer.unk_id]),
+            byte_ids=ints([id for id in vocabulary.byte_ids if falls_back and id is not None]),
+            template_tokens=sum(p.special_count(is_pair=False) for p in tokenizer.parts.post_processors),
+            file=file,
+            tokenizer=(lambda: Tokenizer(json.loads(file.read_bytes()))) if file else _keeping(tokenizer),
+        )
+
+
+def _keeping(tokenizer: Tokenizer) -> Callable[[], Tokenizer]:
+    return lambda: tokenizer
+
+
+def _plain(tokenizer: Tokenizer) -> Tokenizer:
+    config = {**tokenizer.config, "truncation": None, "padding": None}
+    if getattr(tokenizer.model, "dropout", None):
+        config = with_value(config, ("model", "dropout"), None)
+    return tokenizer.with_config(config)
+
+
+class TextError(TokvizError):
+    """The text at `index` of a batch cannot be encoded."""
+
+    def __init__(self, index: int, message: str) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+@dataclass(frozen=True)
+class EngineCounter:
+    tokenizer: Tokenizer
+    label: str = "tokviz"
+
+    def count(self, texts: Sequence[str]) -> Counted:
+        ids, lengths = self._encode(list(texts), 0)
+        listed, bounds = ids.tolist(), pairwise([0, *lengths.cumsum().tolist()])
+        changed = [i for i, (start, end) in enumerate(bounds) if self._decode(listed[start:end]) != texts[i]]
+        return Counted(ids, lengths, changed)
+
+    def _encode(self, texts: list[str], first: int) -> tuple[Ints, Ints]:
+        """All texts go as one pre-split input. If that fails, halving finds the text that is to blame."""
+        try:
+            columns = self.tokenizer.encode(texts, add_special_tokens=False).columns
+        except TokvizError as error:
+            if len(texts) == 1:
+                raise TextError(first, str(error)) from None
+            half = len(texts) // 2
+            ids, lengths = zip(
+                self._encode(texts[:half], first), self._encode(texts[half:], first + half), strict=True
+            )
+            return np.concatenate(ids), np.concatenate(lengths)
+        order = np.argsort(columns.source, kind="stable")  # a template may repeat the text
+        return columns.id[order], np.bincount(columns.source, minlength=len(texts))
+
+    def _decode(self, ids: list[int]) -> str | None:
+        try:
+            return self.tokenizer.decode(ids, skip_special_tokens=False)
+        except TokvizError:
+            return None

@@ -1,0 +1,40 @@
+"""What can be checked in id lists that come without their texts."""
+
+import numpy as np
+
+from tokviz.analysis.verify.result import CaseResult
+from tokviz.engine.stages.post_processors import Request
+from tokviz.engine.text.arrays import strings
+from tokviz.engine.text.token_columns import Columns, Run, join
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.golden.cases import GoldenCase
+
+
+def check_without_text(
+    tok: Tokenizer, case: GoldenCase, bare: GoldenCase | None, *, special: bool
+) -> CaseResult:
+    """`bare` is the same text's list without special tokens, if `case` is the one with them."""
+    try:
+        problem = _problem(tok, case, bare)
+        message = problem or tok.decode(case.ids, skip_special_tokens=False)
+    except TokvizError as error:
+        problem = message = str(error)
+    return CaseResult(
+        case.number, case.key, "fail" if problem else "decoded", None, None, special, case.ids, (), message
+    )
+
+
+def _problem(tok: Tokenizer, case: GoldenCase, bare: GoldenCase | None) -> str | None:
+    if outside := [id for id in case.ids if tok.id_to_token(id) is None]:
+        return f"The vocabulary has no id {outside[0]}."
+    if bare is not None and (expected := _framed(tok, bare.ids)) != list(case.ids):
+        return f"The template turns {bare.key} into {quote(expected, width=120)}, which is not this list."
+    return None
+
+
+def _framed(tok: Tokenizer, ids: tuple[int, ...]) -> list[int]:
+    runs = [Run(Columns.of(strings([""] * len(ids)), id=np.array(ids, np.int64)))]
+    for processor in tok.parts.post_processors:
+        runs = processor.apply(runs, Request(True, tok.id_to_token))
+    return list(join(runs).columns.id.tolist())

@@ -1,0 +1,76 @@
+"""Counts over a whole vocabulary, and where each sort of token lies in the range of ids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokviz.analysis.vocabulary.characters import SCRIPTS
+from tokviz.analysis.vocabulary.table import KINDS, Table
+from tokviz.engine.text.arrays import Bools, Ints
+
+#: Tokens of this length and more are counted together.
+LONG = 20
+UNUSED = "Unused ids"
+_BINS = 64
+_SCRIPT_LANES = 5
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One sort of token along the ids. `script` or `only` is the filter that selects it."""
+
+    name: str
+    counts: tuple[int, ...]
+    script: str | None = None
+    only: str | None = None
+
+
+@dataclass(frozen=True)
+class Census:
+    size: int
+    #: The most common first.
+    scripts: dict[str, int]
+    kinds: dict[str, int]
+    lengths: dict[int, int]
+    #: Each run of ids below the highest that no token has, as its first and last.
+    gaps: tuple[tuple[int, int], ...]
+    #: Bin `n` of each lane holds the ids from `edges[n]` to before `edges[n + 1]`.
+    edges: tuple[int, ...]
+    lanes: tuple[Lane, ...]
+
+
+def census(table: Table) -> Census:
+    ids = table.ids[np.diff(table.ids, prepend=-1) > 0]
+    end = int(ids[-1]) + 1 if len(ids) else 1
+    edges = np.append(np.arange(0, end, -(-end // _BINS)), end)
+    before = np.append(-1, ids)[:-1]
+    wide = ids - before > 1
+    gaps = tuple(zip((before[wide] + 1).tolist(), (ids[wide] - 1).tolist(), strict=True))
+    scripts = _tally(table.scripts, SCRIPTS)
+    lanes = _lanes(table, edges, [name for name in scripts if name != "None"])
+    if gaps:
+        lanes.append(Lane(UNUSED, tuple((np.diff(edges) - np.diff(ids.searchsorted(edges))).tolist())))
+    lengths = np.bincount(np.minimum(table.texts.lengths, LONG)).tolist()
+    by_length = {length: count for length, count in enumerate(lengths) if count}
+    kinds = _tally(table.kinds, list(KINDS))
+    return Census(len(table), scripts, kinds, by_length, gaps, tuple(edges.tolist()), tuple(lanes))
+
+
+def _tally(codes: Ints, names: Sequence[str]) -> dict[str, int]:
+    counts = np.bincount(codes).tolist()
+    return {names[n]: counts[n] for n in sorted(range(len(counts)), key=lambda n: -counts[n]) if counts[n]}
+
+
+def _lanes(table: Table, edges: Ints, scripts: list[str]) -> list[Lane]:
+    def along(chosen: Bools) -> tuple[int, ...]:
+        return tuple(np.diff(table.ids[chosen].searchsorted(edges)).tolist())
+
+    lanes = [
+        Lane("Special, added", along(table.is_special | table.is_added), only="special"),
+        Lane("Single bytes", along(table.single_bytes), only="bytes"),
+    ]
+    named, others = scripts[:_SCRIPT_LANES], list(map(SCRIPTS.index, scripts[_SCRIPT_LANES:]))
+    lanes += [Lane(name, along(table.scripts == SCRIPTS.index(name)), script=name) for name in named]
+    lanes.append(Lane("Other scripts", along(np.isin(table.scripts, others))))
+    return [lane for lane in lanes if any(lane.counts)]

@@ -1,0 +1,131 @@
+"""`tokviz check`."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tokviz.analysis.check import Checker, Finding, Findings, Repair, repair
+from tokviz.analysis.check.findings import in_order
+from tokviz.analysis.check.repairs import known_codes
+from tokviz.cli import options, output
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.sources.files import RawFile, read_file
+from tokviz.formats.sources.resolve import read_source, samples
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+
+@click.command("check")
+@options.source
+@click.option(
+    "--fix", "out", metavar="OUT", help="Write a repaired copy to this file. SOURCE is never changed."
+)
+@click.option(
+    "--only", multiple=True, metavar="CODE", help="Apply only the fixes of this rule. Can be repeated."
+)
+@click.option("--quick", is_flag=True, help="Skip the slow rules, which only give notes.")
+@options.as_json
+def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as_json: bool) -> None:
+    """List every fault of a tokenizer.json, with its fix.
+
+    The exit status is 1 if SOURCE has errors or warnings, whether or not --fix mends them.
+    """
+    from tokviz.views.check import view
+
+    if only and out is None:
+        raise TokvizError("--only chooses among the fixes, so it needs --fix OUT.")
+    codes = known_codes(code for value in only for code in value.split(",")) or None
+    with output.download_progress() as progress:
+        file = read_source(source, progress=progress)
+    if out is not None:
+        _refuse_original(source, file, Path(out))
+    findings = _findings(file, quick=quick, show=not as_json)
+    repaired = None if out is None else repair(file, codes, slow=False)
+    if out is not None and repaired:
+        output.write_file(out, repaired.json)
+    if as_json:
+        lists = {"applied": repaired.applied, "remaining": repaired.remaining} if repaired else {}
+        output.print_json({k: list(map(view.as_json, v)) for k, v in {"findings": findings, **lists}.items()})
+    else:
+        _summarize(file.name, findings, repaired, out)
+    if findings.of("error", "warning"):
+        raise SystemExit(1)
+
+
+def _refuse_original(source: str, file: RawFile, out: Path) -> None:
+    given = Path(os.path.expanduser(source))
+    places = [
+        given,
+        given / "tokenizer.json",
+        *(sample.path for sample in samples() if sample.name == source),
+    ]
+    originals = [place for place in places if os.path.isfile(place)]
+    if os.path.isfile(out) and (
+        # With no path to compare, the same bytes may well be the Hub's cached file.
+        any(map(out.samefile, originals)) if originals else read_file(out).data == file.data
+    ):
+        raise TokvizError(
+            f"--fix {quote(str(out), width=200)} is the original, which must stay. Name a new file."
+        )
+
+
+def _findings(file: RawFile, *, quick: bool, show: bool) -> Findings:
+    """Prints what the quick rules find before the slow ones start."""
+    from rich.progress import Progress
+
+    checker = Checker.of(file)
+    first, later = in_order(list(checker.quick())), list[Finding]()
+    _print_findings(first if show else ())
+    if not quick:
+        console = output.console(stderr=True)
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("Looking for unreachable tokens", total=None)
+            later += checker.slow(lambda done, total: bar.update(task, completed=done, total=total))
+    _print_findings(later if show else ())
+    return in_order([*first, *later])
+
+
+def _print_findings(findings: Iterable[Finding]) -> None:
+    from tokviz.views.check.view import finding_text
+
+    for finding in findings:
+        _print_block(finding_text(finding))
+
+
+def _print_block(lines: list["Text"]) -> None:
+    from rich.padding import Padding
+
+    console = output.console()
+    console.print(lines[0], soft_wrap=True)
+    for line in lines[1:]:
+        # A pipe gets whole lines, for grep.
+        if console.is_terminal:
+            console.print(Padding.indent(line, 2))
+        else:
+            console.print(" ", line, soft_wrap=True)
+    console.print()
+
+
+def _summarize(name: str, findings: Findings, repaired: Repair | None, out: str | None) -> None:
+    from tokviz.views.check.view import applied_text, tally
+    from tokviz.views.core.terminal import literal
+
+    console = output.console()
+    can_fix = not repaired and any(finding.fix and not finding.fix.optional for finding in findings)
+    console.print(
+        literal(f"{name}: {tally(findings)}.{' --fix OUT writes a repaired copy.' * can_fix}"), soft_wrap=True
+    )
+    if repaired is None:
+        return
+    console.print()
+    for finding in repaired.applied:
+        _print_block(applied_text(finding))
+    left, count = repaired.remaining.of("error", "warning"), len(repaired.applied)
+    done = f"with {count} {'fix' if count == 1 else 'fixes'}" if count else "unchanged"
+    rest = f"It still has {tally(left)}:\n" if left else "It has no errors or warnings."
+    console.print(literal(f"Wrote {out} {done}. {rest}"), soft_wrap=True)
+    _print_findings(left)

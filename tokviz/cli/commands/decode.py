@@ -1,0 +1,56 @@
+"""`tokviz decode`."""
+
+import sys
+
+import click
+
+from tokviz.cli import options, output
+from tokviz.errors import quote
+
+
+# A negative id should get the message about ids, not the one about options.
+@click.command("decode", context_settings={"ignore_unknown_options": True})
+@options.source
+@click.argument("ids", nargs=-1)
+@click.option(
+    "--file", "-f", metavar="FILE", help="Take the ids from this file. With neither, from standard input."
+)
+@click.option(
+    "--special-tokens/--no-special-tokens", default=False, help="Keep special tokens (default: skip them)."
+)
+@options.edits
+@click.option(
+    "--raw", is_flag=True, help="Write the text exactly: control characters too, and no final newline."
+)
+@options.as_json
+def command(
+    source: str,
+    ids: tuple[str, ...],
+    file: str | None,
+    special_tokens: bool,
+    edits: tuple[str, ...],
+    raw: bool,
+    as_json: bool,
+) -> None:
+    """Turn ids back into text.
+
+    IDS can be bare numbers, a list, or a printed tensor, array or dict.
+    """
+    from tokviz.formats.ids import parse_ids
+    from tokviz.views.core.terminal import literal
+
+    if unknown_option := next((item for item in ids if item.startswith("--")), None):
+        raise click.UsageError(f"No such option {quote(unknown_option)}.")
+    tokenizer = options.load(source, edits)
+    numbers = parse_ids(options.read_text(" ".join(ids) if ids else None, file, what="IDS"))
+    text = tokenizer.decode(numbers, skip_special_tokens=not special_tokens)
+    if unknown := [id_ for id_ in dict.fromkeys(numbers) if tokenizer.id_to_token(id_) is None]:
+        output.note(
+            f"Skipped ids that {tokenizer.name} does not have, as the library does: {quote(unknown)}."
+        )
+    if as_json:
+        output.print_json({"text": text, "ids": numbers, "unknown_ids": unknown})
+    elif raw:
+        sys.stdout.buffer.write(text.encode())
+    else:
+        print(literal(text))

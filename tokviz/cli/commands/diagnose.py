@@ -1,0 +1,141 @@
+"""`tokviz diagnose`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tokviz
+from tokviz.cli import options, output
+from tokviz.errors import TokvizError, quote
+
+if TYPE_CHECKING:
+    from tokviz.analysis.diagnose import Diagnosis, Opinion
+
+_DID_NOT_RUN = ("not installed", "busy")
+_NO_IDS: dict[str, Any] = {
+    "matches": False,
+    "first_difference": None,
+    "explanations": [],
+    "clues": None,
+    "complete": True,
+}
+
+
+@click.command("diagnose")
+@options.source
+@options.text
+@click.option(
+    "--ids", metavar="IDS", help="The ids from elsewhere: numbers, a list, or a printed tensor or dict."
+)
+@click.option("--ids-file", metavar="FILE", help="Take the ids from this file; - is standard input.")
+@click.option(
+    "--against",
+    type=click.Choice(["tokenizers", "transformers"]),
+    multiple=True,
+    help="Ask this library for a second opinion. Without ids, each that can answer is asked.",
+)
+@click.option("--python", metavar="PATH", help="Ask the libraries of this interpreter's environment.")
+@click.option(
+    "--other",
+    "others",
+    multiple=True,
+    metavar="SOURCE",
+    help="If no cause fits, see whether this gives the ids.",
+)
+@options.encoding
+@options.edits
+@options.as_json
+def command(
+    source: str,
+    text: str | None,
+    file: str | None,
+    ids: str | None,
+    ids_file: str | None,
+    against: tuple[str, ...],
+    python: str | None,
+    others: tuple[str, ...],
+    pair: str | None,
+    pre_split: bool,
+    special_tokens: bool,
+    edits: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Find why ids from elsewhere differ.
+
+    Without ids, the real libraries encode the text, and their ids are diagnosed.
+    """
+    from tokviz.analysis.duplicate_special_tokens import doubled_notice
+
+    given = _read_ids(ids, ids_file, text_is_piped=text is None and file in (None, "-"))
+    tokenizer = options.load(source, edits)
+    first, second = options.inputs(options.read_text(text, file), pair, pre_split)
+    arguments: dict[str, Any] = {"tok": tokenizer, "text": first, "pair": second}
+    arguments |= {"add_special_tokens": special_tokens, "others": [options.load(other) for other in others]}
+    diagnosis = None if given is None else tokviz.diagnose(ids=given, **arguments)
+    is_asked = given is None or against or python
+    opinions = list(_opinions(source, against, python, arguments)) if is_asked else []
+    found = [each for each in (diagnosis, *(opinion.diagnosis for opinion in opinions)) if each]
+    if found and (notice := doubled_notice(found[0].encoding)):
+        output.note(notice)
+    if as_json:
+        main = diagnosis or min(found, key=lambda each: each.matches, default=None)
+        fields = main.to_dict() if main else _NO_IDS
+        output.print_json({**fields, "opinions": [opinion.to_dict() for opinion in opinions]})
+    else:
+        _print(diagnosis, opinions)
+    if any(opinion.outcome in _DID_NOT_RUN for opinion in opinions):
+        raise SystemExit(2)
+    if not (all(each.matches for each in found) and all(opinion.confirmed for opinion in opinions)):
+        raise SystemExit(1)
+
+
+def _read_ids(ids: str | None, ids_file: str | None, *, text_is_piped: bool) -> list[int] | None:
+    from tokviz.formats.ids import parse_ids
+
+    if ids == "-":
+        ids, ids_file = None, ids_file or "-"
+    if ids is not None and ids_file is not None:
+        raise TokvizError("Both --ids and --ids-file were given. Give one of them.")
+    if ids_file == "-" and text_is_piped:
+        raise TokvizError("Standard input cannot hold both the text and the ids. Give TEXT or --file.")
+    if ids is None and ids_file is None:
+        return None
+    return parse_ids(options.read_text(ids, ids_file, what="--ids"))
+
+
+def _opinions(
+    source: str, against: tuple[str, ...], python: str | None, arguments: dict[str, Any]
+) -> Iterator[Opinion]:
+    from tokviz.analysis.diagnose.second_opinion import model_source
+
+    model = model_source(source)
+    if "transformers" in against and model is None:
+        raise TokvizError(
+            f"transformers cannot load {quote(source, width=200)}. Give a Hub id or a model's folder."
+        )
+    if not against or "tokenizers" in against:
+        yield tokviz.second_opinion(python=python, **arguments)
+    if model is not None and (not against or "transformers" in against):
+        opinion = tokviz.second_opinion(transformers=model, python=python, **arguments)
+        if against or opinion.outcome != "not installed":
+            yield opinion
+
+
+def _print(diagnosis: Diagnosis | None, opinions: list[Opinion]) -> None:
+    from rich.text import Text
+
+    from tokviz.views.core.terminal import literal
+    from tokviz.views.diagnose.terminal import diagnosis_lines
+
+    console = output.console()
+    blocks = [list(diagnosis_lines(diagnosis, width=console.width))] if diagnosis else []
+    for opinion in opinions:
+        lines = [Text(literal(opinion.summary), "bold green" if opinion.confirmed else "bold")]
+        lines += [Text(literal(opinion.message))] if opinion.message else []
+        if opinion.diagnosis and not opinion.confirmed:
+            lines += diagnosis_lines(opinion.diagnosis, width=console.width)
+        blocks.append(lines)
+    console.print(Text("\n\n").join(Text("\n").join(lines) for lines in blocks), soft_wrap=True)

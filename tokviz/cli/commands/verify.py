@@ -1,0 +1,38 @@
+"""`tokviz verify`."""
+
+import click
+
+import tokviz
+from tokviz.cli import options, output
+
+
+@click.command("verify")
+@options.source
+@click.argument("golden")
+@click.option("--texts", metavar="FILE", help="The texts, for a golden file that has only ids.")
+@click.option("--model", metavar="NAME", help="Which model's cases to run, in a file that has several.")
+@click.option("--all", "every_case", is_flag=True, help="List every case, not just a few of each cause.")
+@options.edits
+@options.as_json
+def command(
+    source: str,
+    golden: str,
+    texts: str | None,
+    model: str | None,
+    every_case: bool,
+    edits: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Run a golden file, and group its failures by cause."""
+    result = tokviz.verify(options.load(source, edits), golden, texts, model=model)
+    if as_json:
+        output.print_json(result.to_dict())
+    else:
+        from tokviz.views.core.terminal import literal
+        from tokviz.views.verify.view import verification_lines
+
+        console = output.console()
+        for line in verification_lines(result, every_case=every_case):
+            console.print(literal(line), soft_wrap=True)
+    if result.failed:
+        raise SystemExit(1)

@@ -1,0 +1,150 @@
+"""`tokviz vocab`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from tokviz.cli import options, output
+from tokviz.errors import TokvizError, quote
+
+if TYPE_CHECKING:
+    from tokviz.analysis.vocabulary import Listing, VocabularyComparison
+    from tokviz.analysis.vocabulary.query import Span
+
+_TERMINAL_ROWS = 50
+
+
+@click.command("vocab")
+@options.source
+@click.option("--search", "-s", default="", metavar="TEXT", help="A text, a stored form, an id or a range.")
+@click.option(
+    "--by",
+    "mode",
+    default="any",
+    metavar="HOW",
+    help="Take TEXT only as: text, stored, id, regex or stored-regex.",
+)
+@click.option("--regex", metavar="REGEX", help="Short for --search REGEX --by regex.")
+@click.option("--ignore-case", "-i", is_flag=True, help="Match upper and lower case alike.")
+@click.option("--kind", metavar="KIND", help="Such as word-start, continuation, digits or special.")
+@click.option("--script", metavar="SCRIPT", help="Such as Latin, Han or Emoji.")
+@click.option("--length", metavar="RANGE", help="In characters: 3, 3-5 or 20-.")
+@click.option("--ids", metavar="RANGE", help="Only these ids, such as 100-200.")
+@click.option(
+    "--list",
+    "only",
+    metavar="NAME",
+    help="longest, numbers, whitespace, partial, unreachable, special or bytes.",
+)
+@click.option("--sort", metavar="COLUMN", help="id, token, text, bytes, length, script, kind, rank or score.")
+@click.option("--descending", is_flag=True, help="Reverse the sort.")
+@click.option(
+    "--limit", "-n", type=click.IntRange(0), help="Print this many rows. Default: 50 on a terminal, else all."
+)
+@click.option("--card", "card_id", type=int, metavar="ID", help="Show everything about one token.")
+@click.option(
+    "--compare", metavar="SOURCE", help="Compare with this vocabulary; with --csv, write the id map."
+)
+@click.option(
+    "--csv",
+    "csv_path",
+    metavar="FILE",
+    help="Write a CSV file that is safe for spreadsheets (- for standard output).",
+)
+@options.as_json
+def command(
+    source: str,
+    search: str,
+    mode: str,
+    regex: str | None,
+    length: str | None,
+    ids: str | None,
+    limit: int | None,
+    card_id: int | None,
+    compare: str | None,
+    csv_path: str | None,
+    as_json: bool,
+    **filters: object,
+) -> None:
+    """List, search or compare a vocabulary."""
+    from tokviz.analysis.vocabulary import Listing, compare_vocabularies, vocabulary
+    from tokviz.analysis.vocabulary.query import Query
+    from tokviz.views.vocabulary import terminal
+
+    if regex is not None and search:
+        raise TokvizError("Both --search and --regex were given. Give one of them.")
+    if as_json and csv_path == "-":
+        raise TokvizError("--json and --csv - would both print. Give --csv a file.")
+    text = options.read_text(search if regex is None else regex, None, what="--search")
+    mode = mode if regex is None else "regex"
+    query = Query(text, mode, length=_span(length, "--length"), ids=_span(ids, "--ids"), **filters)  # type: ignore[arg-type]
+    if (query != Query()) + (card_id is not None) + (compare is not None) > 1 or (
+        csv_path and card_id is not None
+    ):
+        raise TokvizError(
+            "--card and --compare stand alone: they take no search, filter or sort, and --card no --csv."
+        )
+    tokenizer = options.load(source)
+    if compare is not None:
+        _print_comparison(compare_vocabularies(tokenizer, options.load(compare)), csv_path, as_json)
+    elif card_id is None:
+        _print_rows(Listing.of(vocabulary(tokenizer).table, query), query.only, limit, csv_path, as_json)
+    elif as_json:
+        card = vocabulary(tokenizer).card(card_id)
+        output.print_json({"rows": [card.row.to_dict()], "card": card.to_dict()})
+    else:
+        print(*terminal.card_lines(vocabulary(tokenizer).card(card_id)), sep="\n")
+
+
+def _span(text: str | None, option: str) -> "Span | None":
+    from tokviz.analysis.vocabulary.search import parse_spans
+
+    if text is None:
+        return None
+    spans = parse_spans(text[:100]) or []
+    if len(spans) != 1:
+        raise TokvizError(f"{option} {quote(text)} is not a number or a range. Write 3, 3-5 or 20-.")
+    return spans[0]
+
+
+def _print_rows(
+    listing: "Listing", only: str | None, limit: int | None, csv_path: str | None, as_json: bool
+) -> None:
+    from tokviz.views.vocabulary.table import listing_csv
+    from tokviz.views.vocabulary.terminal import listing_lines
+
+    if limit is None and sys.stdout.isatty() and not (as_json or csv_path):
+        limit = _TERMINAL_ROWS
+    shown, reasons = listing[:limit], listing.table.unreachable() if only == "unreachable" else {}
+    if listing.note:
+        output.note(listing.note)
+    if csv_path:
+        _write(csv_path, listing_csv(shown))
+    if as_json:
+        rows = [row.to_dict() | ({"reason": reasons[row.id]} if reasons else {}) for row in shown]
+        counts = {"matched": len(listing), "vocab_size": len(listing.table)}
+        output.print_json({**counts, "spelling": listing.spelling, "rows": rows})
+    elif not csv_path:
+        print(*listing_lines(listing, shown, reasons), sep="\n")
+
+
+def _print_comparison(comparison: "VocabularyComparison", csv_path: str | None, as_json: bool) -> None:
+    from tokviz.views.vocabulary.overlap import id_map_csv
+    from tokviz.views.vocabulary.terminal import comparison_lines
+
+    if csv_path:
+        _write(csv_path, id_map_csv(comparison))
+    if as_json:
+        output.print_json({**comparison.summary(), "id_map": list(comparison.id_map.items())})
+    elif csv_path != "-":
+        print(*comparison_lines(comparison), sep="\n")
+    if not comparison.same:
+        raise SystemExit(1)
+
+
+def _write(path: str, data: bytes) -> None:
+    if path == "-":
+        sys.stdout.buffer.write(data)
+    else:
+        output.write_file(path, data.decode())

@@ -1,0 +1,1 @@
+"""What a tokenizer.json says: how its JSON objects become components."""

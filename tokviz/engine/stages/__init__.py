@@ -1,0 +1,1 @@
+"""The components of each pipeline stage, one module for each stage."""

@@ -1,0 +1,195 @@
+"""Added tokens are lifted out of the text before anything else can cut or change them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tokviz.engine.models import Vocabulary
+from tokviz.engine.stages.normalizers import Normalizer
+from tokviz.engine.text.aligned_edits import WHITESPACE
+from tokviz.engine.text.arrays import Ints, ints
+from tokviz.engine.text.pieces import Cuts, Pieces
+from tokviz.engine.text.split_behavior import whole
+from tokviz.engine.unicode import char_class
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.schema import Format, Id, Spec
+
+_SPACES = re.compile(f"[{WHITESPACE}]*")
+
+
+class AddedToken(Spec):
+    #: The id that the file states. The library ignores it: see `AddedVocabulary.build`.
+    id: Id
+    content: str
+    single_word: bool
+    lstrip: bool
+    rstrip: bool
+    normalized: bool
+    special: bool
+
+
+class AddedToken2(AddedToken):
+    control: bool = False
+
+
+@dataclass(frozen=True)
+class AddedVocabulary:
+    format: Format
+    by_id: dict[int, AddedToken]
+    ids: dict[str, int]
+    #: The text that is searched for, and that decoding gives: a `normalized` token's is normalized too.
+    forms: dict[int, str]
+    special_contents: frozenset[str]
+    #: Tokens that keep their ids but are not searched for.
+    unmatched: frozenset[int] = frozenset()
+
+    @classmethod
+    def build(
+        cls,
+        tokens: Sequence[AddedToken],
+        vocabulary: Vocabulary,
+        normalizers: Sequence[Normalizer],
+        format: Format,
+    ) -> "AddedVocabulary":
+        """A token in the vocabulary keeps that id. The others are numbered on from its size."""
+        by_id: dict[int, AddedToken] = {}
+        ids: dict[str, int] = {}
+        next_id = vocabulary.size
+        for token in tokens:
+            if token.content:
+                id = ids.get(token.content, vocabulary.ids.get(token.content))
+                if id is None:
+                    id, next_id = next_id, next_id + 1
+                ids[token.content], by_id[id] = id, token
+        contents = [token.content for token in tokens if token.normalized and token.content]
+        normal = _normalized(contents, normalizers)
+        forms = {id: normal[t.content] if t.normalized else t.content for id, t in by_id.items()}
+        if format == "1.0":
+            # A token that is listed twice keeps decoding to its normalized form, whichever entry came last.
+            forms |= {ids[c]: form for c, form in normal.items() if c != form}
+        return cls(format, by_id, ids, forms, frozenset(t.content for t in tokens if t.special and t.content))
+
+    def ignoring(self, is_ignored: Callable[[AddedToken], bool]) -> "AddedVocabulary":
+        """A copy that leaves some tokens in the text, with every id as it was."""
+        return replace(self, unmatched=self.unmatched | {id for id, t in self.by_id.items() if is_ignored(t)})
+
+    def is_skipped_in_decoding(self, id: int, token: str) -> bool:
+        if self.format == "2.0":
+            return id in self.by_id and self.by_id[id].special
+        return token in self.special_contents
+
+    @cached_property
+    def raw(self) -> "Matcher":
+        return self._matcher(normalized=False)
+
+    @cached_property
+    def normalized(self) -> "Matcher":
+        return self._matcher(normalized=True)
+
+    def _matcher(self, *, normalized: bool) -> "Matcher":
+        tokens = {
+            self.forms[id] if normalized else token.content: (id, token)
+            for id, token in sorted(self.by_id.items(), reverse=True)
+            if token.normalized == normalized and id not in self.unmatched
+        }
+        return Matcher(tokens, self.format)
+
+
+def _normalized(contents: list[str], normalizers: Sequence[Normalizer]) -> dict[str, str]:
+    if not contents:
+        return {}
+    pieces = Pieces.of(contents)
+    for normalizer in normalizers:
+        pieces = normalizer.apply(pieces)
+    return dict(zip(contents, pieces.texts.tolist(), strict=True))
+
+
+class Matcher:
+    """Finds tokens in a text: the leftmost first, and of those the longest."""
+
+    def __init__(self, tokens: dict[str, tuple[int, AddedToken]], format: Format) -> None:
+        self.tokens, self._format = tokens, format
+        lengths: dict[str, set[int]] = {}
+        for form in filter(None, tokens):
+            lengths.setdefault(form[:2], set()).add(len(form))
+        self._lengths = {start: sorted(sizes | {1}, reverse=True) for start, sizes in lengths.items()}
+        # Two character classes find the candidates in constant time, however many tokens there are.
+        pairs = [start for start in lengths if len(start) == 2]
+        options = [
+            _class([start[0] for start in pairs]) + _class([start[1] for start in pairs]),
+            _class([start for start in lengths if len(start) == 1]),
+        ]
+        self._candidates = re.compile("|".join(filter(None, options)) or "(?!)")
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        return pieces.cut_and_label(self._cut) if self.tokens else pieces.cut(whole)
+
+    def _cut(self, texts: list[str]) -> tuple[Cuts, Ints]:
+        found = [list(self._stretches(text)) for text in texts]
+        starts, ends, ids = np.array([row for rows in found for row in rows], np.int64).reshape(-1, 3).T
+        return Cuts(ints(map(len, found)), starts, ends), ids
+
+    def _stretches(self, text: str) -> Iterator[tuple[int, int, int]]:
+        """The text as (start, end, id), with id -1 between tokens."""
+        done = position = 0
+        while match := self._next_match(text, position):
+            start, end = match
+            id, token = self.tokens[text[start:end]]
+            position = max(end, start + 1)
+            if token.single_word and not self._stands_alone(text, start, end):
+                position = position if self._format == "1.0" else start + 1
+                continue
+            if token.lstrip:
+                start = done + len(text[done:start].rstrip(WHITESPACE))
+            if token.rstrip and (spaces := _SPACES.match(text, end)):
+                end = spaces.end()
+            if start > end:
+                raise TokvizError(
+                    f"the library fails where {quote(token.content)} (lstrip) lies in whitespace that the "
+                    "token before it (rstrip) has taken; turn one of the two flags off"
+                )
+            if done < start:
+                yield done, start, -1
+            yield start, end, id
+            # Version 0.23 searches on inside the whitespace that rstrip took, and so can use it twice.
+            done, position = end, position if self._format == "1.0" else end
+        yield done, len(text), -1
+
+    def _next_match(self, text: str, position: int) -> tuple[int, int] | None:
+        if "" in self.tokens and self._format == "1.0":
+            return self._match_everywhere(text, position)
+        while candidate := self._candidates.search(text, position):
+            start = candidate.start()
+            if length := self._longest_at(text, start):
+                return start, start + length
+            position = start + 1
+        return None
+
+    def _longest_at(self, text: str, start: int) -> int:
+        lengths = self._lengths.get(text[start : start + 2], (1,))
+        return next(
+            (n for n in lengths if start + n <= len(text) and text[start : start + n] in self.tokens), 0
+        )
+
+    def _match_everywhere(self, text: str, position: int) -> tuple[int, int] | None:
+        """In version 0.23 a token that normalizes to nothing matches between all bytes."""
+        if position > len(text) or not text:
+            return None
+        length = self._longest_at(text, position)
+        if not length and not text[position : position + 1].isascii():
+            raise TokvizError(
+                f"{quote(self.tokens[''][1].content)} normalizes to nothing, which makes the library fail on "
+                f"{quote(text[position])}; set its `normalized` to false"
+            )
+        return position, position + length
+
+    def _stands_alone(self, text: str, start: int, end: int) -> bool:
+        word = char_class("added_word", self._format)
+        return not any(char in word for char in text[max(start - 1, 0) : start] + text[end : end + 1])
+
+
+def _class(chars: list[str]) -> str:
+    return f"[{''.join(map(re.escape, sorted(set(chars))))}]" if chars else ""

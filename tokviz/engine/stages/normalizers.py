@@ -1,0 +1,253 @@
+"""Normalizers rewrite the text between added tokens."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from tokviz.engine.config.component import Component, Family
+from tokviz.engine.stages.charsmap import Charsmap
+from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.text.aligned_edits import WHITESPACE, prepended, replaced, without
+from tokviz.engine.text.arrays import firsts
+from tokviz.engine.text.byte_level import spelled_in_bytes
+from tokviz.engine.text.pieces import Pieces
+from tokviz.engine.unicode import Rewrite, char_class, code_points, lowercase, normal_form
+from tokviz.engine.unicode.points import from_code_points
+from tokviz.errors import TokvizError
+from tokviz.formats.json.schema import Fault, Format
+
+
+class Normalizer(Component):
+    def apply(self, pieces: Pieces) -> Pieces:
+        return self._transform(pieces, self.normalize)
+
+    def normalize(self, text: str) -> Rewrite:
+        raise NotImplementedError
+
+    def _transform(
+        self, pieces: Pieces, *rewriters: Callable[[str], Rewrite], only_changes: bool = False
+    ) -> Pieces:
+        for rewriter in rewriters:
+            old = self.format == "1.0"
+            pieces = (
+                pieces.transform(rewriter, only_changes=only_changes) if old else pieces.rewrite(rewriter)
+            )
+        return pieces
+
+
+NORMALIZERS = Family[Normalizer]("normalizer", "normalizers", ("1.0", "2.0"))
+
+_OTHER_SPACES = re.compile(f"[{WHITESPACE.replace(' ', '')}]")
+# The library's list leaves out U+2B820 to U+2B91F, and every block added since.
+_IDEOGRAPH_BOUNDS = np.array(
+    [
+        *(0x3400, 0x4DC0, 0x4E00, 0xA000, 0xF900, 0xFB00, 0x20000, 0x2A6E0),
+        *(0x2A700, 0x2B820, 0x2B920, 0x2CEB0, 0x2F800, 0x2FA20),
+    ]
+)
+
+
+@NORMALIZERS.add
+class BertNormalizer(Normalizer):
+    """Removes control characters, puts spaces round Chinese characters, strips accents and lower-cases,
+    each if its option is on.
+    """
+
+    known_by_shape = True
+    required_2 = ("strip_accents",)
+
+    clean_text: bool
+    handle_chinese_chars: bool
+    strip_accents: bool | None = None
+    lowercase: bool
+
+    @property
+    def strips_accents(self) -> bool:
+        return self.lowercase if self.strip_accents is None else self.strip_accents
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        steps: list[Callable[[str], Rewrite]] = []
+        if self.clean_text:
+            steps.append(lambda text: without(text, char_class("bert_control", self.format).mask(text)))
+            steps.append(lambda text: (_OTHER_SPACES.sub(" ", text), None))
+        if self.handle_chinese_chars:
+            steps.append(_space_ideographs)
+        if self.strips_accents:
+            steps.append(lambda text: normal_form(text, "NFD", self.format))
+            steps.append(self._without_marks)
+        if self.lowercase:
+            steps.append(lambda text: lowercase(text, self.format))
+        return self._transform(pieces, *steps)
+
+    def _without_marks(self, text: str) -> Rewrite:
+        return (
+            (text, None)
+            if text.isascii()
+            else without(text, char_class("nonspacing_mark", self.format).mask(text))
+        )
+
+
+def _space_ideographs(text: str) -> Rewrite:
+    if text.isascii():
+        return text, None
+    points = code_points(text).astype(np.int64)
+    is_ideograph = np.searchsorted(_IDEOGRAPH_BOUNDS, points, side="right") % 2 == 1
+    if not is_ideograph.any():
+        return text, None
+    copies = 1 + 2 * is_ideograph.astype(np.int64)
+    spaced, before = points.repeat(copies), firsts(copies)[is_ideograph]
+    spaced[before] = spaced[before + 2] = ord(" ")
+    return from_code_points(spaced), np.arange(len(text)).repeat(copies)
+
+
+@NORMALIZERS.add
+class Strip(Normalizer):
+    """Removes whitespace from the start or the end of the text."""
+
+    known_by_shape = True
+
+    strip_left: bool
+    strip_right: bool
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        return self._transform(pieces, self.normalize, only_changes=True)
+
+    def normalize(self, text: str) -> Rewrite:
+        rest = text.lstrip(WHITESPACE) if self.strip_left else text
+        start = len(text) - len(rest)
+        rest = rest.rstrip(WHITESPACE) if self.strip_right else rest
+        return (text, None) if len(rest) == len(text) else (rest, np.arange(start, start + len(rest)))
+
+
+@NORMALIZERS.add
+class StripAccents(Normalizer):
+    """Removes combining marks; an accent that is part of its letter stays unless NFD or NFKD came first."""
+
+    def normalize(self, text: str) -> Rewrite:
+        return without(text, char_class("combining_mark", self.format).mask(text))
+
+
+@NORMALIZERS.add
+class Lowercase(Normalizer):
+    """Turns every letter into lower case."""
+
+    def normalize(self, text: str) -> Rewrite:
+        return lowercase(text, self.format)
+
+
+class _NormalForm(Normalizer):
+    type: ClassVar[Literal["NFC", "NFD", "NFKC", "NFKD"]]
+
+    def normalize(self, text: str) -> Rewrite:
+        return normal_form(text, self.type, self.format)
+
+
+@NORMALIZERS.add
+class NFC(_NormalForm):
+    """Joins each letter and its accents into one character where Unicode has one: e and ´ become é."""
+
+
+@NORMALIZERS.add
+class NFD(_NormalForm):
+    """Takes accented letters apart: é becomes e and a combining accent."""
+
+
+@NORMALIZERS.add
+class NFKC(_NormalForm):
+    """Replaces styled characters by plain ones (ﬁ by fi, ２ by 2), and joins letters with their accents."""
+
+
+@NORMALIZERS.add
+class NFKD(_NormalForm):
+    """Replaces styled characters by plain ones (ﬁ by fi, ２ by 2), and takes accented letters apart."""
+
+
+_NMT_REMOVED = np.array([*range(0x01, 0x09), 0x0B, *range(0x0E, 0x20), 0x7F, 0x8F, 0x9F])
+_NMT_SPACES = re.compile("[\t\n\f\r\u1680\u200b-\u200f\u2028\u2029\u2581\ufeff\ufffd]")
+
+
+@NORMALIZERS.add
+class Nmt(Normalizer):
+    """Removes control characters, and turns line breaks and invisible characters into spaces."""
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        return self._transform(
+            pieces,
+            lambda text: without(text, np.isin(code_points(text), _NMT_REMOVED)),
+            lambda text: (_NMT_SPACES.sub(" ", text), None),
+        )
+
+
+@lru_cache(maxsize=4)
+def _charsmap(encoded: str, format: Format) -> Charsmap:
+    """Cached, so that the variants of a tokenizer share the table."""
+    return Charsmap(encoded, format)
+
+
+@NORMALIZERS.add
+class Precompiled(Normalizer):
+    """Replaces characters by SentencePiece's stored table, which is usually NFKC with whitespace clean-up."""
+
+    known_by_shape = True
+
+    precompiled_charsmap: str
+
+    @cached_property
+    def _table(self) -> Charsmap:
+        return _charsmap(self.precompiled_charsmap, self.format)
+
+    def faults(self) -> Iterator[Fault]:
+        try:
+            _ = self._table
+        except TokvizError as error:
+            yield self.fault(str(error), "precompiled_charsmap")
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        return self._transform(pieces, self._table.normalize, only_changes=True)
+
+
+@NORMALIZERS.add
+class Replace(Searcher, Normalizer):
+    """Replaces every match of a pattern by a fixed text."""
+
+    known_by_shape = True
+
+    content: str
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        if (old := self.literal) and len(old) == len(self.content) == 1:
+            return pieces.rewrite(lambda text: (text.replace(old, self.content), None))
+
+        def replace_matches(texts: list[str]) -> list[Rewrite]:
+            counts, starts, ends = self.find(texts, in_empty=self.format == "2.0")
+            pieces.check_size(len(starts) * len(self.content))
+            bounds = zip(texts, firsts(counts).tolist(), counts.cumsum().tolist(), strict=True)
+            return [replaced(text, starts[a:b], ends[a:b], self.content) for text, a, b in bounds]
+
+        return pieces.rewrite_all(replace_matches)
+
+
+@NORMALIZERS.add
+class Prepend(Normalizer):
+    """Puts a fixed text, usually ▁, in front, so that the first word looks like the others."""
+
+    known_by_shape = True
+
+    prepend: str
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        pieces.check_size(len(pieces) * len(self.prepend))
+        if self.format == "2.0" and not self.prepend:
+            return pieces
+        return pieces.rewrite(lambda text: prepended(self.prepend, text))
+
+
+@NORMALIZERS.add
+class ByteLevel(Normalizer):
+    """Spells the text in UTF-8 bytes, with one visible letter for each byte: a space becomes Ġ."""
+
+    def normalize(self, text: str) -> Rewrite:
+        return spelled_in_bytes(text)

@@ -1,0 +1,66 @@
+"""The `pattern` field that Split and both Replace components share."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tokviz.engine.config.component import Component
+from tokviz.engine.patterns import Pattern
+from tokviz.engine.text.pieces import Cuts
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.schema import Fault, type_fault
+
+
+class Searcher(Component):
+    pattern: dict[str, Any]
+
+    @cached_property
+    def literal(self) -> str | None:
+        text = self.pattern.get("String")
+        return text if isinstance(text, str) else None
+
+    @cached_property
+    def expression(self) -> str | None:
+        """The regular expression, however the format spells it."""
+        value = self.pattern.get("Regex")
+        if self.format == "2.0":
+            known = isinstance(value, dict) and value.get("syntax") in ("oniguruma", "fancy_regex")
+            value = self.pattern["Regex"].get("pattern") if known else None
+        return value if isinstance(value, str) else None
+
+    @cached_property
+    def _compiled(self) -> Pattern:
+        if self.literal is not None:
+            return Pattern(self.literal, syntax="literal", format=self.format)
+        syntax = self.pattern["Regex"]["syntax"] if self.format == "2.0" else "oniguruma"
+        return Pattern(self.expression or "", syntax=syntax, format=self.format)
+
+    def faults(self) -> Iterator[Fault]:
+        crowded = self.format == "1.0" and len(self.pattern) > 1
+        if crowded or (self.literal is None and self.expression is None):
+            regex = '"…"' if self.format == "1.0" else '{"pattern": "…", "syntax": "oniguruma"}'
+            yield type_fault(
+                (*self.keys, "pattern"), self.pattern, f'{{"String": "…"}} or {{"Regex": {regex}}}'
+            )
+            return
+        try:
+            _ = self._compiled
+        except TokvizError as error:
+            key = "Regex" if self.literal is None else "String"
+            shown = quote(self.literal or self.expression)
+            yield self.fault(str(error) if shown in str(error) else f"{shown}: {error}", "pattern", key)
+
+    def find(self, texts: list[str], *, in_empty: bool = False) -> Cuts:
+        """The matches in each text. An empty text is searched only if `in_empty` says so."""
+        filled = np.fromiter(map(bool, texts), bool, len(texts)) | in_empty
+        if self.format == "2.0" and self.literal == "":
+            filled[:] = False
+        if filled.all():
+            return Cuts(*self._compiled.find(texts))
+        counts = np.zeros(len(texts), np.int64)
+        counts[filled], starts, ends = self._compiled.find(
+            [t for t, f in zip(texts, filled, strict=True) if f]
+        )
+        return Cuts(counts, starts, ends)

@@ -1,0 +1,210 @@
+"""Pre-tokenizers cut the text into words. No token crosses a cut, and each word gets a word id."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+
+from tokviz.engine.config.component import Component, Family
+from tokviz.engine.patterns import Pattern
+from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.piece_normalizers import PrependScheme, with_marked_spaces, with_prefix
+from tokviz.engine.text.arrays import Bools, ints, owners, ranges
+from tokviz.engine.text.byte_level import GPT2_PATTERN, spelled_in_bytes
+from tokviz.engine.text.pieces import Cuts, Pieces
+from tokviz.engine.text.split_behavior import Behavior, char_matches, runs, split
+from tokviz.engine.unicode import char_class, code_points, script_codes
+from tokviz.formats.json.schema import Char, Count, Fault
+
+
+class PreTokenizer(Component):
+    def apply(self, pieces: Pieces) -> Pieces:
+        return pieces.cut(self.cut)
+
+    def cut(self, texts: list[str]) -> Cuts:
+        raise NotImplementedError
+
+
+PRE_TOKENIZERS = Family[PreTokenizer]("pre_tokenizer", "pretokenizers", ("1.0", "2.0"))
+
+
+def _is_char(texts: list[str], char: str) -> Bools:
+    mask: Bools = code_points("".join(texts)) == ord(char)
+    return mask
+
+
+@PRE_TOKENIZERS.add
+class WhitespaceSplit(PreTokenizer):
+    """Cuts at whitespace, and drops it."""
+
+    def cut(self, texts: list[str]) -> Cuts:
+        return runs(texts, 1 - char_class("whitespace", self.format).mask("".join(texts)).astype(np.int64))
+
+
+@PRE_TOKENIZERS.add
+class Whitespace(PreTokenizer):
+    """Cuts the text into runs of letters and digits and runs of other signs, and drops whitespace."""
+
+    def cut(self, texts: list[str]) -> Cuts:
+        text = "".join(texts)
+        others = np.where(char_class("whitespace", self.format).mask(text), 0, 2)
+        return runs(texts, np.where(char_class("word", self.format).mask(text), 1, others))
+
+
+@PRE_TOKENIZERS.add
+class BertPreTokenizer(PreTokenizer):
+    """Cuts at whitespace, and makes each punctuation mark a word of its own."""
+
+    def cut(self, texts: list[str]) -> Cuts:
+        text = "".join(texts)
+        is_mark = char_class("punctuation", self.format).mask(text)
+        return runs(
+            texts, np.where(char_class("whitespace", self.format).mask(text), 0, 1 + is_mark), is_mark
+        )
+
+
+@PRE_TOKENIZERS.add
+class Punctuation(PreTokenizer):
+    """Cuts at each punctuation mark."""
+
+    defaults_2: ClassVar = {"behavior": "Isolated"}
+
+    behavior: Behavior = "Isolated"
+
+    def cut(self, texts: list[str]) -> Cuts:
+        # tokenizers 1.0 has a newer table for these two behaviours only.
+        name = "punctuation" if self.behavior in ("Isolated", "Removed") else "merged_punctuation"
+        marks = char_class(name, self.format).mask("".join(texts))
+        return split(texts, char_matches(texts, marks), self.behavior)
+
+
+@PRE_TOKENIZERS.add
+class Digits(PreTokenizer):
+    """Cuts numbers off from other text, whole or digit by digit."""
+
+    defaults_2: ClassVar = {"individual_digits": False}
+
+    individual_digits: bool
+
+    def cut(self, texts: list[str]) -> Cuts:
+        digits = char_class("numeric", self.format).mask("".join(texts))
+        return runs(texts, 1 + digits.astype(np.int64), digits if self.individual_digits else None)
+
+
+@PRE_TOKENIZERS.add
+class CharDelimiterSplit(PreTokenizer):
+    """Cuts at one chosen character, and drops it."""
+
+    delimiter: Char
+
+    def cut(self, texts: list[str]) -> Cuts:
+        return runs(texts, 1 - _is_char(texts, self.delimiter).astype(np.int64))
+
+
+@PRE_TOKENIZERS.add
+class FixedLength(PreTokenizer):
+    """Cuts the text into pieces of a fixed number of characters."""
+
+    required_2 = ("length",)
+
+    length: Count = 5
+
+    def cut(self, texts: list[str]) -> Cuts:
+        if self.length == 0 and self.format == "1.0" and texts:
+            raise self.failure("the library fails on a length of 0; use 1 or more", "length")
+        lengths = ints(map(len, texts))
+        size = min(self.length, 2**40) or 2**40
+        counts = -(-lengths // size)
+        starts = ranges(np.zeros_like(counts), counts) * size
+        return Cuts(counts, starts, np.minimum(starts + size, lengths.repeat(counts)))
+
+
+@PRE_TOKENIZERS.add
+class UnicodeScripts(PreTokenizer):
+    """Cuts where the script changes, as from Latin to Han; spaces stay with the text before them."""
+
+    def cut(self, texts: list[str]) -> Cuts:
+        # Whatever stands before the first character with a script is dropped, as in the library.
+        lengths, scripts = ints(map(len, texts)), script_codes("".join(texts), self.format)
+        known = np.flatnonzero(scripts)
+        opens = np.zeros(len(scripts), bool)
+        new_text = np.diff(owners(lengths)[known], prepend=-1) != 0
+        opens[known] = new_text | (np.diff(scripts[known].astype(np.int64), prepend=0) != 0)
+        counts, starts, _ = char_matches(texts, opens)
+        ends = np.roll(starts, -1)
+        ends[counts.cumsum()[counts > 0] - 1] = lengths[counts > 0]
+        return Cuts(counts, starts, ends)
+
+
+@PRE_TOKENIZERS.add
+class Split(Searcher, PreTokenizer):
+    """Cuts at the matches of a pattern; its behaviour says whether a match is dropped, stands alone or
+    joins a neighbour.
+    """
+
+    defaults_2: ClassVar = {"behavior": "Isolated", "invert": False}
+
+    behavior: Behavior
+    invert: bool
+
+    def faults(self) -> Iterator[Fault]:
+        if self.format == "2.0" and self.literal == "":
+            yield self.fault('"" is refused in format 2.0; give some text to cut at', "pattern", "String")
+        yield from super().faults()
+
+    def cut(self, texts: list[str]) -> Cuts:
+        return split(texts, self.find(texts), self.behavior, invert=self.invert)
+
+
+class ByteLevelOptions(Component):
+    """The library reads these fields for all three ByteLevel components, whether it uses them or not."""
+
+    add_prefix_space: bool
+    trim_offsets: bool
+    use_regex: bool = True
+
+
+@PRE_TOKENIZERS.add
+class ByteLevel(ByteLevelOptions, PreTokenizer):
+    """Cuts the text into words by GPT-2's pattern (if `use_regex` is on), then spells each in UTF-8 bytes
+    with one visible letter a byte, so that a space becomes Ġ.
+    """
+
+    formats = ("1.0",)
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        pieces = with_prefix(pieces, " ") if self.add_prefix_space else pieces
+        return (pieces.cut(self.cut) if self.use_regex else pieces).transform(spelled_in_bytes)
+
+    def cut(self, texts: list[str]) -> Cuts:
+        # The pattern matches every character, so the matches are the pieces.
+        return Cuts(*Pattern(GPT2_PATTERN, syntax="oniguruma", format="1.0").find(texts))
+
+
+class MetaspaceOptions(Component):
+    replacement: Char
+    prepend_scheme: PrependScheme = "always"
+    split: bool | None = None
+    add_prefix_space: bool | None = None
+    str_rep: str | None = None
+
+    def faults(self) -> Iterator[Fault]:
+        if self.format == "1.0" and self.add_prefix_space is False and self.prepend_scheme != "never":
+            problem = f'false contradicts the prepend_scheme "{self.prepend_scheme}"; set that to "never"'
+            yield self.fault(problem, "add_prefix_space")
+
+
+@PRE_TOKENIZERS.add
+class Metaspace(MetaspaceOptions, PreTokenizer):
+    """Turns spaces into a visible marker, usually ▁, may put one in front, and (if `split` is on) starts a
+    word at each.
+    """
+
+    formats = ("1.0",)
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        pieces = with_marked_spaces(pieces, self.replacement, self.prepend_scheme, pieces.start == 0)
+        return pieces if self.split is False else pieces.cut(self.cut)
+
+    def cut(self, texts: list[str]) -> Cuts:
+        return split(texts, char_matches(texts, _is_char(texts, self.replacement)), "MergedWithNext")

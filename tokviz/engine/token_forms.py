@@ -1,0 +1,78 @@
+"""What a stored token stands for: `Ġthe` and `▁the` are both " the", and `##ing` continues a word."""
+
+from dataclasses import dataclass
+
+from tokviz.engine.models import BPE, WordPiece
+from tokviz.engine.pipeline_parts import Parts
+from tokviz.engine.stages import decoders, normalizers, piece_normalizers, pre_tokenizers
+from tokviz.engine.text.byte_level import token_bytes
+
+_METASPACES = (pre_tokenizers.Metaspace, piece_normalizers.Metaspace, decoders.Metaspace)
+
+
+@dataclass(frozen=True)
+class Reading:
+    #: The text in UTF-8, without prefix or suffix. A byte-level token may hold part of a character.
+    data: bytes
+    #: It carries the continuation prefix.
+    continues: bool = False
+    #: It is a byte token such as `<0xE6>`.
+    is_byte: bool = False
+    #: It carries the end-of-word suffix.
+    ends_word: bool = False
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """The conventions of one tokenizer's vocabulary."""
+
+    byte_level: bool
+    byte_tokens: bool
+    space_marker: str
+    prefix: str
+    suffix: str
+    #: Added tokens, which stand for themselves.
+    literal: frozenset[str]
+
+    @classmethod
+    def of(cls, parts: Parts) -> "Spelling":
+        model, components = parts.model, parts.components
+        return cls(
+            byte_level=model.reads_bytes
+            or any(isinstance(c, pre_tokenizers.ByteLevel | normalizers.ByteLevel) for c in components),
+            byte_tokens=bool(getattr(model, "byte_fallback", False))
+            or any(isinstance(c, decoders.ByteFallback) for c in components),
+            space_marker=_space_marker(parts),
+            prefix=(model.continuing_subword_prefix or "") if isinstance(model, BPE | WordPiece) else "",
+            suffix=(model.end_of_word_suffix or "") if isinstance(model, BPE) else "",
+            literal=frozenset(parts.added.ids),
+        )
+
+    def read(self, token: str) -> Reading:
+        if self.byte_tokens and (byte := decoders.byte_of_token(token)) is not None:
+            return Reading(bytes([byte]), is_byte=True)
+        if token in self.literal:
+            return Reading(token.encode())
+        continues = bool(self.prefix) and token.startswith(self.prefix) and token != self.prefix
+        token = token.removeprefix(self.prefix) if continues else token
+        ends_word = bool(self.suffix) and token.endswith(self.suffix)
+        token = token.removesuffix(self.suffix)
+        data = token_bytes(token) if self.byte_level else token.encode()
+        if self.space_marker:
+            data = data.replace(self.space_marker.encode(), b" ")
+        return Reading(data, continues, ends_word=ends_word)
+
+
+def _space_marker(parts: Parts) -> str:
+    for component in parts.components:
+        if isinstance(component, _METASPACES):
+            return component.replacement
+        if (
+            isinstance(component, normalizers.Replace)
+            and component.literal == " "
+            and len(component.content) == 1
+        ):
+            return component.content
+        if isinstance(component, decoders.Replace) and component.content == " " and component.literal == "▁":
+            return component.literal
+    return ""

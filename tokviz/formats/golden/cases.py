@@ -1,0 +1,263 @@
+"""Golden files, which list the ids that texts must get, in the shapes in which ports publish them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.golden.line_files import holds_texts, id_lines, read_texts
+from tokviz.formats.json.lenient import parse_json
+from tokviz.formats.json.paths import Keys, format_path
+from tokviz.formats.json.schema import MAX_ID
+from tokviz.formats.sources.files import RawFile
+
+FORMAT, VERSION = "tokviz-golden", 1
+
+#: The keys of id lists, and whether each says that special tokens were added.
+_IDS: dict[str, bool | None] = {
+    **dict.fromkeys(("ids", "input_ids", "token_ids", "expected_ids")),
+    **dict.fromkeys(("ids_with_special", "encode_with_special"), True),
+    **dict.fromkeys(("ids_no_special", "ids_without_special", "encode_no_special"), False),
+}
+#: The other fields that can be compared, by the names that files give them.
+_FIELDS = {
+    **{
+        name: name
+        for name in ("tokens", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask")
+    },
+    **{"bpe_tokens": "tokens", "offset_mapping": "offsets", "token_type_ids": "type_ids"},
+    **{"decoded": "decoded", "decoded_text": "decoded"},
+}
+_TEXTS = ("text", "input", "texts", "inputs")
+_CONTAINERS = ("cases", "test_cases", "datasets")
+_WRAPPERS = ("encoded", "expected")
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class GoldenCase:
+    """One list of ids. A text with two lists, with and without special tokens, makes two cases."""
+
+    #: The number of its text in the file, from 1, and the key of its list.
+    number: int
+    key: str
+    ids: tuple[int, ...]
+    #: None where the file does not say.
+    add_special_tokens: bool | None = None
+    text: str | None = None
+    words: Words | None = None
+    pair: str | Words | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Golden:
+    name: str
+    #: The cases of each model. A file that names no models has one, called "".
+    models: Mapping[str, tuple[GoldenCase, ...]]
+    notices: tuple[str, ...]
+
+
+def read_golden(file: RawFile, texts: RawFile | None = None) -> Golden:
+    if holds_texts(file):
+        if texts is None:
+            raise TokvizError(f"{file.name} holds texts only. Give its .out file of ids too.")
+        file, texts = texts, file
+    listed, text_notices = read_texts(texts) if texts else (None, ())
+    rows = id_lines(file, None if listed is None else len(listed))
+    notices: tuple[str, ...] = ()
+    if rows is None:
+        parsed = parse_json(file.data, name=file.name, lines=True)
+        rows, notices = parsed.value, parsed.notices
+    try:
+        models = {name: tuple(cases) for name, cases in _models(rows)}
+    except _ShapeError as error:
+        raise TokvizError(f"{file.name}: {error}") from None
+    if texts and listed is not None:
+        models = {name: _with_texts(cases, listed, texts.name) for name, cases in models.items()}
+    return Golden(file.name, models, (*notices, *text_notices))
+
+
+class _ShapeError(Exception):
+    pass
+
+
+def _models(value: Any) -> Iterator[tuple[str, list[GoldenCase]]]:
+    if isinstance(value, dict) and value.get("format") == FORMAT and value.get("version") != VERSION:
+        raise _ShapeError(
+            f"it has version {quote(value.get('version'))}, and this tokviz reads {VERSION}. Update tokviz."
+        )
+    if _holds_cases(value):
+        yield "", _cases(value, (), None)
+    elif isinstance(value, dict) and (
+        names := [name for name in value if _holds_cases(value[name], bare=False)]
+    ):
+        special = _flag(value, (), None)
+        yield from ((name, _cases(value[name], (name,), special)) for name in names)
+    elif isinstance(value, dict) and _holds_cases_by_name(value.get("models")):
+        yield from _models(value["models"])
+    else:
+        raise _ShapeError(_unknown_shape(value))
+
+
+def _holds_cases_by_name(value: Any) -> bool:
+    return isinstance(value, dict) and any(_holds_cases(each, bare=False) for each in value.values())
+
+
+def _holds_cases(value: Any, *, bare: bool = True) -> bool:
+    if isinstance(value, list):
+        return bool(value) and (
+            any(map(_id_lists, value)) or (bare and all(isinstance(row, list) for row in value))
+        )
+    return isinstance(value, dict) and (
+        bool(_id_lists(value)) or any(_holds_cases(value.get(k)) for k in _CONTAINERS)
+    )
+
+
+def _unknown_shape(value: Any) -> str:
+    if isinstance(value, dict) and isinstance(value.get("model"), dict) and "vocab" in value["model"]:
+        return "this is a tokenizer, not a golden file. Give the file of expected ids here."
+    if isinstance(value, list) and value and all(isinstance(text, str) for text in value):
+        return "this is a list of texts without ids. Give it as the file of texts, beside the file of ids."
+    inner = [value, *(value.values() if isinstance(value, dict) else [])]
+    objects = [first for each in inner for first in (each[:1] if isinstance(each, list) else [each])]
+    keys = list(dict.fromkeys(key for each in objects if isinstance(each, dict) for key in each))
+    found = f"The keys found are {quote(keys[:30], width=400)}" if keys else "It has no cases"
+    return f"no list of ids was found. {found}. A case needs one of {', '.join(_IDS)}, and usually a text."
+
+
+def _unwrapped(case: Any) -> dict[str, Any]:
+    if not isinstance(case, dict):
+        return {}
+    for name in _WRAPPERS:
+        inner = case.get(name)
+        if isinstance(inner, dict):
+            case = case | inner
+        elif (
+            isinstance(inner, list) and all(type(id) is int for id in inner) and not case.keys() & _IDS.keys()
+        ):
+            case = case | {"ids": inner}
+    return dict(case)
+
+
+def _id_lists(case: Any) -> list[str]:
+    return [key for key in _unwrapped(case) if key in _IDS] if isinstance(case, dict) else []
+
+
+def _flag(value: dict[str, Any], keys: Keys, inherited: bool | None) -> bool | None:
+    flag = value.get("add_special_tokens")
+    if not isinstance(flag, bool | None):
+        raise _fault((*keys, "add_special_tokens"), flag, "true or false")
+    return inherited if flag is None else flag
+
+
+def _cases(value: Any, keys: Keys, special: bool | None) -> list[GoldenCase]:
+    if isinstance(value, list):
+        rows = [row if isinstance(row, dict) else {"ids": row} for row in value]
+        return [
+            case for i, row in enumerate(rows) for case in _case(_unwrapped(row), (*keys, i), i + 1, special)
+        ]
+    special = _flag(value, keys, special)
+    if container := next((key for key in _CONTAINERS if _holds_cases(value.get(key))), None):
+        return _cases(value[container], (*keys, container), special)
+    value = _unwrapped(value)
+    first = value[_id_lists(value)[0]]
+    if isinstance(first, list) and first and isinstance(first[0], list):
+        return _cases(_rows_of_columns(value, keys, len(first)), keys, special)
+    return list(_case(value, keys, 1, special))
+
+
+def _rows_of_columns(value: dict[str, Any], keys: Keys, count: int) -> list[dict[str, Any]]:
+    """Parallel lists, as a batch is printed."""
+    names = [name for name in value if name in (*_IDS, *_FIELDS, *_TEXTS, "words", "text_pair")]
+    columns = {name: value[name] if isinstance(value[name], list) else [value[name]] for name in names}
+    for name, column in columns.items():
+        if len(column) != count:
+            raise _ShapeError(
+                f"{format_path((*keys, name))} has {len(column):,} entries for {count:,} lists of ids."
+            )
+    return [{name: column[index] for name, column in columns.items()} for index in range(count)]
+
+
+def _case(case: dict[str, Any], keys: Keys, number: int, special: bool | None) -> Iterator[GoldenCase]:
+    lists = _id_lists(case)
+    if not lists:
+        raise _ShapeError(
+            f"{format_path(keys)} has no list of ids among {quote(list(case), width=200)}. Add one."
+        )
+    text_key = next((key for key in _TEXTS if case.get(key) is not None), "text")
+    text, words, pair = (_text(case.get(key), (*keys, key)) for key in (text_key, "words", "text_pair"))
+    if isinstance(words, str):
+        raise _fault((*keys, "words"), words, "a list of strings")
+    text, words = (None, text) if isinstance(text, tuple) else (text, words)
+    fields = {
+        _FIELDS[key]: _field(key, case[key], keys) for key in case if key in _FIELDS and case[key] is not None
+    }
+    id_lists = {key: _ids(case[key], (*keys, key)) for key in lists}
+    for key, ids in id_lists.items():
+        own = fields if len(lists) == 1 else _belonging(fields, key, id_lists)
+        flag = _flag(case, keys, special) if _IDS[key] is None else _IDS[key]
+        if flag is None and len(said := {_IDS[other] for other in lists} - {None}) == 1:
+            flag = not said.pop()  # `ids` beside `ids_no_special`
+        yield GoldenCase(number, key, ids, flag, text, words, pair, own)
+
+
+def _belonging(fields: dict[str, Any], key: str, id_lists: dict[str, tuple[int, ...]]) -> dict[str, Any]:
+    """Of several lists, a field goes with the first that has its length, or else with the first."""
+
+    def owner(value: Any) -> str:
+        fitting = [
+            name for name, ids in id_lists.items() if isinstance(value, list) and len(ids) == len(value)
+        ]
+        return (fitting or list(id_lists))[0]
+
+    return {name: value for name, value in fields.items() if owner(value) == key}
+
+
+def _text(value: Any, keys: Keys) -> str | Words | None:
+    if isinstance(value, list) and all(isinstance(word, str) for word in value):
+        return tuple(value)
+    if not isinstance(value, str | None):
+        raise _fault(keys, value, "a string, or a list of words")
+    return value
+
+
+def _ids(value: Any, keys: Keys) -> tuple[int, ...]:
+    if not isinstance(value, list):
+        raise _fault(keys, value, "a list of ids")
+    ids = tuple(id if type(id) is int else _whole(id) for id in value)
+    for index, id in enumerate(ids):
+        if not 0 <= id <= MAX_ID:
+            raise _fault((*keys, index), value[index], f"a whole number from 0 to {MAX_ID:,}")
+    return ids
+
+
+def _whole(value: Any) -> int:
+    """pandas writes 39.0, and JavaScript's BigInt "39". Anything else gives -1."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return int(value) if isinstance(value, str) and value.isdecimal() and len(value) <= 10 else -1
+
+
+def _field(key: str, value: Any, keys: Keys) -> Any:
+    name = _FIELDS[key]
+    if not isinstance(value, str if name == "decoded" else list):
+        raise _fault((*keys, key), value, "a string" if name == "decoded" else "a list")
+    if name == "word_ids":
+        return [None if word == -1 else word for word in value]
+    return [tuple(span) if isinstance(span, list) else span for span in value] if name == "offsets" else value
+
+
+def _fault(keys: Keys, value: Any, expected: str) -> _ShapeError:
+    return _ShapeError(f"{format_path(keys)} is {quote(value)}, and should be {expected}.")
+
+
+def _with_texts(cases: Sequence[GoldenCase], texts: Sequence[str], name: str) -> tuple[GoldenCase, ...]:
+    count = cases[-1].number
+    # Only the count can tell an empty text from a blank line that an editor left at the end.
+    if len(texts) < count or any(text.strip() for text in texts[count:]):
+        raise TokvizError(
+            f"{name} has {len(texts):,} texts for {count:,} cases. Give one text a case, in order."
+        )
+    return tuple(replace(case, text=texts[case.number - 1]) for case in cases)

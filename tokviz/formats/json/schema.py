@@ -1,0 +1,122 @@
+"""JSON objects to typed values, with every fault and its path."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.paths import Keys, format_path
+
+Format = Literal["1.0", "2.0"]
+Json = dict[str, Any]
+
+MAX_ID = 2**32 - 1
+Id = Annotated[int, Field(ge=0, le=MAX_ID)]
+Count = Annotated[int, Field(ge=0, lt=2**64)]
+Char = Annotated[str, Field(min_length=1, max_length=1)]
+
+FaultKind = Literal["missing", "type", "range", "choice", "unknown-key", "invalid"]
+
+
+class Spec(BaseModel):
+    """A JSON object read as strictly as the library reads it: no coercion, and unknown keys ignored."""
+
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One reason for which the library refuses a file."""
+
+    keys: Keys
+    kind: FaultKind
+    problem: str
+    suggestion: str | None = None
+
+    @property
+    def path(self) -> str:
+        return format_path(self.keys)
+
+    def __str__(self) -> str:
+        hint = "" if self.suggestion is None else f"; did you mean {quote(self.suggestion)}?"
+        return f"{self.path}: {self.problem}{hint}"
+
+
+class InvalidTokenizerError(TokvizError):
+    """The library version that reads this file's format would refuse it."""
+
+    def __init__(self, faults: Iterable[Fault]) -> None:
+        self.faults = tuple(faults)
+        lines = [str(fault) for fault in self.faults[:5]]
+        if len(self.faults) > len(lines):
+            lines.append(f"… and {len(self.faults) - len(lines):,} more")
+        super().__init__(
+            "\n".join([*lines, "`tokviz check` lists every fault, with a fix where there is one."])
+        )
+
+
+def closest(word: object, choices: Iterable[str]) -> str | None:
+    """The choice that was probably meant: `closest("removed", ["Removed", "Isolated"])` is `"Removed"`."""
+    folded = {choice.lower().replace("_", ""): choice for choice in choices}
+    matches = difflib.get_close_matches(str(word)[:100].lower().replace("_", ""), folded, n=1)
+    return folded[matches[0]] if matches else None
+
+
+def choice_fault(keys: Keys, value: object, choices: list[str]) -> Fault:
+    return Fault(
+        keys, "choice", f"{quote(value)} is not one of {', '.join(choices)}", closest(value, choices)
+    )
+
+
+def type_fault(keys: Keys, value: object, expected: str) -> Fault:
+    return Fault(keys, "type", f"{quote(value)} should be {expected}")
+
+
+def missing_fault(keys: Keys) -> Fault:
+    return Fault(keys, "missing", "this required field is missing")
+
+
+S = TypeVar("S", bound=Spec)
+
+
+def validate(spec: type[S], value: object, keys: Keys, faults: list[Fault]) -> S | None:
+    """Read `value`, which stands at `keys`. If it does not fit, add the reasons to `faults`."""
+    try:
+        return spec.model_validate(value)
+    except ValidationError as error:
+        faults.extend(_fault(keys, detail) for detail in error.errors(include_url=False))
+        return None
+
+
+_EXPECTED = {
+    "bool_type": "true or false",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "string_type": "a string",
+    "list_type": "a list",
+    "tuple_type": "a list",
+    "dict_type": "an object",
+    "model_type": "an object",
+    "string_too_long": "exactly one character",
+    "string_too_short": "exactly one character",
+}
+_BOUNDS = {"ge": "at least", "le": "at most", "lt": "below"}
+
+
+def _fault(parent: Keys, detail: Mapping[str, Any]) -> Fault:
+    keys, kind, value = (*parent, *detail["loc"]), detail["type"], detail["input"]
+    context = detail.get("ctx", {})
+    if kind == "missing":
+        return missing_fault(keys)
+    if kind == "literal_error":
+        return choice_fault(keys, value, re.findall(r"'([^']*)'", context["expected"]))
+    if kind in _EXPECTED:
+        return type_fault(keys, value, _EXPECTED[kind])
+    for name, words in _BOUNDS.items():
+        if name in context:
+            return Fault(keys, "range", f"{quote(value)} should be {words} {context[name]:,}")
+    return Fault(keys, "invalid", f"{quote(value)} {context.get('error', 'is not valid here')}")

@@ -1,0 +1,178 @@
+"""A model's tokenizer.json from the Hugging Face Hub, or from its cache when the Hub is out of reach."""
+
+import re
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+from tokviz import limits
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.sources.detect import CONVERT
+from tokviz.formats.sources.files import RawFile, check_size, read_file
+
+Progress: TypeAlias = Callable[[int, int | None], None]
+"""Called with the bytes downloaded so far and the total, if known, in the caller's own thread."""
+
+_T = TypeVar("_T")
+_FILE = "tokenizer.json"
+_REPO = r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?"
+_ID = re.compile(rf"({_REPO})(?:@(\w[\w./+-]*))?", re.ASCII)
+_PAGE = re.compile(
+    rf"(?:https?://(?:www\.)?(?:huggingface|hf)\.co|hf:/)/({_REPO}?)"
+    r"(?:/(?:tree|blob|resolve|raw)/(\w[\w.+-]*))?(?:/tokenizer\.json)?/?(?:[?#].*)?",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Preset:
+    id: str
+    label: str
+    description: str
+
+
+PRESETS = (
+    Preset("google-bert/bert-base-uncased", "BERT", "WordPiece, lower-cased"),
+    Preset("openai-community/gpt2", "GPT-2", "byte-level BPE"),
+    Preset("FacebookAI/roberta-base", "RoBERTa", "byte-level BPE with a template"),
+    Preset("google-t5/t5-small", "T5", "Unigram"),
+    Preset("FacebookAI/xlm-roberta-base", "XLM-R", "Unigram, 100 languages"),
+    Preset("google-bert/bert-base-multilingual-cased", "mBERT", "WordPiece, 104 languages"),
+    Preset("answerdotai/ModernBERT-base", "ModernBERT", "byte-level BPE with NFC"),
+    Preset("HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2", "byte-level BPE with chat tokens"),
+    Preset("openai/whisper-tiny", "Whisper", "byte-level BPE with many added tokens"),
+    Preset("sentence-transformers/all-MiniLM-L6-v2", "MiniLM", "WordPiece that pads and truncates"),
+)
+
+
+class HubUnavailableError(TokvizError):
+    """The Hub is out of reach or does not know the name, so the name itself may be the mistake."""
+
+
+def parse_hub_id(text: str) -> tuple[str, str | None] | None:
+    """`"gpt2@main"`, or the address of that model's page, gives `("gpt2", "main")`. Anything else, None."""
+    match = _ID.fullmatch(text.strip()) or _PAGE.fullmatch(text.strip())
+    if not match or ".." in text or "--" in match[1] or re.search(r"[.-](/|$)|\.git$", match[1]):
+        return None
+    return match[1], match[2]
+
+
+def read_hub(hub_id: str, *, progress: Progress | None = None) -> RawFile:
+    """Download a tokenizer.json. Safe for an id from a web page: it is never taken as a path."""
+    parsed = parse_hub_id(hub_id)
+    if parsed is None:
+        raise TokvizError(
+            f"{quote(hub_id)} is not a Hub id. One looks like openai-community/gpt2, "
+            "with @revision after it if you want one."
+        )
+    repo, revision = parsed
+    name = f"{repo}@{revision}" if revision else repo
+    try:
+        path = _fetch(repo, revision, progress)
+    except _RequestError as failure:
+        path = _cached_or_explain(repo, revision, failure.error)
+    return RawFile(name, read_file(path).data)
+
+
+class _RequestError(Exception):
+    """Keeps what the Hub client raised apart from what the caller's `progress` raised."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.error = error
+
+
+def _fetch(repo: str, revision: str | None, progress: Progress | None) -> str:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    # Asking first gives the size before the download, and fails at once where the client would retry.
+    url = hf_hub_url(repo, _FILE, revision=revision)
+    seconds = limits.HUB_ANSWER_SECONDS
+    about = _within(seconds, lambda: get_hf_file_metadata(url, timeout=seconds))
+    check_size(about.size or 0, name=f"The tokenizer.json of {repo}")
+    cached = _cached(repo, revision)
+    if cached and about.commit_hash and about.commit_hash in cached:
+        return cached
+
+    report = progress or (lambda done, total: None)
+    received: list[int] = []
+    path = _within(
+        limits.hub_download_seconds(about.size or 0),
+        lambda: hf_hub_download(repo, _FILE, revision=revision, tqdm_class=_counting_bar(received)),
+        tick=lambda: report(sum(received), about.size),
+    )
+    report(about.size or sum(received), about.size)
+    return path
+
+
+def _within(seconds: float, request: Callable[[], _T], *, tick: Callable[[], None] = lambda: None) -> _T:
+    """Run a request against a deadline. The client's own time-outs cover neither DNS nor its retries."""
+    future: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(request())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    deadline = time.monotonic() + seconds
+    while not future.done():
+        if time.monotonic() > deadline:
+            raise _RequestError(TimeoutError(f"no answer in {seconds:.0f} s"))
+        tick()
+        wait([future], timeout=0.1)
+    if error := future.exception():
+        raise _RequestError(error)
+    return future.result()
+
+
+def _counting_bar(received: list[int]) -> Any:
+    """The client reports progress only to a tqdm class. This one draws nothing."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            received.append(int(n or 0))
+
+    return Bar
+
+
+def _cached(repo: str, revision: str | None) -> str | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(repo, _FILE, revision=revision)
+    return path if isinstance(path, str) else None
+
+
+def _cached_or_explain(repo: str, revision: str | None, error: BaseException) -> str:
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.RevisionNotFoundError):
+        raise TokvizError(f"{repo} has no revision {quote(revision)}. Give a branch, a tag or a commit.")
+    if isinstance(error, errors.RemoteEntryNotFoundError):
+        raise TokvizError(f"The repository {repo} has no tokenizer.json. {CONVERT}")
+    if cached := _cached(repo, revision):
+        return cached
+    log_in = "log in with `hf auth login` or set HF_TOKEN"
+    if isinstance(error, errors.GatedRepoError):
+        raise TokvizError(f"{repo} is gated. Accept its terms on its Hub page, then {log_in}.")
+    if isinstance(error, errors.RepositoryNotFoundError):
+        raise HubUnavailableError(
+            f"The Hub has no model {repo}. Check the spelling; if it is private, {log_in}."
+        )
+    if isinstance(error, errors.HfHubHTTPError):
+        status = error.response.status_code
+        step = f"Check the spelling, or {log_in}." if status in (401, 403, 404) else "Try again later."
+        raise HubUnavailableError(f"The Hub did not give {repo} (HTTP status {status}). {step}")
+    offline = isinstance(error, errors.OfflineModeIsEnabled)
+    reason = "HF_HUB_OFFLINE is set" if offline else str(error).partition("\n")[0][:120] or "no answer"
+    raise HubUnavailableError(
+        f"Cannot download {repo} from the Hub ({reason}), and it is not in the cache. "
+        "If you are offline, use a file or a bundled sample."
+    )

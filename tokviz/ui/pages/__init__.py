@@ -1,0 +1,1 @@
+"""The sections of each page. The scripts in `pages/` put them together."""

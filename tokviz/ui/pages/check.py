@@ -1,0 +1,185 @@
+"""The Check page: findings on the left, and the repaired copy that the ticked fixes give on the right."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from tokviz.analysis.check import RULES, Checker, Finding, Findings, Repair, repair
+from tokviz.analysis.check.findings import in_order
+from tokviz.analysis.check.rules import AREAS
+from tokviz.formats.sources.files import RawFile
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import Entry
+from tokviz.ui.widgets import safe
+from tokviz.views.check import view
+
+_BROKEN_SAMPLE = "bpe-broken"
+#: These hold for any copy, so they cannot be unticked.
+_ALWAYS = ("not-plain-json",)
+_PARSED_WEIGHT = 15
+
+
+def show(entry: Entry) -> None:
+    st.html(view.stylesheet())
+    checker, quick = entry.derived("check", partial(_check, entry), weight=_PARSED_WEIGHT)
+    verdict = st.empty()
+    with verdict:
+        _verdict(entry, quick, is_final=False)
+    bar = st.empty()
+    left, right = st.columns([5, 3], gap="medium")
+    choices = _choices(entry, quick)
+    with left:
+        for findings in view.by_code(quick).values():
+            _card(entry, findings, choices)
+    with right, st.container(border=True, key="repair"):
+        _repair_panel(entry, quick, choices) if choices else _about(entry, quick)
+
+    def report(done: int, total: int) -> None:
+        bar.progress(done / total, f"Looking for tokens that no text gives: {done:,} of {total:,}")
+
+    slow = entry.derived("check-slow", lambda: tuple(checker.slow(report)), weight=0)
+    bar.empty()
+    with verdict:
+        _verdict(entry, in_order([*quick, *slow]), is_final=True)
+    with left:
+        for findings in view.by_code(slow).values():
+            _card(entry, findings, choices)
+        _rules(in_order([*quick, *slow]))
+
+
+def _file(entry: Entry) -> RawFile:
+    # Results are shared between visitors, so they must not hold this visitor's name for the file.
+    return RawFile("The file", entry.data)
+
+
+def _check(entry: Entry) -> tuple[Checker, Findings]:
+    checker = Checker.of(_file(entry), loaded=None if entry.problem else entry.tokenizer())
+    return checker, in_order(list(checker.quick()))
+
+
+def _verdict(entry: Entry, findings: Findings, *, is_final: bool) -> None:
+    title = f"{entry.name}: {view.tally(findings)}{'' if is_final else ' so far'}"
+    if findings.of("error"):
+        is_refused = entry.problem or any(RULES[f.code].phase == "file" for f in findings.of("error"))
+        words = "refuses this file." if is_refused else "loads this file, but fails on text or loses it."
+        safe.error(f"The tokenizers library {words}", title=title)
+    elif findings.of("warning"):
+        safe.warning("It runs, but silently does something that its author cannot have meant.", title=title)
+    else:
+        notes = " Notes are legitimate, but may surprise you." if findings else ""
+        safe.success(f"It loads and runs, with no errors or warnings.{notes}", title=title)
+
+
+def _choices(entry: Entry, findings: Findings) -> dict[str, bool]:
+    """Whether each rule that has a fix is ticked. The ticks last as long as the file stays chosen."""
+    digest, choices = st.session_state.get("check-choices", ("", {}))
+    if digest != entry.content.digest:
+        choices = _default_choices(findings)
+        st.session_state["check-choices"] = entry.content.digest, choices
+    return choices  # type: ignore[no-any-return]
+
+
+def _default_choices(findings: Findings) -> dict[str, bool]:
+    groups = view.by_code(finding for finding in findings if finding.fix)
+    return {code: any(f.fix and not f.fix.optional for f in group) for code, group in groups.items()}
+
+
+def _card(entry: Entry, findings: Sequence[Finding], choices: dict[str, bool]) -> None:
+    code = findings[0].code
+    # The Pipeline page runs the file as it is, so it can show only what no earlier error hides.
+    shown = next((f for f in findings if f.text is not None and not f.assumes and not entry.problem), None)
+    with st.container(border=True, key=f"finding-{code}"):
+        st.html(view.group_html(findings))
+        if code not in choices and not shown:
+            return
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if code in choices:
+                label = "Apply this fix" if len(findings) == 1 else "Apply these fixes"
+                bound = state.bound(f"fix-{code}", choices[code], partial(choices.__setitem__, code))
+                st.checkbox(label, disabled=code in _ALWAYS, **bound)
+            if shown and st.button(
+                "See it in the pipeline", key=f"try-{code}", type="tertiary", icon=":material/arrow_forward:"
+            ):
+                space = state.workspace()
+                space.edits, space.options.overrides = {}, {}
+                state.go_to("pipeline", text=shown.text, pair=shown.pair, special_tokens=True)
+
+
+def _repaired(entry: Entry, findings: Findings, choices: dict[str, bool]) -> Repair:
+    def run(only: frozenset[str] | None) -> Repair:
+        return entry.derived(("repair", only), lambda: repair(_file(entry), only, slow=False))
+
+    usual = run(None)
+    if choices == _default_choices(findings):
+        return usual
+    # A fix can bring another fault to light, which has no tick of its own.
+    further = {finding.code for finding in usual.applied} - choices.keys()
+    return run(frozenset({code for code, is_ticked in choices.items() if is_ticked} | further))
+
+
+def _repair_panel(entry: Entry, findings: Findings, choices: dict[str, bool]) -> None:
+    safe.heading("Repaired copy")
+    if not any(choices.values()):
+        safe.text("No fix is ticked. These are optional: tick one to make a copy with it.")
+        return
+    result = _repaired(entry, findings, choices)
+    count, left = len(result.applied), result.remaining
+    title = f"{count} {'fix' if count == 1 else 'fixes'} applied"
+    if left.of("error"):
+        safe.error("The copy still has errors, so it is not usable yet.", title=title)
+    elif left.of("warning"):
+        safe.warning("The copy loads and runs, but still has warnings.", title=title)
+    else:
+        safe.success("The copy loads and runs, with no errors or warnings.", title=title)
+    _outlets(entry, result)
+    if any(finding.fix and finding.fix.changes_ids for finding in result.applied) and not entry.problem:
+        safe.caption(
+            "Some texts get other ids than before. A model that was trained with the original may do worse."
+        )
+    if left:
+        safe.text(f"Remaining: {view.tally(left)}")
+        st.html(view.brief_html(left))
+    is_further = any(finding.code not in choices for finding in result.applied)
+    with st.expander("Every change, before and after", expanded=is_further):
+        st.html(view.applied_html(result.applied))
+
+
+def _outlets(entry: Entry, result: Repair) -> None:
+    data, stem = result.json.encode(), re.sub(r"\.(json|txt)$", "", entry.name)
+    with st.container(horizontal=True):
+        if st.button("Open the repaired copy", key="open-repaired", type="primary"):
+            copy = state.add_tokenizer(f"{stem}, repaired", data)
+            page = "check" if result.remaining.of("error") else "pipeline"
+            state.go_to(page, tokenizer=copy.name)
+        name = re.sub(r"[^\w.-]+", "-", stem).strip("-.") or "tokenizer"
+        st.download_button("Download", data, f"{name}.repaired.json", "application/json", on_click="ignore")
+    safe.caption("The original is never changed.")
+
+
+def _about(entry: Entry, findings: Findings) -> None:
+    if findings.of("error", "warning"):
+        safe.heading("No automatic fix")
+        safe.text(
+            "The file does not say what was meant. Edit it, or download it again, and open it in the sidebar."
+        )
+        return
+    safe.heading("Nothing to repair")
+    safe.text(
+        f"{len(RULES)} rules look for what the library refuses, and for what it accepts and then gets wrong. "
+        "Open your own tokenizer.json in the sidebar, even if it does not load."
+    )
+    if _BROKEN_SAMPLE in state.workspace().entries and st.button("Check a broken sample", type="primary"):
+        state.go_to("check", tokenizer=_BROKEN_SAMPLE)
+
+
+def _rules(findings: Findings) -> None:
+    """The areas that were checked. Without findings, they are all that the page has to show."""
+    codes = {finding.code for finding in findings}
+    with st.expander("What is checked") if findings else st.container(key="areas"):
+        for area, rules in AREAS.items():
+            icon = ":material/flag:" if codes & {rule.code for rule in rules} else ":material/check:"
+            with st.expander(f"{area} · {len(rules)} rules", icon=icon):
+                # The rules' words are ours, so they may be Markdown.
+                st.markdown("\n".join(f"- **{rule.title}** ({rule.severity}). {rule.why}" for rule in rules))

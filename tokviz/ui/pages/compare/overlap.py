@@ -1,0 +1,113 @@
+"""The Compare page's section on the two vocabularies."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from tokviz import limits
+from tokviz.analysis.vocabulary.overlap import GROUPS, VocabularyComparison, compare_tables
+from tokviz.ui.pages.vocabulary import table_of
+from tokviz.ui.session import state
+from tokviz.ui.shell.guard import live
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.acts import take_act
+from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.charts import chart
+from tokviz.views.vocabulary.charts import overlap_figure
+from tokviz.views.vocabulary.overlap import first_group, id_map_csv, overlap_view
+
+_KEY = "overlap"
+
+
+@dataclass
+class _Looking:
+    group: str
+    script: str | None = None
+    text: str = ""
+    page: int = 0
+    clicks: int = 0
+
+
+@live
+def vocabularies() -> None:
+    a, b = table_of(state.entry("a")), table_of(state.entry("b"))
+    comparison = state.remember("overlap", (a, b), lambda: compare_tables(a, b))
+    at = state.remember("overlap-place", comparison, lambda: _Looking(first_group(comparison)))
+    _act(at)
+    _verdict(comparison)
+    left, right = st.columns([0.65, 0.35], gap="small")
+    with left:
+        with st.container(horizontal=True, gap="xsmall"):
+            _tools(at, comparison)
+        show(
+            overlap_view(comparison, at.group, script=at.script, text=at.text, page=at.page, verdict=False),
+            key=_KEY,
+        )
+    with right:
+        _by_script(at, comparison)
+        safe.caption(
+            "Tokens are compared by meaning: “Ġthe”, “▁the” and a word-initial “the” are one token. "
+            "Click a bar to list its tokens, or a row for its card."
+        )
+
+
+def _act(at: _Looking) -> None:
+    match take_act(_KEY):
+        case ("group", str(group)) if group in GROUPS:
+            at.group, at.page = group, 0
+        case ("page", int(page)):
+            at.page = page
+        case ("drop", _):
+            at.script, at.page = None, 0
+        case ("open_a", int(id)):
+            state.go_to("vocabulary", token_id=id)
+        case ("open_b", int(id)):
+            state.workspace().swap()  # the Vocabulary page shows A
+            state.go_to("vocabulary", token_id=id)
+
+
+def _verdict(comparison: VocabularyComparison) -> None:
+    tones = {"identical": safe.success, "reduced": safe.success, "extended": safe.notice}
+    show_as = tones.get(comparison.verdict, safe.warning)
+    show_as(comparison.message, title=f"Can B reuse A's embeddings? {comparison.headline}.")
+
+
+def _tools(at: _Looking, comparison: VocabularyComparison) -> None:
+    def typed(text: str) -> None:
+        at.text, at.page = text, 0
+
+    st.text_input(
+        "Search",
+        type="search",
+        live="40ms",
+        placeholder="Search both by text, stored form or id",
+        max_chars=limits.MAX_SEARCH_CHARS,
+        label_visibility="collapsed",
+        **state.bound("overlap-text", at.text, typed),
+    )
+    st.download_button(
+        "Id map",
+        lambda: id_map_csv(comparison),
+        "id-map.csv",
+        "text/csv",
+        help="A CSV file with each token's id in A and in B.",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+def _by_script(at: _Looking, comparison: VocabularyComparison) -> None:
+    def clicked(point: dict[str, Any]) -> None:
+        data = point["customdata"]
+        at.script, group = data.values() if isinstance(data, dict) else data
+        shared = "moved" if comparison.moved > comparison.same_id else "same_id"
+        at.group, at.page, at.clicks = group if group in GROUPS else shared, 0, at.clicks + 1
+
+    figure = state.remember("overlap-figure", comparison, lambda: overlap_figure(comparison.by_script))
+    chart(
+        figure,
+        key=f"overlap-scripts-{at.clicks}",
+        alt="Overlap of the vocabularies by script",
+        on_click=clicked,
+    )

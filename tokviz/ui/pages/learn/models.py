@@ -1,0 +1,70 @@
+"""The lessons on how each model cuts a word. They show the same explanations as the Pipeline page."""
+
+from tokviz.analysis.explain.span import Stretch, telling_word
+from tokviz.engine.trace import Trace
+from tokviz.ui.pages.learn.layout import credit, lesson_text, lesson_tokenizer, prose
+from tokviz.ui.pages.pipeline.explain import explain
+from tokviz.ui.session import state
+from tokviz.ui.shell.guard import live
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.bridge import show, view_state
+from tokviz.views.core.paging import Axis
+from tokviz.views.learn.lessons import words_view
+from tokviz.views.trace.selection import Selection, read_selection
+
+
+@live
+def bpe() -> None:
+    prose(
+        """*Byte-pair encoding* starts with a word as single symbols, and a ranked list of *merges* that it
+        learned in training. Of all neighbouring pairs, it joins the one with the *lowest rank*, wherever in
+        the word that is, and looks again. It stops when no pair is in the list. Only ranks decide: not a
+        token's length, nor how often a pair is in your text."""
+    )
+    _explained("BPE", "byte-bpe", "We keep replaying the lowest note")
+
+
+@live
+def wordpiece() -> None:
+    prose(
+        """*WordPiece* reads a word from the left and takes the *longest* piece that is in its vocabulary:
+        it tries all that is left, then one character less, until something matches. Pieces after the first
+        are looked up with `##` in front. It never goes back, so if nothing matches at some point, the
+        *whole word* becomes unknown. One odd character is enough."""
+    )
+    _explained("WordPiece", "wordpiece", "Snowboards cost 50€")
+
+
+@live
+def unigram() -> None:
+    prose(
+        """*Unigram* gives every token a *score*, the logarithm of its probability. All the tokens that fit
+        the word form a *lattice*, and each path through it is one way to cut the word. The path with the
+        *highest total* wins; the Viterbi algorithm finds it in one pass. There are no merges, and the
+        longest piece need not win. `▁` stands for a space."""
+    )
+    _explained("Unigram", "unigram", "It came out of nowhere")
+
+
+def _explained(model: str, sample: str, default: str) -> None:
+    key = f"learn-{model.lower()}"
+    tokenizer = lesson_tokenizer(sample, lambda tokenizer: tokenizer.model.type == model)
+    text = lesson_text(model.lower(), default, tokenizer)
+    trace = state.remember(
+        "lesson-trace", (tokenizer, text), lambda: tokenizer.trace(text, add_special_tokens=False)
+    )
+    if word := _chosen_word(trace, view_state(key).get("selection")):
+        show(words_view(trace.encoding, (word.start, word.end)), key=key)
+        explain(trace, Selection(0, word.start, word.end, word.text), scroll=False)
+    else:
+        safe.notice("Type a word above to see how it is cut.")
+    credit(tokenizer, f"{model} tokenizer")
+
+
+def _chosen_word(trace: Trace, sent: object) -> Stretch | None:
+    """The word that was clicked while there is one at that place, and otherwise one that is worth showing."""
+    if clicked := read_selection(trace, Axis.of(trace.sources), sent):
+        word = Stretch(trace, clicked.start, clicked.start + 1).whole_word()
+        if len(word.tokens):
+            return word
+    return telling_word(trace)

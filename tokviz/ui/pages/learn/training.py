@@ -1,0 +1,100 @@
+"""The lesson that trains BPE on the reader's text."""
+
+import time
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tokviz import limits
+from tokviz.analysis.learn.training import Training, train
+from tokviz.ui.pages.learn.layout import choice, prose
+from tokviz.ui.session import state
+from tokviz.ui.shell.guard import live
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.editor import editor
+from tokviz.views.learn.training import training_view
+
+# Model-written.
+_TEXTS = {
+    "The weather": (
+        "The rain in the north is colder than the rain in the south. "
+        "The colder the morning, the slower the walking; the warmer the evening, the longer the talking."
+    ),
+    "Low, lower, newest": "low low low low low lower lower newest newest newest newest widest widest widest",
+    "Code": "for row in rows:\n    for cell in row:\n        if cell is None:\n            return row",
+    "Japanese": "東京の天気は雨です。京都の天気は晴れです。明日の東京は晴れです。",
+}
+_MERGES = (500, 10, 50, 100, 200, 1_000, limits.MAX_TRAINING_MERGES)
+_BAR_SECONDS = 0.1
+_LONG_TEXT = 20_000
+_OPEN_IN = ("pipeline", "compare", "vocabulary")
+
+
+@live
+def train_bpe() -> None:
+    prose(
+        """Where do merges come from? Start with the 256 bytes. *Count* every pair of neighbours inside
+        words, *merge* the commonest into a new token, and count again. The order of the merges is their
+        *rank*."""
+    )
+    text = editor(
+        "learn-training",
+        next(iter(_TEXTS.values())),
+        rows=1,
+        hint="paste a long one of your own",
+        examples=_TEXTS,
+    )
+    result, tools = st.container(), st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    merges = tools.selectbox(
+        "Merges",
+        sorted(_MERGES),
+        format_func="Up to {:,} merges".format,
+        label_visibility="collapsed",
+        width=185,
+        **choice("merges", _MERGES),
+    )
+    with result:
+        bar = st.empty()
+        training = state.remember("training", (text, merges), lambda: _train(text, merges, bar))
+        bar.empty()
+        show(
+            state.remember("training-view", (text, merges), lambda: training_view(training)),
+            key="learn-training",
+        )
+    with tools:
+        _take_away(training, text)
+    safe.caption(f"The file has all {len(training.merges):,} merges, wherever the player stands.")
+
+
+def _train(text: str, merges: int, bar: DeltaGenerator) -> Training:
+    """The bar appears only once training has taken a moment, so that typing does not make it flicker."""
+    drawn = time.monotonic()
+
+    def report(done: int) -> None:
+        nonlocal drawn
+        if time.monotonic() - drawn > _BAR_SECONDS:
+            bar.progress(done / merges, f"Merge {done:,} of {merges:,}")
+            drawn = time.monotonic()
+
+    if len(text) > _LONG_TEXT:
+        bar.progress(0.0, "Counting pairs")
+    return train(text, merges, progress=report)
+
+
+def _take_away(training: Training, text: str) -> None:
+    def file() -> bytes:
+        return training.tokenizer().to_json().encode()
+
+    st.download_button(
+        "tokenizer.json",
+        file,
+        "tokenizer.json",
+        "application/json",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    for page in filter(state.has_page, _OPEN_IN):
+        if st.button(f"Open in {page.title()}"):
+            state.add_tokenizer("trained BPE", file(), choose="a")
+            state.go_to(page, text=None if page == "vocabulary" else text)

@@ -1,0 +1,69 @@
+"""The Mismatch page's Second opinion section. It runs the app's own interpreter, and no other."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from tokviz.analysis.diagnose import Opinion, second_opinion
+from tokviz.analysis.diagnose.second_opinion import model_source
+from tokviz.runtimes.library import is_installed
+from tokviz.ui.pages.mismatch.diagnose import others, show_diagnosis
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import Input
+from tokviz.ui.shell.guard import live
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.editor import text_input
+
+
+@live
+def ask_the_libraries() -> None:
+    given = text_input(doubled=False)
+    case = (state.tokenizer(), given)
+    answer, offer = st.container(), st.container()
+    with answer:
+        opinion = state.remember("opinion-tokenizers", case, lambda: _ask(given, None))
+        _show(opinion, with_ids=st.session_state.get("opinion-asked") != case)
+    with offer:
+        model = _model()
+        if not is_installed("transformers"):
+            safe.caption("To ask transformers too, install it beside tokviz: pip install transformers.")
+        elif model is None:
+            safe.caption(
+                "To ask transformers too, load the tokenizer from the Hub: it needs the whole model folder."
+            )
+        elif st.session_state.get("opinion-asked") == case:
+            _show(state.remember("opinion-transformers", case, lambda: _ask(given, model)), with_ids=True)
+        else:
+            st.button(
+                "Ask transformers too",
+                type="primary",
+                on_click=st.session_state.update,
+                args=({"opinion-asked": case},),
+            )
+
+
+def _model() -> str | Path | None:
+    """A Hub id, or a folder that was named on the command line. Never a path from the page."""
+    origin = state.entry().origin
+    if origin.kind == "command line":
+        return model_source(origin.reference)
+    return origin.reference if origin.kind == "hub" else None
+
+
+def _ask(given: Input, model: str | Path | None) -> Opinion:
+    with st.spinner(f"Asking {'transformers' if model else 'tokenizers'}, in a process of its own…"):
+        return second_opinion(
+            state.tokenizer(),
+            given.text,
+            pair=given.pair,
+            add_special_tokens=given.special_tokens,
+            transformers=model,
+            others=others(),
+        )
+
+
+def _show(opinion: Opinion, *, with_ids: bool) -> None:
+    tell = safe.success if opinion.confirmed else safe.warning if opinion.outcome == "differs" else safe.error
+    tell(opinion.message, title=opinion.summary)
+    if opinion.diagnosis and (with_ids or not opinion.confirmed):
+        show_diagnosis(opinion.diagnosis, key=f"opinion-{opinion.library}-ids", theirs=opinion.library)

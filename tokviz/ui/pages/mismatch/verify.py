@@ -1,0 +1,140 @@
+"""The Mismatch page's section on golden files."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from tokviz.analysis.verify import Verification, golden_file, likely_model, run_golden
+from tokviz.formats.golden.cases import read_golden
+from tokviz.formats.sources.files import RawFile, read_file
+from tokviz.formats.sources.resolve import app_folder
+from tokviz.ui.pages.mismatch.diagnose import open_case
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import Entry
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.acts import take_act
+from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.picker import hub_entry, take_upload
+from tokviz.views.verify.view import ALL, verification_view
+
+_KEY = "golden"
+_OWN = "Your file"
+#: Each example's file, and the sample or Hub model that it was made for.
+_EXAMPLES = {
+    "ModernBERT example": ("modernbert-cases.json", "answerdotai/ModernBERT-base"),
+    "Offline example": ("wordpiece-port.json", "wordpiece"),
+    "Ids without texts": ("bert-token-ids.json", "google-bert/bert-base-uncased"),
+}
+
+
+@dataclass
+class _Chosen:
+    """Kept under a plain key, since a page switch empties upload widgets."""
+
+    source: str = "Offline example"
+    golden: RawFile | None = None
+    texts: RawFile | None = None
+    model: str | None = None
+
+
+@dataclass
+class _Looking:
+    group: str = ALL
+    page: int = 0
+
+
+def golden_files() -> None:
+    chosen: _Chosen = st.session_state.setdefault("golden-chosen", _Chosen())
+    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+        binding = state.bound("golden-source", chosen.source, partial(setattr, chosen, "source"))
+        st.segmented_control(
+            "Golden file", [_OWN, *_EXAMPLES], required=True, label_visibility="collapsed", **binding
+        )
+        _export()
+    if chosen.source in _EXAMPLES:
+        name, made_for = _EXAMPLES[chosen.source]
+        safe.caption(
+            f"A golden file lists the ids that texts must get. This one, {name}, is run on {made_for}."
+        )
+        entry = state.workspace().entries.get(made_for) or hub_entry(made_for)
+        _run(entry, read_file(app_folder() / "sample_configs" / "golden" / name), None, chosen)
+        return
+    _uploads(chosen)
+    if chosen.golden:
+        _run(state.entry(), chosen.golden, chosen.texts, chosen)
+
+
+def _export() -> None:
+    if state.entry().problem is None:
+        st.download_button(
+            "Export one for a port",
+            partial(golden_file, state.tokenizer()),
+            "golden.json",
+            "application/json",
+            help="Tricky texts with the ids that the tokenizer in the sidebar gives them.",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+
+
+def _uploads(chosen: _Chosen) -> None:
+    labels = {
+        "golden": "Golden file (JSON, JSON Lines or .out)",
+        "texts": "Its texts, if they are in a second file",
+    }
+    for column, (name, label) in zip(st.columns(2), labels.items(), strict=True):
+        with column:
+            if file := getattr(chosen, name):
+                drop = partial(setattr, chosen, name, None)
+                st.button(
+                    f"Remove {safe.label(file.name)}", f"drop-{name}", on_click=drop, icon=":material/close:"
+                )
+            else:
+                key = f"golden-upload-{name}"
+                st.file_uploader(
+                    label, key=key, on_change=lambda k=key, n=name: setattr(chosen, n, take_upload(k))
+                )
+
+
+def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: _Chosen) -> None:
+    golden = state.remember("golden-file", (file, texts), lambda: read_golden(file, texts))
+    tok = entry.tokenizer(state.workspace().options.overrides)
+    model = likely_model(golden, tok)
+    if len(golden.models) > 1:
+        model = chosen.model if chosen.model in golden.models else model or next(iter(golden.models))
+        st.selectbox(
+            "Model",
+            list(golden.models),
+            **state.bound("golden-model", model, partial(setattr, chosen, "model")),
+        )
+    bar = st.empty()
+
+    def report(done: int, total: int) -> None:
+        if done % max(total // 100, 1) == 0:
+            bar.progress(done / total, f"Running case {done:,} of {total:,}")
+
+    result = state.remember(
+        "golden-result", (tok, golden, model), lambda: run_golden(tok, golden, model=model, progress=report)
+    )
+    bar.empty()
+    _show(result, entry)
+
+
+def _show(result: Verification, entry: Entry) -> None:
+    at = state.remember("golden-place", result, _Looking)
+    match take_act(_KEY):
+        case ("group", str(group)):
+            at.group, at.page = group, 0
+        case ("page", int(page)):
+            at.page = page
+        case ("open", int(index)) if (
+            0 <= index < result.total and (text := result.cases[index].text) is not None
+        ):
+            case = result.cases[index]
+            open_case(
+                text, case.ids, pair=case.pair, special_tokens=case.add_special_tokens, tokenizer=entry.name
+            )
+    tell = safe.warning if result.failed else safe.success if result.matched else safe.notice
+    tell("\n".join(result.notes), title=result.summary)
+    show(verification_view(result, group=at.group, page=at.page, heading=False), key=_KEY)

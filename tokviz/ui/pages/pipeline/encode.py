@@ -1,0 +1,89 @@
+"""The Pipeline page's panels for the encoding as a table, and for decoding pasted ids."""
+
+import json
+
+import streamlit as st
+
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.trace import Trace
+from tokviz.formats.ids import parse_ids
+from tokviz.ui.session import state
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.bridge import show, view_state
+from tokviz.ui.widgets.editor import editor, set_text
+from tokviz.views.core.view import View
+from tokviz.views.encode.table import encoding_csv, encoding_json, encoding_table
+from tokviz.views.encode.tokens import tokens_view
+from tokviz.views.trace.selection import Selection
+from tokviz.views.trace.view import export_page
+
+_TABLE_ROWS = 5_000
+_SHOWN_CHARS = 20_000
+_SAMPLE_IDS = 200
+
+
+def table(trace: Trace, _: Selection | None) -> None:
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    with bar:
+        encoding = _window(trace)
+    # Functions, so that a file is only made when it is asked for.
+    for label, name, mime, make in (
+        ("CSV", "encoding.csv", "text/csv", lambda: encoding_csv(encoding)),
+        ("JSON", "encoding.json", "application/json", lambda: encoding_json(encoding)),
+        ("Trace as HTML", "trace.html", "text/html", lambda: export_page(trace)),
+    ):
+        bar.download_button(label, make, name, mime, icon=":material/download:", on_click="ignore")
+    with bar:
+        show(View("encode/copy_ids", {"ids": encoding.ids}), key="all-ids")
+    first = 0
+    if len(encoding) > _TABLE_ROWS:
+        label = f"First of the {_TABLE_ROWS:,} rows shown (downloads have all {len(encoding):,})"
+        first = st.number_input(label, 0, len(encoding) - 1, step=_TABLE_ROWS, width=420)
+    rows = encoding_table(encoding, slice(first, first + _TABLE_ROWS))
+    st.dataframe(rows, hide_index=True, row_height=30, placeholder="–")
+
+
+def _window(trace: Trace) -> Encoding:
+    """The encoding, or one of the windows that truncation left over."""
+    if not (last := trace.encoding.overflow_count):
+        return trace.encoding
+    # They can far outgrow the text, so they are not made until asked for.
+    if not st.toggle(
+        "Show overflow windows", key="overflow", help="What truncation cut off: `encoding.overflowing`."
+    ):
+        return trace.encoding
+    windows = [trace.encoding, *trace.encoding.overflowing]
+    number = st.number_input("Window", 0, last, min(1, last), label_visibility="collapsed", width=130)
+    safe.caption(f"of {last:,}; 0 is the encoding itself")
+    return windows[number]
+
+
+def decode(trace: Trace, _: Selection | None) -> None:
+    own = json.dumps(trace.encoding.columns.id[:_SAMPLE_IDS].tolist())
+    if st.session_state.get("texts", {}).get("decode") == st.session_state.get("decode-sample"):
+        set_text("decode", own)  # until the visitor brings ids of their own
+        st.session_state["decode-sample"] = own
+    typed = editor(
+        "decode", own, label="Ids", rows=1, hint="a list, a tensor, or numbers with spaces between"
+    )
+    skip = st.toggle("Skip special tokens", value=True, key="decode-skip")
+    if not typed.strip():
+        safe.caption("Paste ids to see their text and their tokens.")
+        return
+    tokenizer = trace.tokenizer
+    ids = state.remember("decode-ids", typed, lambda: list(parse_ids(typed)))
+    if missing := [id_ for id_ in dict.fromkeys(ids) if tokenizer.id_to_token(id_) is None]:
+        listed = ", ".join(map(str, missing[:8])) + (" …" if len(missing) > 8 else "")
+        safe.warning(
+            f"Not in the vocabulary, and so skipped by decode: {listed}. Are these another tokenizer's ids?"
+        )
+    text = tokenizer.decode(ids, skip_special_tokens=skip)
+    st.code(
+        text[:_SHOWN_CHARS] or " ",
+        language=None,
+        wrap_lines=True,
+        height="content" if len(text) < 600 else 200,
+    )
+    if len(text) > _SHOWN_CHARS:
+        st.download_button(f"All {len(text):,} characters", text, "decoded.txt", icon=":material/download:")
+    show(tokens_view(tokenizer, ids, page=view_state("decode").get("page")), key="decode")

@@ -1,0 +1,183 @@
+"""One visitor's tokenizers, text and choices, as plain records. `tokviz.ui.session.state` keeps them."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import json
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import tokviz
+from tokviz import limits
+from tokviz.analysis.what_if import apply_edits
+from tokviz.errors import LimitError, TokvizError, quote
+from tokviz.formats.presplit import split_words
+from tokviz.ui.session.cache import CACHE, Content
+
+if TYPE_CHECKING:
+    from tokviz.engine.tokenizer import Tokenizer
+
+T = TypeVar("T")
+Side = Literal["a", "b"]
+OriginKind = Literal["sample", "hub", "upload", "paste", "command line", "derived"]
+
+DEFAULT_TEXT = "Héllo, unbelievable tokenizers! 東京 🤗"
+DEFAULT_PAIR = "They come in pairs, too."
+
+# Estimates of memory, as multiples of the file's size. GPT-2's, which has no spaces to spare, takes 20.
+PARSED_WEIGHT = 20
+_DERIVED_WEIGHT = 5
+_SMALLEST_WEIGHT_BYTES = 200_000
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a tokenizer came from. For a sample or a Hub model, `reference` is enough to load it again."""
+
+    kind: OriginKind
+    reference: str = ""
+
+
+class LoadError(TokvizError):
+    """An entry's bytes are not a working tokenizer. The guard offers the way to the Check page."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(problem)
+        self.name = name
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file in a visitor's picker. It need not load: `data` is there for the Check page either way."""
+
+    name: str
+    origin: Origin
+    content: Content
+
+    @property
+    def data(self) -> bytes:
+        return self.content.data
+
+    @property
+    def problem(self) -> str | None:
+        """Why the file does not load, or None if it does."""
+        parsed = self._parsed()
+        return parsed if isinstance(parsed, str) else None
+
+    def tokenizer(self, edits: Mapping[str, Any] | None = None) -> Tokenizer:
+        """The file's tokenizer after `edits` (see `analysis.what_if`). Raises LoadError."""
+        parsed = self._parsed()
+        if isinstance(parsed, str):
+            raise LoadError(self.name, parsed)
+        key = ("variant", self.name, json.dumps(list((edits or {}).items())))
+        # Only an edit of the model can need tables of its own.
+        weight = PARSED_WEIGHT // 2 if any(path.startswith("model") for path in edits or {}) else 1
+        return self.derived(key, lambda: _variant(parsed, self.name, edits or {}), weight=weight)
+
+    def derived(self, key: Hashable, build: Callable[[], T], *, weight: int = _DERIVED_WEIGHT) -> T:
+        """Something worked out from this file alone, built once and evicted with the parsed tokenizer.
+
+            table = entry.derived("vocabulary", lambda: build_table(entry.tokenizer()))
+
+        All visitors with the same bytes share it, so never mutate it, and keep names and texts out of it
+        unless they are in `key`. `weight` estimates its memory as a multiple of the file's size.
+        """
+        size = _SMALLEST_WEIGHT_BYTES + weight * len(self.data)
+        return CACHE.get(self.content.digest, key, build, size=size)
+
+    def _parsed(self) -> Tokenizer | str:
+        return self.derived("parsed", lambda: _parse(self.data), weight=PARSED_WEIGHT)
+
+
+def _parse(data: bytes) -> Tokenizer | str:
+    try:
+        return tokviz.load(data)
+    except TokvizError as error:
+        return str(error)  # the exception itself would keep the whole parse alive through its traceback
+
+
+def _variant(parsed: Tokenizer, name: str, edits: Mapping[str, Any]) -> Tokenizer:
+    tokenizer = copy.copy(parsed)
+    tokenizer.name = name
+    return apply_edits(tokenizer, edits)
+
+
+@dataclass
+class Options:
+    """How the text is encoded."""
+
+    special_tokens: bool = True
+    paired: bool = False
+    pre_split: bool = False
+    # "truncation" and "padding": a JSON object, or None for off. Where a key is absent, the file decides.
+    overrides: dict[str, dict[str, Any] | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Input:
+    """The arguments of `encode` and `trace`. A list is pre-split words."""
+
+    text: str | list[str]
+    pair: str | list[str] | None
+    special_tokens: bool
+
+
+@dataclass
+class Workspace:
+    entries: dict[str, Entry]  # by name, in the picker's order
+    a: str  # the names of the chosen entries; change them with `choose`
+    b: str
+    text: str = DEFAULT_TEXT
+    pair: str = DEFAULT_PAIR  # counts only while options.paired
+    options: Options = field(default_factory=Options)
+    edits: dict[str, Any] = field(default_factory=dict)  # what-if edits of A, as JSON path: value
+    step: str | int | None = None  # the chosen step of the Pipeline page
+    token_id: int | None = None  # the chosen token of A
+    choices: dict[str, Any] = field(default_factory=dict)  # a page's small settings, which links carry
+    handed: dict[str, Any] = field(default_factory=dict)  # what `go_to` left for the next page to pop
+
+    def entry(self, side: Side = "a") -> Entry:
+        return self.entries[self.a if side == "a" else self.b]
+
+    def choose(self, name: str, side: Side = "a") -> None:
+        if name not in self.entries:
+            raise TokvizError(f"The tokenizer {quote(name)} is no longer open. Load it again in the sidebar.")
+        if side == "b":
+            self.b = name
+        elif name != self.a:
+            self.a, self.edits, self.token_id = name, {}, None
+
+    def swap(self) -> None:
+        a, b = self.a, self.b
+        self.choose(b, "a")
+        self.choose(a, "b")
+
+    def add(self, name: str, origin: Origin, content: Content) -> Entry:
+        """Put a file in the picker, under a name that no other file has. Adding it twice adds it once."""
+        if len(content.data) > limits.MAX_FILE_BYTES:
+            raise LimitError(
+                f"{quote(name)} is over the limit of {limits.MAX_FILE_BYTES // 10**6} MB a file."
+            )
+        name = " ".join("".join(c if c.isprintable() else " " for c in name).split())[:100] or "tokenizer"
+        names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+        free = next(n for n in names if n not in self.entries or self.entries[n].content is content)
+        return self.entries.setdefault(free, Entry(free, origin, content))
+
+    def trim(self, *, keep: str) -> list[str]:
+        """Close the oldest unused files until the visitor is within bounds; return their names."""
+        own = [e for e in self.entries.values() if e.origin.kind not in ("sample", "command line")]
+        closed = []
+        for entry in [e for e in own if e.name not in (self.a, self.b, keep)]:
+            held = sum(len(e.data) for e in own)
+            if len(own) <= limits.MAX_VISITOR_FILES and held <= limits.MAX_VISITOR_BYTES:
+                break
+            own.remove(self.entries.pop(entry.name))
+            closed.append(entry.name)
+        return closed
+
+    def input(self) -> Input:
+        read = split_words if self.options.pre_split else str
+        pair = read(self.pair) if self.options.paired else None
+        return Input(read(self.text), pair, self.options.special_tokens)

@@ -1,0 +1,1 @@
+"""Makes and opens share links."""

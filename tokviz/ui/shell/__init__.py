@@ -1,0 +1,1 @@
+"""The frame around every page: navigation, tabs and error messages."""

@@ -1,0 +1,52 @@
+"""Turns a TokvizError into a plain message.
+
+The shell guards every page, so a page just lets the error rise. Use `with guard():` where the rest of the
+page should still be drawn, and `@live` in place of `@st.fragment`.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import ParamSpec
+
+import streamlit as st
+
+from tokviz.errors import TokvizError
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import LoadError
+from tokviz.ui.widgets import safe
+
+P = ParamSpec("P")
+
+
+@contextlib.contextmanager
+def guard(key: str = "page") -> Iterator[None]:
+    """Show a TokvizError in place of the rest of the block. Two guards in one run need different keys."""
+    try:
+        yield
+    except LoadError as error:
+        safe.error(str(error), title=f"{error.name} does not load")
+        if state.has_page("check") and st.button(
+            "Check and repair it", key=f"check-{key}", type="primary", icon=":material/build:"
+        ):
+            state.go_to("check", tokenizer=error.name)
+    except TokvizError as error:
+        safe.error(str(error))
+
+
+def live(body: Callable[P, None]) -> Callable[P, None]:
+    """A guarded fragment: its widgets rerun only `body`, which cannot write to the sidebar."""
+
+    @functools.wraps(body)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+        with guard(body.__qualname__):
+            body(*args, **kwargs)
+
+    return st.fragment(guarded)
+
+
+def handle_error(error: Exception) -> bool:
+    """The last resort, for errors raised in widget callbacks and plain fragments."""
+    if isinstance(error, TokvizError):
+        safe.error(str(error))
+    return isinstance(error, TokvizError)

@@ -1,0 +1,70 @@
+"""The shell round every page: the top bar, the sidebar picker and the guard."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from tokviz.ui.session.result_budget import Results
+from tokviz.ui.share import control
+from tokviz.ui.shell.guard import guard
+from tokviz.ui.widgets import picker
+from tokviz.ui.widgets.components import read_asset
+
+
+@dataclass(frozen=True)
+class PageSpec:
+    name: str  # of its script and its URL
+    two_tokenizers: bool = False
+
+
+PAGES = (
+    PageSpec("pipeline"),
+    PageSpec("compare", two_tokenizers=True),
+    PageSpec("mismatch"),
+    PageSpec("check"),
+    PageSpec("vocabulary"),
+    PageSpec("learn"),
+)
+
+
+def run(folder: Path) -> None:
+    """Draw the shell, then the page that the URL names, from the scripts in `folder`."""
+    spec, page = _route(folder)
+    st.set_page_config(
+        f"{page.title} · tokviz", read_asset("ui/shell/icon.svg"), "wide", initial_sidebar_state=280
+    )
+    st.logo(read_asset("ui/shell/logo.svg"), icon_image=read_asset("ui/shell/icon.svg"), size="large")
+    st.html(f"<style>{read_asset('ui/shell/shell.css')}</style>")
+    if st.session_state.get("page") != spec.name:
+        st.session_state.update(page=spec.name, results=Results())
+    with st.container():
+        control.open_link(spec.name)
+    with st.container(key="share"):
+        control.control()
+    with st.sidebar.container():
+        picker.sidebar(two_tokenizers=spec.two_tokenizers)
+    with guard():
+        page.run()
+
+
+def _route(folder: Path) -> tuple[PageSpec, st.Page]:
+    specs = [spec for spec in PAGES if (folder / f"{spec.name}.py").exists()]
+    pages = {spec.name: _page(spec, folder, home=spec is specs[0]) for spec in specs}
+    st.session_state["pages"] = pages
+    # Streamlit serves the first page at / only. People expect its name to work too.
+    alias = st.Page(lambda: None, title=specs[0].name, url_path=specs[0].name, visibility="hidden")
+    page = st.navigation([*pages.values(), alias], position="top")
+    if page is alias:
+        st.switch_page(pages[specs[0].name], query_params=st.query_params.to_dict())
+    return next(spec for spec in specs if pages[spec.name] is page), page
+
+
+def _page(spec: PageSpec, folder: Path, *, home: bool) -> st.Page:
+    # No icon: Streamlit would fetch it from Google, to use as the favicon.
+    return st.Page(
+        folder / f"{spec.name}.py",
+        title=spec.name.title(),
+        url_path="home" if home else spec.name,
+        default=home,
+    )

@@ -1,0 +1,164 @@
+"""The live editor: a textarea that reports as you type.
+
+    given = text_input()                                   # the shared text, with its pair and options
+    text = shared_text()                                   # the shared text alone
+    text = editor("lesson-bpe", "low lower lowest")        # a page's own text, which survives page switches
+    set_text("lesson-bpe", "another text")                 # before that editor is drawn
+
+Put it in a `@live` fragment with the results that depend on it. Keep the number of elements above it fixed
+(give optional messages an `st.container()` that is always there), or it is rebuilt and loses the focus.
+
+The browser owns the text and sends what changed; see editor.js. Text set from Python starts a new revision.
+"""
+
+import contextlib
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from tokviz import limits
+from tokviz.analysis.duplicate_special_tokens import doubled_at_ends
+from tokviz.analysis.example_texts import EXAMPLES
+from tokviz.errors import TokvizError
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import Input
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.components import component, read_asset
+
+_WORDS_HINT = 'split at spaces, or a JSON list such as ["New York", "is", "big"]'
+# A text this short is sent with every run, so that a rebuilt editor need not ask for it.
+_SHORT_TEXT = 2_000
+
+
+@dataclass
+class Draft:
+    """The server's copy of what one editor holds."""
+
+    text: str
+    session: str = field(default_factory=lambda: secrets.token_hex(4))
+    revision: int = 0
+    seq: int = 0  # of the last message taken
+
+    def replace(self, text: str) -> None:
+        self.text = text
+        self.revision += 1
+
+    def is_current(self, message: Mapping[str, Any]) -> bool:
+        return (message.get("session"), message.get("revision")) == (self.session, self.revision)
+
+    def take(self, message: Mapping[str, Any]) -> bool:
+        """Apply "keep `head` and `tail` UTF-16 units, and put `middle` between them". False if stale."""
+        if not self.is_current(message) or message["seq"] <= self.seq:
+            return False
+        self.seq = message["seq"]
+        if "middle" not in message:  # a rebuilt editor asks for the text
+            self.replace(self.text)
+            return False
+        old, middle = (text.encode("utf-16-le", "surrogatepass") for text in (self.text, message["middle"]))
+        new = old[: 2 * message["head"]] + middle + old[len(old) - 2 * message["tail"] :]
+        text = new.decode("utf-16-le", "replace")
+        if len(text) > limits.MAX_APP_TEXT_CHARS:  # the editor refuses this itself, with a message
+            self.replace(self.text)
+            return False
+        self.text = text
+        return True
+
+
+def text_input(*, rows: int = 2, doubled: bool = True) -> Input:
+    """The shared text, and its pair if the visitor asked for one, as the arguments of `encode`.
+
+    A doubled BOS gets a notice under the editor; `doubled=False` is for pages whose own view has one.
+    """
+    space = state.workspace()
+    hint = _WORDS_HINT if space.options.pre_split else ""
+    with st.container(horizontal=True):
+        shared_text(rows=rows, hint=hint)
+        if space.options.paired:
+            _mount("pair", space.pair, partial(setattr, space, "pair"), "Pair", rows, {}, "")
+    given = space.input()
+    if doubled:
+        _notice_doubled(given)
+    return given
+
+
+def _notice_doubled(given: Input) -> None:
+    # Always one element, so that the views below are not rebuilt when the notice comes or goes.
+    slot, notices = st.empty(), []
+    for side in ("a", "b") if st.session_state.get("page") == "compare" else ("a",):
+        with contextlib.suppress(TokvizError):  # the page itself reports a file or text that fails
+            if given.special_tokens and (
+                notice := doubled_at_ends(state.tokenizer(side), given.text, given.pair)
+            ):
+                notices.append(f"{state.entry(side).name}: {notice}")
+    if notices:
+        with slot:
+            safe.warning("\n".join(notices))
+
+
+def shared_text(*, rows: int = 2, hint: str = "", examples: Mapping[str, str] = EXAMPLES) -> str:
+    space = state.workspace()
+    _mount("text", space.text, partial(setattr, space, "text"), "Text", rows, examples, hint)
+    return space.text
+
+
+def editor(
+    key: str,
+    default: str = "",
+    *,
+    label: str = "Text",
+    rows: int = 2,
+    hint: str = "",
+    examples: Mapping[str, str] | None = None,
+) -> str:
+    """An editor with a text of its own. It grows from `rows` lines; `examples` maps titles to texts."""
+    texts: dict[str, str] = st.session_state.setdefault("texts", {})
+    text = texts.setdefault(key, default)
+    _mount(f"own-{key}", text, partial(texts.__setitem__, key), label, rows, examples or {}, hint)
+    return texts[key]
+
+
+def set_text(key: str, text: str) -> None:
+    st.session_state.setdefault("texts", {})[key] = text
+
+
+def _last_message(key: str) -> Mapping[str, Any]:
+    return (st.session_state.get(key) or {}).get("edit") or {}
+
+
+def _mount(
+    name: str,
+    text: str,
+    store: Callable[[str], None],
+    label: str,
+    rows: int,
+    examples: Mapping[str, str],
+    hint: str,
+) -> None:
+    key = f"editor-{name}"
+    draft: Draft = st.session_state.setdefault("drafts", {}).setdefault(name, Draft(text))
+    if draft.text != text:
+        draft.replace(text)
+
+    def receive() -> None:
+        if draft.take(_last_message(key)):
+            store(draft.text)
+
+    receive()  # a run that was interrupted may have missed the callback
+    browser_has_text = draft.is_current(_last_message(key)) and len(draft.text) > _SHORT_TEXT
+    data = {
+        "session": draft.session,
+        "revision": draft.revision,
+        "seq": draft.seq,
+        "text": None if browser_has_text else draft.text,
+        "label": label,
+        "hint": hint,
+        "rows": rows,
+        "examples": list(examples.items()),
+        "limit": limits.MAX_APP_TEXT_CHARS,
+    }
+    assets = {kind: read_asset(f"ui/widgets/editor.{kind}") for kind in ("html", "js", "css")}
+    component("editor", **assets)(key=key, data=data, on_edit_change=receive)

@@ -1,0 +1,132 @@
+"""The sidebar's controls for how the shared text is encoded.
+
+Call `encode_options()` once, outside any fragment. `editor.text_input()` and `state.tokenizer()` obey them.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import Options, Side
+from tokviz.ui.widgets import safe
+
+_MODES = ("As in the file", "Off", "Custom")
+_LONGEST = 1_000_000
+
+_SWITCHES = (
+    ("special_tokens", "Special tokens", "Let the post-processor add its tokens: `add_special_tokens`."),
+    ("paired", "Text pair", "Encode two texts together, such as a question and its context."),
+    ("pre_split", "Pre-split words", "Pass a list of words: `is_split_into_words` or `is_pretokenized`."),
+)
+
+
+def encode_options(sides: Sequence[Side] = ("a",)) -> None:
+    """Draw the controls, with a notice for each of the tokenizers in `sides` whose file cuts or pads."""
+    options = state.workspace().options
+    with st.sidebar.container():
+        st.space("xxsmall")
+        for name, label, explanation in _SWITCHES:
+            binding = state.bound(f"option-{name}", getattr(options, name), partial(setattr, options, name))
+            st.toggle(label, help=explanation, **binding)
+        _length_controls(options)
+        for side in sides:
+            _describe_lengths(options, side, named=len(sides) > 1)
+
+
+def _length_controls(options: Options) -> None:
+    panel = st.popover("Truncation and padding", width="stretch", key="lengths", on_change="rerun")
+    if not panel.open:
+        return
+    with panel:
+        if truncation := _mode(options, "truncation"):
+            _truncation_fields(truncation)
+        if padding := _mode(options, "padding"):
+            _padding_fields(padding)
+
+
+def _mode(options: Options, part: str) -> dict[str, Any] | None:
+    """Ask who decides on `part`, and return the visitor's own settings if they do."""
+
+    def store(mode: str) -> None:
+        if mode == "As in the file":
+            options.overrides.pop(part, None)
+        else:
+            options.overrides[part] = None if mode == "Off" else _first_settings(part)
+
+    mode = _MODES[0 if part not in options.overrides else 1 if options.overrides[part] is None else 2]
+    st.segmented_control(part.title(), _MODES, required=True, **state.bound(f"{part}-mode", mode, store))
+    return options.overrides.get(part)
+
+
+def _first_settings(part: str) -> dict[str, Any]:
+    """Lengths short enough to act on a sentence."""
+    if part == "truncation":
+        return {"max_length": 8, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}
+    token, token_id = _pad_token()
+    fixed = {"strategy": {"Fixed": 32}, "direction": "Right", "pad_to_multiple_of": None}
+    return {**fixed, "pad_id": token_id, "pad_type_id": 0, "pad_token": token}
+
+
+def _pad_token() -> tuple[str, int]:
+    """A's own padding token, else the usual stand-in for one, else the library's default."""
+    if state.entry().problem is None:
+        tokenizer = state.entry().tokenizer()
+        stored = (tokenizer.config.get("padding") or {}).get("pad_token", "[PAD]")
+        for token in (stored, "<pad>", "<|pad|>", "<|padding|>", "<PAD>", "<|endoftext|>", "</s>"):
+            if (token_id := tokenizer.token_to_id(token)) is not None:
+                return token, token_id
+    return "[PAD]", 0
+
+
+def _field(part: str, settings: dict[str, Any], name: str) -> dict[str, Any]:
+    return state.bound(f"{part}-{name}", settings[name], partial(settings.__setitem__, name))
+
+
+def _truncation_fields(settings: dict[str, Any]) -> None:
+    field = partial(_field, "truncation", settings)
+    left, right = st.columns(2)
+    left.number_input("Maximum length", 1, _LONGEST, **field("max_length"))
+    right.number_input("Stride", 0, _LONGEST, help="Tokens that overflow windows share.", **field("stride"))
+    left.selectbox("Cut from", ("LongestFirst", "OnlyFirst", "OnlySecond"), **field("strategy"))
+    right.selectbox("Cut on the", ("Right", "Left"), **field("direction"))
+
+
+def _padding_fields(settings: dict[str, Any]) -> None:
+    field = partial(_field, "padding", settings)
+    left, right = st.columns(2)
+    if isinstance(settings["strategy"], dict):
+        left.number_input("Pad to length", 0, _LONGEST, **_field("padding", settings["strategy"], "Fixed"))
+    right.selectbox("Pad on the", ("Right", "Left"), **field("direction"))
+    left.text_input("Padding token", max_chars=100, **field("pad_token"))
+    right.number_input("Padding id", 0, 2**32 - 1, **field("pad_id"))
+
+
+def _describe_lengths(options: Options, side: Side, *, named: bool) -> None:
+    entry = state.entry(side)
+    if entry.problem is not None:
+        return
+    config = entry.tokenizer().config
+    stored = {part: config.get(part) for part in ("truncation", "padding") if part not in options.overrides}
+    if actions := _actions(stored):
+        subject = f"{side.upper()}'s file" if named else "This file"
+        safe.notice(f"{subject} {actions}. transformers ignores that unless asked.")
+    if side == "a" and options.overrides:
+        off = [f"turns {part} off" for part, value in options.overrides.items() if value is None]
+        safe.caption(f"Your setting {' and '.join(filter(None, [_actions(options.overrides), *off]))}.")
+
+
+def _actions(parts: dict[str, Any]) -> str:
+    """`{"truncation": {"max_length": 8, …}}` gives "cuts to 8 tokens"."""
+    actions = []
+    if truncation := parts.get("truncation"):
+        actions.append(f"cuts to {truncation['max_length']:,} tokens")
+    if padding := parts.get("padding"):
+        strategy = padding["strategy"]
+        fixed = strategy.get("Fixed") if isinstance(strategy, dict) else None
+        actions.append(
+            "pads to the longest text of a batch" if fixed is None else f"pads to {fixed:,} tokens"
+        )
+    return " and ".join(actions)

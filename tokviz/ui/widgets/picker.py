@@ -1,0 +1,187 @@
+"""The sidebar's tokenizer picker. The shell draws it; a page that also needs B calls `picker.second()`.
+
+Nothing typed here is ever taken as a path on the server.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from tokviz.errors import TokvizError
+from tokviz.formats.sources.files import RawFile
+from tokviz.formats.sources.hub import PRESETS, read_hub
+from tokviz.formats.sources.resolve import samples
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import Entry, Origin, Side
+from tokviz.ui.widgets import safe
+
+_ORIGINS = {
+    "sample": "sample",
+    "hub": "Hub",
+    "upload": "uploaded",
+    "paste": "pasted",
+    "command line": "command line",
+    "derived": "made here",
+}
+
+
+def sidebar(*, two_tokenizers: bool) -> None:
+    _picker("a", "Tokenizer A" if two_tokenizers else "Tokenizer")
+    if two_tokenizers:
+        st.button(
+            "Swap", icon=":material/swap_vert:", type="tertiary", key="swap", on_click=state.workspace().swap
+        )
+        _picker("b", "Tokenizer B")
+    for message in st.session_state.pop("announcements", []):
+        safe.warning(message)
+
+
+def second(label: str = "Tokenizer B") -> None:
+    """Add the picker of B to the sidebar. Call it outside any fragment."""
+    with st.sidebar.container():
+        _picker("b", label)
+
+
+def _picker(side: Side, label: str) -> None:
+    space = state.workspace()
+    with st.container(key=f"picker-{side}"):
+        choice, about = st.container(), st.container()
+        with st.container(horizontal=True, gap="xxsmall", wrap=False, key=f"sources-{side}"):
+            _source_button(side, "Hub", _hub_form)
+            _source_button(side, "Upload", _upload_form)
+            _source_button(side, "Paste", _paste_form)
+        if request := st.session_state.get(f"download-{side}"):
+            _download(side, request)
+        if failure := st.session_state.get(f"failure-{side}"):
+            safe.error(failure)
+        binding = state.bound(f"tokenizer-{side}", space.entry(side).name, partial(_choose, side))
+        choice.selectbox(label, list(space.entries), **binding)
+        with about:
+            _describe(space.entry(side), side)
+
+
+def _choose(side: Side, name: str) -> None:
+    st.session_state.pop(f"failure-{side}", None)
+    state.workspace().choose(name, side)
+
+
+def _describe(entry: Entry, side: Side) -> None:
+    origin = _ORIGINS[entry.origin.kind]
+    if entry.problem is not None:
+        safe.caption(f"Does not load · {origin}")
+        elsewhere = state.has_page("check") and st.session_state["page"] != "check"
+        if elsewhere and st.button("See why", f"why-{side}", icon=":material/build:", type="tertiary"):
+            state.go_to("check", tokenizer=entry.name)
+        return
+    tokenizer = entry.tokenizer()
+    model = f"Byte {tokenizer.model.type}" if tokenizer.byte_level else tokenizer.model.type
+    descriptions = {Origin("sample", sample.name): sample.description for sample in samples()}
+    tip = safe.escape(descriptions.get(entry.origin, entry.name))
+    facts = safe.escape(f"{model} · {tokenizer.vocab_size:,} tokens · {origin}")
+    st.html(f'<p class="tv-caption" title="{tip}">{facts}</p>')
+    if tokenizer.notices:
+        safe.notice("\n".join(tokenizer.notices))
+
+
+def _source_button(side: Side, title: str, form: Callable[[Side], None]) -> None:
+    panel = st.popover(title, key=f"{title}-{side}", on_change="rerun", width="stretch", size="small")
+    if panel.open:
+        with panel, st.container(width=430):
+            form(side)
+
+
+def _finish(side: Side, title: str) -> None:
+    """Close the form that was just used."""
+    st.session_state[f"{title}-{side}"] = False
+    st.session_state.pop(f"failure-{side}", None)
+
+
+def _hub_form(side: Side) -> None:
+    def request(hub_id: str | None = None) -> None:
+        if hub_id := hub_id or st.session_state[f"hub-id-{side}"].strip():
+            st.session_state[f"download-{side}"] = hub_id
+            _finish(side, "Hub")
+
+    with (
+        st.form(f"hub-form-{side}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("Hugging Face model id", key=f"hub-id-{side}", placeholder="owner/model", max_chars=300)
+        st.form_submit_button("Load", type="primary", on_click=request)
+    with st.container(horizontal=True, gap="xsmall"):
+        for preset in PRESETS:
+            tip = f"{preset.id}: {preset.description}"
+            st.button(preset.label, f"{preset.id}-{side}", tip, request, (preset.id,), size="small")
+
+
+def _download(side: Side, hub_id: str) -> None:
+    """The request stays until it is answered, so a rerun in the middle of a download picks it up again."""
+    try:
+        hub_entry(hub_id, choose=side)
+    except TokvizError as error:
+        st.session_state[f"failure-{side}"] = str(error)
+    del st.session_state[f"download-{side}"]
+
+
+def hub_entry(hub_id: str, *, choose: Side | None = None) -> Entry:
+    """Download a model's tokenizer, with a progress bar, and add it to the pickers."""
+    name = safe.label(hub_id)
+    bar = st.progress(0.0, f"Asking the Hub for {name}")
+
+    def report(done: int, total: int | None) -> None:
+        bar.progress(min(done / total, 1.0) if total else 0.0, f"Downloading {name}: {done / 1e6:.1f} MB")
+
+    try:
+        file = read_hub(hub_id, progress=report)
+        bar.progress(1.0, f"Reading {name}")
+        return state.add_tokenizer(file.name, file.data, origin=Origin("hub", file.name), choose=choose)
+    finally:
+        bar.empty()
+
+
+def _upload_form(side: Side) -> None:
+    # A new key after each upload empties the widget, so that the same file can be sent again once edited.
+    key = f"upload-{side}-{st.session_state.get('uploads', 0)}"
+
+    def take() -> None:
+        if file := take_upload(key):
+            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+            _add(side, "Upload", file.name, file.data, Origin("upload"))
+
+    st.file_uploader("A tokenizer.json file", key=key, on_change=take)
+    st.caption("Only you can see it. A copy from a web page is fine: lines round the JSON are skipped.")
+
+
+def take_upload(key: str) -> RawFile | None:
+    """An upload widget's file. Streamlit is made to forget it, or it would stay until the visitor leaves."""
+    # A click during the run that took the file sends it again, and it is then a DeletedFile.
+    return take_file(file) if isinstance(file := st.session_state.get(key), UploadedFile) else None
+
+
+def take_file(file: UploadedFile) -> RawFile:
+    context = get_script_run_ctx()
+    if context and isinstance(files := context.uploaded_file_mgr, MemoryUploadedFileManager):
+        files.remove_file(context.session_id, file.file_id)
+    return RawFile(file.name, file.getvalue())
+
+
+def _paste_form(side: Side) -> None:
+    def take() -> None:
+        if (text := st.session_state[f"pasted-{side}"]).strip():
+            _add(side, "Paste", "pasted", text.encode(errors="replace"), Origin("paste"))
+
+    with st.form(f"paste-form-{side}", border=False, clear_on_submit=True):
+        st.text_area("The contents of a tokenizer.json", key=f"pasted-{side}", height=200)
+        st.form_submit_button("Load", type="primary", on_click=take)
+
+
+def _add(side: Side, title: str, name: str, data: bytes, origin: Origin) -> None:
+    _finish(side, title)
+    try:
+        state.add_tokenizer(name, data, origin=origin, choose=side)
+    except TokvizError as error:
+        st.session_state[f"failure-{side}"] = str(error)

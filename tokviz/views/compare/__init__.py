@@ -1,0 +1,1 @@
+"""Draws two tokenizers side by side."""

@@ -1,0 +1,69 @@
+// Two pipelines next to each other, a line a stage, with what each has made of the text by then.
+import { el } from "../core/core.js";
+import { isolated } from "../elements/text.js";
+
+const STAGES = {
+  added_tokens: "added tokens",
+  piece_normalizer: "piece normalizer",
+  pre_tokenizer: "pre-tokenizer",
+  post_processor: "post-processor",
+};
+const nameOf = ({ stage }) => STAGES[stage] ?? stage;
+
+// =, ≈ and ≠, drawn because many fonts make a poor job of the last two.
+const SIGNS = {
+  same: "M5 7.5h9M5 11.5h9",
+  same_pieces: "M4.5 7.5q2.5-2.5 5 0t5 0M4.5 12q2.5-2.5 5 0t5 0",
+  different: "M5 7.5h9M5 11.5h9M12 4.5l-5 10",
+};
+
+export function sign(kind) {
+  const [picture, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  path.setAttribute("d", SIGNS[kind]);
+  picture.append(path);
+  return el("span", { class: `sign ${kind}`, "aria-hidden": "true" }, picture);
+}
+
+export function firstStage(data) {
+  const first = data.stages.find((stage) => stage.first);
+  return first && nameOf(first);
+}
+
+export function sideName({ name }, index) {
+  return [el("span", { class: "letter" }, "AB"[index]), el("bdi", { class: "name", title: name }, name.replace(/^[\w.-]+\/(?=[^/]+$)/, ""))];
+}
+
+function outcome({ steps, pieces, before, after }) {
+  const named = steps.filter((step) => step.name);
+  const names = named.map(({ name, summary, changed }) => el("span", { class: changed ? "step" : "step muted", title: summary }, name));
+  const piece = ({ text, id, differs }) =>
+    el("span", { class: differs ? "piece differs" : "piece" }, isolated(text), id !== null && el("small", { class: "muted" }, String(id)));
+  const dots = (more) => more > 0 && el("span", { class: "muted" }, "…");
+  const title = steps.length ? names : el("span", { class: "muted" }, "none");
+  return el(
+    "div",
+    { role: "cell" },
+    (names.length > 0 || !steps.length) && el("div", { class: "names" }, title),
+    el("div", { class: "pieces" }, dots(before), pieces.map(piece), dots(after)),
+  );
+}
+
+function stageLine(stage) {
+  const kind = stage.same ? "same" : "different";
+  const said = stage.first ? el("b", {}, "part here") : stage.same ? "same so far" : "differ";
+  return el(
+    "div",
+    { role: "row", class: `line stage${stage.first ? " first" : ""}`, "data-stage": stage.stage },
+    el("div", { role: "rowheader" }, nameOf(stage)),
+    stage.cells.map(outcome),
+    el("div", { role: "cell", class: "verdict" }, sign(kind), said),
+  );
+}
+
+export function pipelines(data) {
+  const plain = (title) => el("div", { role: "columnheader", class: "muted" }, title);
+  const sides = data.sides.map((side, i) => el("div", { role: "columnheader", class: "side" }, sideName(side, i)));
+  const head = el("div", { role: "row", class: "line head" }, plain("Stage"), sides, plain("Result"));
+  const grid = el("div", { role: "table", class: "card", "aria-label": "The two pipelines" }, head, data.stages.map(stageLine));
+  return el("div", { class: "pipelines" }, el("h2", {}, "The two pipelines"), grid);
+}

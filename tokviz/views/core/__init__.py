@@ -1,0 +1,1 @@
+"""What every view needs: the `View` record, the bundler, paging, and safe text output."""

@@ -1,0 +1,1 @@
+"""Draws the diagnosis of mismatched ids."""

@@ -1,0 +1,171 @@
+// A diagnosis: the verdict, both lists of ids aligned, and a card for each explanation.
+import { formToggle, tokenChip } from "../elements/token_chip.js";
+import { button, count, el, link, number, pager, reveal, roving } from "../core/core.js";
+import { visible } from "../elements/text.js";
+
+const WIDEST_CELL = 5;
+const [SAME_HUE, OTHER_HUE] = [0, 1];
+
+function verdict(data) {
+  const [tone, sign] = data.matches ? ["good", "✓"] : data.explanations.length ? ["found", "!"] : ["open", "?"];
+  return el(
+    "p",
+    { class: `verdict ${tone}`, role: "status" },
+    el("span", { class: "sign", "aria-hidden": "true" }, sign),
+    data.summary,
+  );
+}
+
+function place({ label, before, at, after, span }) {
+  const mark = link(el("mark", { class: at ? null : "between" }, visible(at)), ...span);
+  return el(
+    "p",
+    { class: "place" },
+    el("span", { class: "muted" }, `${label}: `),
+    el("bdi", { class: "excerpt" }, visible(before), mark, visible(after)),
+  );
+}
+
+// Differing columns share a box, which is cut where it would not fit a line. So do the bytes of a character.
+function cells(columns) {
+  const groups = [];
+  for (const column of columns) {
+    const last = groups.at(-1);
+    const splitsChar = column.ours?.chars && column.ours.start < last?.at(-1).ours?.end;
+    const joins = last?.[0].same === column.same && last.length < WIDEST_CELL * (splitsChar ? 2 : 1);
+    if (joins && (splitsChar || !column.same)) last.push(column);
+    else groups.push([column]);
+  }
+  return groups;
+}
+
+// The characters that a cell's byte tokens stand for, each once.
+function splitChars(tokens) {
+  const chars = new Map(tokens.flatMap((token) => [...(token.chars ?? "")].map((c, i) => [token.start + i, c])));
+  return [...chars.values()].join("");
+}
+
+function cell(columns, view) {
+  const { same } = columns[0];
+  const spans = columns.map((column) => column.ours).filter((token) => token?.start != null);
+  const row = (side) => {
+    const tokens = columns.map((column) => column[side]).filter(Boolean);
+    const options = { stored: view.state.stored, colour: same ? SAME_HUE : OTHER_HUE };
+    const chips = tokens.map((token) => {
+      const chip = tokenChip(token, options);
+      chip.dataset.focus = `${side}-${token.index}`;
+      return side === "ours" ? chip : link(chip, spans[0]?.start, spans.at(-1)?.end);
+    });
+    return el("span", { class: `side ${side}` }, chips.length ? chips : el("span", { class: "gap" }, "nothing"));
+  };
+  const chars = splitChars(spans);
+  const above = chars && el("bdi", { class: "chars" }, visible(chars));
+  return el("span", { class: `cell ${same ? "same" : "differs"}` }, above || null, row("ours"), row("theirs"));
+}
+
+function aligned(data, part, view) {
+  const names = el(
+    "span",
+    { class: "cell names" },
+    ["here", data.theirs].map((name) => el("span", { class: "side" }, name)),
+  );
+  const attributes = { class: "aligned", role: "group", "aria-label": "Both lists of ids", dir: "ltr" };
+  const box = el(
+    "div",
+    { ...attributes, "data-scroll": `aligned-${part.page}` },
+    names,
+    cells(part.columns).map((columns) => cell(columns, view)),
+  );
+  return roving(box, ".token");
+}
+
+function paging(data, part, view) {
+  const go = (page) => {
+    view.send({ page });
+    if (!view.live) view.redraw();
+  };
+  if (view.live) {
+    const next = part.next != null && button("Next difference", () => go(part.next));
+    return data.pages > 1 && el("div", { class: "bar paging" }, pager(part.page, data.pages, part.label, go), next);
+  }
+  const first = data.parts[0].page;
+  const note = data.parts.length < data.pages && "Only the parts from the first difference on are included here.";
+  return [
+    pager(part.page - first, data.parts.length, part.label, (page) => go(first + page)),
+    note && el("p", { class: "note" }, note),
+  ];
+}
+
+function change({ cause, differs, field, here, there }, data) {
+  const row = (name, value) => [el("dt", {}, name), el("dd", {}, value)];
+  return el(
+    "div",
+    { class: "change", "data-cause": cause },
+    el("p", { class: "differs" }, differs),
+    el(
+      "dl",
+      {},
+      row("Involves", el("code", {}, field)),
+      row("To change here", here),
+      row(data.theirs === "given" ? "To change there" : `To change in ${data.theirs}`, there),
+    ),
+  );
+}
+
+function card(explanation, index, data, view) {
+  const names = explanation.changes.map((each) => each.cause).join(" + ");
+  const isOpen = data.opened === index;
+  const open = button(isOpen ? "Close the stepper" : "Open the replay in the stepper", () => view.emit("replay", index), {
+    class: "button end",
+    "data-focus": `replay-${index}`,
+    "aria-expanded": String(isOpen),
+  });
+  return el(
+    "section",
+    { class: `card explanation${index ? "" : " best"}`, "aria-label": names },
+    el(
+      "div",
+      { class: "bar" },
+      el("b", { class: "mono" }, names),
+      data.explanations.length > 1 && el("span", { class: "tag" }, index ? "tie" : "tie, likeliest"),
+      explanation.broad && el("span", { class: "tag" }, "broad: fits other faults too"),
+      view.live && open,
+    ),
+    explanation.changes.map((each) => change(each, data)),
+  );
+}
+
+function clues(sentences) {
+  return el(
+    "section",
+    { class: "card explanation clues", "aria-label": "What is known" },
+    el("b", {}, "What is known"),
+    el(
+      "ul",
+      {},
+      sentences.map((sentence) => el("li", {}, sentence)),
+    ),
+  );
+}
+
+export function render(data, view) {
+  const part = data.parts.find((each) => each.page === view.state.page) ?? data.parts[0];
+  const [ours, theirs] = data.sizes;
+  const sizes = data.matches ? "" : `${count(ours, "id")} here, ${number(theirs)} there · ${count(data.differences, "difference")}`;
+  view.afterDraw = () => {
+    const first = view.root.querySelector(".cell.differs");
+    if (first && view.revealed !== part) reveal(first);
+    view.revealed = part;
+  };
+  // While a replay is open, the stepper takes the place of the ids and of the other cards.
+  const shown = data.explanations.map((each, i) => (data.opened ?? i) === i && card(each, i, data, view));
+  if (data.opened != null) return shown;
+  return [
+    el("div", { class: "bar" }, verdict(data), el("span", { class: "bar end" }, el("span", { class: "muted sizes" }, sizes), formToggle(view))),
+    el("div", { class: "card ids" }, data.place && place(data.place), aligned(data, part, view)),
+    paging(data, part, view),
+    data.notes.map((note) => el("p", { class: "note" }, note)),
+    shown,
+    data.clues.length > 0 && clues(data.clues),
+  ];
+}

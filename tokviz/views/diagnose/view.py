@@ -1,0 +1,119 @@
+"""A diagnosis: the verdict, both lists of ids aligned, and a card for each explanation."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from tokviz.analysis.diagnose import Diagnosis
+from tokviz.analysis.diagnose.align_ids import align
+from tokviz.analysis.duplicate_special_tokens import doubled_notice
+from tokviz.engine.text.arrays import ints
+from tokviz.views.core.paging import Axis, chosen_pages
+from tokviz.views.core.view import View
+from tokviz.views.elements.token_chip import Record, token_record
+from tokviz.views.notebook import NOTEBOOK_PAGES
+
+PART_COLUMNS = 150
+_CONTEXT_CHARS = 45
+
+
+class DiagnosisViews:
+    """Aligns the ids once, and gives a view of any part. It emits "replay" with an explanation's number."""
+
+    def __init__(self, diagnosis: Diagnosis, *, theirs: str = "given") -> None:
+        self.diagnosis, self._label = diagnosis, theirs
+        self.alignment = align(diagnosis.encoding.columns.id, ints(diagnosis.ids))
+        self._axis = Axis.of(diagnosis.encoding.sources)
+        self._starts = self.alignment.differences
+        self.pages = max(1, -(-len(self.alignment) // PART_COLUMNS))
+        self.first_page = int(self._starts[0]) // PART_COLUMNS if len(self._starts) else 0
+
+    def view(self, *, page: object = None, pages: int = 1, opened: int | None = None) -> View:
+        diagnosis = self.diagnosis
+        numbers = chosen_pages(self.pages, self.first_page if page is None else page, pages)
+        payload = {
+            "matches": diagnosis.matches,
+            "summary": diagnosis.summary,
+            "theirs": self._label,
+            "sizes": [len(diagnosis.encoding), len(diagnosis.ids)],
+            "differences": len(self._starts),
+            "place": self.place(),
+            "explanations": [
+                {"changes": list(map(asdict, each.changes)), "broad": each.broad}
+                for each in diagnosis.explanations
+            ],
+            "opened": opened,
+            "clues": diagnosis.clues.sentences if diagnosis.clues else [],
+            "notes": list(filter(None, [doubled_notice(diagnosis.encoding)])),
+            "pages": self.pages,
+            "parts": [self._part(number) for number in numbers],
+        }
+        return View("diagnose/view", payload, "Why the ids differ")
+
+    def place(self) -> Record | None:
+        """The first difference, with the text round it."""
+        if (first := self.diagnosis.first_difference) is None:
+            return None
+        sources, (start, end) = self.diagnosis.encoding.sources, first.span
+        source, text = sources[first.sequence] if sources else "", self._axis.text
+        line, column = source.count("\n", 0, start) + 1, start - source.rfind("\n", 0, start)
+        where = f"line {line:,}, column {column:,}" + (f" of text {first.sequence + 1}" * (len(sources) > 1))
+        base = int(self._axis.bases[first.sequence])
+        start, end = base + start, base + min(end, start + _CONTEXT_CHARS)
+        return {
+            "label": f"First difference at index {first.index:,} ({where})",
+            "before": "…" * (start > _CONTEXT_CHARS) + text[max(start - _CONTEXT_CHARS, 0) : start],
+            "at": text[start:end],
+            "after": text[end : end + _CONTEXT_CHARS] + "…" * (end + _CONTEXT_CHARS < len(text)),
+            "span": [start, end],
+        }
+
+    def columns(self, start: int, stop: int) -> list[Record]:
+        """`ours` and `theirs` are token records, or None for a gap."""
+        a = self.alignment
+        rows = zip(*(row[start:stop].tolist() for row in (a.ours, a.theirs, a.same, a.counts)), strict=True)
+        return [
+            {"ours": self._ours(ours, count), "theirs": self._theirs(theirs, count), "same": same}
+            for ours, theirs, same, count in rows
+        ]
+
+    def _part(self, page: int) -> Record:
+        start, stop = page * PART_COLUMNS, (page + 1) * PART_COLUMNS
+        later = self._starts[np.searchsorted(self._starts, stop) :]
+        return {
+            "page": page,
+            "label": f"Part {page + 1:,} of {self.pages:,}",
+            "columns": self.columns(start, stop),
+            "next": int(later[0]) // PART_COLUMNS if len(later) else None,
+        }
+
+    def _ours(self, index: int, count: int) -> Record | None:
+        if index < 0:
+            return None
+        columns = self.diagnosis.encoding.columns
+        record = self._record(int(columns.id[index]), index, count)
+        if (source := int(columns.source[index])) >= 0:
+            base = int(self._axis.bases[source])
+            record.update(
+                start=base + int(columns.source_start[index]), end=base + int(columns.source_end[index])
+            )
+            if "bytes" in record:
+                record["chars"] = self._axis.text[record["start"] : record["end"]][:_CONTEXT_CHARS]
+        return record
+
+    def _theirs(self, index: int, count: int) -> Record | None:
+        return None if index < 0 else self._record(self.diagnosis.ids[index], index, count)
+
+    def _record(self, id: int, index: int, count: int) -> Record:
+        tokenizer = self.diagnosis.tokenizer
+        record = token_record(tokenizer, id, index=index, count=count if count > 1 else None)
+        added = tokenizer.added.by_id.get(id)
+        if id == tokenizer.unk_id and added and added.special and "unk" not in added.content.lower():
+            record["kind"] = "special"  # CLIP's unknown token is also its EOS
+        elif "kind" not in record and tokenizer.spelling.read(record["stored"]).continues:
+            record["text"] = record["stored"]  # with no word brackets, "##ing" must not look like "ing"
+        return record
+
+
+def notebook_view(diagnosis: Diagnosis) -> View:
+    return DiagnosisViews(diagnosis).view(pages=NOTEBOOK_PAGES)

@@ -1,0 +1,1 @@
+"""Draws why two tokenizers differ."""

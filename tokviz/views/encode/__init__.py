@@ -1,0 +1,1 @@
+"""Draws the tokens of an encoding."""

@@ -1,0 +1,118 @@
+"""The token view on its own: `show(tokens_view(tok, ids, page=view_state(key).get("page")), key=key)`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tokviz.analysis.duplicate_special_tokens import doubled_notice
+from tokviz.engine.encoding import Encoding
+from tokviz.engine.text.arrays import Bools, Ints
+from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.views.core.paging import PART_TOKENS, Axis, Part, chosen_pages, cut
+from tokviz.views.core.view import View
+from tokviz.views.elements.token_chip import Record, encoding_records, id_records
+from tokviz.views.encode.gaps import covered, find_gaps, with_gaps
+from tokviz.views.notebook import NOTEBOOK_PAGES
+
+
+def tokens_view(
+    tokenizer: Tokenizer, tokens: Encoding | Sequence[int], *, page: object = 0, pages: int = 1
+) -> View:
+    """An encoding, or bare ids, a part at a time. For a file or a notebook, ask for more `pages`.
+
+    It emits "select".
+    """
+    if isinstance(tokens, Encoding):
+        pager = TokenPager(tokens)
+        payload = {**pager.overview(), "parts": list(map(pager.tokens, pager.chosen(page, pages)))}
+    else:
+        payload = _ids_payload(tokenizer, tokens, page, pages)
+    return View("encode/tokens", payload, f"Tokens of {tokenizer.name}" if tokenizer.name else "Tokens")
+
+
+def notebook_view(encoding: Encoding) -> View:
+    return tokens_view(encoding.tokenizer, encoding, pages=NOTEBOOK_PAGES)
+
+
+class TokenPager:
+    """An encoding, in parts of its text. `modelled` are its tokens before truncation."""
+
+    def __init__(self, encoding: Encoding, modelled: Columns | None = None) -> None:
+        self.encoding, self.axis = encoding, Axis.of(encoding.sources)
+        modelled = encoding.columns if modelled is None else modelled
+        self._kept, self._modelled = self.spans(encoding.columns), self.spans(modelled)
+        starts = self._modelled[0]
+        self.parts = cut(len(self.axis.text), starts, starts[_opens_word(modelled)])
+
+    def spans(self, columns: Columns) -> tuple[Ints, Ints]:
+        place = self.axis.place
+        return place(columns.source, columns.source_start), place(columns.source, columns.source_end)
+
+    def chosen(self, page: object, pages: int) -> list[Part]:
+        return [self.parts[number] for number in chosen_pages(len(self.parts), page, pages)]
+
+    def overview(self) -> Record:
+        """What the view says of the whole text."""
+        columns, tokenizer = self.encoding.columns, self.encoding.tokenizer
+        words = int(np.count_nonzero(_opens_word(columns)))
+        figures = [
+            _figure(len(columns), "token"),
+            _figure(words, "word"),
+            _unknowns(tokenizer, columns.id[columns.source >= 0]),
+        ]
+        notes = [doubled_notice(self.encoding), self._why_one_word()]
+        return {"figures": figures, "notes": list(filter(None, notes)), "pages": len(self.parts)}
+
+    def tokens(self, part: Part) -> Record:
+        """The tokens of one part, and among them the text that has none."""
+        records, more = self.records(self.encoding.columns, part)
+        gaps = find_gaps(self.axis, part, covered(part, *self._kept), covered(part, *self._modelled))
+        label = f"Characters {part.start:,}–{part.end:,} of {len(self.axis.text):,}"
+        return {"page": part.page, "label": label, "tokens": with_gaps(records, list(gaps)), "more": more}
+
+    def records(self, columns: Columns, part: Part) -> tuple[list[Record], int]:
+        """A step's tokens in one part, and how many were left out because a step multiplied the text."""
+        indices = part.holding(self.spans(columns)[0])
+        shown = indices[np.cumsum(columns.attention[indices]) <= 3 * PART_TOKENS]
+        tokenizer, sources = self.encoding.tokenizer, self.encoding.sources
+        records = encoding_records(tokenizer, columns, shown, sources=sources, bases=self.axis.bases)
+        return records, len(indices) - len(shown)
+
+    def _why_one_word(self) -> str | None:
+        columns, sources = self.encoding.columns, self.encoding.sources
+        if columns.word.max(initial=-1) != 0 or len(sources[0][:1000].split(maxsplit=1)) < 2:
+            return None
+        if np.count_nonzero(columns.word == 0) < 2 or self.encoding.overflow_count:
+            return None
+        splits = self.encoding.tokenizer.parts.pre_tokenizers
+        cause = "the pre-tokenizer does not split this text" if splits else "the file has no pre-tokenizer"
+        return f"Every word id is 0: {cause}, so the model sees one long word. Colours mark tokens instead."
+
+
+def _opens_word(columns: Columns) -> Bools:
+    """True for each token that is the first of its word."""
+    turns: Bools = (np.diff(columns.word, prepend=-1) != 0) | (np.diff(columns.source, prepend=-1) != 0)
+    return turns & (columns.word >= 0)
+
+
+def _figure(value: int, noun: str) -> Record:
+    return {"value": value, "label": noun if value == 1 else f"{noun}s"}
+
+
+def _unknowns(tokenizer: Tokenizer, ids: Ints) -> Record:
+    count = 0 if tokenizer.unk_id is None else int(np.count_nonzero(ids == tokenizer.unk_id))
+    return {"value": count, "label": "unknown", "tone": "bad" if count else ""}
+
+
+def _ids_payload(tokenizer: Tokenizer, ids: Sequence[int], page: object, pages: int) -> Record:
+    total = max(1, -(-len(ids) // PART_TOKENS))
+    parts = []
+    for number in chosen_pages(total, page, pages):
+        first, last = number * PART_TOKENS, min((number + 1) * PART_TOKENS, len(ids))
+        records = id_records(tokenizer, ids[first:last], first=first)
+        parts.append(
+            {"page": number, "label": f"Tokens {first + 1:,}–{last:,} of {len(ids):,}", "tokens": records}
+        )
+    figures = [_figure(len(ids), "token"), _unknowns(tokenizer, np.asarray(ids))]
+    return {"figures": figures, "notes": [], "pages": total, "parts": parts}

@@ -1,0 +1,1 @@
+"""Draws the explanations of a selected span of text."""

@@ -1,0 +1,1 @@
+"""Draws how the model split one word."""

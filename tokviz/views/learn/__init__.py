@@ -1,0 +1,1 @@
+"""Draws the small views of the lessons."""

@@ -1,0 +1,1 @@
+"""Draws the statistics of tokenizers on a corpus."""

@@ -1,0 +1,93 @@
+"""Charts of corpus figures. A tokenizer has the same place in the theme's colours in both."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tokviz.analysis.stats import Figures, Stats
+from tokviz.views.core.figures import new_figure, plot_label
+from tokviz.views.stats.view import percent
+
+METRICS: dict[str, Callable[[Figures], float]] = {
+    "Tokens": lambda figures: figures.tokens,
+    "Bytes per token": lambda figures: figures.bytes_per_token,
+    "Tokens per word": lambda figures: figures.tokens_per_word,
+}
+_NOTABLE_UNKNOWN_RATE = 0.05
+_BINS = 40
+_GREY = "#8a91a3"
+
+
+def cost_figure(stats: Stats, metric: str) -> go.Figure:
+    """A group of bars for each corpus. A bar that owes its size to unknown tokens is hatched."""
+    figure, places = new_figure(height=250), list(range(len(stats.corpora)))
+    for index, total in enumerate(stats.totals):
+        rows = stats.rows[index :: len(stats.totals)]
+        figure.add_bar(
+            x=places,
+            y=list(map(METRICS[metric], rows)),
+            name=_name(total),
+            hovertext=list(map(_hover, rows)),
+            hoverinfo="text",
+            marker_pattern={"shape": ["/" * _is_unknown(row) for row in rows], "solidity": 0.35, "size": 6},
+            offsetgroup=str(index),
+        )
+    if any(map(_is_unknown, stats.rows)):
+        _explain_hatching(figure)
+    ticks = [plot_label(_short(name, 24)) for name in stats.corpora]
+    figure.update_xaxes(tickvals=places, ticktext=ticks, range=[-0.5, len(places) - 0.5])
+    return figure.update_layout(yaxis_title=metric.lower(), barmode="group", showlegend=True)
+
+
+def _explain_hatching(figure: go.Figure) -> None:
+    marker = {"color": _GREY, "pattern": {"shape": "/", "solidity": 0.35, "size": 4}}
+    name = f"over {_NOTABLE_UNKNOWN_RATE:.0%} unknown tokens: the text is lost, not cheap"
+    figure.add_bar(x=[0], y=[0], name=name, marker=marker, offsetgroup="0", hoverinfo="skip")
+
+
+def _is_unknown(figures: Figures) -> bool:
+    return figures.unknown_rate > _NOTABLE_UNKNOWN_RATE
+
+
+def _hover(row: Figures) -> str:
+    return (
+        f"{_name(row)} on {plot_label(row.corpus)}<br>{row.tokens:,} tokens, "
+        f"{percent(row.unknown_rate)} unknown<br>{row.bytes_per_token:.2f} bytes per token"
+    )
+
+
+def length_figure(columns: Sequence[Figures], max_length: int) -> go.Figure:
+    """How many texts have each length. The last bar takes in the rare texts that are longer still."""
+    figure = new_figure(height=300)
+    longest = max(figures.percentile(100) for figures in columns)
+    reach = min(longest, 2 * max(figures.percentile(99) for figures in columns)) + 1
+    width = -(-reach // _BINS)
+    bins = -(-reach // width)
+    spans = [f"{i * width:,}" + f"–{(i + 1) * width - 1:,}" * (width > 1) for i in range(bins)]
+    if longest >= bins * width:
+        spans[-1] = f"{(bins - 1) * width:,} or more"
+    for figures in columns:
+        places = np.minimum(np.array(list(figures.lengths)) // width, bins - 1)
+        texts = np.bincount(places, list(figures.lengths.values()), bins).astype(int).tolist()
+        figure.add_bar(
+            x=[(i + 0.5) * width - 0.5 for i in range(bins)],
+            y=texts,
+            name=_name(figures),
+            hovertext=[f"{n:,} with {span} tokens" for n, span in zip(texts, spans, strict=True)],
+            hoverinfo="text+name",
+        )
+    if max_length <= bins * width:
+        label = {"annotation_text": f"max_length {max_length:,}", "annotation_position": "top right"}
+        figure.add_vline(max_length, line={"dash": "dash", "color": _GREY}, **label)
+    if columns[0].texts < 10:
+        figure.update_yaxes(dtick=1)
+    return figure.update_layout(xaxis_title="tokens in one text", yaxis_title="texts", bargap=0.1)
+
+
+def _name(figures: Figures) -> str:
+    return plot_label(_short(figures.tokenizer, 32))
+
+
+def _short(name: str, length: int) -> str:
+    return name if len(name) <= length else "…" + name[1 - length :]

@@ -1,0 +1,127 @@
+"""Corpus figures as a table, for the app, notebooks, the terminal and spreadsheets."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from tokviz.analysis.stats import Figures, Line, Stats
+from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
+from tokviz.errors import counted
+from tokviz.views.core.spreadsheet import to_csv
+from tokviz.views.core.view import View
+
+LEFT_OUT = "Special tokens, padding and truncation are left out of the counts."
+SAMPLE_CREDIT = "The sample is eight model-written sentences in each of 16 languages."
+_SHOWN_LINES = 10
+_SHOWN_CHARS = 200
+
+
+@dataclass(frozen=True)
+class Measure:
+    label: str
+    meaning: str
+    show: Callable[[Figures], str]
+
+
+def percent(share: float) -> str:
+    """Rounding never turns some into none, or most into all."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def _part(count: int, share: float) -> str:
+    return f"{count:,} ({percent(share)})" if count else "0"
+
+
+def measures(max_length: int) -> Iterator[Measure]:
+    yield Measure("Tokens", LEFT_OUT, lambda f: f"{f.tokens:,}")
+    yield Measure("Bytes per token", "UTF-8 bytes. Higher is cheaper.", lambda f: f"{f.bytes_per_token:.2f}")
+    yield Measure(
+        "Tokens per word",
+        "A word is what stands between white space, so this means little for Chinese, Japanese or Thai.",
+        lambda f: f"{f.tokens_per_word:.2f}",
+    )
+    yield Measure("Unknown", "Tokens with the unknown id.", lambda f: _part(f.unknown_tokens, f.unknown_rate))
+    yield Measure(
+        "Byte fallback",
+        "Tokens such as <0xE6>, for characters that the vocabulary lacks.",
+        lambda f: _part(f.byte_fallback_tokens, f.byte_fallback_rate),
+    )
+    yield Measure(
+        "Vocabulary used", "Distinct tokens that occur.", lambda f: _part(f.vocab_used, f.vocab_share)
+    )
+    yield Measure(
+        "Round-trip failures",
+        "Texts that decoding does not give back exactly.",
+        lambda f: _part(f.round_trip_failures, f.round_trip_failure_rate),
+    )
+    yield Measure(
+        "Median / 95% / longest",
+        "Tokens in one text.",
+        lambda f: " / ".join(f"{f.percentile(share):,}" for share in (50, 95, 100)),
+    )
+    room = "The limit includes the special tokens that a model's input would get."
+    yield Measure(
+        f"Texts cut at {max_length:,}",
+        room,
+        lambda f: _part((cut := f.cut(max_length)).texts, cut.text_share),
+    )
+    yield Measure(
+        f"Tokens lost at {max_length:,}",
+        room,
+        lambda f: _part((cut := f.cut(max_length)).tokens, cut.token_share),
+    )
+    yield Measure("Counted by", "The tokenizers library, or tokviz's own engine.", lambda f: f.engine)
+
+
+def describe(figures: Figures) -> str:
+    """`12 texts, 80 words, 431 bytes`."""
+    sizes = (("text", figures.texts), ("word", figures.words), ("byte", figures.bytes))
+    column = f" in the column “{figures.column}”" if figures.column else ""
+    return ", ".join(counted(size, noun) for noun, size in sizes) + column
+
+
+def lines_of(lines: Sequence[Line], corpus: str | None) -> list[Line]:
+    return [line for line in lines if corpus in (None, line.corpus)][:_SHOWN_LINES]
+
+
+def figures_view(stats: Stats, corpus: str | None, *, max_length: int) -> View:
+    return View("stats/view", {"figures": _figures(stats.of(corpus), max_length)})
+
+
+def lines_view(lines: Sequence[Line], *, empty: str) -> View:
+    """In the app, a click sends the event "open" with the line's index."""
+    return View("stats/view", {"lines": _lines(lines, empty)})
+
+
+def notebook_view(stats: Stats) -> View:
+    differences = _lines(lines_of(stats.differences, None), "Every text has as many tokens in each.")
+    payload = {
+        "notes": [f"{describe(stats.totals[0])}. {LEFT_OUT}", *stats.notices],
+        "figures": _figures(stats.totals, DEFAULT_MAX_LENGTH),
+        "lines": differences if len(stats.totals) > 1 else None,
+    }
+    return View("stats/view", payload, "Tokenizers on a corpus")
+
+
+def _figures(columns: Sequence[Figures], max_length: int) -> dict[str, object]:
+    return {
+        "names": [figures.tokenizer for figures in columns],
+        "rows": [[m.label, m.meaning, list(map(m.show, columns))] for m in measures(max_length)],
+    }
+
+
+def _lines(lines: Sequence[Line], empty: str) -> dict[str, object]:
+    return {
+        "names": list(lines[0].tokens) if lines else [],
+        "rows": [
+            [line.corpus, line.line, line.text[:_SHOWN_CHARS], list(line.tokens.values())] for line in lines
+        ],
+        "empty": empty,
+    }
+
+
+def stats_csv(stats: Stats, *, max_length: int) -> bytes:
+    rows = [row.to_dict(max_length=max_length) for row in stats.rows]
+    header = [name for name in rows[0] if name != "lengths"]
+    return to_csv(header, ([row[name] for name in header] for row in rows))

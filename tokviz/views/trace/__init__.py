@@ -1,0 +1,1 @@
+"""Draws a trace: the tokens, and the steps that led to them."""

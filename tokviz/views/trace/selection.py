@@ -1,0 +1,46 @@
+"""What the reader has selected in a trace view."""
+
+import bisect
+from dataclasses import dataclass
+
+from tokviz.engine.trace import Trace
+from tokviz.views.core.paging import Axis
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`text` is `trace.sources[sequence][start:end]`. `index` is the token's, if one token was clicked."""
+
+    sequence: int
+    start: int
+    end: int
+    text: str
+    index: int | None = None
+
+
+def read_selection(trace: Trace, axis: Axis, sent: object) -> Selection | None:
+    """The browser's `{start, end, index, id}`, if it still names some text. It stops at its source's end."""
+    if not isinstance(sent, dict):
+        return None
+    first, last, index = sent.get("start"), sent.get("end"), sent.get("index")
+    if not (isinstance(first, int) and isinstance(last, int) and 0 <= first < len(axis.text)):
+        return None
+    sequence, start = axis.locate(first)
+    source = trace.sources[sequence]
+    end = min(start + max(last - first, 1), len(source))
+    ids = trace.encoding.columns.id
+    clicked = isinstance(index, int) and 0 <= index < len(ids) and int(ids[index]) == sent.get("id")
+    return (
+        Selection(sequence, start, end, source[start:end], index if clicked else None)
+        if start < end
+        else None
+    )
+
+
+def first_difference(old: str, new: str) -> int | None:
+    """Where two texts part, or None if they are equal."""
+    if old == new:
+        return None
+    return bisect.bisect_left(
+        range(min(len(old), len(new))), True, key=lambda n: old[: n + 1] != new[: n + 1]
+    )

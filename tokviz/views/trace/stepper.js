@@ -1,0 +1,235 @@
+// The list of steps, and the chosen step's pieces before and after it.
+import { hue, isGap, tokenStrip } from "../elements/token_chip.js";
+import { button, count, el, link, number, replace, reveal, roving } from "../core/core.js";
+import { direction, graphemes, inReadingOrder, visible } from "../elements/text.js";
+
+// A step that changed nothing has no stage of its own in the payload.
+function stageAt(part, index) {
+  while (!part.stages[index]) index--;
+  return part.stages[index];
+}
+
+// A step is remembered by its key, which outlives edits. Another tokenizer offers the same stage, if it can.
+function chosenStep(steps, key) {
+  if (Number.isInteger(key) && steps[key]) return key;
+  const found = [
+    steps.findIndex((step) => step.key === key),
+    steps.findIndex((step) => step.stage === String(key).split(":")[0]),
+    steps.findIndex((step, i) => i > 0 && step.changed),
+  ];
+  return found.find((index) => index >= 0) ?? 0;
+}
+
+// What each source position has become: its characters, joined.
+function byPosition(stage) {
+  const texts = new Map();
+  for (const piece of stage.pieces ?? []) {
+    [...piece.text].forEach((char, i) => {
+      const at = positionOf(piece, i);
+      texts.set(at, (texts.get(at) ?? "") + char);
+    });
+  }
+  return texts;
+}
+
+const positionOf = (piece, i) =>
+  piece.positions ? piece.positions[i] : piece.start == null ? null : piece.start + i;
+
+// A piece's characters, each linked to its source. `isChanged(char, position, index)` picks those to mark.
+function characters(piece, tag, isChanged) {
+  let index = 0;
+  return graphemes(piece.text).map((grapheme) => {
+    const indices = [...grapheme].map(() => index++);
+    const positions = indices.map((i) => positionOf(piece, i));
+    const changed = [...grapheme].some((char, n) => isChanged(char, positions[n], indices[n]));
+    const node = el(changed ? tag : "span", { class: "char" }, visible(grapheme));
+    if (positions[0] != null) link(node, Math.min(...positions), Math.max(...positions) + 1);
+    return grapheme === "\n" && !piece.boxed ? [node, el("br")] : node;
+  });
+}
+
+const times = (text = "", char) => text.split(char).length - 1;
+
+function textStage(stage, other, tag) {
+  const [mine, theirs] = other?.pieces ? [byPosition(stage), byPosition(other)] : [];
+  const comparable = theirs && !stage.more && !other.more;
+  const items = stage.pieces.map((piece, i) => {
+    const marked = piece.marked && new Set(piece.marked);
+    const isChanged = (char, at, index) =>
+      marked
+        ? marked.has(index)
+        : comparable && at != null && times(mine.get(at), char) > times(theirs.get(at), char);
+    const boxed = stage.boxed || piece.id != null;
+    const kind = piece.id != null ? "piece taken" : boxed ? "piece" : "run";
+    const attributes = { class: kind, style: boxed && hue(piece.colour ?? i), dir: boxed ? "auto" : null };
+    const node = el("span", attributes, characters({ ...piece, boxed }, tag, isChanged));
+    if (piece.id != null) node.title = `An added token, id ${piece.id}: later steps leave it alone`;
+    return {
+      node: boxed ? link(node, piece.start, piece.end) : node,
+      dir: boxed ? direction(piece.text) : "ltr",
+    };
+  });
+  return inReadingOrder(items);
+}
+
+// The pointer selects characters as in any text; the keyboard moves over pieces, or characters if there are none.
+function makeSelectable(box, boxed, onSelect) {
+  const stops = boxed ? ".piece[data-start]" : ".char[data-start]";
+  const spanOf = (first, last) => ({
+    start: Math.min(first.sourceSpan[0], last.sourceSpan[0]),
+    end: Math.max(first.sourceSpan[1], last.sourceSpan[1]),
+  });
+  let first = null;
+  box.addEventListener("pointerdown", (event) => (first = event.target.closest("[data-start]")));
+  box.addEventListener("pointerup", (event) => {
+    const last = event.target.closest("[data-start]");
+    if (!first || !last || event.button) return;
+    const clicked = first === last && last.closest(stops);
+    onSelect(clicked ? spanOf(clicked, clicked) : spanOf(first, last), event);
+    if (!clicked) getSelection().removeAllRanges();
+  });
+  box.addEventListener("keydown", (event) => {
+    if (!["Enter", " "].includes(event.key) || !event.target.sourceSpan) return;
+    event.preventDefault();
+    onSelect(spanOf(event.target, event.target), event);
+  });
+  return roving(box, stops);
+}
+
+function row(name, stage, other, tag, { part, onSelect }) {
+  const tokens = stage.tokens === "final" ? part.tokens.filter((token) => !isGap(token)) : stage.tokens;
+  const attributes = {
+    class: "pieces",
+    role: "group",
+    "aria-label": name,
+    "data-scroll": `${name}-${part.page}`,
+  };
+  let box;
+  if (tokens) {
+    // A step hands on the stored form, so that is what the next one must be seen to receive.
+    const options = { stored: true, words: false, wholes: false, echo: true, label: name, onClick: onSelect };
+    box = tokenStrip(tokens, { ...options, scroll: attributes["data-scroll"] });
+  } else {
+    box = makeSelectable(el("div", attributes, textStage(stage, other, tag)), stage.boxed, onSelect);
+    // A box that scrolls has to be reachable by keyboard even if nothing in it is.
+    if (!box.querySelector('[tabindex="0"]')) box.tabIndex = 0;
+  }
+  if (!box.textContent) box.append(el("span", { class: "aside" }, "nothing"));
+  if (stage.more) box.append(el("span", { class: "aside" }, "… and more than can be shown here"));
+  const size = stage.count != null && el("small", {}, count(stage.count, tokens ? "token" : "piece"));
+  return [el("div", { class: "side" }, name, size), box];
+}
+
+function roundTrip(part, context) {
+  const { text, decoded, verdict, same } = part.roundTrip;
+  return [
+    row("Decoded", decoded, null, "ins", context),
+    !same && row("Original", text, null, "del", context),
+    el("p", { class: `verdict ${same ? "good" : "bad"}` }, verdict),
+  ];
+}
+
+function rows(steps, index, context) {
+  const { part } = context;
+  const after = stageAt(part, index);
+  if (index === 0) return row("Text", after, null, "ins", context);
+  const before = stageAt(part, index - 1);
+  if (steps[index].error)
+    return [
+      row("Before", before, null, "del", context),
+      el("p", { class: "verdict bad" }, steps[index].error),
+    ];
+  if (index === steps.length - 1)
+    return [row("Before", before, null, "del", context), roundTrip(part, context)];
+  if (!steps[index].changed) return row("Unchanged", after, null, "ins", context);
+  return [row("Before", before, after, "del", context), row("After", after, before, "ins", context)];
+}
+
+function details(steps, index, context) {
+  const { view } = context;
+  const step = steps[index];
+  // The engine's sentences put the names of options in backticks.
+  const summary = step.summary.split("`").map((text, i) => (i % 2 ? el("code", {}, text) : text));
+  const json =
+    step.json &&
+    el(
+      "details",
+      { open: Boolean(view.state.json), ontoggle: ({ target }) => (view.state.json = target.open) },
+      el("summary", { "data-focus": "json" }, "JSON ", el("code", {}, step.path)),
+      el("pre", { "data-scroll": "json", tabindex: 0 }, step.json),
+    );
+  return [
+    el("p", { class: "summary" }, el("b", {}, step.title), " ", summary),
+    el("div", { class: "rows" }, rows(steps, index, context)),
+    json,
+  ];
+}
+
+function stepButton(step, index, chosen, choose) {
+  const state = index === 0 ? "" : step.changed ? "changed the text" : "changed nothing";
+  return el(
+    "button",
+    {
+      role: "tab",
+      class: `step${step.changed || index === 0 ? "" : " idle"}`,
+      "aria-selected": String(index === chosen),
+      "data-stage": step.stage,
+      "data-focus": `step-${index}`,
+      title: state && `This step ${state}`,
+      onclick: () => choose(index, true),
+    },
+    el("span", { class: "name" }, step.title),
+    el("small", {}, step.group),
+  );
+}
+
+// Returns the stepper, and the controls that move through it.
+export function stepper(steps, context) {
+  const { view } = context;
+  let chosen = chosenStep(steps, view.state.step);
+  const panel = el("div", { class: "step-panel", role: "tabpanel", "aria-label": "The chosen step" });
+  const place = el("span", { class: "muted" });
+  const buttons = steps.map((step, i) => stepButton(step, i, chosen, choose));
+  const list = el(
+    "div",
+    {
+      class: "steps",
+      role: "tablist",
+      "aria-label": "Steps",
+      "aria-orientation": "vertical",
+      "data-scroll": "steps",
+    },
+    buttons,
+  );
+
+  function draw() {
+    replace(panel, details(steps, chosen, context));
+    place.textContent = `Step ${number(chosen + 1)} of ${number(steps.length)}`;
+  }
+
+  function choose(index, focus) {
+    if (!steps[index]) return;
+    if (focus) buttons[index].focus({ preventScroll: true });
+    chosen = index;
+    view.keep({ step: steps[index].key });
+    buttons.forEach((node, i) => node.setAttribute("aria-selected", String(i === index)));
+    reveal(buttons[index]);
+    draw();
+    context.onDraw();
+  }
+
+  roving(list, ".step", (node) => choose(buttons.indexOf(node)));
+  draw();
+  const move = (text, name, by) =>
+    button(text, () => choose(chosen + by), { "aria-label": name, "data-focus": name });
+  const arrows = el(
+    "span",
+    { class: "choice" },
+    move("◂ Back", "Back a step", -1),
+    move("Next ▸", "Next step", 1),
+  );
+  return {
+    node: el("div", { class: "stepper" }, list, panel),
+    controls: el("span", { class: "bar end" }, place, arrows),
+  };
+}

@@ -1,0 +1,152 @@
+"""The trace view: the tokens, and a stepper over everything that led to them."""
+
+import bisect
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from tokviz.engine.text.pieces import Pieces
+from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.trace import Step, Trace
+from tokviz.views.core.paging import PART_CHARS, Part
+from tokviz.views.core.view import View
+from tokviz.views.elements.token_chip import Record
+from tokviz.views.encode.tokens import TokenPager
+from tokviz.views.notebook import NOTEBOOK_PAGES
+from tokviz.views.trace.explained import NOTEBOOK_BYTES, with_explanations
+from tokviz.views.trace.round_trip import compare_round_trip, is_lossless
+from tokviz.views.trace.stepper import decode_part, decoder_stage, text_stage
+
+# About 100 kB of English, in a file of some megabytes.
+EXPORTED_PAGES = 50
+_JSON_CHARS = 3_000
+_JSON_ADDED_TOKENS = 10
+
+_STAGE_NAMES = {
+    "input": "Input",
+    "added_tokens": "Added tokens",
+    "normalizer": "Normalizer",
+    "piece_normalizer": "Piece normalizer",
+    "pre_tokenizer": "Pre-tokenizer",
+    "model": "Model",
+    "truncation": "Truncation",
+    "post_processor": "Post-processor",
+    "padding": "Padding",
+    "decoder": "Decoder",
+}
+
+
+def trace_view(trace: Trace, *, pages: int = 1) -> View:
+    return TraceViews(trace).view(pages=pages)
+
+
+def notebook_view(trace: Trace) -> View:
+    return with_explanations(trace_view(trace, pages=NOTEBOOK_PAGES), trace, room=NOTEBOOK_BYTES)
+
+
+def export_page(trace: Trace) -> str:
+    """One HTML file that steps and hovers offline."""
+    return with_explanations(trace_view(trace, pages=EXPORTED_PAGES), trace).to_page()
+
+
+class TraceViews:
+    """Views of one trace. The work that concerns the whole text is done once, for all of its parts."""
+
+    def __init__(self, trace: Trace) -> None:
+        modelled = next(step.pieces.state for step in trace.steps if step.stage == "model")
+        assert isinstance(modelled, Columns)
+        self.trace, self._pager = trace, TokenPager(trace.encoding, modelled)
+        self.axis = self._pager.axis
+        self._failed = trace.steps[-1].error is not None
+        self._lossless = not self._failed and is_lossless(trace.sources, trace.decoded)
+
+    def page_at(self, position: int) -> int:
+        return bisect.bisect_right(self._pager.parts, position, key=lambda part: part.start) - 1
+
+    def view(self, *, page: object = 0, pages: int = 1, panels: Sequence[Record] = ()) -> View:
+        """`pages` parts from `page` on. `panels` are the app's tabs: `{key, title, explains}`."""
+        payload = self._pager.overview()
+        verdict = "fails" if self._failed else "exact" if self._lossless else "lossy"
+        payload["figures"].append(
+            {"label": "round trip", "value": verdict, "tone": "good" if self._lossless else "bad"}
+        )
+        payload.update(steps=list(_steps(self.trace.steps)), panels=list(panels))
+        payload["parts"] = [self._part(part) for part in self._pager.chosen(page, pages)]
+        name = self.trace.tokenizer.name
+        return View("trace/view", payload, f"Trace through {name}" if name else "Trace")
+
+    def _part(self, part: Part) -> Record:
+        record = self._pager.tokens(part)
+        tokenizer, tokens = self.trace.tokenizer, [token for token in record["tokens"] if "id" in token]
+        decoded = decode_part(tokenizer, tokens)
+        stages = [*self._stages(part), *(decoder_stage(tokenizer, texts, tokens) for texts in decoded)]
+        return {**record, "stages": stages, "roundTrip": self._round_trip(part, "".join(decoded[-1]))}
+
+    def _stages(self, part: Part) -> Iterator[Record | None]:
+        """Up to the decoder. A step that changed nothing gives None."""
+        steps = [step for step in self.trace.steps if step.stage != "decoder"]
+        last = max(index for index, step in enumerate(steps) if step.changed or step.stage == "model")
+        boxed = len(self.trace.sources) > 2
+        for index, step in enumerate(steps):
+            state = step.pieces.state
+            if not step.changed and step.stage not in ("input", "model"):
+                yield None
+            elif isinstance(state, Pieces):
+                boxed = boxed or step.stage == "pre_tokenizer"
+                yield text_stage(state, self.axis, part, boxed=boxed)
+            elif index == last:
+                yield {"tokens": "final", "count": len(state)}
+            elif isinstance(state, Columns):
+                tokens, more = self._pager.records(state, part)
+                yield {"tokens": tokens, "count": len(state), "more": more}
+
+    def _round_trip(self, part: Part, decoded: str) -> Record:
+        text, start, decoded = self.axis.text[part.start : part.end], part.start, decoded[: 4 * PART_CHARS]
+        # Decoded on its own, a part is treated as a text's beginning and end, which often lose a space.
+        if part.page > 0:
+            start += len(text) - len(text.lstrip(" "))
+            text, decoded = text.lstrip(" "), decoded.lstrip(" ")
+        if not part.last:
+            text, decoded = text.rstrip(" "), decoded.rstrip(" ")
+        if self._lossless and len(self._pager.parts) > 1:
+            decoded = text  # the whole text is known to come back, even where a cut falls inside a token
+        joints = self.axis.joints(part.start, part.end)
+        return compare_round_trip(text, decoded, start=start, joints=joints, lossless=self._lossless)
+
+
+def _steps(steps: Sequence[Step]) -> Iterator[Record]:
+    seen: Counter[str] = Counter()
+    for step in steps:
+        seen[step.stage] += 1
+        name = _STAGE_NAMES[step.stage]
+        yield {
+            "key": f"{step.stage}:{seen[step.stage]}",
+            "stage": step.stage,
+            "title": step.component or name,
+            "group": _group(step, seen[step.stage]),
+            "summary": step.summary,
+            "error": step.error,
+            "changed": step.changed,
+            "path": step.path,
+            "json": _json(step.config),
+        }
+
+
+def _group(step: Step, number: int) -> str:
+    """The small print beside a step's title."""
+    if step.stage == "added_tokens" and number > 1:
+        return "after normalizing"
+    return _STAGE_NAMES[step.stage].lower() if step.component else ""
+
+
+def _json(config: object) -> str | None:
+    if config is None:
+        return None
+    if isinstance(config, list) and (more := len(config) - _JSON_ADDED_TOKENS) > 0:
+        config = [*config[:_JSON_ADDED_TOKENS], f"… {more:,} more"]
+    text = json.dumps(config, ensure_ascii=False, indent=2)
+    return (
+        text
+        if len(text) <= _JSON_CHARS
+        else f"{text[:_JSON_CHARS]}\n… {len(text) - _JSON_CHARS:,} more characters"
+    )

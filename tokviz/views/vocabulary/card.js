@@ -1,0 +1,77 @@
+// One token: what it is made of, whether a text can produce it, and its relatives.
+import { formToggle } from "../elements/token_chip.js";
+import { button, count, el, number, roving } from "../core/core.js";
+import { mergeTree, standing } from "../explain/model/merge_tree.js";
+import { act, loneChip } from "../elements/paged_table.js";
+import { codePoint, isolated } from "../elements/text.js";
+
+const VERDICTS = { reached: ["Reachable", "good"], unreachable: ["Unreachable", "bad"], "none found": ["No text found", ""] };
+const FOLDED = 6;
+
+const section = (title, ...body) => el("section", {}, el("h3", {}, title), body);
+
+function heading({ token, weight, about }) {
+  const weighed = token.weight != null && (weight === "rank" ? `merge rank ${number(token.weight)}` : `score ${token.weight.toFixed(3)}`);
+  const facts = [token.script !== "None" && token.script, count(token.size, "byte"), weighed].filter(Boolean);
+  return el(
+    "header",
+    { class: token.length > 16 && "long" },
+    loneChip(token),
+    el(
+      "div",
+      {},
+      el("p", {}, el("b", {}, `id ${token.id}`), ", stored as ", isolated(token.stored, { class: "text mono" })),
+      el("p", { class: "muted" }, el("span", { title: about }, token.sort), ` · ${facts.join(" · ")}`),
+    ),
+  );
+}
+
+function characters(data, view) {
+  const line = ({ char, hex, name }) =>
+    el("tr", {}, el("td", { class: "char" }, char && isolated(char)), el("td", { class: "mono" }, char ? codePoint(char) : ""), el("td", { class: "mono" }, hex), el("td", { class: "muted" }, name));
+  const folds = data.characters.length > FOLDED + 1 && !view.state.unfolded;
+  const shown = folds ? data.characters.slice(0, FOLDED) : data.characters;
+  const unfold = () => {
+    view.keep({ unfolded: true });
+    view.redraw();
+  };
+  const rest = data.token.length - shown.length;
+  return section(
+    "Code points and bytes",
+    el("table", { class: "characters" }, el("tbody", {}, shown.map(line))),
+    folds ? button(`Show ${number(rest)} more`, unfold) : rest > 0 && el("p", { class: "muted" }, `… and ${number(rest)} more`),
+  );
+}
+
+function tree({ tree, token }, view) {
+  if (!tree) return null;
+  const onPick = view.live ? (step) => act(view, "pick", tree.nodes[tree.leaves + step].id) : undefined;
+  const roots = standing(tree);
+  const stops = roots.length > 1 && el("p", { class: "muted" }, `Merging its symbols stops at ${roots.length} tokens, short of id ${token.id}.`);
+  return section("Merge tree", mergeTree(tree, { stored: view.state.stored ?? false, onPick }), stops);
+}
+
+function relatives(title, tokens, total, view) {
+  const onClick = view.live ? (token) => act(view, "pick", token.id) : undefined;
+  // "the" and "##the" read alike, so a prefix or suffix is always shown.
+  const hasAffix = (token) => token.stored !== token.text && token.stored.includes(token.text);
+  const chips = tokens.map((token) => loneChip(token, { onClick, stored: view.state.stored || hasAffix(token) }));
+  const more = total > tokens.length && el("span", { class: "muted" }, `… and ${number(total - tokens.length)} more`);
+  const list = roving(el("div", { class: "relatives", role: "group", "aria-label": title }, chips, more), "button.token");
+  return section([title, " ", el("span", { class: "muted" }, total ? number(total) : "none")], list);
+}
+
+export function render(data, view) {
+  const [verdict, tone] = VERDICTS[data.reach.verdict];
+  return el(
+    "article",
+    { class: "token-card", "aria-label": `Token ${data.token.id}`, "data-card-id": data.token.id },
+    heading(data),
+    el("p", { class: `reach ${tone}` }, el("b", {}, `${verdict}. `), data.reach.reason),
+    el("div", { class: "bar" }, view.live && data.has_text && button("Open in the stepper", () => act(view, "step", true), { class: "button primary" }), formToggle(view)),
+    tree(data, view),
+    characters(data, view),
+    relatives("Case and spacing variants", data.variants, data.variants.length, view),
+    relatives(data.weight === "rank" ? "Tokens built from it" : "Longer tokens that hold it", data.built, data.built_count, view),
+  );
+}

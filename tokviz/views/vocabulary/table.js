@@ -1,0 +1,71 @@
+// A page of a vocabulary's tokens. Sorting, paging and searching happen in Python, over all of them.
+import { tokenStrip } from "../elements/token_chip.js";
+import { count, el, number } from "../core/core.js";
+import { act, filterButtons, loneChip, row, rowsBox, rowsPager } from "../elements/paged_table.js";
+import { isolated } from "../elements/text.js";
+
+const WEIGHTS = {
+  rank: ["Rank", "The place of the merge that makes it; earlier merges win"],
+  score: ["Score", "Its log probability; higher scores win"],
+};
+
+function head(data, view) {
+  const digits = String(Math.max(0, ...data.rows.map((token) => token.id))).length;
+  const columns = [
+    ["id", "Id", "", `${Math.max(digits, 4) * 7.5 + 14}px`, true],
+    ["token", "Stored", "As the file spells it"],
+    ["text", "Readable", "The text that it stands for"],
+    ["bytes", "Bytes", "In UTF-8; sorts by their number", "13%"],
+    ["length", "Length", "In characters", "58px", true],
+    ["script", "Script", "", "68px"],
+    ["kind", "Kind", "", "86px"],
+    data.weight && [data.weight, ...WEIGHTS[data.weight], "56px", true],
+  ];
+  return columns.filter(Boolean).map(([name, label, title, width, numeric]) => {
+    const order = data.sort === name && (data.descending ? "descending" : "ascending");
+    const text = `${label}${order ? (data.descending ? "↓" : "↑") : ""}`;
+    const sorter = el("button", { type: "button", "data-focus": `sort-${name}`, onclick: () => act(view, "sort", name) }, text);
+    return el("th", { scope: "col", title, class: numeric && "number", style: width && `width:${width}`, "aria-sort": order }, view.live ? sorter : text);
+  });
+}
+
+function tokenRow(token, data, view) {
+  const weight = token.weight == null ? "" : data.weight === "score" ? token.weight.toFixed(2) : token.weight;
+  const cells = [
+    el("td", { class: "number" }, String(token.id)),
+    el("td", { class: "form", title: token.stored }, isolated(token.stored)),
+    el("td", {}, loneChip(token)),
+    el("td", { class: "raw", title: `${count(token.size, "byte")}: ${token.hex}` }, token.hex),
+    el("td", { class: "number" }, String(token.length)),
+    el("td", { title: token.script }, token.script),
+    el("td", { title: data.kinds[token.sort] }, token.sort),
+    data.weight && el("td", { class: "number" }, String(weight)),
+  ];
+  const attributes = { "data-token-id": token.id, "data-focus": `row-${token.id}`, "aria-selected": String(token.id === data.selected) };
+  return row(view, attributes, cells, () => act(view, "pick", token.id));
+}
+
+function spelling(data, view) {
+  if (!data.spelling.length) return null;
+  const onClick = view.live ? (token) => act(view, "pick", token.id) : undefined;
+  const more = data.spelling_count > data.spelling.length && "…";
+  return el(
+    "div",
+    { class: "bar spelling" },
+    el("span", { class: "muted" }, `No one token is this text. It is encoded as ${count(data.spelling_count, "token")}:`),
+    tokenStrip(data.spelling, { onClick, echo: true, lines: false, label: "The tokens of the text" }),
+    more,
+  );
+}
+
+export function render(data, view) {
+  const all = data.found === data.size;
+  const total = el("span", { role: "status" }, el("b", {}, number(data.found)), all ? " tokens" : ` of ${count(data.size, "token")}`);
+  const rows = data.rows.map((token) => tokenRow(token, data, view));
+  return [
+    el("div", { class: "bar over" }, total, filterButtons(data, view), rowsPager(data, view)),
+    data.note && !data.spelling.length && el("p", { class: "note" }, data.note),
+    spelling(data, view),
+    rowsBox(data, view, "Tokens", head(data, view), rows, data.empty),
+  ];
+}

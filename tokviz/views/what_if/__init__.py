@@ -1,0 +1,1 @@
+"""Draws the effect of what-if edits."""

@@ -1,0 +1,45 @@
+// The edited tokenizer's tokens above the original's. Tokens that only one side has stand out.
+import { formToggle, tokenStrip } from "../elements/token_chip.js";
+import { count, el, number } from "../core/core.js";
+import { bringIntoSight } from "../elements/scroll_into_view.js";
+import { isolated } from "../elements/text.js";
+
+const identity = (token) => `${token.id} ${token.start} ${token.end} ${token.count}`;
+
+function verdict({ edits, sameIds, sameColumns, sides: [original, edited] }) {
+  if (!edits.length) return "No edits yet: switch a step off, or change an option.";
+  if (!sameIds) return "The ids change.";
+  if (!sameColumns) return "The same ids, but offsets, word ids or type ids change.";
+  return original.decoded === edited.decoded ? "Nothing changes for this text." : "The same ids, but they decode differently.";
+}
+
+function side(name, own, other, { stored, words, decodes, difference }) {
+  const strip = tokenStrip(own.tokens, { stored, words, echo: name === "Original", label: `${name} tokens`, scroll: name, lines: false });
+  const shared = new Set(other.tokens.map(identity));
+  for (const chip of strip.querySelectorAll(".token")) chip.classList.add(shared.has(identity(chip.token)) ? "kept" : "changed");
+  return el(
+    "section",
+    { class: `side${strip.querySelector(".changed") ? " differs" : ""}`, "data-side": name },
+    el("p", { class: "side-name" }, el("b", {}, name), ` ${count(own.count, "token")}`, difference ? ` (${difference > 0 ? "+" : "−"}${number(Math.abs(difference))})` : null),
+    strip,
+    decodes && el("p", { class: "decoded" }, el("span", { class: "muted" }, "decodes to "), isolated(own.decoded)),
+  );
+}
+
+export function render(data, view) {
+  bringIntoSight(view);
+  const [original, edited] = data.sides;
+  const wordStarts = ({ tokens }) => tokens.filter((token, i) => token.word != null && token.word !== tokens[i - 1]?.word).map((token) => token.start).join();
+  // Words and decoded text take room, so they are shown only where an edit changes them.
+  const options = { stored: view.state.stored, words: wordStarts(original) !== wordStarts(edited), decodes: original.decoded !== edited.decoded };
+  return [
+    el("div", { class: "bar outcome" }, el("b", { role: "status" }, verdict(data)), el("span", { class: "end" }, formToggle(view))),
+    el(
+      "div",
+      { class: "card" },
+      side("Edited", edited, original, { ...options, difference: edited.count - original.count }),
+      side("Original", original, edited, options),
+    ),
+    el("p", { class: "edits muted" }, data.part, data.edits.map((edit) => el("code", {}, edit))),
+  ];
+}
