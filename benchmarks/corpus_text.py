@@ -9,7 +9,7 @@ from pydoc_data.topics import topics
 
 from huggingface_hub import hf_hub_download
 
-from tokviz.formats.corpus import Reading
+from tokviz.formats.corpus import CorpusPass
 from tokviz.formats.corpus.languages import language_sample
 
 SUFFIXES = {"lines": ".txt", "one-line": ".txt", "jsonl": ".jsonl", "parquet": ".parquet"}
@@ -21,7 +21,7 @@ def tokenizer_file() -> str:
 
 def lines(megabytes: float) -> Iterator[str]:
     """Some words are made up, so that no cache of words can hold them all."""
-    languages = [" ".join(text for _, text in Reading(corpus)).split() for corpus in language_sample()]
+    languages = [" ".join(text for _, text in CorpusPass(corpus)).split() for corpus in language_sample()]
     languages += [" ".join(topics.values()).split()] * 2 * len(languages)
     chance, size = random.Random(0), 0
     while size < megabytes * 1e6:

@@ -13,7 +13,7 @@ from huggingface_hub import hf_hub_download
 import tokviz
 from tokviz.analysis.vocabulary import Listing
 from tokviz.analysis.vocabulary.query import Query
-from tokviz.analysis.vocabulary.statistics import census
+from tokviz.analysis.vocabulary.statistics import vocabulary_statistics
 from tokviz.analysis.vocabulary.table import Table
 from tokviz.views.vocabulary.table import table_view
 
@@ -39,7 +39,7 @@ def seconds(work: Callable[[], object], runs: int = 3) -> list[float]:
 
 def first_table(path: str) -> Table:
     table = Table(tokviz.load(path))
-    census(table)
+    vocabulary_statistics(table)
     answer(table, Query())
     return table
 

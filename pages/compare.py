@@ -6,7 +6,7 @@ from tokviz.ui.widgets.options import encode_options
 
 encode_options(("a", "b"))
 
-# Only the open section runs. One that needs the text is `@live` and draws `editor.text_input()` itself.
+# Only the open section runs. A section that needs the text draws `editor.text_input()` itself.
 sections(
     "compare",
     {

@@ -3,7 +3,7 @@
 from tokviz.ui.pages.pipeline import encode, explain
 from tokviz.ui.pages.pipeline.trace import Panel, show_trace
 from tokviz.ui.pages.pipeline.what_if import what_if
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets.editor import text_input
 from tokviz.ui.widgets.options import encode_options
 
@@ -18,7 +18,7 @@ PANELS = [
 ]
 
 
-@live
+@guarded_fragment
 def body() -> None:
     show_trace(text_input(doubled=False), PANELS)
 

@@ -9,11 +9,11 @@ import tokviz
 from tests.support import DATA, ROOT, hub_file, outside_file, python_with_tokenizers_1
 from tokviz import TokvizError, limits
 from tokviz.analysis.stats import batches
-from tokviz.formats.corpus import Reading
+from tokviz.formats.corpus import CorpusPass
 from tokviz.formats.corpus.languages import language_sample
 
 SAMPLES = ["wordpiece", "byte-bpe", "sentencepiece-bpe", "unigram", "wordlevel-stories"]
-TEXTS = [text for corpus in language_sample() for _, text in Reading(corpus)]
+TEXTS = [text for corpus in language_sample() for _, text in CorpusPass(corpus)]
 TEXTS += ["  two  spaces ", "a [SEP] b <s> c <|endoftext|>", "🤗\u200b ﬁ ²", "\u200b", "x" * 300, "a\tb"]
 
 

@@ -13,15 +13,15 @@ PAGE = f"""
 import hashlib, json, sys, time
 sys.path.insert(0, {str(ROOT)!r})
 import streamlit as st
-from tokviz.ui import safe
-from tokviz.ui.editor import editor, set_text
-from tokviz.ui.guard import live
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.editor import editor, set_text
+from tokviz.ui.shell.guard import guarded_fragment
 
 st.sidebar.selectbox("Any", ["one"])
 st.button("Reset", on_click=set_text, args=("own", "from Python"))
 moved = st.checkbox("Move")
 
-@live
+@guarded_fragment
 def body():
     with st.expander("Box", expanded=True) if moved else st.container():
         text = editor("own", "start", examples={{"Lines": "a\\r\\nb"}})

@@ -9,7 +9,7 @@ import tokviz
 from tests.damage import SOUND, added, damaged, step
 from tests.support import python_with_tokenizers_1
 from tests.verdicts import verdicts
-from tokviz.engine.pipeline_parts import find_faults
+from tokviz.engine.pipeline_parts import find_load_errors
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def _is_object_as_list(fault):
 def test_damaged_files_load_exactly_when_the_library_loads_them():
     files = [damaged(seed) for seed in range(600, 1200)]
     for text, verdict in zip(files, verdicts(files), strict=True):
-        faults = find_faults(json.loads(text))
+        faults = find_load_errors(json.loads(text))
         if verdict == "refuses":
             assert faults, text
         else:
@@ -56,4 +56,6 @@ def test_format_2_refuses_unknown_keys_and_fills_in_what_its_converter_does():
     ]
     configs = [{"version": "2.0", "model": model, **change} for change in changes]
     judged = verdicts(map(json.dumps, configs), python=python_with_tokenizers_1())
-    assert [bool(find_faults(config)) for config in configs] == [verdict == "refuses" for verdict in judged]
+    assert [bool(find_load_errors(config)) for config in configs] == [
+        verdict == "refuses" for verdict in judged
+    ]

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tokviz import TokvizError, limits
-from tokviz.formats.corpus import ColumnError, Corpus, Reading
+from tokviz.formats.corpus import ColumnError, Corpus, CorpusPass
 from tokviz.formats.corpus.languages import language_sample
 
 TEXTS = ["Hello, world", 'She said "hi"; twice', " café 東京 🤗"]
@@ -19,7 +19,7 @@ JSONL = "".join(json.dumps({"id": 1, "text": text}) + "\n" for text in TEXTS)
 
 
 def reading(name, data, **options):
-    return Reading(Corpus(name, data.encode() if isinstance(data, str) else data, **options))
+    return CorpusPass(Corpus(name, data.encode() if isinstance(data, str) else data, **options))
 
 
 def texts(name, data, **options):
@@ -172,4 +172,4 @@ def test_records_and_unpacked_uploads_are_bounded(monkeypatch):
 
 
 def test_the_sample_has_as_many_sentences_in_each_language():
-    assert [len(list(Reading(corpus))) for corpus in language_sample()] == [8] * 16
+    assert [len(list(CorpusPass(corpus))) for corpus in language_sample()] == [8] * 16

@@ -14,7 +14,7 @@ from tests.support import ROOT, hub_file
 from tokviz import limits
 from tokviz.ui.session import state, workspace
 from tokviz.ui.session.cache import Cache, share
-from tokviz.ui.session.result_budget import Allowance, Results
+from tokviz.ui.session.result_budget import ResultBudget, Results
 
 PROSE = (ROOT / "sample_configs" / "languages.txt").read_text(encoding="utf-8")
 
@@ -27,7 +27,7 @@ def holding(allowance, **sizes):
 
 
 def test_the_visitor_who_has_been_idle_longest_makes_room():
-    allowance = Allowance(100)
+    allowance = ResultBudget(100)
     busy, idle = holding(allowance, busy=40), holding(allowance, idle=40)
     allowance.charge(busy, {"busy": 40})
     new = holding(allowance, new=40)
@@ -35,7 +35,7 @@ def test_the_visitor_who_has_been_idle_longest_makes_room():
 
 
 def test_a_shared_tokenizer_counts_once_and_a_visitor_who_left_not_at_all():
-    allowance = Allowance(100)
+    allowance = ResultBudget(100)
     staying = [holding(allowance, gpt2=60) for _ in range(30)]
     left = weakref.ref(holding(allowance, left=40))
     holding(allowance, new=40)
@@ -44,7 +44,7 @@ def test_a_shared_tokenizer_counts_once_and_a_visitor_who_left_not_at_all():
 
 
 def test_a_visitor_whose_results_were_dropped_gets_them_back(monkeypatch):
-    monkeypatch.setattr(state, "ALLOWANCE", Allowance(1))
+    monkeypatch.setattr(state, "ALLOWANCE", ResultBudget(1))
     first = open_page(text="one")
     assert first.session_state["results"]
     open_page(text="two")

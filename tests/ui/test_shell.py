@@ -7,9 +7,9 @@ import pytest
 from tests.apptest import open_page, shown_text
 from tests.support import ROOT
 
-HEAD = "import streamlit as st\nfrom tokviz.ui import safe, state\n"
+HEAD = "import streamlit as st\nfrom tokviz.ui.widgets import safe, state\n"
 SHOW_IDS = """
-from tokviz.ui.options import encode_options
+from tokviz.ui.widgets.options import encode_options
 encode_options()
 given = state.workspace().input()
 st.json(state.tokenizer().encode(given.text, given.pair, add_special_tokens=given.special_tokens).tokens)
@@ -75,9 +75,9 @@ def test_a_files_own_truncation_is_pointed_out_and_can_be_overridden(shell):
 
 def test_only_the_open_section_runs(shell):
     bodies = "{'One': lambda: safe.text('first'), 'Two': lambda: safe.text('second')}"
-    at = shell(pipeline=f"from tokviz.ui.sections import sections\nsections('s', {bodies})")
+    at = shell(pipeline=f"from tokviz.ui.shell.sections import sections\nsections('s', {bodies})")
     assert "first" in shown_text(at) and "second" not in shown_text(at)
-    at.session_state["workspace"].handed["section"] = "Two"
+    at.session_state["workspace"].page_args["section"] = "Two"
     assert "second" in shown_text(at.run()) and "first" not in shown_text(at)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import tokviz
 from tests.support import DATA, ROOT
-from tokviz.analysis.duplicate_special_tokens import doubled_notice
+from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.views.core import paging
 from tokviz.views.core.marks import visible, visible_bytes
 from tokviz.views.encode.tokens import tokens_view
@@ -125,7 +125,7 @@ def test_first_difference():
     [("[CLS] a", '"[CLS]" is'), ("[CLS] a [SEP]", '"[CLS]" and "[SEP]" are'), ("a [CLS] [CLS] a", None)],
 )
 def test_a_token_from_both_text_and_template_is_noticed(text, doubled):
-    notice = doubled_notice(load("wordpiece").encode(text))
+    notice = duplicate_notice(load("wordpiece").encode(text))
     assert notice is None if doubled is None else notice.startswith(doubled)
 
 

@@ -11,9 +11,9 @@ _END_CHARS = 200
 _END_WORDS = 4
 
 
-def doubled_at_ends(tokenizer: Tokenizer, text: Text, pair: Text | None = None) -> str | None:
+def duplicates_at_ends(tokenizer: Tokenizer, text: Text, pair: Text | None = None) -> str | None:
     """`doubled_notice`, at the same cost for a text of any length: only its two ends are encoded."""
-    return doubled_notice(tokenizer.encode(_ends(text), None if pair is None else _ends(pair)))
+    return duplicate_notice(tokenizer.encode(_ends(text), None if pair is None else _ends(pair)))
 
 
 def _ends(text: Text) -> Text:
@@ -23,7 +23,7 @@ def _ends(text: Text) -> Text:
     return [str(_ends(word)) for word in words]
 
 
-def doubled_notice(encoding: Encoding) -> str | None:
+def duplicate_notice(encoding: Encoding) -> str | None:
     """A sentence for the user if a template's token stands next to the same token from the text."""
     columns = encoding.columns
     inserted, written = (columns.special == 1) & (columns.attention == 1), columns.source >= 0

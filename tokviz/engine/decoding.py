@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from operator import index
 
-from tokviz.engine.pipeline import Observer, blaming, unobserved
-from tokviz.engine.pipeline_parts import Parts
+from tokviz.engine.pipeline import Observer, errors_at, unobserved
+from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.stages.decoders import ByteLevel2
-from tokviz.engine.text.byte_level import all_in_letters, to_letters
+from tokviz.engine.text.byte_level import all_in_alphabet, to_alphabet
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.schema import MAX_ID
 from tokviz.limits import max_pipeline_chars
@@ -28,11 +28,13 @@ def checked_ids(ids: Iterable[int]) -> list[int]:
     return numbers
 
 
-def id_to_token(parts: Parts, id: int) -> str | None:
+def id_to_token(parts: PipelineParts, id: int) -> str | None:
     return parts.added.forms.get(id, parts.model.vocabulary.tokens.get(id))
 
 
-def decode(parts: Parts, ids: list[int], *, skip_special_tokens: bool, observe: Observer = unobserved) -> str:
+def decode(
+    parts: PipelineParts, ids: list[int], *, skip_special_tokens: bool, observe: Observer = unobserved
+) -> str:
     """Ids that the tokenizer does not know are skipped, as in the library."""
     known = {id: token for id in set(ids) if (token := id_to_token(parts, id)) is not None}
     if skip_special_tokens:
@@ -53,14 +55,14 @@ def decode(parts: Parts, ids: list[int], *, skip_special_tokens: bool, observe: 
     else:
         limit = max_pipeline_chars(sum(map(len, tokens)))
         for decoder in parts.decoders:
-            with blaming(decoder.path):
+            with errors_at(decoder.path):
                 tokens = decoder.apply(tokens, limit)
                 decoder.check_size(sum(map(len, tokens)), limit)
             observe("decoder", decoder, tokens)
     return "".join(tokens)
 
 
-def _as_letters(parts: Parts, id: int, added_form: str) -> str:
+def _as_letters(parts: PipelineParts, id: int, added_form: str) -> str:
     """Version 1.0 decodes a byte-level model whatever the decoder is, and prefers the model's entry."""
     token = parts.model.vocabulary.tokens.get(id)
-    return to_letters(added_form.encode()) if token is None else all_in_letters(token)
+    return to_alphabet(added_form.encode()) if token is None else all_in_alphabet(token)

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tokviz.engine.text.arrays import Ints
-from tokviz.engine.text.token_columns import Columns, Run
+from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
 from tokviz.errors import LimitError
 from tokviz.limits import max_overflow_tokens
 
@@ -29,13 +29,13 @@ class Encoding:
     """The fields of the library's `Encoding`, with offsets in code points. Each is built on access."""
 
     def __init__(
-        self, run: Run, tokenizer: "Tokenizer", sources: tuple[str, ...], untruncated_length: int
+        self, run: TokenSequence, tokenizer: "Tokenizer", sources: tuple[str, ...], untruncated_length: int
     ) -> None:
         self._run, self._untruncated_length = run, untruncated_length
         self.tokenizer, self.sources = tokenizer, sources
 
     @property
-    def columns(self) -> Columns:
+    def columns(self) -> TokenColumns:
         return self._run.columns
 
     @cached_property

@@ -9,20 +9,20 @@ from itertools import pairwise
 import numpy as np
 
 from tokviz.engine.config.component import Component
-from tokviz.engine.pipeline_parts import Parts
+from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.stages.model import tokenize
 from tokviz.engine.stages.normalizers import Normalizer
 from tokviz.engine.stages.piece_normalizers import PieceNormalizer
 from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.stages.pre_tokenizers import PreTokenizer
 from tokviz.engine.text.pieces import Pieces
-from tokviz.engine.text.token_columns import Columns, Run, join
+from tokviz.engine.text.token_columns import TokenColumns, TokenSequence, join
 from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
 
 Text = str | Sequence[str]
 #: Told of each step's result. A step without a component is named by a key of `recorder.PLAIN_STEPS`.
-Observer = Callable[[Stage, Component | str, Pieces | list[Run] | list[str]], None]
+Observer = Callable[[Stage, Component | str, Pieces | list[TokenSequence] | list[str]], None]
 
 
 def unobserved(stage: Stage, component: Component | str, result: object) -> None:
@@ -61,7 +61,7 @@ def _strings(text: object) -> Sequence[str]:
 
 
 @contextmanager
-def blaming(path: str) -> Iterator[None]:
+def errors_at(path: str) -> Iterator[None]:
     """Make sure that an error names the place in the file that caused it."""
     try:
         yield
@@ -71,26 +71,26 @@ def blaming(path: str) -> Iterator[None]:
         raise
 
 
-def cut_into_words(parts: Parts, sources: Sequence[str], observe: Observer = unobserved) -> Pieces:
+def cut_into_words(parts: PipelineParts, sources: Sequence[str], observe: Observer = unobserved) -> Pieces:
     """Every stage before the model."""
 
     def run(
         stage: Stage, components: Sequence[Normalizer | PieceNormalizer | PreTokenizer], pieces: Pieces
     ) -> Pieces:
         for component in components:
-            with blaming(component.path):
+            with errors_at(component.path):
                 pieces = component.apply(pieces)
             observe(stage, component, pieces)
         return pieces
 
     pieces = Pieces.of(sources)
     observe("input", "input", pieces)
-    with blaming("added_tokens"):
+    with errors_at("added_tokens"):
         pieces = parts.added.raw.apply(pieces)
     observe("added_tokens", "added_tokens", pieces)
     pieces = run("normalizer", parts.normalizers, pieces)
     if parts.normalizers or parts.added.normalized.tokens:
-        with blaming("added_tokens"):
+        with errors_at("added_tokens"):
             pieces = parts.added.normalized.apply(pieces)
     if parts.added.normalized.tokens:
         observe("added_tokens", "normalized_tokens", pieces)
@@ -100,16 +100,20 @@ def cut_into_words(parts: Parts, sources: Sequence[str], observe: Observer = uno
 
 
 def run_pipeline(
-    parts: Parts, given: Input, request: Request, observe: Observer = unobserved
-) -> tuple[Run, int]:
+    parts: PipelineParts, given: Input, request: Request, observe: Observer = unobserved
+) -> tuple[TokenSequence, int]:
     """The finished tokens, and how many the model made."""
     columns = tokenize(parts.model, cut_into_words(parts, given.sources, observe), given.sources)
-    return finish(parts, columns, given, request, observe), len(columns)
+    return post_process(parts, columns, given, request, observe), len(columns)
 
 
-def finish(
-    parts: Parts, columns: Columns, given: Input, request: Request, observe: Observer = unobserved
-) -> Run:
+def post_process(
+    parts: PipelineParts,
+    columns: TokenColumns,
+    given: Input,
+    request: Request,
+    observe: Observer = unobserved,
+) -> TokenSequence:
     """Every stage after the model."""
     runs = _runs(columns, given)
     observe("model", parts.model, runs)
@@ -118,7 +122,7 @@ def finish(
         runs = parts.truncation.apply(runs, added if request.add_special_tokens else 0)
         observe("truncation", parts.truncation, runs)
     if parts.config.get("post_processor") is not None:
-        runs = [run.all_changed(partial(Run.as_sequence, sequence=i)) for i, run in enumerate(runs)]
+        runs = [run.all_changed(partial(TokenSequence.as_sequence, sequence=i)) for i, run in enumerate(runs)]
     elif len(runs) == 2:
         runs = [run.as_sequence(index) for index, run in enumerate(runs)]
     for processor in parts.post_processors:
@@ -131,13 +135,17 @@ def finish(
     return run
 
 
-def _runs(columns: Columns, given: Input) -> list[Run]:
+def _runs(columns: TokenColumns, given: Input) -> list[TokenSequence]:
     """One run for each text. A pre-split text's word ids are the numbers of its words."""
     if given.texts == ((1, False),):
-        return [Run(columns)]
+        return [TokenSequence(columns)]
     runs = []
     bounds = pairwise([0, given.texts[0][0], len(given.sources)])
     for type_id, ((_, is_split), (first, stop)) in enumerate(zip(given.texts, bounds, strict=False)):
         part = columns[slice(*np.searchsorted(columns.source, [first, stop]))]
-        runs.append(Run(part.with_rows(type_id=type_id, word=part.source - first if is_split else part.word)))
+        runs.append(
+            TokenSequence(
+                part.with_rows(type_id=type_id, word=part.source - first if is_split else part.word)
+            )
+        )
     return runs

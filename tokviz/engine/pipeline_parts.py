@@ -14,13 +14,13 @@ from tokviz.engine.stages.post_processors import POST_PROCESSORS, PostProcessor
 from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS, PreTokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.schema import (
-    Fault,
+    FieldError,
     Format,
     InvalidTokenizerError,
     Json,
-    choice_fault,
+    choice_error,
     closest,
-    type_fault,
+    type_error,
     validate,
 )
 
@@ -41,7 +41,7 @@ KEYS_2 = (*KEYS_1, "piece_normalizer", "role_to_token")
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
+class PipelineParts:
     config: Json
     format: Format
     added_tokens: tuple[AddedToken, ...]
@@ -67,7 +67,7 @@ def format_of(config: Json) -> Format:
     return "2.0" if config.get("version") == "2.0" else "1.0"
 
 
-def find_faults(config: Json) -> tuple[Fault, ...]:
+def find_load_errors(config: Json) -> tuple[FieldError, ...]:
     """Every reason for which the library version of the file's format refuses it."""
     try:
         read_parts(config)
@@ -76,7 +76,7 @@ def find_faults(config: Json) -> tuple[Fault, ...]:
     return ()
 
 
-def read_parts(config: Json, previous: Parts | None = None) -> Parts:
+def read_parts(config: Json, previous: PipelineParts | None = None) -> PipelineParts:
     """Parts that `previous` made from the very same JSON objects are reused, which makes an edit cheap."""
     format = format_of(config)
     old = previous if previous and previous.format == format else None
@@ -119,32 +119,32 @@ def read_parts(config: Json, previous: Parts | None = None) -> Parts:
         padding,
         decoders,
     )
-    return Parts(config, format, tokens, added, *stages)
+    return PipelineParts(config, format, tokens, added, *stages)
 
 
-def _top_level_faults(config: Json, format: Format) -> list[Fault]:
+def _top_level_faults(config: Json, format: Format) -> list[FieldError]:
     faults = []
     if config.get("version", "1.0") != format:
-        faults.append(choice_fault(("version",), config["version"], ["1.0", "2.0"]))
+        faults.append(choice_error(("version",), config["version"], ["1.0", "2.0"]))
     known = KEYS_1 if format == "1.0" else KEYS_2
     problem = f"format {format} has no such key, and the library refuses it"
     for key in (key for key in config if key not in known):
         faults.append(
-            Fault((key,), "unknown-key", problem, closest(key, (k for k in known if k not in config)))
+            FieldError((key,), "unknown-key", problem, closest(key, (k for k in known if k not in config)))
         )
     if (
         format == "2.0"
         and (roles := config.get("role_to_token")) is not None
         and not (isinstance(roles, dict) and all(isinstance(token, str) for token in roles.values()))
     ):
-        faults.append(type_fault(("role_to_token",), roles, "an object of roles and tokens"))
+        faults.append(type_error(("role_to_token",), roles, "an object of roles and tokens"))
     return faults
 
 
-def _read_added_tokens(config: Json, format: Format, faults: list[Fault]) -> tuple[AddedToken, ...]:
+def _read_added_tokens(config: Json, format: Format, faults: list[FieldError]) -> tuple[AddedToken, ...]:
     raw: Any = config.get("added_tokens", [])
     if not isinstance(raw, list):
-        faults.append(type_fault(("added_tokens",), raw, "a list"))
+        faults.append(type_error(("added_tokens",), raw, "a list"))
         return ()
     spec = AddedToken if format == "1.0" else AddedToken2
     tokens = (validate(spec, token, ("added_tokens", index), faults) for index, token in enumerate(raw))
@@ -158,4 +158,4 @@ def _build_added(
         return AddedVocabulary.build(tokens, model.vocabulary, normalizers, format)
     except TokvizError as error:
         problem = f"the normalizer fails on the tokens that are marked normalized: {error}"
-        raise InvalidTokenizerError([Fault(("added_tokens",), "invalid", problem)]) from None
+        raise InvalidTokenizerError([FieldError(("added_tokens",), "invalid", problem)]) from None

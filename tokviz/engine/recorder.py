@@ -1,10 +1,10 @@
 """Keeps what each step produced, with the words that explain it."""
 
 from tokviz.engine.config.component import Component
-from tokviz.engine.pipeline_parts import Parts
+from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.text.pieces import Pieces
-from tokviz.engine.text.token_columns import Columns, Run
-from tokviz.engine.trace import PieceList, Stage, Step
+from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
+from tokviz.engine.trace import Stage, Step, StepOutput
 from tokviz.errors import TokvizError
 from tokviz.formats.json.paths import value_at
 
@@ -30,22 +30,22 @@ _LARGE = {"vocab": "entries", "merges": "merges", "precompiled_charsmap": "chara
 
 
 class Recorder:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: PipelineParts) -> None:
         self._parts = parts
         self.steps: list[Step] = []
 
     def observe(
-        self, stage: Stage, component: Component | str, result: Pieces | list[Run] | list[str]
+        self, stage: Stage, component: Component | str, result: Pieces | list[TokenSequence] | list[str]
     ) -> None:
-        self._add(stage, component, PieceList(_flat(stage, result)), None)
+        self._add(stage, component, StepOutput(_flat(stage, result)), None)
 
     def decoder_failed(self, error: TokvizError) -> None:
         done = sum(step.stage == "decoder" for step in self.steps)
-        self._add("decoder", self._parts.decoders[done], PieceList([]), str(error))
+        self._add("decoder", self._parts.decoders[done], StepOutput([]), str(error))
 
-    def _add(self, stage: Stage, component: Component | str, pieces: PieceList, error: str | None) -> None:
+    def _add(self, stage: Stage, component: Component | str, pieces: StepOutput, error: str | None) -> None:
         before = self.steps[-1].pieces if self.steps else None
-        if before is not None and isinstance(pieces.state, Columns):
+        if before is not None and isinstance(pieces.state, TokenColumns):
             pieces.words = before if stage == "model" else before.words
         if isinstance(component, str):
             name, (path, summary) = None, PLAIN_STEPS[component]
@@ -63,12 +63,14 @@ class Recorder:
         return [raw for raw, token in listed if token.normalized == (name == "normalized_tokens")]
 
 
-def _flat(stage: Stage, result: Pieces | list[Run] | list[str]) -> Pieces | Columns | list[str]:
+def _flat(
+    stage: Stage, result: Pieces | list[TokenSequence] | list[str]
+) -> Pieces | TokenColumns | list[str]:
     if isinstance(result, Pieces):
         return result
     if stage == "decoder":
         return [text for text in result if isinstance(text, str)]
-    return Columns.joined([run.columns for run in result if isinstance(run, Run)])
+    return TokenColumns.joined([run.columns for run in result if isinstance(run, TokenSequence)])
 
 
 def _abridged(config: dict[str, object]) -> dict[str, object]:

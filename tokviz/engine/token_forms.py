@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tokviz.engine.models import BPE, WordPiece
-from tokviz.engine.pipeline_parts import Parts
+from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.stages import decoders, normalizers, piece_normalizers, pre_tokenizers
 from tokviz.engine.text.byte_level import token_bytes
 
@@ -11,7 +11,7 @@ _METASPACES = (pre_tokenizers.Metaspace, piece_normalizers.Metaspace, decoders.M
 
 
 @dataclass(frozen=True)
-class Reading:
+class TokenMeaning:
     #: The text in UTF-8, without prefix or suffix. A byte-level token may hold part of a character.
     data: bytes
     #: It carries the continuation prefix.
@@ -23,7 +23,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Spelling:
+class TokenConventions:
     """The conventions of one tokenizer's vocabulary."""
 
     byte_level: bool
@@ -35,7 +35,7 @@ class Spelling:
     literal: frozenset[str]
 
     @classmethod
-    def of(cls, parts: Parts) -> "Spelling":
+    def of(cls, parts: PipelineParts) -> "TokenConventions":
         model, components = parts.model, parts.components
         return cls(
             byte_level=model.reads_bytes
@@ -48,11 +48,11 @@ class Spelling:
             literal=frozenset(parts.added.ids),
         )
 
-    def read(self, token: str) -> Reading:
+    def read(self, token: str) -> TokenMeaning:
         if self.byte_tokens and (byte := decoders.byte_of_token(token)) is not None:
-            return Reading(bytes([byte]), is_byte=True)
+            return TokenMeaning(bytes([byte]), is_byte=True)
         if token in self.literal:
-            return Reading(token.encode())
+            return TokenMeaning(token.encode())
         continues = bool(self.prefix) and token.startswith(self.prefix) and token != self.prefix
         token = token.removeprefix(self.prefix) if continues else token
         ends_word = bool(self.suffix) and token.endswith(self.suffix)
@@ -60,10 +60,10 @@ class Spelling:
         data = token_bytes(token) if self.byte_level else token.encode()
         if self.space_marker:
             data = data.replace(self.space_marker.encode(), b" ")
-        return Reading(data, continues, ends_word=ends_word)
+        return TokenMeaning(data, continues, ends_word=ends_word)
 
 
-def _space_marker(parts: Parts) -> str:
+def _space_marker(parts: PipelineParts) -> str:
     for component in parts.components:
         if isinstance(component, _METASPACES):
             return component.replacement

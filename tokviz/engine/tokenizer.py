@@ -12,12 +12,12 @@ from tokviz.engine.encoding import Encoding
 from tokviz.engine.explain import Explanation, explain
 from tokviz.engine.models import BPE, Model
 from tokviz.engine.pipeline import Input, Observer, Text, run_pipeline, unobserved
-from tokviz.engine.pipeline_parts import KEYS_2, Parts, read_parts
+from tokviz.engine.pipeline_parts import KEYS_2, PipelineParts, read_parts
 from tokviz.engine.recorder import Recorder
 from tokviz.engine.stages.added_tokens import AddedVocabulary
 from tokviz.engine.stages.length import Padding, Truncation
 from tokviz.engine.stages.post_processors import Request
-from tokviz.engine.token_forms import Spelling
+from tokviz.engine.token_forms import TokenConventions
 from tokviz.engine.trace import Piece, Trace
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at, with_value
@@ -75,8 +75,8 @@ class Tokenizer:
         return self._file_notices
 
     @cached_property
-    def spelling(self) -> Spelling:
-        return Spelling.of(self.parts)
+    def spelling(self) -> TokenConventions:
+        return TokenConventions.of(self.parts)
 
     @property
     def byte_level(self) -> bool:
@@ -145,11 +145,11 @@ class Tokenizer:
     def with_parts(self, **parts: Any) -> "Tokenizer":
         """A variant that no file can describe, for replaying what other implementations do.
 
-        The keywords are fields of `Parts`, such as `model` and `added`.
+        The keywords are fields of `PipelineParts`, such as `model` and `added`.
         """
         return self.variant(replace(self.parts, **parts))
 
-    def variant(self, parts: Parts) -> "Tokenizer":
+    def variant(self, parts: PipelineParts) -> "Tokenizer":
         """A tokenizer of the same name with these parts."""
         variant = copy.copy(self)
         variant.parts = parts

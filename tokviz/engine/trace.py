@@ -10,7 +10,7 @@ import numpy as np
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, Strings, strings
 from tokviz.engine.text.pieces import Pieces
-from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.text.token_columns import TokenColumns
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
@@ -42,16 +42,16 @@ class Piece:
     #: Before the model: the source position of each character of `text`.
     positions: Ints | None = field(default=None, compare=False, repr=False)
     #: For a token: its list and its place there, by which `Tokenizer.explain` finds its word.
-    origin: "tuple[PieceList, int] | None" = field(default=None, compare=False, repr=False)
+    origin: "tuple[StepOutput, int] | None" = field(default=None, compare=False, repr=False)
 
 
-class PieceList(Sequence[Piece]):
+class StepOutput(Sequence[Piece]):
     """A step's pieces, held in arrays (-1 for none). A `Piece` is made when it is asked for."""
 
-    def __init__(self, state: Pieces | Columns | list[str]) -> None:
+    def __init__(self, state: Pieces | TokenColumns | list[str]) -> None:
         self.state = state
         #: For tokens: the pieces that the model was given.
-        self.words: PieceList | None = None
+        self.words: StepOutput | None = None
         self.texts: Strings
         if isinstance(state, Pieces):
             self.texts, self.starts, self.ends, self.sequences = (
@@ -61,7 +61,7 @@ class PieceList(Sequence[Piece]):
                 state.source,
             )
             self.ids, self.word_ids = state.added, np.broadcast_to(np.int64(-1), len(state))
-        elif isinstance(state, Columns):
+        elif isinstance(state, TokenColumns):
             self.texts, self.starts, self.ends, self.sequences = (
                 state.token,
                 state.start,
@@ -114,8 +114,8 @@ class Step:
     path: str
     config: object = field(repr=False)
     summary: str = field(repr=False)
-    pieces: PieceList = field(repr=False)
-    before: PieceList | None = field(repr=False)
+    pieces: StepOutput = field(repr=False)
+    before: StepOutput | None = field(repr=False)
     #: Why a decoder step has no result. An error in an earlier stage is raised instead.
     error: str | None = None
 
@@ -126,7 +126,7 @@ class Step:
             return False
         if self.stage == "model" or self.error:
             return bool(len(old) or len(new))
-        if isinstance(old.state, Columns) and isinstance(new.state, Columns):
+        if isinstance(old.state, TokenColumns) and isinstance(new.state, TokenColumns):
             return not np.array_equal(old.state.numbers, new.state.numbers)
         if self.stage == "decoder":
             return not np.array_equal(old.texts, new.texts)
@@ -151,7 +151,7 @@ class Trace:
         return "".join(self.steps[-1].pieces.texts.tolist())
 
     @property
-    def words(self) -> PieceList:
+    def words(self) -> StepOutput:
         """The pieces that the model was given."""
         before = next(step.before for step in self.steps if step.stage == "model")
         assert before is not None

@@ -15,9 +15,9 @@ from tokviz.runtimes.child import Child, ChildError, Outcome
 __all__ = [
     "Decode",
     "Encode",
+    "LibraryRun",
     "Outcome",
     "Result",
-    "Run",
     "is_installed",
     "run_tokenizers",
     "run_transformers",
@@ -54,7 +54,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Run:
+class LibraryRun:
     library: str
     version: str | None
     """None if the library could not be imported."""
@@ -91,7 +91,7 @@ def run_tokenizers(
     *,
     python: str | os.PathLike[str] | None = None,
     seconds: float | None = None,
-) -> Run:
+) -> LibraryRun:
     """Load the text of a tokenizer.json in `tokenizers` 0.23 or 1.x, and run the requests.
 
     `python` is another environment's interpreter. `seconds` replaces the time limit of the batch.
@@ -107,7 +107,7 @@ def run_transformers(
     *,
     python: str | os.PathLike[str] | None = None,
     seconds: float | None = None,
-) -> Run:
+) -> LibraryRun:
     """Run the requests in transformers' AutoTokenizer, never with code from the repository.
 
     A string is always a Hub id and a `Path` always a folder, so text from a web page opens no server path.
@@ -134,7 +134,7 @@ def _run(
     load_seconds: float,
     requests: Sequence[Encode | Decode],
     seconds: float | None,
-) -> Run:
+) -> LibraryRun:
     version = loaded = None
     results: list[Result] = []
     ending: list[Result] = []
@@ -151,7 +151,7 @@ def _run(
         ending = [Result(error.outcome, str(error))]
     first = next((each for each in results + ending if each.outcome is not Outcome.OK), Result())
     results += ending * (len(requests) - len(results))
-    return Run(library, version, first.outcome, first.message, loaded, tuple(results))
+    return LibraryRun(library, version, first.outcome, first.message, loaded, tuple(results))
 
 
 def _answer(child: Child, request: Encode | Decode, deadline: float, budget: float) -> Result:

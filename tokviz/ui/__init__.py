@@ -1,13 +1,14 @@
 """Streamlit glue. A page is a thin script over these modules; the shell has drawn the sidebar picker already.
 
-    from tokviz.ui import safe, state
-    from tokviz.ui.editor import text_input
-    from tokviz.ui.guard import live
-    from tokviz.ui.options import encode_options
+    from tokviz.ui.session import state
+    from tokviz.ui.widgets import safe
+    from tokviz.ui.widgets.editor import text_input
+    from tokviz.ui.shell.guard import guarded_fragment
+    from tokviz.ui.widgets.options import encode_options
 
     encode_options()                 # sidebar controls, so outside the fragment
 
-    @live                            # a keystroke reruns only this; a TokvizError becomes a message
+    @guarded_fragment                # a keystroke reruns only this; a TokvizError becomes a message
     def body() -> None:
         given = text_input()         # the shared editor
         trace = state.tokenizer().trace(given.text, given.pair, add_special_tokens=given.special_tokens)

@@ -11,7 +11,7 @@ from tests.damage import BYTE_LEVEL, METASPACE, SOUND, damaged, step, template
 from tests.support import python_with_tokenizers_1
 from tests.verdicts import verdicts
 from tokviz.analysis.check import RULES, Checker
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 
 _SAVE = """
 import json, sys, tokenizers
@@ -100,5 +100,5 @@ def test_the_note_about_version_1_appears_exactly_when_it_refuses_the_file():
     configs = list(_pipelines())
     judged = verdicts(map(json.dumps, configs), python=python_with_tokenizers_1())
     for config, verdict in zip(configs, judged, strict=True):
-        hits = list(RULES["refused-by-tokenizers-1"].check(Subject(config)))
+        hits = list(RULES["refused-by-tokenizers-1"].check(RuleContext(config)))
         assert bool(hits) == (verdict == "refuses"), (config["pre_tokenizer"], config.get("post_processor"))

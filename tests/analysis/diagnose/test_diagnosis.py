@@ -10,7 +10,7 @@ import tokviz
 from tests.support import DATA, ROOT, hub_file, python_with_tokenizers_1
 from tokviz.analysis.diagnose.align_ids import align
 from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
-from tokviz.analysis.duplicate_special_tokens import doubled_at_ends
+from tokviz.analysis.duplicate_special_tokens import duplicates_at_ends
 from tokviz.views.diagnose.view import PART_COLUMNS, DiagnosisViews
 
 CASES = [json.loads(line) for line in (DATA / "mismatch" / "cases.jsonl").read_text().splitlines()]
@@ -101,8 +101,8 @@ def test_a_worked_example_shows_its_own_cause_first(example):
 
 def test_a_doubled_bos_is_noticed_in_a_long_text():
     tok = tokviz.load("sentencepiece-bpe")
-    assert '"<s>" is doubled' in doubled_at_ends(tok, "<s>" + "word " * 100_000)
-    assert doubled_at_ends(tok, "word <s>" * 1_000 + ".") is None
+    assert '"<s>" is doubled' in duplicates_at_ends(tok, "<s>" + "word " * 100_000)
+    assert duplicates_at_ends(tok, "word <s>" * 1_000 + ".") is None
 
 
 def test_alignment_keeps_every_id_in_order_and_finds_its_way_back():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import tokviz
 from tokviz import limits
 from tokviz.analysis.vocabulary import regexes
-from tokviz.analysis.vocabulary.packed_strings import Texts
+from tokviz.analysis.vocabulary.packed_strings import PackedStrings
 
 
 def tokens(listing):
@@ -152,7 +152,7 @@ def test_the_bulk_search_agrees_with_the_regex_module(expression, ignore_case):
         return
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(regexes, "BULK", 0)
-        found = Texts(STRINGS).regexes.matching(expression, ignore_case=ignore_case)
+        found = PackedStrings(STRINGS).regexes.matching(expression, ignore_case=ignore_case)
     assert found.tolist() == [bool(pattern.search(string)) for string in STRINGS]
 
 

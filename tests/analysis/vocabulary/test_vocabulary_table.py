@@ -8,7 +8,7 @@ import pytest
 
 import tokviz
 from tests.support import DATA, hub_file
-from tokviz.analysis.vocabulary.statistics import census
+from tokviz.analysis.vocabulary.statistics import vocabulary_statistics
 from tokviz.views.vocabulary.charts import id_map_figure
 from tokviz.views.vocabulary.table import listing_csv
 
@@ -66,7 +66,7 @@ def test_ranks_and_scores_are_the_file_s(real):
 
 def test_a_huge_id_is_one_gap_and_costs_nothing():
     vocabulary = tokviz.vocabulary(DATA / "faulty" / "id-2e9.json")
-    counts = census(vocabulary.table)
+    counts = vocabulary_statistics(vocabulary.table)
     assert counts.gaps == ((1, 1_999_999_999),)
     assert sum(counts.lanes[-1].counts) == 1_999_999_999
     assert len(id_map_figure(counts, None).data) == len(counts.lanes)
@@ -85,14 +85,14 @@ def test_tokens_that_share_an_id_are_both_listed(words):
 @pytest.mark.parametrize("tokens", [[], [""], ["", "a"]])
 def test_empty_vocabularies_and_tokens(words, tokens):
     vocabulary = tokviz.vocabulary(words(tokens))
-    assert census(vocabulary.table).size == len(vocabulary.to_pandas()) == len(tokens)
+    assert vocabulary_statistics(vocabulary.table).size == len(vocabulary.to_pandas()) == len(tokens)
     assert len(vocabulary.search("a")) == len(vocabulary.search(".", mode="regex")) == tokens.count("a")
     assert [vocabulary.card(row.id).row for row in vocabulary] == list(vocabulary)
     assert tokviz.compare_vocabularies(words(tokens), words(["z"])).verdict == "disjoint"
 
 
 def test_the_census_counts_every_token_once(real):
-    counts = census(real("gpt2").table)
+    counts = vocabulary_statistics(real("gpt2").table)
     assert {sum(tally.values()) for tally in (counts.scripts, counts.kinds, counts.lengths)} == {50257}
     lanes = {lane.name: lane.counts for lane in counts.lanes}
     assert (lanes["Single bytes"][0], lanes["Special, added"][-1], counts.gaps) == (256, 1, ())

@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.edits import Edit, History, apply_edits
 from tokviz.analysis.check.findings import Finding, Findings, Fix, Severity, in_order
-from tokviz.analysis.check.rule import Hit, Phase, Rule
+from tokviz.analysis.check.rule import Phase, Rule, Violation
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import unreadable
 from tokviz.engine.tokenizer import Tokenizer
@@ -36,9 +36,9 @@ def check(
 class Checker:
     """One run: call `quick`, then `slow`."""
 
-    def __init__(self, subject: Subject | None, problem: str = "") -> None:
+    def __init__(self, context: RuleContext | None, problem: str = "") -> None:
         """Without a subject the file holds no tokenizer at all, and `problem` says why."""
-        self.subject, self.problem = subject, problem
+        self.context, self.problem = context, problem
         self._history = History()
         self._assumed: dict[str, None] = {}
         self._seen: set[tuple[str, str, str]] = set()
@@ -47,32 +47,32 @@ class Checker:
     def of(cls, source: Source | Tokenizer | RawFile, *, loaded: Tokenizer | None = None) -> "Checker":
         """`loaded` is the source's own tokenizer, if the caller has it already."""
         if isinstance(source, Tokenizer):
-            return cls(Subject(source.config, similar=source))
+            return cls(RuleContext(source.config, similar=source))
         file = source if isinstance(source, RawFile) else read_source(source)
         if loaded and not loaded.notices:
-            return cls(Subject(loaded.config, text=file.data.decode(), similar=loaded))
+            return cls(RuleContext(loaded.config, text=file.data.decode(), similar=loaded))
         try:
             document = parse_document(file.data, name=file.name)
         except TokvizError as error:
             return cls(None, str(error))
-        return cls(Subject(document.config, text=document.text, notices=document.notices))
+        return cls(RuleContext(document.config, text=document.text, notices=document.notices))
 
     def quick(self) -> Iterator[Finding]:
-        if self.subject is None:
+        if self.context is None:
             yield Finding(unreadable.code, "error", "", self.problem, "The library refuses the file.")
             return
         yield from self.of_the_text()
         for _ in range(_MAX_LOAD_ROUNDS):
-            before = self.subject
+            before = self.context
             for rule in _rules("load"):
                 yield from self._run(rule)
-            if self.subject is before:
+            if self.context is before:
                 break
         for rule in _rules("run"):
             for _ in range(_MAX_RULE_ROUNDS):
-                before = self.subject
+                before = self.context
                 yield from self._run(rule) if before.loaded else ()
-                if self.subject is before:
+                if self.context is before:
                     break
 
     def of_the_text(self) -> Iterator[Finding]:
@@ -81,39 +81,41 @@ class Checker:
             yield from self._run(rule)
 
     def slow(self, progress: Progress | None = None) -> Iterator[Finding]:
-        if self.subject and self.subject.loaded:
+        if self.context and self.context.loaded:
             run = copy.copy(self)  # so that a run that was interrupted can start again
-            run.subject, run._seen = copy.copy(self.subject), set()
-            run.subject.progress = progress
+            run.context, run._seen = copy.copy(self.context), set()
+            run.context.progress = progress
             for rule in _rules("slow"):
                 yield from run._run(rule)
 
     def _run(self, rule: Rule) -> Iterator[Finding]:
-        assert self.subject
-        hits: list[Hit] = []
+        assert self.context
+        hits: list[Violation] = []
         # A rule that meets a failure has nothing to add to the error that reports that failure.
         with suppress(TokvizError):
-            hits.extend(rule.check(self.subject))
+            hits.extend(rule.check(self.context))
         edits: list[Edit] = []
         for (severity, _), group in _grouped(rule, hits).items():
-            finding = self._finding(rule, severity, group, self.subject)
+            finding = self._finding(rule, severity, group, self.context)
             if (identity := (finding.code, finding.path, finding.message)) not in self._seen:
                 self._seen.add(identity)
                 edits += [e for hit in group if hit.fix and severity == "error" for e in hit.fix.edits]
                 yield finding
         if edits:
-            self._assume_fixed(rule, edits, self.subject)
+            self._assume_fixed(rule, edits, self.context)
 
-    def _assume_fixed(self, rule: Rule, edits: list[Edit], subject: Subject) -> None:
-        fixed = Subject(apply_edits(subject.config, edits), similar=subject.loaded)
+    def _assume_fixed(self, rule: Rule, edits: list[Edit], context: RuleContext) -> None:
+        fixed = RuleContext(apply_edits(context.config, edits), similar=context.loaded)
         if fixed.loaded or rule.phase == "load":
-            self.subject = fixed
+            self.context = fixed
             self._history.record(edits)
             self._assumed[rule.code] = None
 
-    def _finding(self, rule: Rule, severity: Severity, hits: list[Hit], subject: Subject) -> Finding:
+    def _finding(
+        self, rule: Rule, severity: Severity, hits: list[Violation], context: RuleContext
+    ) -> Finding:
         hit = next((hit for hit in hits if hit.text is not None), hits[0])
-        fix = self._joined([hit.fix for hit in hits if hit.fix], subject)
+        fix = self._joined([hit.fix for hit in hits if hit.fix], context)
         return Finding(
             rule.code,
             severity,
@@ -127,7 +129,7 @@ class Checker:
             tuple(self._assumed),
         )
 
-    def _joined(self, fixes: list[Fix], subject: Subject) -> Fix | None:
+    def _joined(self, fixes: list[Fix], context: RuleContext) -> Fix | None:
         """One fix for all, with its edits placed in the file as it was given."""
         if not fixes:
             return None
@@ -135,7 +137,7 @@ class Checker:
         is_uniform = len({fix.description for fix in fixes}) == 1
         return Fix(
             fixes[0].description + ("" if is_uniform else " Likewise for the others."),
-            tuple(replace(e.seen_in(subject.config), keys=self._history.original(e.keys)) for e in edits),
+            tuple(replace(e.seen_in(context.config), keys=self._history.original(e.keys)) for e in edits),
             changes_ids=any(fix.changes_ids for fix in fixes),
             drops_data=any(fix.drops_data for fix in fixes),
             guesses=any(fix.guesses for fix in fixes),
@@ -147,8 +149,8 @@ def _rules(phase: Phase) -> list[Rule]:
     return [rule for rule in RULES.values() if rule.phase == phase]
 
 
-def _grouped(rule: Rule, hits: Iterable[Hit]) -> dict[tuple[Severity, Hashable], list[Hit]]:
-    groups: dict[tuple[Severity, Hashable], list[Hit]] = {}
+def _grouped(rule: Rule, hits: Iterable[Violation]) -> dict[tuple[Severity, Hashable], list[Violation]]:
+    groups: dict[tuple[Severity, Hashable], list[Violation]] = {}
     for hit in hits:
         groups.setdefault((hit.severity or rule.severity, hit.group or _shape(hit.keys)), []).append(hit)
     return groups

@@ -6,10 +6,10 @@ from itertools import islice
 
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.pipeline import cut_into_words
-from tokviz.engine.text.byte_level import to_letters
+from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.formats.json.schema import Fault, InvalidTokenizerError, Json
+from tokviz.formats.json.schema import FieldError, InvalidTokenizerError, Json
 
 ORDINARY = ("Hello world", "the quick brown fox jumps over the lazy dog", "THE YEAR 2024", "a b", "a", "123")
 UNUSUAL = (
@@ -36,7 +36,7 @@ CHARACTERS = tuple(
 _MAX_SEARCHES = 200
 
 
-class Subject:
+class RuleContext:
     def __init__(
         self,
         config: Json,
@@ -49,7 +49,7 @@ class Subject:
         self.config, self.text, self.notices = config, text, notices
         self.progress: Callable[[int, int], None] | None = None
         self._searches = 0
-        self.faults: tuple[Fault, ...] = ()
+        self.faults: tuple[FieldError, ...] = ()
         self.loaded: Tokenizer | None = None
         try:
             self.loaded = similar.with_config(config) if similar else Tokenizer(config)
@@ -88,7 +88,7 @@ class Subject:
         """Each word that the model gets, after the text that it comes from."""
         pieces = cut_into_words(self.tok.parts, texts)
         rows = zip(pieces.source.tolist(), pieces.texts.tolist(), pieces.added.tolist(), strict=True)
-        spell = (lambda word: to_letters(word.encode())) if self.tok.model.reads_bytes else str
+        spell = (lambda word: to_alphabet(word.encode())) if self.tok.model.reads_bytes else str
         return [(texts[source], spell(word)) for source, word, added in rows if added < 0]
 
     def text_of(self, token: str) -> str:

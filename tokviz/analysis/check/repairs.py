@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from tokviz.analysis.check.checker import Checker
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.edits import History, apply_edits
 from tokviz.analysis.check.findings import Finding, Findings, in_order
 from tokviz.analysis.check.rules import RULES
@@ -44,18 +44,20 @@ def repair(
     """
     codes = None if only is None else known_codes(only)
     start = Checker.of(source)
-    if start.subject is None:
+    if start.context is None:
         raise TokvizError(f"{start.problem} There is no tokenizer in it to repair.")
-    original = start.subject
-    subject, applied = _fix_all(original, codes)
+    original = start.context
+    context, applied = _fix_all(original, codes)
     # Any copy is plain JSON, and a rewritten one has no key twice, whether that was asked for or not.
     rewrites = bool(applied) or codes is None or duplicate_key.code in codes
     implied = [f for f in start.of_the_text() if rewrites or f.code != duplicate_key.code]
     rewrites = bool(applied) or any(finding.code == duplicate_key.code for finding in implied)
     text = original.text
     if rewrites or text is None:
-        text = json.dumps(subject.config, ensure_ascii=False, indent=2) + "\n" * rewrites
-    final = Checker(Subject(subject.config, text=None if rewrites else original.text, similar=subject.loaded))
+        text = json.dumps(context.config, ensure_ascii=False, indent=2) + "\n" * rewrites
+    final = Checker(
+        RuleContext(context.config, text=None if rewrites else original.text, similar=context.loaded)
+    )
     remaining = in_order([*final.quick(), *(final.slow() if slow else ())])
     return Repair(text, Findings([*implied, *applied]), remaining)
 
@@ -69,28 +71,28 @@ def known_codes(codes: Iterable[str]) -> set[str]:
     return chosen
 
 
-def _fix_all(subject: Subject, codes: set[str] | None) -> tuple[Subject, list[Finding]]:
-    subject = Subject(subject.config, similar=subject.loaded)
+def _fix_all(context: RuleContext, codes: set[str] | None) -> tuple[RuleContext, list[Finding]]:
+    context = RuleContext(context.config, similar=context.loaded)
     applied: list[Finding] = []
     history, tried = History(), set()
     for _ in range(_MAX_FIXES):
-        for finding in Checker(subject).quick():
+        for finding in Checker(context).quick():
             fix, identity = finding.fix, (finding.code, finding.path, finding.message, finding.count)
             if (
                 fix
                 and identity not in tried
                 and (not fix.optional if codes is None else finding.code in codes)
             ):
-                config = apply_edits(subject.config, fix.edits)
+                config = apply_edits(context.config, fix.edits)
                 # Python takes 1 for true and for 1.0, so only their spelling shows some changes.
-                if config == subject.config and repr(config) == repr(subject.config):
+                if config == context.config and repr(config) == repr(context.config):
                     tried.add(identity)
                     continue
                 path = format_path(history.original(parse_path(finding.path))) if finding.path else ""
                 applied.append(replace(finding, path=path))
                 history.record(fix.edits)
-                subject = Subject(config, similar=subject.loaded)
+                context = RuleContext(config, similar=context.loaded)
                 break
         else:
             break
-    return subject, applied
+    return context, applied

@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Fix, Severity
 from tokviz.formats.json.paths import Keys
-from tokviz.formats.json.schema import Fault, Json
+from tokviz.formats.json.schema import FieldError, Json
 
 #: "file" rules read the text, "load" rules the reasons for refusing it, and the rest a working tokenizer.
 Phase = Literal["file", "load", "run", "slow"]
@@ -22,7 +22,7 @@ EXAMPLE_BASE: Json = {
 
 
 @dataclass(frozen=True)
-class Hit:
+class Violation:
     keys: Keys
     message: str
     effect: str
@@ -36,7 +36,7 @@ class Hit:
     count: int = 1
 
 
-Check = Callable[[Subject], Iterable[Hit]]
+Check = Callable[[RuleContext], Iterable[Violation]]
 
 
 @dataclass(frozen=True)
@@ -68,20 +68,20 @@ def rule(
     return make
 
 
-_CLAIMS: dict[str, Callable[[Fault], bool]] = {}
+_CLAIMS: dict[str, Callable[[FieldError], bool]] = {}
 
 
-def refusal(
-    code: str, example: Json, *, claims: Callable[[Fault], bool]
-) -> Callable[[Callable[[Json, Fault], Hit]], Rule]:
+def load_error_rule(
+    code: str, example: Json, *, claims: Callable[[FieldError], bool]
+) -> Callable[[Callable[[Json, FieldError], Violation]], Rule]:
     """A rule for one kind of fault that stops the file from loading. The first to claim a fault gets it."""
     _CLAIMS[code] = claims
 
-    def make(explain: Callable[[Json, Fault], Hit]) -> Rule:
-        def check(subject: Subject) -> Iterator[Hit]:
-            for fault in filter(claims, subject.faults):
+    def make(explain: Callable[[Json, FieldError], Violation]) -> Rule:
+        def check(context: RuleContext) -> Iterator[Violation]:
+            for fault in filter(claims, context.faults):
                 if next(name for name, claim in _CLAIMS.items() if claim(fault)) == code:
-                    yield explain(subject.config, fault)
+                    yield explain(context.config, fault)
 
         check.__doc__ = explain.__doc__
         return rule(code, "error", example, phase="load")(check)

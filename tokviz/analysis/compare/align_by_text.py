@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple, overload
 import numpy as np
 
 from tokviz.engine.encoding import Encoding
-from tokviz.engine.text.arrays import Bools, Ints, firsts, ints, owners, ranges
-from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.text.arrays import Bools, Ints, group_index, group_starts, ints, ranges
+from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
 
 Kind = Literal["same", "same_pieces", "different"]
@@ -34,7 +34,7 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Row:
+class AlignedRow:
     #: "same": the same ids. "same_pieces": tokens that mean the same, under other ids. "different": the rest.
     kind: Kind
     text: str
@@ -45,8 +45,8 @@ class Row:
     b: Tokens
 
 
-class Rows(Sequence[Row]):
-    """Rows held in arrays; a `Row` is made when it is asked for.
+class AlignedRows(Sequence[AlignedRow]):
+    """Rows held in arrays; a `AlignedRow` is made when it is asked for.
 
     `starts` and `ends` are positions in `text`, the sources joined by spaces; -1 where there is no text.
     Row `n` has the tokens from `a_bounds[n]` to `a_bounds[n + 1]`, and the kind `KINDS[kinds[n]]`.
@@ -55,7 +55,7 @@ class Rows(Sequence[Row]):
     def __init__(self, a: Encoding, b: Encoding) -> None:
         self._a, self._b = a.columns, b.columns
         self.text = " ".join(a.sources)
-        self.bases = firsts(ints(map(len, a.sources)) + 1)
+        self.bases = group_starts(ints(map(len, a.sources)) + 1)
         axis = _Axis(self.text, self.bases)
         left = axis.place(self._a)
         # Equal ids are no difference, even where the two sides give them other offsets.
@@ -71,33 +71,33 @@ class Rows(Sequence[Row]):
         agree: Bools = sizes == np.diff(self.b_bounds)
         sizes = sizes * agree
         unequal = a[ranges(self.a_bounds[:-1], sizes)] != b[ranges(self.b_bounds[:-1], sizes)]
-        agree[owners(sizes)[unequal]] = False
+        agree[group_index(sizes)[unequal]] = False
         return agree
 
     def __len__(self) -> int:
         return len(self.kinds)
 
     @overload
-    def __getitem__(self, index: int) -> Row: ...
+    def __getitem__(self, index: int) -> AlignedRow: ...
     @overload
-    def __getitem__(self, index: slice) -> list[Row]: ...
-    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+    def __getitem__(self, index: slice) -> list[AlignedRow]: ...
+    def __getitem__(self, index: int | slice) -> AlignedRow | list[AlignedRow]:
         if isinstance(index, slice):
             return [self[number] for number in range(len(self))[index]]
         index = range(len(self))[index]
         a, b = _tokens(self._a, self.a_bounds, index), _tokens(self._b, self.b_bounds, index)
         kind, start, end = KINDS[self.kinds[index]], int(self.starts[index]), int(self.ends[index])
         if start < 0:
-            return Row(kind, "", None, None, a, b)
+            return AlignedRow(kind, "", None, None, a, b)
         sequence = int(self.bases.searchsorted(start, "right")) - 1
         base = int(self.bases[sequence])
-        return Row(kind, self.text[start:end], (start - base, end - base), sequence, a, b)
+        return AlignedRow(kind, self.text[start:end], (start - base, end - base), sequence, a, b)
 
     def __repr__(self) -> str:
         return f"[{', '.join(map(repr, self[:4]))}{', …' if len(self) > 4 else ''}]"
 
 
-def _tokens(columns: Columns, bounds: Ints, row: int) -> Tokens:
+def _tokens(columns: TokenColumns, bounds: Ints, row: int) -> Tokens:
     chosen = columns[bounds[row] : bounds[row + 1]]
     return Tokens(int(bounds[row]), chosen.id.tolist(), chosen.token.tolist())
 
@@ -124,7 +124,7 @@ class _Axis:
         spaces = _where(points, present, str.isspace)
         self._solid_end = np.r_[0, np.maximum.accumulate(np.where(spaces, 0, np.arange(1, len(points) + 1)))]
 
-    def place(self, columns: Columns) -> _Placed:
+    def place(self, columns: TokenColumns) -> _Placed:
         textual = columns.source >= 0
         base = self._bases[columns.source[textual]]
         start, end = base + columns.source_start[textual], base + columns.source_end[textual]
@@ -142,7 +142,7 @@ class _Axis:
         low = np.maximum.accumulate(low)
         return _Placed(low, np.maximum(high, low + 1), starts, ends)
 
-    def _inserted_at(self, columns: Columns, textual: Bools, lap: Ints, base: Ints) -> Ints:
+    def _inserted_at(self, columns: TokenColumns, textual: Bools, lap: Ints, base: Ints) -> Ints:
         """For a token without text: before the whole text, after it, or before the source that follows."""
         before, after = -1, int(lap.max(initial=0)) + self._length + 1
         places = np.r_[before, (lap + base)[1:], after][textual.cumsum()]

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tokviz.analysis.compare.align_by_text import KINDS, Kind, Rows
-from tokviz.analysis.compare.stages import StagePair, pair_stages, parting
+from tokviz.analysis.compare.align_by_text import KINDS, AlignedRows, Kind
+from tokviz.analysis.compare.stages import StagePair, first_differing_stage, pair_stages
 from tokviz.engine.pipeline import Text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.engine.trace import Stage, Trace
@@ -26,9 +26,9 @@ class Comparison:
         return np.array_equal(self.a.encoding.columns.id, self.b.encoding.columns.id)
 
     @cached_property
-    def rows(self) -> Rows:
+    def rows(self) -> AlignedRows:
         """Both sides' tokens, aligned on the text."""
-        return Rows(self.a.encoding, self.b.encoding)
+        return AlignedRows(self.a.encoding, self.b.encoding)
 
     @property
     def counts(self) -> dict[Kind, int]:
@@ -42,7 +42,7 @@ class Comparison:
     @property
     def first_stage(self) -> Stage | None:
         """The stage at which the sides part for good; None if the ids and decoded texts agree."""
-        pair = parting(self.stages)
+        pair = first_differing_stage(self.stages)
         return pair.stage if pair else None
 
     def __repr__(self) -> str:

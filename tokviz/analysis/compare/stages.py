@@ -6,7 +6,7 @@ import numpy as np
 
 from tokviz.engine.text.arrays import Ints, Strings
 from tokviz.engine.text.byte_level import token_bytes
-from tokviz.engine.trace import PieceList, Stage, Step, Trace
+from tokviz.engine.trace import Stage, Step, StepOutput, Trace
 
 # Added tokens are looked for twice: in the text as given, and in the normalized text.
 _ORDER: tuple[Stage, ...] = (
@@ -26,11 +26,11 @@ _ON_IDS = ("model", "truncation", "post_processor", "padding")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StageOutput:
     """One side's steps in a stage (there may be none), and its pieces after them."""
 
     steps: tuple[Step, ...]
-    pieces: PieceList
+    pieces: StepOutput
     #: The index of the first piece that the other side does not have, or None if the sides agree.
     differs_at: int | None
 
@@ -38,8 +38,8 @@ class Outcome:
 @dataclass(frozen=True)
 class StagePair:
     stage: Stage
-    a: Outcome
-    b: Outcome
+    a: StageOutput
+    b: StageOutput
 
     @property
     def same(self) -> bool:
@@ -56,18 +56,18 @@ def pair_stages(a: Trace, b: Trace) -> tuple[StagePair, ...]:
             continue
         left, right = a_steps[-1].pieces if a_steps else left, b_steps[-1].pieces if b_steps else right
         if stage == "decoder":
-            left, right = PieceList([a.decoded]), PieceList([b.decoded])
+            left, right = StepOutput([a.decoded]), StepOutput([b.decoded])
         # Format 2.0 leaves the byte-level letters to the model; format 1.0 has written them by now.
         mixed = stage == "pre_tokenizer" and a.tokenizer.model.reads_bytes != b.tokenizer.model.reads_bytes
         found = _first_difference(
             *(_values(stage, p, t if mixed else None) for p, t in ((left, a), (right, b)))
         )
         a_at, b_at = found or (None, None)
-        pairs.append(StagePair(stage, Outcome(a_steps, left, a_at), Outcome(b_steps, right, b_at)))
+        pairs.append(StagePair(stage, StageOutput(a_steps, left, a_at), StageOutput(b_steps, right, b_at)))
     return tuple(pairs)
 
 
-def parting(pairs: tuple[StagePair, ...]) -> StagePair | None:
+def first_differing_stage(pairs: tuple[StagePair, ...]) -> StagePair | None:
     """The stage from which the sides differ all the way to the ids; not one that a later stage undoes.
 
     With the same ids it is the decoder, if the decoded texts differ.
@@ -98,7 +98,7 @@ class _Values:
     columns: tuple[Ints | Strings, ...]
 
 
-def _values(stage: Stage, pieces: PieceList, as_bytes_of: Trace | None) -> _Values:
+def _values(stage: Stage, pieces: StepOutput, as_bytes_of: Trace | None) -> _Values:
     if stage in _ON_IDS:
         return _Values(np.arange(len(pieces) + 1), (pieces.ids,))
     filled = np.flatnonzero(pieces.texts != "")

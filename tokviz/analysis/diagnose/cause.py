@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from tokviz.analysis.diagnose.given_ids import Target
+from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay
 
 
@@ -15,13 +15,13 @@ class Level(IntEnum):
     TEXT = 0
     PIPELINE = 1
     #: After the model, so the text is not encoded again.
-    FRAME = 2
+    AFTER_MODEL = 2
     #: Read off the difference between a replay's ids and the given ones.
-    FITTED = 3
+    INFERRED = 3
 
 
 @dataclass(frozen=True)
-class Variant:
+class Trial:
     """One way in which a cause can show. "Here" is this tokenizer, and "there" is where the ids came from."""
 
     replay: Replay
@@ -34,7 +34,7 @@ class Variant:
     rare: bool = False
 
 
-Variants = Callable[[Replay, Target], Iterator[Variant]]
+Trials = Callable[[Replay, GivenIds], Iterator[Trial]]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Cause:
     broad: bool
     #: How many different ordinary ids it takes to believe it together with a change to the tokens.
     evidence: int
-    variants: Variants
+    variants: Trials
 
     @property
     def summary(self) -> str:
@@ -68,10 +68,10 @@ CAUSES: dict[str, Cause] = {}
 
 def cause(
     level: Level, *, reports: int = 0, broad: bool = False, evidence: int = 0
-) -> Callable[[Variants], Variants]:
+) -> Callable[[Trials], Trials]:
     """Register a cause under its function's name. The docstring says what happened, then what is tried."""
 
-    def register(variants: Variants) -> Variants:
+    def register(variants: Trials) -> Trials:
         name = variants.__name__.replace("_", "-")
         CAUSES[name] = Cause(name, level, reports, broad, evidence, variants)
         return variants

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.analysis.diagnose.given_ids import Target, common_prefix, spelled
-from tokviz.analysis.diagnose.replay import Bench, Replay, frozen
-from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, Difference, Explanation
-from tokviz.analysis.diagnose.search import Path, Search
+from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, spelled
+from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
+from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, FirstDifference, Hypothesis
+from tokviz.analysis.diagnose.search import CauseSearch, Path
 from tokviz.engine.decoding import checked_ids
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.pipeline import Text
@@ -37,9 +37,9 @@ def diagnose(
     encoding, theirs = tok.encode(text, pair, add_special_tokens=add_special_tokens), ints(given)
     if np.array_equal(encoding.columns.id, theirs):
         return Diagnosis(tok, encoding, given, None, (), None, complete=True)
-    start = Replay(Bench(tok), frozen(text), None if pair is None else frozen(pair), add_special_tokens)
-    target = Target(tok, theirs)
-    search = Search(start, target)
+    start = Replay(ReplayCache(tok), frozen(text), None if pair is None else frozen(pair), add_special_tokens)
+    target = GivenIds(tok, theirs)
+    search = CauseSearch(start, target)
     explanations = tuple(map(_explanation, search.run()))
     start.bench.close()
     clues = None if explanations else _clues(start, encoding, target, others)
@@ -57,30 +57,30 @@ def _read_ids(ids: Any) -> list[int]:
     return list(checked_ids(ids[0] if is_batch_of_one else ids))
 
 
-def _explanation(path: Path) -> Explanation:
+def _explanation(path: Path) -> Hypothesis:
     steps = sorted(path, key=lambda step: step.cause.name)
     changes = tuple(
         Change(s.cause.name, s.variant.differs, s.variant.field, s.variant.here, s.variant.there)
         for s in steps
     )
-    return Explanation(changes, any(step.cause.broad for step in path), path[-1].variant.replay)
+    return Hypothesis(changes, any(step.cause.broad for step in path), path[-1].variant.replay)
 
 
-def _difference(encoding: Encoding, theirs: Ints) -> Difference:
+def _difference(encoding: Encoding, theirs: Ints) -> FirstDifference:
     columns = encoding.columns
     index = common_prefix(columns.id, theirs)
     ours, other = (int(ids[index]) if index < len(ids) else None for ids in (columns.id, theirs))
     written = np.flatnonzero(columns.source >= 0)
     if not len(written):
-        return Difference(index, ours, other, 0, (0, 0))
+        return FirstDifference(index, ours, other, 0, (0, 0))
     # A token from the template or the padding has no text, so the place is the nearest edge of one that has.
     near = int(written[max(int(np.searchsorted(written, index, side="right")) - 1, 0)])
     start, end = int(columns.source_start[near]), int(columns.source_end[near])
     span = (start, end) if near == index else (start, start) if near > index else (end, end)
-    return Difference(index, ours, other, int(columns.source[near]), span)
+    return FirstDifference(index, ours, other, int(columns.source[near]), span)
 
 
-def _clues(start: Replay, encoding: Encoding, target: Target, others: Iterable[Tokenizer]) -> Clues:
+def _clues(start: Replay, encoding: Encoding, target: GivenIds, others: Iterable[Tokenizer]) -> Clues:
     tokenizer, given = target.tokenizer, target.ids.tolist()
     outside = tuple(id for id in dict.fromkeys(given) if tokenizer.id_to_token(id) is None)
     try:

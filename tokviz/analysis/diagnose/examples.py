@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.analysis.diagnose.causes import CAUSES
-from tokviz.analysis.diagnose.given_ids import Target
-from tokviz.analysis.diagnose.replay import Bench, Replay, frozen
+from tokviz.analysis.diagnose.given_ids import GivenIds
+from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
 from tokviz.engine.pipeline import Text
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -44,10 +44,10 @@ def faulty_ids(
     tok: Tokenizer, text: Text, pair: Text | None, special: bool, causes: Sequence[str] = ()
 ) -> list[int]:
     """The ids of a port that has these faults, or else the first common fault that shows."""
-    replay = Replay(Bench(tok), frozen(text), None if pair is None else frozen(pair), special)
+    replay = Replay(ReplayCache(tok), frozen(text), None if pair is None else frozen(pair), special)
     for name in causes or _ANYWHERE:
         own = replay.ids.tolist()
-        target = Target(tok, np.append(replay.ids[:1], replay.ids))  # double-bos looks for a repeated start
+        target = GivenIds(tok, np.append(replay.ids[:1], replay.ids))  # double-bos looks for a repeated start
         replays = (v.replay for v in CAUSES[name].variants(replay, target) if not v.rare)
         replay = next((other for other in replays if other.ids.tolist() != own), replay)
         if not causes and replay.ids.tolist() != own:

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import regex
 
-from tokviz.analysis.diagnose.replay import Quirk
+from tokviz.analysis.diagnose.replay import TokenizerPatch
 from tokviz.engine.models import BPE, Model, Subwords, Unigram, WordPiece
 from tokviz.engine.models.bpe import CharEvent
 from tokviz.engine.models.merges import MergeEvent
@@ -20,7 +20,7 @@ _GRAPHEME = regex.compile(r"\X")
 
 
 @cache
-def using(cls: type[Model]) -> Quirk:
+def using(cls: type[Model]) -> TokenizerPatch:
     def quirk(tokenizer: Tokenizer) -> Tokenizer:
         old = tokenizer.model
         model = cls.model_construct(**{name: getattr(old, name) for name in type(old).model_fields})

@@ -23,7 +23,7 @@ def run_length(ids: Ints) -> int:
     return common_prefix(ids, np.broadcast_to(ids[:1], ids.shape))
 
 
-class Target:
+class GivenIds:
     def __init__(self, tokenizer: Tokenizer, ids: Ints) -> None:
         self.tokenizer, self.ids = tokenizer, ids
 

@@ -9,18 +9,18 @@ from typing import Literal
 import numpy as np
 
 from tokviz import limits
-from tokviz.engine.pipeline import Input, Text, cut_into_words, finish
+from tokviz.engine.pipeline import Input, Text, cut_into_words, post_process
 from tokviz.engine.stages.model import tokenize
 from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.text.arrays import Ints
-from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.json.paths import Keys, format_path, value_at, with_value
 from tokviz.formats.json.schema import Json
 
 Words = str | tuple[str, ...]
 #: What another implementation does that no tokenizer.json can say.
-Quirk = Callable[[Tokenizer], Tokenizer]
+TokenizerPatch = Callable[[Tokenizer], Tokenizer]
 
 _AFTER_THE_MODEL = ("truncation", "post_processor", "padding")
 _MEMBERS = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers"}
@@ -78,7 +78,7 @@ class Shift:
     amount: int
     spared: Literal["none", "special", "added", "template"]
 
-    def apply(self, columns: Columns, tokenizer: Tokenizer) -> Ints:
+    def apply(self, columns: TokenColumns, tokenizer: Tokenizer) -> Ints:
         by_id = tokenizer.added.by_id if self.spared in ("special", "added") else {}
         kept = np.isin(columns.id, [id for id, t in by_id.items() if t.special or self.spared == "added"])
         if self.spared != "none":
@@ -88,13 +88,13 @@ class Shift:
 
 @dataclass(frozen=True)
 class Replay:
-    bench: "Bench"
+    bench: "ReplayCache"
     text: Words
     pair: Words | None
     add_special_tokens: bool
     #: One group for each change, so that replays share the tokenizers that they have in common.
     edits: tuple[tuple[Edit, ...], ...] = ()
-    quirks: tuple[Quirk, ...] = ()
+    quirks: tuple[TokenizerPatch, ...] = ()
     shift: Shift | None = None
     #: How many ids are taken off the start and the end, after everything else.
     trim: tuple[int, int] = (0, 0)
@@ -113,7 +113,7 @@ class Replay:
         return " ".join(self.given.sources)
 
     @property
-    def columns(self) -> Columns:
+    def columns(self) -> TokenColumns:
         """The finished tokens, before `shift` and `trim`. Raises TokvizError where the library would fail."""
         return self.bench.columns(self)
 
@@ -126,7 +126,7 @@ class Replay:
     def edit(self, *edits: Edit) -> "Replay":
         return replace(self, edits=(*self.edits, edits))
 
-    def with_quirk(self, quirk: Quirk) -> "Replay":
+    def with_quirk(self, quirk: TokenizerPatch) -> "Replay":
         return replace(self, quirks=(*self.quirks, quirk))
 
     def retext(self, rewrite: Callable[[str], str]) -> "Replay":
@@ -138,22 +138,22 @@ class Replay:
         return replace(self, text=each(self.text), pair=None if self.pair is None else each(self.pair))
 
 
-class OutOfWork(Exception):
+class BudgetExceeded(Exception):
     """The search has encoded as much text as it may."""
 
 
-class Bench:
+class ReplayCache:
     """What the replays of one search share: tokenizers, the model's output, and a budget."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self.chars_left: float = limits.MAX_DIAGNOSIS_CHARS
         self._variants: dict[object, Tokenizer] = {}
-        self._bodies: dict[object, Columns] = {}
+        self._bodies: dict[object, TokenColumns] = {}
         self._kept = 0
-        self._last: tuple[Replay, Columns] | None = None
+        self._last: tuple[Replay, TokenColumns] | None = None
 
-    def variant(self, edits: tuple[tuple[Edit, ...], ...], quirks: tuple[Quirk, ...]) -> Tokenizer:
+    def variant(self, edits: tuple[tuple[Edit, ...], ...], quirks: tuple[TokenizerPatch, ...]) -> Tokenizer:
         if not edits and not quirks:
             return self.tokenizer
         if (edits, quirks) not in self._variants:
@@ -168,7 +168,7 @@ class Bench:
             self._variants[edits, quirks] = built
         return self._variants[edits, quirks]
 
-    def body(self, replay: Replay) -> Columns:
+    def body(self, replay: Replay) -> TokenColumns:
         """The model's tokens. Replays that differ only after the model do not encode again."""
         early = tuple(
             edit for group in replay.edits for edit in group if edit.keys[0] not in _AFTER_THE_MODEL
@@ -184,12 +184,12 @@ class Bench:
             self._kept += cost
         return self._bodies[key]
 
-    def columns(self, replay: Replay) -> Columns:
+    def columns(self, replay: Replay) -> TokenColumns:
         if self._last is None or self._last[0] is not replay:
             tokenizer, body = replay.tokenizer, self.body(replay)
             self._spend(len(body) / 10)
             request = Request(replay.add_special_tokens, tokenizer.id_to_token)
-            self._last = replay, finish(tokenizer.parts, body, replay.given, request).columns
+            self._last = replay, post_process(tokenizer.parts, body, replay.given, request).columns
         return self._last[1]
 
     def close(self) -> None:
@@ -198,5 +198,5 @@ class Bench:
 
     def _spend(self, chars: float) -> None:
         if self.chars_left <= 0:
-            raise OutOfWork
+            raise BudgetExceeded
         self.chars_left -= chars

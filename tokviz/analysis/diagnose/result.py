@@ -26,7 +26,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Hypothesis:
     """Changes whose replay gives the very ids that were given."""
 
     changes: tuple[Change, ...]
@@ -60,7 +60,7 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Difference:
+class FirstDifference:
     """Where the two lists of ids first part. An id is None where its list has ended."""
 
     index: int
@@ -105,9 +105,9 @@ class Diagnosis:
     #: What this tokenizer makes of the text, and the ids that came from elsewhere.
     encoding: Encoding = field(repr=False)
     ids: list[int] = field(repr=False)
-    first_difference: Difference | None
+    first_difference: FirstDifference | None
     #: The smallest changes that give `ids`, best first. More than one is a tie.
-    explanations: tuple[Explanation, ...]
+    explanations: tuple[Hypothesis, ...]
     #: Set if the ids differ and nothing explains them.
     clues: Clues | None
     #: False if the text was too long to try everything.

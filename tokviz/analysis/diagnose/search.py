@@ -9,12 +9,12 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from tokviz import limits
-from tokviz.analysis.diagnose.cause import Cause, Level, Variant
+from tokviz.analysis.diagnose.cause import Cause, Level, Trial
 from tokviz.analysis.diagnose.causes import CAUSES
-from tokviz.analysis.diagnose.causes.post_processing import Frame
-from tokviz.analysis.diagnose.given_ids import Target, common_prefix
-from tokviz.analysis.diagnose.replay import OutOfWork, Replay
-from tokviz.analysis.diagnose.window import REGION_CHARS, Region
+from tokviz.analysis.diagnose.causes.post_processing import SpecialTokenLayout
+from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix
+from tokviz.analysis.diagnose.replay import BudgetExceeded, Replay
+from tokviz.analysis.diagnose.window import REGION_CHARS, Window
 from tokviz.errors import TokvizError
 
 ORDER = sorted(CAUSES.values(), key=lambda cause: cause.level)
@@ -25,9 +25,9 @@ _MOST_CONTINUED = 6
 
 
 @dataclass(frozen=True)
-class Step:
+class SearchNode:
     cause: Cause
-    variant: Variant
+    variant: Trial
 
     @property
     def kind(self) -> tuple[str, str]:
@@ -35,7 +35,7 @@ class Step:
         return self.cause.name, self.variant.differs
 
 
-Path = tuple[Step, ...]
+Path = tuple[SearchNode, ...]
 
 
 def rank(path: Path) -> tuple[int, ...]:
@@ -46,8 +46,8 @@ def rank(path: Path) -> tuple[int, ...]:
     return len(path), rare, sum(c.broad for c in causes), -sum(c.reports for c in causes), place
 
 
-class Search:
-    def __init__(self, start: Replay, target: Target) -> None:
+class CauseSearch:
+    def __init__(self, start: Replay, target: GivenIds) -> None:
         self._start, self._target = start, target
         self._is_long = len(start.whole_text) > limits.MAX_EXHAUSTIVE_DIAGNOSIS_CHARS
         self._found: dict[frozenset[str], Path] = {}
@@ -61,7 +61,7 @@ class Search:
                 if self._found:
                     break
             self.complete = bool(self._found) or not self._is_long
-        except OutOfWork:
+        except BudgetExceeded:
             self.complete = False
         return sorted(self._found.values(), key=rank)
 
@@ -84,7 +84,7 @@ class Search:
             self._pair_all(root, firsts)
 
     def _pair_focused(self, firsts: list[Path]) -> None:
-        late = [cause for cause in ORDER if cause.level >= Level.FRAME and cause.name != _CUT]
+        late = [cause for cause in ORDER if cause.level >= Level.AFTER_MODEL and cause.name != _CUT]
         for path in firsts:
             if path[-1].cause in late:
                 self._try(path, late)
@@ -105,10 +105,10 @@ class Search:
         helpful = {path[-1].kind for path in firsts if distance(path) < before}
         idle = {path[-1].kind for path in firsts if self._changes_nothing(path)}
 
-        def is_likely(first: Step, second: Step) -> bool:
-            return second.cause.level >= Level.FRAME or first.kind in helpful or second.kind in helpful
+        def is_likely(first: SearchNode, second: SearchNode) -> bool:
+            return second.cause.level >= Level.AFTER_MODEL or first.kind in helpful or second.kind in helpful
 
-        def is_possible(first: Step, second: Step) -> bool:
+        def is_possible(first: SearchNode, second: SearchNode) -> bool:
             is_futile = first.cause.level > Level.TEXT and first.kind in idle and second.kind in idle
             return not (is_likely(first, second) or is_futile or first.variant.rare or second.variant.rare)
 
@@ -116,14 +116,18 @@ class Search:
             for path in firsts:
                 causes = _partners(path[-1].cause, deep)
                 if is_wanted is is_possible:
-                    causes = [] if path[-1].variant.rare else [c for c in causes if c.level < Level.FRAME]
-                elif path[-1].cause.level < Level.FRAME and self._changes_nothing(path):
-                    causes = [c for c in causes if c.level < Level.FRAME or c.name == _CUT]
+                    causes = (
+                        [] if path[-1].variant.rare else [c for c in causes if c.level < Level.AFTER_MODEL]
+                    )
+                elif path[-1].cause.level < Level.AFTER_MODEL and self._changes_nothing(path):
+                    causes = [c for c in causes if c.level < Level.AFTER_MODEL or c.name == _CUT]
                 self._try(path, causes, partial(is_wanted, path[-1]))
             if self._found:
                 return
 
-    def _try(self, path: Path, causes: list[Cause], is_wanted: Callable[[Step], bool] = bool) -> list[Path]:
+    def _try(
+        self, path: Path, causes: list[Cause], is_wanted: Callable[[SearchNode], bool] = bool
+    ) -> list[Path]:
         """Replay one more cause after `path`, and note the replays that fit."""
         used = {step.cause.name for step in path}
         causes = [cause for cause in causes if cause.name not in used]
@@ -142,29 +146,29 @@ class Search:
     def _steps(self, path: Path, causes: Iterable[Cause]) -> Iterator[Path]:
         for cause in causes:
             for variant in _variants(cause, self._replay(path), self._target):
-                yield (*path, Step(cause, variant))
+                yield (*path, SearchNode(cause, variant))
 
     def _focused(self, path: Path, causes: list[Cause]) -> Iterator[Path]:
         """The causes that bring the first difference's region closer, then those that need no encoding."""
         replay, cut = self._replay(path), CAUSES[_CUT]
-        hopeful = self._hopeful(replay, [cause for cause in causes if cause.level < Level.FRAME])
+        hopeful = self._hopeful(replay, [cause for cause in causes if cause.level < Level.AFTER_MODEL])
         best = None
         for distance, cause, local in hopeful[:_MOST_CONFIRMED]:
             if self._found and (best is None or distance > best):
                 break
             for variant in _variants(cause, replay, self._target):
                 if _same_kind(variant, local):
-                    yield (*path, Step(cause, variant))
+                    yield (*path, SearchNode(cause, variant))
                     best = distance if self._found and best is None else best
-        yield from self._steps(path, [c for c in causes if c.level >= Level.FRAME and c is not cut])
+        yield from self._steps(path, [c for c in causes if c.level >= Level.AFTER_MODEL and c is not cut])
         if cut in causes and not self._found:
             yield from self._focused_cuts(path, cut)
 
-    def _hopeful(self, replay: Replay, causes: list[Cause]) -> list[tuple[int, Cause, Variant]]:
+    def _hopeful(self, replay: Replay, causes: list[Cause]) -> list[tuple[int, Cause, Trial]]:
         """The variants that help near the first difference, the most helpful over a wider region first."""
         if not causes:
             return []
-        near, wide = (Region(replay, self._target, chars) for chars in REGION_CHARS)
+        near, wide = (Window(replay, self._target, chars) for chars in REGION_CHARS)
         before, found = near.distance(near.replay), []
         for cause in causes:
             helpful = [
@@ -180,7 +184,7 @@ class Search:
         def distance(longer: Path) -> int:
             return region.distance(region.cut_like(self._replay(longer)))
 
-        region = Region(self._replay(path), self._target, REGION_CHARS[0])
+        region = Window(self._replay(path), self._target, REGION_CHARS[0])
         before = region.distance(region.replay)
         scored = sorted(
             ((distance(longer), longer) for longer in self._steps(path, [cut])), key=lambda x: x[0]
@@ -193,7 +197,7 @@ class Search:
         size = min(len(ours), len(theirs), 2_000)
         shared = len(np.intersect1d(ours[:size], theirs[:size])) / max(len(np.unique(theirs[:size])), 1)
         agreeing = common_prefix(ours, theirs) + common_prefix(ours[::-1], theirs[::-1])
-        return -(agreeing / max(len(theirs), 1) + shared + 1e-3 * (path[-1].cause.level < Level.FRAME))
+        return -(agreeing / max(len(theirs), 1) + shared + 1e-3 * (path[-1].cause.level < Level.AFTER_MODEL))
 
     def _replay(self, path: Path) -> Replay:
         return path[-1].variant.replay if path else self._start
@@ -206,7 +210,7 @@ class Search:
 
     def _frame_fits(self, replay: Replay) -> bool:
         try:
-            frame, padding = Frame.of(replay), replay.tokenizer.padding
+            frame, padding = SpecialTokenLayout.of(replay), replay.tokenizer.padding
         except TokvizError:
             return True
         if padding and len(self._target.ids) < (padding.fixed_length or 0):
@@ -216,19 +220,19 @@ class Search:
 
     def _is_credible(self, path: Path) -> bool:
         """A few ids fit by chance once two causes may both change the tokens."""
-        free = [step.cause for step in path if step.cause.level != Level.FRAME]
+        free = [step.cause for step in path if step.cause.level != Level.AFTER_MODEL]
         return len(free) < 2 or self._target.evidence >= max(cause.evidence for cause in free)
 
 
 def _partners(first: Cause, deep: bool) -> list[Cause]:
     """The causes to apply after `first`. Order matters among changes to the text, and after the model."""
-    if first.level >= Level.FRAME:
-        return [cause for cause in ORDER if cause.level >= Level.FRAME]
+    if first.level >= Level.AFTER_MODEL:
+        return [cause for cause in ORDER if cause.level >= Level.AFTER_MODEL]
     later = ORDER if first.level == Level.TEXT else ORDER[ORDER.index(first) + 1 :]
-    return [cause for cause in later if deep or cause.level >= Level.FRAME]
+    return [cause for cause in later if deep or cause.level >= Level.AFTER_MODEL]
 
 
-def _variants(cause: Cause, replay: Replay, target: Target) -> Iterator[Variant]:
+def _variants(cause: Cause, replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """A cause's distinct replays. It has none where it cannot read what it needs, as when encoding fails."""
     seen = {replay}
     with suppress(TokvizError):
@@ -238,12 +242,12 @@ def _variants(cause: Cause, replay: Replay, target: Target) -> Iterator[Variant]
                 yield _completed(variant, replay)
 
 
-def _completed(variant: Variant, before: Replay) -> Variant:
+def _completed(variant: Trial, before: Replay) -> Trial:
     edits = [edit for group in variant.replay.edits[len(before.edits) :] for edit in group]
     here = variant.here or " ".join(edit.sentence(before.tokenizer.config) for edit in edits)
     return replace(variant, here=here, field=variant.field or (edits[0].path if edits else "text"))
 
 
-def _same_kind(a: Variant, b: Variant) -> bool:
+def _same_kind(a: Trial, b: Trial) -> bool:
     """Whether two variants do the same to different stretches of a text."""
     return a.field == b.field and a.differs.split('"')[0] == b.differs.split('"')[0]

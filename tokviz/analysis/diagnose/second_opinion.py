@@ -14,7 +14,7 @@ from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.sources.hub import parse_hub_id
 from tokviz.formats.sources.resolve import Source, samples
-from tokviz.runtimes.library import Encode, Outcome, Run, run_tokenizers, run_transformers
+from tokviz.runtimes.library import Encode, LibraryRun, Outcome, run_tokenizers, run_transformers
 
 _FAILURES = {
     Outcome.REFUSED: "refused the file or the text",
@@ -103,17 +103,17 @@ def model_source(source: str) -> str | Path | None:
     return source if parse_hub_id(source) and all(source != sample.name for sample in samples()) else None
 
 
-def _is_old(run: Run) -> bool:
+def _is_old(run: LibraryRun) -> bool:
     return run.library == "tokenizers" and (run.version or "").startswith("0.")
 
 
-def _hint(tok: Tokenizer, run: Run) -> str:
+def _hint(tok: Tokenizer, run: LibraryRun) -> str:
     if tok.format == "2.0" and _is_old(run):
         return "This file is in format 2.0, which needs tokenizers 1.0 or later."
     return f"Run `pip install {run.library}` there." if run.outcome is Outcome.NOT_INSTALLED else ""
 
 
-def _why(tok: Tokenizer, run: Run, found: Diagnosis) -> str:
+def _why(tok: Tokenizer, run: LibraryRun, found: Diagnosis) -> str:
     if run.library == "transformers":
         return (
             f"transformers builds its own pipeline for {run.tokenizer_class}, which need not be the file's."

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from tokviz.analysis.diagnose.given_ids import Target, common_prefix
+from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix
 from tokviz.analysis.diagnose.replay import Replay, put
 from tokviz.errors import TokvizError
 
@@ -15,10 +15,10 @@ _TOKENS_BEFORE = 12
 REGION_CHARS = (300, 6_000)
 
 
-class Region:
+class Window:
     """A stretch of a replay's text, and the given ids that should stand for it."""
 
-    def __init__(self, replay: Replay, target: Target, chars: int) -> None:
+    def __init__(self, replay: Replay, target: GivenIds, chars: int) -> None:
         columns, theirs = replay.columns, target.ids
         first = common_prefix(replay.ids, theirs) + replay.trim[0]
         written = np.flatnonzero(columns.source >= 0)

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tokviz.analysis.diff.blame import Blame, Case, blame
-from tokviz.analysis.diff.config import Difference, config_differences
-from tokviz.analysis.diff.counterexample import Search, search
+from tokviz.analysis.diff.blame import Blame, Case, find_blame
+from tokviz.analysis.diff.config import ConfigDifference, config_differences
+from tokviz.analysis.diff.counterexample import CounterexampleSearch, find_counterexample
 from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_vocabularies
 from tokviz.engine.pipeline import Input, Text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.formats.sources.resolve import Source
 
-__all__ = ["Blame", "Case", "Diff", "Difference", "diff"]
+__all__ = ["Blame", "Case", "ConfigDifference", "Diff", "diff"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +24,7 @@ class Diff:
     case: Case | None = None
 
     @cached_property
-    def config(self) -> list[Difference]:
+    def config(self) -> list[ConfigDifference]:
         """Differences in meaning. A file and its re-save in format 2.0 have none."""
         return config_differences(self.a, self.b)
 
@@ -33,9 +33,9 @@ class Diff:
         return compare_vocabularies(self.a, self.b)
 
     @cached_property
-    def search(self) -> Search:
+    def search(self) -> CounterexampleSearch:
         given = self.case.text if self.case and isinstance(self.case.text, str) else ""
-        return search(self.a, self.b, self.config, first=given[:10_000])
+        return find_counterexample(self.a, self.b, self.config, first=given[:10_000])
 
     @property
     def counterexample(self) -> str | None:
@@ -52,7 +52,7 @@ class Diff:
         return None if self.counterexample is None else self.blame_for(Case(self.counterexample))
 
     def blame_for(self, case: Case) -> Blame | None:
-        return blame(self.a, self.b, case, self.config)
+        return find_blame(self.a, self.b, case, self.config)
 
     def __repr__(self) -> str:
         return f"<Diff of {self.a.name!r} and {self.b.name!r}: {len(self.config)} in the config>"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tokviz.analysis.diff.config import ABSENT, Difference, Slot
+from tokviz.analysis.diff.config import ABSENT, ConfigDifference, Slot
 from tokviz.engine.pipeline import Text
 from tokviz.engine.stages.added_tokens import AddedVocabulary
 from tokviz.engine.stages.pre_tokenizers import ByteLevel
@@ -63,7 +63,7 @@ class Blame:
     #: Empty if no swap does it: the library's own way of running the stages differs.
     stages: tuple[Slot, ...]
     #: The one setting that is enough, where there is one.
-    setting: Difference | None
+    setting: ConfigDifference | None
     #: The files agree on these stages, and their formats select different versions of the library.
     library_version: bool
     message: str
@@ -71,7 +71,9 @@ class Blame:
     swapped: Tokenizer | None
 
 
-def blame(a: Tokenizer, b: Tokenizer, case: Case, differences: Sequence[Difference]) -> Blame | None:
+def find_blame(
+    a: Tokenizer, b: Tokenizer, case: Case, differences: Sequence[ConfigDifference]
+) -> Blame | None:
     """None if both give the same result."""
     aspect = case.differs_in(a, b)
     if aspect is None:
@@ -127,8 +129,8 @@ def _spelling_as_a_step(tok: Tokenizer) -> Tokenizer:
 
 
 def _one_setting(
-    a: Tokenizer, b: Tokenizer, case: Case, aspect: Aspect, involved: Sequence[Difference]
-) -> Difference | None:
+    a: Tokenizer, b: Tokenizer, case: Case, aspect: Aspect, involved: Sequence[ConfigDifference]
+) -> ConfigDifference | None:
     if len(involved) == 1 or a.format != b.format:
         return involved[0] if len(involved) == 1 else None
     for difference in involved:
@@ -161,7 +163,7 @@ def _by_version(a: Tokenizer, b: Tokenizer, stages: Sequence[Slot]) -> str:
     return f"The library version is responsible. {where}, but {versions}."
 
 
-def _by_files(aspect: Aspect, stages: Sequence[Slot], setting: Difference | None) -> str:
+def _by_files(aspect: Aspect, stages: Sequence[Slot], setting: ConfigDifference | None) -> str:
     if not stages:
         return (
             f"No swap of components gives B's {aspect}: the files differ, and so do their library versions."

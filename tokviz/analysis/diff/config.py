@@ -28,7 +28,7 @@ _LISTED = 4
 
 
 @dataclass(frozen=True)
-class Difference:
+class ConfigDifference:
     stage: Slot
     #: The place in A's file, or in B's for what only B has.
     path: str
@@ -45,14 +45,14 @@ class Difference:
         return f"{self.path} ({self.subject}): {self.a} in A, {self.b} in B"
 
 
-def config_differences(a: Tokenizer, b: Tokenizer) -> list[Difference]:
+def config_differences(a: Tokenizer, b: Tokenizer) -> list[ConfigDifference]:
     """In the order of the pipeline."""
     mixed = a.format != b.format
 
-    def listed(slot: Slot, name: str) -> Iterator[Difference]:
+    def listed(slot: Slot, name: str) -> Iterator[ConfigDifference]:
         return _sequences(slot, *([setting_of(c) for c in getattr(tok.parts, name)] for tok in (a, b)))
 
-    def optional(slot: Slot) -> Iterator[Difference]:
+    def optional(slot: Slot) -> Iterator[ConfigDifference]:
         return _sequences(slot, *([setting_of(c) for c in [getattr(tok, slot)] if c] for tok in (a, b)))
 
     return [
@@ -67,7 +67,7 @@ def config_differences(a: Tokenizer, b: Tokenizer) -> list[Difference]:
     ]
 
 
-def _sequences(stage: Slot, a: Sequence[Setting], b: Sequence[Setting]) -> Iterator[Difference]:
+def _sequences(stage: Slot, a: Sequence[Setting], b: Sequence[Setting]) -> Iterator[ConfigDifference]:
     """Equal members are matched first, and the others by their type."""
     for x, y in _unmatched(a, b, [[repr((s.type, s.options)) for s in side] for side in (a, b)]):
         types = SequenceMatcher(None, [s.type for s in x], [s.type for s in y], autojunk=False)
@@ -76,8 +76,10 @@ def _sequences(stage: Slot, a: Sequence[Setting], b: Sequence[Setting]) -> Itera
                 for ours, theirs in zip(x[i:j], y[k:m], strict=True):
                     yield from _options(stage, ours, theirs)
             else:
-                yield from (Difference(stage, s.path, s.type, _described(s), ABSENT) for s in x[i:j])
-                yield from (Difference(stage, s.path, s.type, ABSENT, _described(s), s.path) for s in y[k:m])
+                yield from (ConfigDifference(stage, s.path, s.type, _described(s), ABSENT) for s in x[i:j])
+                yield from (
+                    ConfigDifference(stage, s.path, s.type, ABSENT, _described(s), s.path) for s in y[k:m]
+                )
 
 
 def _unmatched(
@@ -87,11 +89,11 @@ def _unmatched(
     return ((a[i:j], b[k:m]) for tag, i, j, k, m in opcodes if tag != "equal")
 
 
-def _options(stage: Slot, a: Setting, b: Setting) -> Iterator[Difference]:
+def _options(stage: Slot, a: Setting, b: Setting) -> Iterator[ConfigDifference]:
     for name, value in a.options.items():
         if value != (other := b.options.get(name)):
             shown = (quote(value, width=300), quote(other, width=300))
-            yield Difference(stage, f"{a.path}.{name}", f"{a.type} {name}", *shown, f"{b.path}.{name}")
+            yield ConfigDifference(stage, f"{a.path}.{name}", f"{a.type} {name}", *shown, f"{b.path}.{name}")
 
 
 def _described(setting: Setting) -> str:
@@ -101,7 +103,7 @@ def _described(setting: Setting) -> str:
     )
 
 
-def _added_tokens(a: Tokenizer, b: Tokenizer) -> Iterator[Difference]:
+def _added_tokens(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
     places = [
         {t.content: f"added_tokens[{i}]" for i, t in enumerate(tok.parts.added_tokens)} for tok in (a, b)
     ]
@@ -109,28 +111,30 @@ def _added_tokens(a: Tokenizer, b: Tokenizer) -> Iterator[Difference]:
     only_a, only_b = [t for t in ids_a if t not in ids_b], [t for t in ids_b if t not in ids_a]
     if only_a or only_b:
         sides = (_some(only_a), _some(only_b))
-        yield Difference(
+        yield ConfigDifference(
             "added_tokens", "added_tokens", "tokens that the other lacks", *sides, None, (*only_a, *only_b)
         )
     shared = [token for token in ids_a if token in ids_b]
     if moved := [token for token in shared if ids_a[token] != ids_b[token]]:
         sides = (_some(moved, ids_a), _some(moved, ids_b))
-        yield Difference("added_tokens", "added_tokens", "tokens with other ids", *sides, None, tuple(moved))
+        yield ConfigDifference(
+            "added_tokens", "added_tokens", "tokens with other ids", *sides, None, tuple(moved)
+        )
     for flag in _FLAGS:
         values = {t: [getattr(tok.added.by_id[tok.added.ids[t]], flag) for tok in (a, b)] for t in shared}
         for value in (True, False):
             if flipped := [token for token in shared if values[token] == [value, not value]]:
                 path, path_b = (f"{place[flipped[0]]}.{flag}" for place in places)
                 subject = f"{flag} of {_some(flipped)}"
-                yield Difference(
+                yield ConfigDifference(
                     "added_tokens", path, subject, quote(value), quote(not value), path_b, tuple(flipped)
                 )
 
 
-def _model(a: Tokenizer, b: Tokenizer) -> Iterator[Difference]:
+def _model(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
     x, y = a.model, b.model
     if x.type != y.type:
-        yield Difference("model", "model.type", "the model", x.type, y.type)
+        yield ConfigDifference("model", "model.type", "the model", x.type, y.type)
     else:
         yield from _options("model", setting_of(x), setting_of(y))
     ids_a, ids_b = x.vocabulary.ids, y.vocabulary.ids
@@ -138,10 +142,10 @@ def _model(a: Tokenizer, b: Tokenizer) -> Iterator[Difference]:
         only_a, only_b = [t for t in ids_a if t not in ids_b], [t for t in ids_b if t not in ids_a]
         if only_a or only_b:
             sides, subject = (_some(only_a), _some(only_b)), "stored forms that the other lacks"
-            yield Difference("model", "model.vocab", subject, *sides, "model.vocab", (*only_a, *only_b))
+            yield ConfigDifference("model", "model.vocab", subject, *sides, "model.vocab", (*only_a, *only_b))
         if moved := [token for token, id in ids_a.items() if ids_b.get(token, id) != id]:
             sides = (_some(moved, ids_a), _some(moved, ids_b))
-            yield Difference(
+            yield ConfigDifference(
                 "model", "model.vocab", "tokens with other ids", *sides, "model.vocab", tuple(moved)
             )
     if isinstance(x, BPE) and isinstance(y, BPE) and x.table is not y.table:
@@ -150,13 +154,15 @@ def _model(a: Tokenizer, b: Tokenizer) -> Iterator[Difference]:
         yield from _scores(x, y)
 
 
-def _merges(a: BPE, b: BPE) -> Iterator[Difference]:
+def _merges(a: BPE, b: BPE) -> Iterator[ConfigDifference]:
     ranks_a, ranks_b = (
         {pair: rank for rank, pair in enumerate(zip(m.table.lefts, m.table.rights, strict=True))}
         for m in (a, b)
     )
 
-    def difference(subject: str, ours: list[tuple[str, str]], theirs: list[tuple[str, str]]) -> Difference:
+    def difference(
+        subject: str, ours: list[tuple[str, str]], theirs: list[tuple[str, str]]
+    ) -> ConfigDifference:
         sides = [
             _some(
                 [" ".join(pair) for pair in pairs], {" ".join(p): ranks[p] for p in pairs[:_LISTED]}, "rank "
@@ -168,7 +174,9 @@ def _merges(a: BPE, b: BPE) -> Iterator[Difference]:
             for m, r, ps in ((a, ranks_a, ours), (b, ranks_b, theirs))
             for p in ps
         ]
-        return Difference("model", "model.merges", subject, sides[0], sides[1], "model.merges", tuple(made))
+        return ConfigDifference(
+            "model", "model.merges", subject, sides[0], sides[1], "model.merges", tuple(made)
+        )
 
     only_a, only_b = [p for p in ranks_a if p not in ranks_b], [p for p in ranks_b if p not in ranks_a]
     if only_a or only_b:
@@ -183,26 +191,28 @@ def _out_of_order(pairs: list[tuple[str, str]], ranks: dict[tuple[str, str], int
     return list(dict.fromkeys(turned))
 
 
-def _scores(a: Unigram, b: Unigram) -> Iterator[Difference]:
+def _scores(a: Unigram, b: Unigram) -> Iterator[ConfigDifference]:
     """Saving a file can move a score by a last digit, which is no difference in meaning."""
     scores_a, scores_b = dict(a.vocab), dict(b.vocab)
     if changed := [
         t for t, score in scores_a.items() if not math.isclose(score, scores_b.get(t, score), rel_tol=1e-13)
     ]:
         sides = (_some(changed, scores_a), _some(changed, scores_b))
-        yield Difference(
+        yield ConfigDifference(
             "model", "model.vocab", "tokens with other scores", *sides, "model.vocab", tuple(changed)
         )
 
 
-def _post_processing(a: Tokenizer, b: Tokenizer) -> Iterator[Difference]:
+def _post_processing(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
     views = [("template for one text", *(template(tok, is_pair=False) for tok in (a, b)))]
     views.append(("template for a pair", *(template(tok, is_pair=True) for tok in (a, b))))
     if a.format == b.format:  # format 2.0 has no offsets
         views.append(("spaces in offsets", trimming(a), trimming(b)))
     for subject, ours, theirs in views:
         if ours != theirs:
-            yield Difference("post_processor", "post_processor", subject, ours, theirs, "post_processor")
+            yield ConfigDifference(
+                "post_processor", "post_processor", subject, ours, theirs, "post_processor"
+            )
 
 
 def _some(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.analysis.diff.blame import Aspect, Case
-from tokviz.analysis.diff.config import Difference
+from tokviz.analysis.diff.config import ConfigDifference
 from tokviz.analysis.diff.probes import batches, text_of
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
@@ -17,7 +17,7 @@ _LONGEST_FOR_TRUNCATION = 20_000
 
 
 @dataclass(frozen=True)
-class Search:
+class CounterexampleSearch:
     #: The shrunk text, or None. None does not prove that the two always agree.
     text: str | None
     aspect: Aspect | None
@@ -37,7 +37,9 @@ class Search:
         )
 
 
-def search(a: Tokenizer, b: Tokenizer, differences: Sequence[Difference], *, first: str = "") -> Search:
+def find_counterexample(
+    a: Tokenizer, b: Tokenizer, differences: Sequence[ConfigDifference], *, first: str = ""
+) -> CounterexampleSearch:
     """Other ids are preferred to any other difference. `first` is tried before all else."""
     deadline = time.thread_time() + MAX_COUNTEREXAMPLE_SECONDS
     fallback: tuple[str, Aspect] | None = None
@@ -47,21 +49,23 @@ def search(a: Tokenizer, b: Tokenizer, differences: Sequence[Difference], *, fir
         tried += size
         aspect = Case(text).differs_in(a, b) if text else None
         if aspect == "ids" or (aspect and only_decoding):
-            return Search(_shrunk(a, b, text, aspect, deadline), aspect, tried, False)
+            return CounterexampleSearch(_shrunk(a, b, text, aspect, deadline), aspect, tried, False)
         fallback = fallback or ((text, aspect) if aspect else None)
         if cut_short := time.thread_time() > deadline:
             break
     if fallback:
-        return Search(_shrunk(a, b, *fallback, time.thread_time() + 2), fallback[1], tried, cut_short)
-    return Search(None, None, tried, cut_short)
+        return CounterexampleSearch(
+            _shrunk(a, b, *fallback, time.thread_time() + 2), fallback[1], tried, cut_short
+        )
+    return CounterexampleSearch(None, None, tried, cut_short)
 
 
-def _acts_in_decoding(difference: Difference) -> bool:
+def _acts_in_decoding(difference: ConfigDifference) -> bool:
     return difference.stage == "decoder" or difference.path.endswith(".special")
 
 
 def _suspects(
-    a: Tokenizer, b: Tokenizer, differences: Sequence[Difference], first: str
+    a: Tokenizer, b: Tokenizer, differences: Sequence[ConfigDifference], first: str
 ) -> Iterator[tuple[str, int]]:
     """Texts worth running through the whole pipeline, and how many characters each stands for."""
     word = next(

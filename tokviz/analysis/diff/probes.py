@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
-from tokviz.analysis.diff.config import Difference
+from tokviz.analysis.diff.config import ConfigDifference
 from tokviz.analysis.example_texts import EXAMPLES
 from tokviz.analysis.reachability.search import reach
 from tokviz.engine.models import BPE, WordPiece
-from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.tokenizer import Tokenizer
 
 _GUIDING_TOKENS = 40
@@ -56,7 +56,7 @@ _CODE_POINTS = (
 )
 
 
-def batches(a: Tokenizer, b: Tokenizer, differences: Sequence[Difference]) -> Iterator[list[str]]:
+def batches(a: Tokenizer, b: Tokenizer, differences: Sequence[ConfigDifference]) -> Iterator[list[str]]:
     stages = {difference.stage for difference in differences}
     yield [*_PLAIN, *_CONTROLS, *EXAMPLES.values()]
     guides = [token for difference in differences for token in difference.tokens[:_GUIDING_TOKENS]]
@@ -101,7 +101,7 @@ def _round_token(tok: Tokenizer, token: str) -> Iterator[str]:
 def _round_patterns(tok: Tokenizer) -> Iterator[str]:
     """The literal parts of each pattern, alone and repeated."""
     for component in tok.parts.components:
-        if isinstance(component, Searcher):
+        if isinstance(component, PatternField):
             source = component.literal or re.sub(r"\\(\W)", r"\1", component.expression or "")
             parts = dict.fromkeys([source, *re.split(r"[][(){}|?*+^$]", source), *source])
             for part, count in product(islice(filter(None, parts), 100), (1, 2, 3, 4, 11, 33)):

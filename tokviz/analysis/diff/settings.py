@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from tokviz.engine.config.component import Component
 from tokviz.engine.models import BPE
 from tokviz.engine.stages import decoders, normalizers, piece_normalizers, post_processors, pre_tokenizers
-from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.text.arrays import strings
 from tokviz.engine.text.byte_level import GPT2_PATTERN
-from tokviz.engine.text.token_columns import Columns, Run, join
+from tokviz.engine.text.token_columns import TokenColumns, TokenSequence, join
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 
@@ -43,7 +43,7 @@ class Setting:
 def setting_of(component: Component) -> Setting:
     unused = (*_TABLES, *_UNUSED.get(type(component), ()))
     options = {name: getattr(component, name) for name in component.option_names() if name not in unused}
-    if isinstance(component, Searcher):
+    if isinstance(component, PatternField):
         expression = _RESPELLED.get(component.expression or "", component.expression)
         options["pattern"] = (
             {"Regex": expression} if component.literal is None else {"String": component.literal}
@@ -118,7 +118,10 @@ def _split(path: str, pattern: dict[str, str], behavior: str) -> Setting:
 def template(tok: Tokenizer, *, is_pair: bool) -> str:
     """What the post-processors make of a text: `[CLS]=101 $A [SEP]=102`, with `:1` for a type id."""
     names = ["$A", "$B"][: 1 + is_pair]
-    runs = [Run(Columns.of(strings([name]), type_id=index, source=index)) for index, name in enumerate(names)]
+    runs = [
+        TokenSequence(TokenColumns.of(strings([name]), type_id=index, source=index))
+        for index, name in enumerate(names)
+    ]
     try:
         for processor in tok.parts.post_processors:
             runs = processor.apply(runs, Request(True, tok.id_to_token))

@@ -7,8 +7,8 @@ from itertools import accumulate
 
 import regex
 
-from tokviz.analysis.explain.span import Stretch
-from tokviz.engine.text.byte_level import from_letters, to_letters
+from tokviz.analysis.explain.span import TracedSpan
+from tokviz.engine.text.byte_level import from_alphabet, to_alphabet
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.formats.sources.resolve import Source
 
@@ -37,7 +37,7 @@ class CodePoint:
     @property
     def letters(self) -> str:
         """Its bytes as a byte-level vocabulary spells them."""
-        return to_letters(self.utf8)
+        return to_alphabet(self.utf8)
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,10 @@ class Ladder:
 
 def ladder(tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None) -> Ladder:
     """Every form of a text, or of its `span`, which grows to hold whole graphemes and tokens."""
-    return ladder_of(Stretch.of(as_tokenizer(tok), text, span))
+    return ladder_of(TracedSpan.of(as_tokenizer(tok), text, span))
 
 
-def ladder_of(stretch: Stretch) -> Ladder:
+def ladder_of(stretch: TracedSpan) -> Ladder:
     stretch = _whole_graphemes(_whole_tokens(_whole_graphemes(stretch)))
     text = stretch.text
     points = tuple(map(CodePoint, text, _normalized(stretch)))
@@ -82,20 +82,20 @@ def ladder_of(stretch: Stretch) -> Ladder:
     )
 
 
-def _whole_graphemes(stretch: Stretch) -> Stretch:
+def _whole_graphemes(stretch: TracedSpan) -> TracedSpan:
     low, high = max(0, stretch.start - _MARGIN), stretch.end + _MARGIN
     cuts = [low, *(match.end() for match in _GRAPHEME.finditer(stretch.source, low, high))]
     start = max(cut for cut in cuts if cut <= stretch.start)
     return replace(stretch, start=start, end=min(cut for cut in cuts if cut >= stretch.end))
 
 
-def _whole_tokens(stretch: Stretch) -> Stretch:
+def _whole_tokens(stretch: TracedSpan) -> TracedSpan:
     start = int(stretch.tokens.source_start.min(initial=stretch.start))
     end = int(stretch.tokens.source_end.max(initial=stretch.end))
     return replace(stretch, start=max(start, stretch.start - _MARGIN), end=min(end, stretch.end + _MARGIN))
 
 
-def _normalized(stretch: Stretch) -> list[str]:
+def _normalized(stretch: TracedSpan) -> list[str]:
     steps = [step for step in stretch.trace.steps if step.stage in ("input", "normalizer")]
     forms = [""] * len(stretch.text)
     for part in stretch.slices(steps[-1].pieces):
@@ -104,7 +104,7 @@ def _normalized(stretch: Stretch) -> list[str]:
     return forms
 
 
-def _rungs(stretch: Stretch) -> Iterator[Rung]:
+def _rungs(stretch: TracedSpan) -> Iterator[Rung]:
     """Tokens that share a character are placed byte by byte, if they spell exactly the source's bytes."""
     tokenizer, tokens, data = stretch.trace.tokenizer, stretch.tokens, stretch.text.encode()
     bytes_before = [0, *accumulate(len(char.encode()) for char in stretch.text)]
@@ -129,4 +129,4 @@ def _rungs(stretch: Stretch) -> Iterator[Rung]:
 
 
 def _bytes_of(tokenizer: Tokenizer, token: str) -> bytes:
-    return (from_letters(token) if tokenizer.byte_level else None) or tokenizer.spelling.read(token).data
+    return (from_alphabet(token) if tokenizer.byte_level else None) or tokenizer.spelling.read(token).data

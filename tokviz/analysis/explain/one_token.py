@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
-from tokviz.analysis.explain.span import Slice, Stretch
-from tokviz.analysis.explain.why_not_chosen import beaten
+from tokviz.analysis.explain.span import Slice, TracedSpan
+from tokviz.analysis.explain.why_not_chosen import why_not_chosen
 from tokviz.engine.explain import explain_word, model_form
 from tokviz.engine.explain.base import listed
 from tokviz.engine.explain.wordlevel import nearest_entries
-from tokviz.engine.text.byte_level import to_letters
+from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.engine.trace import Step
 from tokviz.errors import quote
@@ -35,7 +35,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Answer:
+class OneTokenAnswer:
     tokenizer: Tokenizer = field(repr=False)
     text: str
     tokens: list[str]
@@ -54,12 +54,14 @@ class Answer:
         return to_html(self)
 
 
-def why_not_one_token(tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None) -> Answer:
+def why_not_one_token(
+    tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None
+) -> OneTokenAnswer:
     """Why a text, or its `span` where it stands, does not come out as a single token."""
-    return answer_for(Stretch.of(as_tokenizer(tok), text, span))
+    return answer_for(TracedSpan.of(as_tokenizer(tok), text, span))
 
 
-def answer_for(stretch: Stretch) -> Answer:
+def answer_for(stretch: TracedSpan) -> OneTokenAnswer:
     stretch = _with_leading_space(stretch)
     tokenizer, made = stretch.trace.tokenizer, stretch.tokens
     tokens, ids = made.token.tolist(), made.id.tolist()
@@ -76,10 +78,10 @@ def answer_for(stretch: Stretch) -> Answer:
         summary = {0: "It gives no token.", 1: "It is unknown."}.get(
             len(ids), f"It takes {len(ids):,} tokens."
         )
-    return Answer(tokenizer, stretch.text, tokens, ids, bool(is_one), summary, tuple(checks))
+    return OneTokenAnswer(tokenizer, stretch.text, tokens, ids, bool(is_one), summary, tuple(checks))
 
 
-def _with_leading_space(stretch: Stretch) -> Stretch:
+def _with_leading_space(stretch: TracedSpan) -> TracedSpan:
     """Someone who asks about `the` in "in the" means the token ` the`."""
     start = int(stretch.tokens.source_start.min(initial=stretch.start))
     return replace(stretch, start=start) if stretch.source[start : stretch.start] == " " else stretch
@@ -88,10 +90,10 @@ def _with_leading_space(stretch: Stretch) -> Stretch:
 def _spelt(tokenizer: Tokenizer, text: str) -> str:
     spelling = tokenizer.spelling
     text = text.replace(" ", spelling.space_marker or " ")
-    return to_letters(text.encode()) if spelling.byte_level else text
+    return to_alphabet(text.encode()) if spelling.byte_level else text
 
 
-def _stored_form(stretch: Stretch, words: list[Slice]) -> str:
+def _stored_form(stretch: TracedSpan, words: list[Slice]) -> str:
     """The vocabulary entry that would stand for the stretch where it is."""
     tokenizer, pieces = stretch.trace.tokenizer, stretch.trace.words
     if not words or (len(words) == 1 and pieces.ids[words[0].piece] >= 0):
@@ -106,7 +108,7 @@ def _stored_form(stretch: Stretch, words: list[Slice]) -> str:
     return prefix + "".join(parts) + suffix
 
 
-def _changes(stretch: Stretch, form: str) -> Iterator[Check]:
+def _changes(stretch: TracedSpan, form: str) -> Iterator[Check]:
     tokenizer = stretch.trace.tokenizer
     lost = _lost_entry(stretch, form)
     steps = [step for step in stretch.trace.steps if step.stage == "normalizer"]
@@ -126,7 +128,7 @@ def _changes(stretch: Stretch, form: str) -> Iterator[Check]:
     yield from checks or [Check("normalizer", False, "Leaves it as it is." if steps else "There is none.")]
 
 
-def _lost_entry(stretch: Stretch, form: str) -> str | None:
+def _lost_entry(stretch: TracedSpan, form: str) -> str | None:
     """The entry for the text as it was typed, if the normalized text has none."""
     tokenizer = stretch.trace.tokenizer
     ids, typed = tokenizer.model.vocabulary.ids, _spelt(tokenizer, stretch.text)
@@ -136,7 +138,7 @@ def _lost_entry(stretch: Stretch, form: str) -> str | None:
     return f"{quote(typed)} (id {ids[typed]})" if typed in ids and form not in ids else None
 
 
-def _cuts(stretch: Stretch) -> Iterator[Check]:
+def _cuts(stretch: TracedSpan) -> Iterator[Check]:
     steps = [step for step in stretch.trace.steps if step.stage in ("added_tokens", "pre_tokenizer")]
     checks = [check for step in steps if (check := _cut(stretch, step))]
     yield from checks
@@ -145,7 +147,7 @@ def _cuts(stretch: Stretch) -> Iterator[Check]:
         yield Check("pre_tokenizer", False, "Does not cut it." if has_one else "There is none.")
 
 
-def _cut(stretch: Stretch, step: Step) -> Check | None:
+def _cut(stretch: TracedSpan, step: Step) -> Check | None:
     assert step.before is not None
     old, new = stretch.slices(step.before), stretch.slices(step.pieces)
     gate: Gate = "added_tokens" if step.stage == "added_tokens" else "pre_tokenizer"
@@ -166,13 +168,13 @@ def _cut(stretch: Stretch, step: Step) -> Check | None:
     return Check(gate, True, message, step.path, cuts)
 
 
-def _place(stretch: Stretch, cut: int) -> str:
+def _place(stretch: TracedSpan, cut: int) -> str:
     before = stretch.source[max(stretch.start, cut - _CONTEXT) : cut]
     after = stretch.source[cut : min(stretch.end, cut + _CONTEXT)]
     return f"between {quote(before)} and {quote(after)}" if before else f"before {quote(after)}"
 
 
-def _lookups(stretch: Stretch, words: list[Slice], form: str, *, is_one: bool) -> Iterator[Check]:
+def _lookups(stretch: TracedSpan, words: list[Slice], form: str, *, is_one: bool) -> Iterator[Check]:
     tokenizer, pieces = stretch.trace.tokenizer, stretch.trace.words
     if not words:
         return
@@ -195,7 +197,7 @@ def _lookups(stretch: Stretch, words: list[Slice], form: str, *, is_one: bool) -
         yield Check("model", False, f"{tokenizer.model.type} arrives at that entry.", "model")
     else:
         explanation = explain_word(tokenizer, model_form(tokenizer, whole))
-        yield Check("model", True, beaten(explanation, start, end, id_), "model")
+        yield Check("model", True, why_not_chosen(explanation, start, end, id_), "model")
 
 
 def _similar(tokenizer: Tokenizer, form: str) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.text.pieces import Pieces
-from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.trace import PieceList, Trace
+from tokviz.engine.trace import StepOutput, Trace
 from tokviz.errors import TokvizError, quote
 
 _SURVEYED_TOKENS = 300
@@ -29,7 +29,7 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TracedSpan:
     """Code points [start, end) of `trace.sources[sequence]`."""
 
     trace: Trace
@@ -38,7 +38,7 @@ class Stretch:
     sequence: int = 0
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer, text: str, span: tuple[int, int] | None = None) -> "Stretch":
+    def of(cls, tokenizer: Tokenizer, text: str, span: tuple[int, int] | None = None) -> "TracedSpan":
         if not isinstance(text, str) or not text:
             raise TokvizError(f"{quote(text)} has nothing to look at. Give a string of some characters.")
         match (0, len(text)) if span is None else span:
@@ -50,7 +50,7 @@ class Stretch:
         )
 
     @classmethod
-    def find(cls, trace: Trace, text: str) -> "Stretch | None":
+    def find(cls, trace: Trace, text: str) -> "TracedSpan | None":
         """Where a text first stands as a word, or failing that anywhere."""
         for pattern in (rf"(?<!\w){re.escape(text)}(?!\w)", re.escape(text)) if text else ():
             for sequence, source in enumerate(trace.sources):
@@ -67,16 +67,16 @@ class Stretch:
         return self.source[self.start : self.end]
 
     @cached_property
-    def tokens(self) -> Columns:
+    def tokens(self) -> TokenColumns:
         """The model's tokens that come from any of it, whether or not truncation kept them."""
-        made = modelled(self.trace)
+        made = model_tokens(self.trace)
         return made[self._touching(made.source, made.source_start, made.source_end)]
 
-    def pieces(self, pieces: PieceList) -> Ints:
+    def pieces(self, pieces: StepOutput) -> Ints:
         """The numbers of the pieces that come from any of it."""
         return self._touching(pieces.sequences, pieces.starts, pieces.ends)
 
-    def slices(self, pieces: PieceList) -> list[Slice]:
+    def slices(self, pieces: StepOutput) -> list[Slice]:
         """What has become of it in a step before the model."""
         state, slices = pieces.state, []
         assert isinstance(state, Pieces)
@@ -88,7 +88,7 @@ class Stretch:
                 slices.append(Slice(number, first, stop, text[first:stop], positions[first:stop].tolist()))
         return slices
 
-    def whole_word(self, *, among_first: int | None = None) -> "Stretch":
+    def whole_word(self, *, among_first: int | None = None) -> "TracedSpan":
         """The word that it starts in. Where the model sees a sentence as one word, white space ends it."""
         words, among = self.trace.words, slice(among_first)
         if not len(numbers := self._touching(words.sequences[among], words.starts[among], words.ends[among])):
@@ -107,20 +107,20 @@ class Stretch:
         return np.flatnonzero((sources == self.sequence) & (starts < self.end) & after_start)
 
 
-def modelled(trace: Trace) -> Columns:
+def model_tokens(trace: Trace) -> TokenColumns:
     state = next(step.pieces.state for step in trace.steps if step.stage == "model")
-    assert isinstance(state, Columns)
+    assert isinstance(state, TokenColumns)
     return state
 
 
-def telling_word(trace: Trace, *, foreign: bool = False) -> Stretch | None:
+def pick_example_word(trace: Trace, *, foreign: bool = False) -> TracedSpan | None:
     """A word near the start that is worth showing: a long one that was cut, or one with `foreign` letters."""
-    first = modelled(trace)[:_SURVEYED_TOKENS]
+    first = model_tokens(trace)[:_SURVEYED_TOKENS]
     words: dict[tuple[int, int, int], list[int]] = {}
     rows = (first.id, first.source, first.source_start, first.source_end)
     for id_, source, start, end in zip(*(row.tolist() for row in rows), strict=True):
         if start < end:
-            word = Stretch(trace, start, end, source).whole_word(among_first=_SURVEYED_TOKENS)
+            word = TracedSpan(trace, start, end, source).whole_word(among_first=_SURVEYED_TOKENS)
             words.setdefault((word.start, word.end, source), []).append(id_)
 
     def interest(word: tuple[int, int, int]) -> tuple[int, ...]:
@@ -128,4 +128,4 @@ def telling_word(trace: Trace, *, foreign: bool = False) -> Stretch | None:
         known = trace.tokenizer.unk_id not in ids
         return known, (len(text.encode()) - len(text)) * foreign, len(ids) > 1, len(text)
 
-    return Stretch(trace, *max(words, key=interest)) if words else None
+    return TracedSpan(trace, *max(words, key=interest)) if words else None

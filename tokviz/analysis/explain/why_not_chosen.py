@@ -10,7 +10,7 @@ from tokviz.engine.explain.unigram import Edge, Lattice
 from tokviz.errors import quote
 
 
-def beaten(explanation: Explanation, start: int, end: int, id_: int) -> str:
+def why_not_chosen(explanation: Explanation, start: int, end: int, id_: int) -> str:
     if isinstance(explanation, BpeExplanation):
         return _by_a_merge(explanation, start, end, id_)
     if isinstance(explanation, UnigramExplanation):

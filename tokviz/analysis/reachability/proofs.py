@@ -21,7 +21,7 @@ from tokviz.engine.stages import piece_normalizers as piece
 from tokviz.engine.stages import pre_tokenizers as pre
 from tokviz.engine.stages.added_tokens import Matcher
 from tokviz.engine.stages.decoders import byte_of_token
-from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, from_letters
+from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, from_alphabet
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Stage
@@ -48,21 +48,21 @@ _LONGEST_JUDGED = 1_000
 
 
 @dataclass(frozen=True)
-class Barrier:
+class UnreachableProof:
     stage: Stage
     path: str
     reason: str
 
 
-_NOT_UTF8 = Barrier("input", "model.vocab", "No text has these bytes in UTF-8.")
+_NOT_UTF8 = UnreachableProof("input", "model.vocab", "No text has these bytes in UTF-8.")
 
 
-class Barriers:
+class Prover:
     def __init__(self, tok: Tokenizer) -> None:
         self.tok, self.parts, self.model = tok, tok.parts, tok.model
         self._erased: dict[tuple[int, str], bool] = {}
 
-    def find(self, id: int) -> Barrier | None:
+    def find(self, id: int) -> UnreachableProof | None:
         token = self.model.vocabulary.tokens.get(id)
         if token is None or id in self.tok.added.by_id or id == self.tok.unk_id or self._shared_ids[id] > 1:
             return None
@@ -125,7 +125,7 @@ class Barriers:
             if (text := token[len(head) : len(token) - len(tail)])
         ]
 
-    def _model_barrier(self, token: str, id: int) -> Barrier | None:
+    def _model_barrier(self, token: str, id: int) -> UnreachableProof | None:
         model = self.model
         if not token:
             return None if id in self._merge_results else _in_model("It is empty, and no word is.")
@@ -141,7 +141,7 @@ class Barriers:
                 return _in_model(f"Its parts {quote(model.parts(token))} always score higher together.")
         return None
 
-    def _bpe_barrier(self, model: BPE, token: str, id: int) -> Barrier | None:
+    def _bpe_barrier(self, model: BPE, token: str, id: int) -> UnreachableProof | None:
         readings = self._readings(token)
         if model.ignore_merges or any(len(text) == 1 for text, _, _ in readings):
             return None
@@ -167,10 +167,10 @@ class Barriers:
 
     # The stages before the model
 
-    def _before_model(self, text: str) -> Barrier | None:
+    def _before_model(self, text: str) -> UnreachableProof | None:
         fragments: list[str] | None = [text]
         if self.model.reads_bytes:
-            if getattr(self.model, "ignore_merges", False) and from_letters(text) is None:
+            if getattr(self.model, "ignore_merges", False) and from_alphabet(text) is None:
                 return None  # version 1.0 also finds an entry that is stored as plain text
             if barrier := _unspellable(text, "model", self.model):
                 return barrier
@@ -184,18 +184,18 @@ class Barriers:
             fragments = self._needed_before(step, fragments)
         return None
 
-    def _always_alone(self, char: str) -> Barrier | None:
+    def _always_alone(self, char: str) -> UnreachableProof | None:
         """BERT makes a word of each punctuation mark and Chinese character, so these continue none."""
         steps = self.parts.pre_tokenizers
         if not steps or not isinstance(steps[-1], pre.BertPreTokenizer):
             return None
         reason = f"{quote(char)} is always a word of its own, so it never continues one."
         if _is_cut(steps[-1], char * 2):
-            return Barrier("pre_tokenizer", steps[-1].path, reason)
+            return UnreachableProof("pre_tokenizer", steps[-1].path, reason)
         last = self.parts.normalizers[-1] if self.parts.normalizers else None
         is_next = len(steps) == 1 and not self.parts.piece_normalizers
         if is_next and isinstance(last, norm.BertNormalizer) and _output(last, char) == f" {char} ":
-            return Barrier("normalizer", last.path, reason)
+            return UnreachableProof("normalizer", last.path, reason)
         return None
 
     def _steps_backwards(self) -> Iterator[tuple[Stage, Component | Matcher]]:
@@ -207,28 +207,28 @@ class Barriers:
         if not parts.normalizers:
             yield "added_tokens", parts.added.raw
 
-    def _bars(self, stage: Stage, step: Component | Matcher, text: str) -> Barrier | None:
+    def _bars(self, stage: Stage, step: Component | Matcher, text: str) -> UnreachableProof | None:
         """Whether no piece that leaves this step can hold `text`."""
         if isinstance(step, Matcher):
             return None if self._has_holes else _lifted_out(step, text)
         if isinstance(step, pre.ByteLevel | norm.ByteLevel):
             return _unspellable(text, stage, step) or self._cut_by_gpt2(step, text)
         if isinstance(step, _LOCAL_CUTTERS) and _is_cut(step, text):
-            return Barrier(stage, step.path, f"{step.type} never leaves {quote(text)} in one word.")
+            return UnreachableProof(stage, step.path, f"{step.type} never leaves {quote(text)} in one word.")
         if isinstance(step, pre.Metaspace) and step.split is not False and step.replacement in text[1:]:
-            return Barrier(
+            return UnreachableProof(
                 stage, step.path, f"Metaspace starts a new word at every {quote(step.replacement)}."
             )
         if (char := next((char for char in text if self._erases(step, char)), None)) is not None:
-            return Barrier(stage, step.path, f"{step.type} leaves no {quote(char)} in the text.")
+            return UnreachableProof(stage, step.path, f"{step.type} leaves no {quote(char)} in the text.")
         return None
 
-    def _cut_by_gpt2(self, step: Component, letters: str) -> Barrier | None:
+    def _cut_by_gpt2(self, step: Component, letters: str) -> UnreachableProof | None:
         if isinstance(step, pre.ByteLevel) and step.use_regex:
             for text in self._unspelled([letters]):
                 if not Pattern(_INSIDE_GPT2_WORD, syntax="oniguruma", format="1.0").find([text])[0][0]:
                     reason = f"ByteLevel's pattern never leaves {quote(text)} in one word."
-                    return Barrier("pre_tokenizer", step.path, reason)
+                    return UnreachableProof("pre_tokenizer", step.path, reason)
         return None
 
     def _erases(self, step: Component, char: str) -> bool:
@@ -271,13 +271,13 @@ class Barriers:
 
     def _unspelled(self, fragments: list[str]) -> list[str]:
         """The whole characters that byte-level letters spell."""
-        texts = [_PARTIAL_ENDS.sub(b"", from_letters(f) or b"").decode(errors="ignore") for f in fragments]
+        texts = [_PARTIAL_ENDS.sub(b"", from_alphabet(f) or b"").decode(errors="ignore") for f in fragments]
         # Across a dropped byte, the bytes of two characters can spell a third.
         return [text for text in texts if text and (text.isascii() or not self._has_holes)]
 
 
-def _in_model(reason: str, path: str = "model.vocab") -> Barrier:
-    return Barrier("model", path, reason)
+def _in_model(reason: str, path: str = "model.vocab") -> UnreachableProof:
+    return UnreachableProof("model", path, reason)
 
 
 def _around(fragments: list[str], chars: str) -> list[str]:
@@ -296,24 +296,24 @@ def _is_cut(step: pre.PreTokenizer, text: str) -> bool:
     return len(text) not in (ends - starts).tolist()
 
 
-def _unspellable(letters: str, stage: Stage, step: Component) -> Barrier | None:
-    data = from_letters(letters)
+def _unspellable(letters: str, stage: Stage, step: Component) -> UnreachableProof | None:
+    data = from_alphabet(letters)
     if data is None:
         char = next(char for char in letters if char not in ALPHABET)
-        return Barrier(
+        return UnreachableProof(
             stage, step.path, f"The text is spelt in byte-level letters, and {quote(char)} is not one."
         )
     return None if set(data) <= UTF8_BYTES else _NOT_UTF8
 
 
-def _lifted_out(matcher: Matcher, text: str) -> Barrier | None:
+def _lifted_out(matcher: Matcher, text: str) -> UnreachableProof | None:
     # A single_word match that fails still hides the tokens that overlap it.
     if not matcher.tokens or any(token.single_word for _, token in matcher.tokens.values()):
         return None
     pieces = matcher.apply(Pieces.of([text]))
     for id in pieces.added[pieces.added >= 0][:1].tolist():
         content = next(token.content for other, token in matcher.tokens.values() if other == id)
-        return Barrier(
+        return UnreachableProof(
             "added_tokens", "added_tokens", f"The added token {quote(content)} is lifted out first."
         )
     return None

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from tokviz.analysis.reachability.proofs import Barriers
+from tokviz.analysis.reachability.proofs import Prover
 from tokviz.engine.pipeline import cut_into_words
 from tokviz.engine.stages.post_processors import BertProcessing, RobertaProcessing, Template
-from tokviz.engine.text.byte_level import to_letters
+from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
@@ -68,7 +68,7 @@ def unreachable_tokens(
 
 class _Search:
     def __init__(self, tok: Tokenizer) -> None:
-        self.tok, self.barriers, self.inserted = tok, Barriers(tok), _inserted_ids(tok)
+        self.tok, self.barriers, self.inserted = tok, Prover(tok), _inserted_ids(tok)
         self.has_failed = False
 
     def not_given_by_own_text(self, ids: list[int]) -> list[int]:
@@ -141,7 +141,7 @@ class _Search:
         rows = zip(pieces.source.tolist(), pieces.texts.tolist(), pieces.added.tolist(), strict=True)
         for source, word, added in rows:
             try:
-                stored = to_letters(word.encode()) if model.reads_bytes else word
+                stored = to_alphabet(word.encode()) if model.reads_bytes else word
                 given[source].update((added,) if added >= 0 else model.tokenize(stored)[0])
             except TokvizError:
                 failed.add(source)

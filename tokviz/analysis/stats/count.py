@@ -11,10 +11,10 @@ from pathlib import Path
 from tokviz import limits
 from tokviz.analysis.stats.batches import BATCH_CHARS, Batch, batches
 from tokviz.analysis.stats.figures import Figures
-from tokviz.analysis.stats.prepared_tokenizer import EngineCounter, Subject, TextError
+from tokviz.analysis.stats.prepared_tokenizer import EngineCounter, PreparedTokenizer, TextError
 from tokviz.analysis.stats.tally import Tally
 from tokviz.errors import TokvizError
-from tokviz.formats.corpus import Corpus, Reading
+from tokviz.formats.corpus import Corpus, CorpusPass
 from tokviz.runtimes.child import ChildError
 from tokviz.runtimes.corpus_worker import Counted, LibraryCounter, library_counter
 
@@ -37,7 +37,7 @@ class Pass:
 
 
 def run_pass(
-    subject: Subject,
+    subject: PreparedTokenizer,
     corpora: Sequence[Corpus],
     spools: Sequence[Path],
     advance: Advance,
@@ -59,7 +59,7 @@ def run_pass(
 
 
 def _count_all(
-    subject: Subject,
+    subject: PreparedTokenizer,
     counter: _Counter,
     corpora: Sequence[Corpus],
     spools: Sequence[Path],
@@ -68,7 +68,7 @@ def _count_all(
 ) -> Pass:
     total, rows, failed = Tally(subject), [], []
     for index, (corpus, path) in enumerate(zip(corpora, spools, strict=True)):
-        reading, tally = Reading(corpus), Tally(subject)
+        reading, tally = CorpusPass(corpus), Tally(subject)
         with path.open("wb") as spool, contextlib.closing(_counted(counter, reading, subject)) as results:
             for batch, counted in results:
                 tally.add(batch, counted, spool)
@@ -87,7 +87,7 @@ def _count_all(
 
 
 def _counted(
-    counter: _Counter, reading: Reading, subject: Subject
+    counter: _Counter, reading: CorpusPass, subject: PreparedTokenizer
 ) -> Generator[tuple[Batch, Counted], None, None]:
     if isinstance(counter, LibraryCounter):
         yield from _overlapped(counter, batches(reading))

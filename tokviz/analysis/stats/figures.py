@@ -19,7 +19,7 @@ _RATIOS = (
 
 
 @dataclass(frozen=True)
-class Cut:
+class TruncationLoss:
     """What truncation to `max_length` would take away."""
 
     max_length: int
@@ -83,14 +83,16 @@ class Figures:
         needed = min(percent, 100) * self.texts
         return next((length for length, texts in reached if 100 * texts >= needed), 0)
 
-    def cut(self, max_length: int) -> Cut:
+    def cut(self, max_length: int) -> TruncationLoss:
         """As in the library, `max_length` includes the template's special tokens."""
         if not isinstance(max_length, int) or max_length < 1:
             raise TokvizError(f"{quote(max_length)} is not a max_length. Give a whole number from 1 up.")
         room = max(max_length - self.template_tokens, 0)
         over = [(length - room, count) for length, count in self.lengths.items() if length > room]
         texts, tokens = sum(count for _, count in over), sum(lost * count for lost, count in over)
-        return Cut(max_length, texts, tokens, _ratio(texts, self.texts), _ratio(tokens, self.tokens))
+        return TruncationLoss(
+            max_length, texts, tokens, _ratio(texts, self.texts), _ratio(tokens, self.tokens)
+        )
 
     def to_dict(self, *, max_length: int = DEFAULT_MAX_LENGTH) -> dict[str, Any]:
         cut = self.cut(max_length)

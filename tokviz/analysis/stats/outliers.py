@@ -9,12 +9,12 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.stats.figures import Line
 from tokviz.engine.text.arrays import Ints
-from tokviz.formats.corpus import Corpus, Reading
+from tokviz.formats.corpus import Corpus, CorpusPass
 
 _CHUNK_BYTES = 16 << 16  # a row is two 64-bit numbers: its line and its length
 
 
-def notable_lines(
+def outlier_lines(
     corpus: Corpus, spools: Mapping[str, Path], also: Set[int], *, top: int
 ) -> tuple[list[Line], dict[int, Line]]:
     """The `top` rows on which the tokenizers differ most, and by line those and the rows in `also`."""
@@ -47,7 +47,7 @@ def _chunks(spools: Mapping[str, Path]) -> Iterator[Ints]:
 
 def _texts(corpus: Corpus, lines: Set[int]) -> dict[int, str]:
     texts: dict[int, str] = {}
-    for line, text in Reading(corpus) if lines else ():
+    for line, text in CorpusPass(corpus) if lines else ():
         if line in lines:
             texts.setdefault(line, text[: limits.MAX_CORPUS_PART_CHARS])
             if len(texts) == len(lines):

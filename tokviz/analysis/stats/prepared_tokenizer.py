@@ -16,7 +16,7 @@ from tokviz.runtimes.corpus_worker import Counted
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class PreparedTokenizer:
     """What the figures need to know of a tokenizer.
 
     With a `file` for the library, the parsed tokenizer is not kept: a large one takes a third of the memory
@@ -34,7 +34,7 @@ class Subject:
     tokenizer: Callable[[], Tokenizer]
 
     @classmethod
-    def of(cls, given: Tokenizer, name: str, file: Path | None) -> "Subject":
+    def of(cls, given: Tokenizer, name: str, file: Path | None) -> "PreparedTokenizer":
         tokenizer = _plain(given)
         vocabulary = tokenizer.model.vocabulary
         falls_back = getattr(tokenizer.model, "byte_fallback", False)

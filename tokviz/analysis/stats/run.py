@@ -13,11 +13,11 @@ from typing import Literal
 
 from tokviz.analysis.stats.count import Pass, run_pass
 from tokviz.analysis.stats.figures import Line, Stats
-from tokviz.analysis.stats.outliers import notable_lines
-from tokviz.analysis.stats.prepared_tokenizer import Subject
+from tokviz.analysis.stats.outliers import outlier_lines
+from tokviz.analysis.stats.prepared_tokenizer import PreparedTokenizer
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.corpus import Corpus, Reading
+from tokviz.formats.corpus import Corpus, CorpusPass
 from tokviz.formats.corpus.file import lasting_path
 from tokviz.formats.corpus.languages import language_sample
 from tokviz.formats.sources.resolve import Source
@@ -94,7 +94,7 @@ def _check(corpora: Sequence[Corpus]) -> list[str]:
         raise TokvizError("There is no corpus to measure on. Give at least one file.")
     notices = []
     for corpus in corpora:
-        reading = Reading(corpus)
+        reading = CorpusPass(corpus)
         if next(iter(reading), None) is None:
             column = f" in the column {quote(reading.log.column)}" if reading.log.column else ""
             problem = f"{corpus.name} holds no text{column}. Is it the right file?"
@@ -107,11 +107,11 @@ def _check(corpora: Sequence[Corpus]) -> list[str]:
     return notices
 
 
-def _subjects(tokenizers: Iterable[Tokenizer], folder: Path | None) -> list[Subject]:
-    subjects: list[Subject] = []
+def _subjects(tokenizers: Iterable[Tokenizer], folder: Path | None) -> list[PreparedTokenizer]:
+    subjects: list[PreparedTokenizer] = []
     for tokenizer in tokenizers:
         name = _free_name(tokenizer.name or "tokenizer", [subject.name for subject in subjects])
-        subjects.append(Subject.of(tokenizer, name, folder and folder / f"{len(subjects)}.json"))
+        subjects.append(PreparedTokenizer.of(tokenizer, name, folder and folder / f"{len(subjects)}.json"))
     if not subjects:
         raise TokvizError("There is no tokenizer to measure. Give at least one.")
     return subjects
@@ -132,7 +132,7 @@ def _gather(passes: dict[str, Pass], corpora: Sequence[Corpus], notices: list[st
         if len({each.rows[index].texts for each in passes.values()}) > 1:
             raise TokvizError(f"{corpus.name} changed while it was being read. Measure a copy of it.")
         failed = {line for each in passes.values() for line in each.failed[index]}
-        widest, lines = notable_lines(corpus, spools, failed, top=top)
+        widest, lines = outlier_lines(corpus, spools, failed, top=top)
         differences += widest
         for name, each in passes.items():
             failures[name] += tuple(lines[line] for line in each.failed[index])

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokviz.analysis.stats.batches import Batch
 from tokviz.analysis.stats.figures import Figures
-from tokviz.analysis.stats.prepared_tokenizer import Subject
+from tokviz.analysis.stats.prepared_tokenizer import PreparedTokenizer
 from tokviz.engine.text.arrays import Ints
 from tokviz.runtimes.corpus_worker import Counted
 
@@ -15,7 +15,7 @@ _FAILURES_KEPT = 5
 
 
 class Tally:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: PreparedTokenizer) -> None:
         self._subject = subject
         self.uses = np.zeros(len(subject.ids), np.int64)
         self.sizes: Counter[str] = Counter()

@@ -7,7 +7,7 @@ from typing import Any
 
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.stages.post_processors import trimmed
-from tokviz.engine.text.token_columns import Run
+from tokviz.engine.text.token_columns import TokenSequence
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.golden.cases import GoldenCase
 
@@ -85,5 +85,5 @@ def _offsets_failure(theirs: list[Any], encoding: Encoding) -> FieldFailure:
 
 
 def _trimmed(encoding: Encoding) -> list[tuple[int, int]]:
-    columns = trimmed(Run(encoding.columns), add_prefix_space=False).columns
+    columns = trimmed(TokenSequence(encoding.columns), add_prefix_space=False).columns
     return list(zip(columns.start.tolist(), columns.end.tolist(), strict=True))

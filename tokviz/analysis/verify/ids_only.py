@@ -5,7 +5,7 @@ import numpy as np
 from tokviz.analysis.verify.result import CaseResult
 from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.text.arrays import strings
-from tokviz.engine.text.token_columns import Columns, Run, join
+from tokviz.engine.text.token_columns import TokenColumns, TokenSequence, join
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.golden.cases import GoldenCase
@@ -34,7 +34,7 @@ def _problem(tok: Tokenizer, case: GoldenCase, bare: GoldenCase | None) -> str |
 
 
 def _framed(tok: Tokenizer, ids: tuple[int, ...]) -> list[int]:
-    runs = [Run(Columns.of(strings([""] * len(ids)), id=np.array(ids, np.int64)))]
+    runs = [TokenSequence(TokenColumns.of(strings([""] * len(ids)), id=np.array(ids, np.int64)))]
     for processor in tok.parts.post_processors:
         runs = processor.apply(runs, Request(True, tok.id_to_token))
     return list(join(runs).columns.id.tolist())

@@ -13,7 +13,7 @@ _SAMPLE = 300
 
 
 @dataclass(frozen=True)
-class Reading:
+class InferredOptions:
     """How to run the cases that leave a choice."""
 
     add_special_tokens: bool
@@ -40,26 +40,27 @@ class Reading:
         return count
 
 
-def best_reading(tok: Tokenizer, cases: Sequence[GoldenCase]) -> tuple[Reading, list[str]]:
+def infer_options(tok: Tokenizer, cases: Sequence[GoldenCase]) -> tuple[InferredOptions, list[str]]:
     """The reading under which most ids match, and the sentences that say so."""
     sample = cases[:: max(len(cases) // _SAMPLE, 1)]
     unsaid = any(case.add_special_tokens is None for case in cases)
     has_both = any(case.text is not None and case.words is not None for case in cases)
     likely = _look_framed(tok, sample)
     readings = [
-        Reading(*each) for each in product((likely, not likely)[: 1 + unsaid], (False, True)[: 1 + has_both])
+        InferredOptions(*each)
+        for each in product((likely, not likely)[: 1 + unsaid], (False, True)[: 1 + has_both])
     ]
     if len(readings) == 1:
         return readings[0], []
     counts = {reading: reading.count_matches(tok, sample) for reading in readings}
     best = max(readings, key=counts.__getitem__)
 
-    def share(reading: Reading) -> str:
+    def share(reading: InferredOptions) -> str:
         return f"{counts[reading]:,}/{len(sample):,}"
 
     notes = []
     if unsaid and any(processor.special_count(is_pair=False) for processor in tok.parts.post_processors):
-        other = Reading(not best.add_special_tokens, best.from_words)
+        other = InferredOptions(not best.add_special_tokens, best.from_words)
         how = "with" if best.add_special_tokens else "without"
         why = (
             f"that gives {share(best)}, and the other way {share(other)}"
@@ -74,7 +75,7 @@ def best_reading(tok: Tokenizer, cases: Sequence[GoldenCase]) -> tuple[Reading, 
             "The file does not say whether special tokens were added; this tokenizer adds none to a text."
         )
     if has_both:
-        words, text = (Reading(best.add_special_tokens, from_words) for from_words in (True, False))
+        words, text = (InferredOptions(best.add_special_tokens, from_words) for from_words in (True, False))
         notes.append(_words_or_text(share(words), share(text), counts[words] - counts[text]))
     return best, notes
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tokviz.analysis.diagnose import diagnose
 from tokviz.analysis.verify.fields import decodes_alike, field_failures
 from tokviz.analysis.verify.ids_only import check_without_text
-from tokviz.analysis.verify.inferred_options import Reading, best_reading
+from tokviz.analysis.verify.inferred_options import InferredOptions, infer_options
 from tokviz.analysis.verify.result import CaseResult, Verification
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError, counted, quote
@@ -86,7 +86,7 @@ def run_golden(
         notes.append(f"These are the cases of {quote(model)}.")
     readings = {}
     for key in dict.fromkeys(case.key for case in cases):
-        readings[key], said = best_reading(tok, [case for case in cases if case.key == key])
+        readings[key], said = infer_options(tok, [case for case in cases if case.key == key])
         notes += said
     runner = _Runner(tok, cases)
     results = []
@@ -104,7 +104,7 @@ class _Runner:
         self._twins = self._undiagnosed = 0
         self._decoded_otherwise: list[int] = []
 
-    def run(self, case: GoldenCase, reading: Reading) -> CaseResult:
+    def run(self, case: GoldenCase, reading: InferredOptions) -> CaseResult:
         text, special = reading.text(case), reading.special(case)
         if text is None:
             bare = self._bare.get(case.number) if case.add_special_tokens else None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tokviz.analysis.vocabulary.packed_strings import Texts
+from tokviz.analysis.vocabulary.packed_strings import PackedStrings
 from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.unicode.points import CODE_SPACE, from_code_points
 
@@ -47,7 +47,7 @@ class Traits:
     punctuation: Bools
 
 
-def traits(texts: Texts) -> Traits:
+def traits(texts: PackedStrings) -> Traits:
     """A byte of a split character is expected as the surrogate that `surrogateescape` makes of it."""
     used = np.zeros(CODE_SPACE, bool)
     used[texts.points] = True
@@ -86,7 +86,7 @@ def _classify(points: Ints) -> tuple[Ints, Ints]:
     return classes, scripts  # type: ignore[return-value]
 
 
-def _token_scripts(texts: Texts, scripts: Ints, found: Ints) -> Ints:
+def _token_scripts(texts: PackedStrings, scripts: Ints, found: Ints) -> Ints:
     each = scripts[texts.points]
     highest = texts.reduce(np.maximum, each)
     lowest = texts.reduce(np.minimum, np.where(each == 0, 255, each))

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.engine.text.arrays import Ints, firsts
+from tokviz.engine.text.arrays import Ints, group_starts
 from tokviz.engine.unicode import code_points
 
 if TYPE_CHECKING:
     from tokviz.analysis.vocabulary.regexes import RegexIndex
 
 
-class Texts:
+class PackedStrings:
     def __init__(self, strings: list[str]) -> None:
         self.strings = strings
         self.lengths: Ints = np.fromiter(map(len, strings), np.int64, len(strings))
-        self.starts = firsts(self.lengths)
+        self.starts = group_starts(self.lengths)
         self.points = code_points("".join(strings))
 
     def reduce(self, how: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
@@ -39,9 +39,9 @@ class Texts:
         return rows[inside], places[inside]
 
     @cached_property
-    def folded(self) -> "Texts":
+    def folded(self) -> "PackedStrings":
         """The same strings, for comparing without regard to case."""
-        return Texts(list(map(str.casefold, self.strings)))
+        return PackedStrings(list(map(str.casefold, self.strings)))
 
     @cached_property
     def alphabetical(self) -> Ints:

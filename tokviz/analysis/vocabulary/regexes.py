@@ -16,7 +16,7 @@ import numpy as np
 import regex
 
 from tokviz import limits
-from tokviz.analysis.vocabulary.packed_strings import Texts
+from tokviz.analysis.vocabulary.packed_strings import PackedStrings
 from tokviz.engine.text.arrays import Bools, ints
 from tokviz.engine.unicode.points import CODE_SPACE, from_code_points
 from tokviz.errors import LimitError, TokvizError, quote
@@ -38,7 +38,7 @@ _PART = re.compile(
 
 
 class RegexIndex:
-    def __init__(self, texts: Texts) -> None:
+    def __init__(self, texts: PackedStrings) -> None:
         self._texts = texts
 
     def matching(self, expression: str, *, ignore_case: bool = False) -> Bools:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokviz.analysis.vocabulary.characters import SCRIPTS
-from tokviz.analysis.vocabulary.packed_strings import Texts
+from tokviz.analysis.vocabulary.packed_strings import PackedStrings
 from tokviz.analysis.vocabulary.query import Query, Span
 from tokviz.analysis.vocabulary.table import KINDS, Table
 from tokviz.engine.text.arrays import Bools, Ints
@@ -121,7 +121,7 @@ def _by_regex(table: Table, query: Query) -> tuple[Bools, str]:
     return found, "No readable form matches, but these stored forms do." if fell_back else ""
 
 
-def _cased(texts: Texts, needle: str, ignore_case: bool) -> tuple[Texts, str]:
+def _cased(texts: PackedStrings, needle: str, ignore_case: bool) -> tuple[PackedStrings, str]:
     return (texts.folded, needle.casefold()) if ignore_case else (texts, needle)
 
 

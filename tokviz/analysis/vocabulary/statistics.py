@@ -27,7 +27,7 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Census:
+class VocabularyStatistics:
     size: int
     #: The most common first.
     scripts: dict[str, int]
@@ -40,7 +40,7 @@ class Census:
     lanes: tuple[Lane, ...]
 
 
-def census(table: Table) -> Census:
+def vocabulary_statistics(table: Table) -> VocabularyStatistics:
     ids = table.ids[np.diff(table.ids, prepend=-1) > 0]
     end = int(ids[-1]) + 1 if len(ids) else 1
     edges = np.append(np.arange(0, end, -(-end // _BINS)), end)
@@ -54,7 +54,9 @@ def census(table: Table) -> Census:
     lengths = np.bincount(np.minimum(table.texts.lengths, LONG)).tolist()
     by_length = {length: count for length, count in enumerate(lengths) if count}
     kinds = _tally(table.kinds, list(KINDS))
-    return Census(len(table), scripts, kinds, by_length, gaps, tuple(edges.tolist()), tuple(lanes))
+    return VocabularyStatistics(
+        len(table), scripts, kinds, by_length, gaps, tuple(edges.tolist()), tuple(lanes)
+    )
 
 
 def _tally(codes: Ints, names: Sequence[str]) -> dict[str, int]:

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from tokviz.analysis.reachability.search import Progress, unreachable_tokens
 from tokviz.analysis.vocabulary.characters import SCRIPTS, traits
-from tokviz.analysis.vocabulary.packed_strings import Texts
+from tokviz.analysis.vocabulary.packed_strings import PackedStrings
 from tokviz.engine.models import BPE, Unigram
 from tokviz.engine.text.arrays import Bools, Ints, ints
 from tokviz.engine.text.byte_level import token_bytes
-from tokviz.engine.token_forms import Spelling
+from tokviz.engine.token_forms import TokenConventions
 from tokviz.engine.tokenizer import Tokenizer
 
 #: A token has the first kind that fits it.
@@ -62,7 +62,7 @@ class Table:
         self.ids, self.stored = _entries(tokenizer)
         strings, self._continues, self._ends_word, self.is_byte = _read_all(tokenizer.spelling, self.stored)
         #: The readable forms. A byte of a split character is a surrogate, as `surrogateescape` makes it.
-        self.texts = Texts(strings)
+        self.texts = PackedStrings(strings)
         self.traits = traits(self.texts)
         self.is_special = self._among(tokenizer.added.special_contents) | (self.ids == tokenizer.unk_id)
         self.is_added = self._among(tokenizer.added.ids)
@@ -118,8 +118,8 @@ class Table:
         return weights
 
     @cached_property
-    def stored_texts(self) -> Texts:
-        return Texts(self.stored)
+    def stored_texts(self) -> PackedStrings:
+        return PackedStrings(self.stored)
 
     @cached_property
     def single_bytes(self) -> Bools:
@@ -181,8 +181,8 @@ def _entries(tokenizer: Tokenizer) -> tuple[Ints, list[str]]:
     return ids[order], list(map(stored.__getitem__, order.tolist()))
 
 
-def _read_all(spelling: Spelling, stored: list[str]) -> tuple[list[str], Bools, Bools, Bools]:
-    """`Spelling.read` for every token: the texts, and which continue a word, end one, and are bytes."""
+def _read_all(spelling: TokenConventions, stored: list[str]) -> tuple[list[str], Bools, Bools, Bools]:
+    """Return every token's text, and which tokens continue a word, end a word, or are bytes."""
     continues, ends_word, is_byte = (np.zeros(len(stored), bool) for _ in range(3))
     texts = stored
     if spelling.byte_level:

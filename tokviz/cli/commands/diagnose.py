@@ -67,7 +67,7 @@ def command(
 
     Without ids, the real libraries encode the text, and their ids are diagnosed.
     """
-    from tokviz.analysis.duplicate_special_tokens import doubled_notice
+    from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 
     given = _read_ids(ids, ids_file, text_is_piped=text is None and file in (None, "-"))
     tokenizer = options.load(source, edits)
@@ -78,7 +78,7 @@ def command(
     is_asked = given is None or against or python
     opinions = list(_opinions(source, against, python, arguments)) if is_asked else []
     found = [each for each in (diagnosis, *(opinion.diagnosis for opinion in opinions)) if each]
-    if found and (notice := doubled_notice(found[0].encoding)):
+    if found and (notice := duplicate_notice(found[0].encoding)):
         output.note(notice)
     if as_json:
         main = diagnosis or min(found, key=lambda each: each.matches, default=None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 import tokviz
-from tokviz.analysis.diff import Blame, Case, Diff, Difference
+from tokviz.analysis.diff import Blame, Case, ConfigDifference, Diff
 from tokviz.cli import options, output
 from tokviz.errors import quote
 
@@ -64,7 +64,7 @@ def _print(diff: Diff) -> None:
             console.print(literal(f"  {line}".rstrip()), soft_wrap=True)
 
 
-def _config_lines(differences: list[Difference]) -> Iterator[str]:
+def _config_lines(differences: list[ConfigDifference]) -> Iterator[str]:
     if not differences:
         yield "No difference in meaning."
     for difference in differences:
@@ -85,7 +85,7 @@ def _fields(diff: Diff) -> dict[str, object]:
     }
 
 
-def _difference(difference: Difference) -> dict[str, str]:
+def _difference(difference: ConfigDifference) -> dict[str, str]:
     return {name: getattr(difference, name) for name in ("stage", "path", "subject", "a", "b")}
 
 

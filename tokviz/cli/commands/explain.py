@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from tokviz.analysis.explain.ladder import ladder_of
 from tokviz.analysis.explain.one_token import answer_for
-from tokviz.analysis.explain.span import Stretch, telling_word
+from tokviz.analysis.explain.span import TracedSpan, pick_example_word
 from tokviz.cli import output
 from tokviz.engine.explain import Explanation
 from tokviz.engine.trace import Trace
@@ -22,12 +22,12 @@ class Explaining:
 
     trace: Trace
     numbers: list[int]
-    asked: Stretch | None = None
+    asked: TracedSpan | None = None
 
     @classmethod
     def of(cls, trace: Trace, *, every_word: bool, word: str | None) -> "Explaining":
         words = trace.words
-        asked = None if word is None else Stretch.find(trace, word)
+        asked = None if word is None else TracedSpan.find(trace, word)
         if word is not None and asked is None:
             raise TokvizError(
                 f"--word {quote(word)} is not in the text. Give a part of it, as it is written."
@@ -37,7 +37,7 @@ class Explaining:
         elif asked:
             numbers = asked.pieces(words).tolist()
         else:
-            found = sample.pieces(words)[:1].tolist() if (sample := telling_word(trace)) else []
+            found = sample.pieces(words)[:1].tolist() if (sample := pick_example_word(trace)) else []
             numbers = [number for number in found if len(words.texts[number]) <= _UNASKED_CHARS]
         return cls(trace, list({words.texts[number]: number for number in numbers}.values()), asked)
 

@@ -7,7 +7,15 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from tokviz.errors import TokvizError
 from tokviz.formats.json.paths import Keys, format_path
-from tokviz.formats.json.schema import Fault, Format, Spec, choice_fault, missing_fault, type_fault, validate
+from tokviz.formats.json.schema import (
+    FieldError,
+    Format,
+    Spec,
+    choice_error,
+    missing_error,
+    type_error,
+    validate,
+)
 from tokviz.limits import MAX_SEQUENCE_NESTING
 
 
@@ -45,37 +53,39 @@ class Component(Spec):
         """The JSON keys that this component reads."""
         return [name for name in cls.model_fields if name not in Component.model_fields]
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         """Reasons for the library to refuse values that have the right types."""
         return iter(())
 
-    def fault(self, problem: str, *keys: str | int) -> Fault:
-        return Fault((*self.keys, *keys), "invalid", problem)
+    def load_error(self, problem: str, *keys: str | int) -> FieldError:
+        return FieldError((*self.keys, *keys), "invalid", problem)
 
-    def failure(self, problem: str, *keys: str | int) -> TokvizError:
+    def encode_error(self, problem: str, *keys: str | int) -> TokvizError:
         """The error for a text on which the library fails."""
-        return TokvizError(str(self.fault(problem, *keys)))
+        return TokvizError(str(self.load_error(problem, *keys)))
 
 
 C = TypeVar("C", bound=Component)
 D = TypeVar("D", bound=Component)
 
 
-def read_component(cls: type[C], raw: object, keys: Keys, format: Format, faults: list[Fault]) -> C | None:
+def read_component(
+    cls: type[C], raw: object, keys: Keys, format: Format, faults: list[FieldError]
+) -> C | None:
     """Validate one JSON object as `cls`, or add to `faults` why it is not one."""
     if not isinstance(raw, dict):
-        faults.append(type_fault(keys, raw, "an object"))
+        faults.append(type_error(keys, raw, "an object"))
         return None
     fields = {**raw, "format": format, "keys": keys}
     before = len(faults)
     if format == "2.0":
-        faults.extend(missing_fault((*keys, name)) for name in cls.required_2 if name not in raw)
+        faults.extend(missing_error((*keys, name)) for name in cls.required_2 if name not in raw)
         fields |= {
             k: default for k, default in cls.defaults_2.items() if type(raw.get(k)) is not type(default)
         }
     component = validate(cls, fields, keys, faults)
     if component is not None:
-        faults.extend(component.faults())
+        faults.extend(component.load_errors())
     return component if len(faults) == before else None
 
 
@@ -99,13 +109,13 @@ class Family(Generic[C]):
     def types(self, format: Format) -> dict[str, type[C]]:
         return {cls.type: cls for cls in self.classes if format in cls.formats}
 
-    def read(self, raw: object, format: Format, faults: list[Fault]) -> tuple[C, ...]:
+    def read(self, raw: object, format: Format, faults: list[FieldError]) -> tuple[C, ...]:
         """The slot's components in running order, with `Sequence`s flattened."""
         return () if raw is None else tuple(self._read(raw, (self.slot,), format, faults))
 
-    def _read(self, raw: object, keys: Keys, format: Format, faults: list[Fault]) -> Iterator[C]:
+    def _read(self, raw: object, keys: Keys, format: Format, faults: list[FieldError]) -> Iterator[C]:
         if not isinstance(raw, dict):
-            faults.append(type_fault(keys, raw, "an object"))
+            faults.append(type_error(keys, raw, "an object"))
             return
         name, types = raw.get("type"), self.types(format)
         named = types.get(name) if isinstance(name, str) else None
@@ -120,27 +130,27 @@ class Family(Generic[C]):
         elif format == "1.0" and self.slot == "normalizer" and self.members_key in raw:
             yield from self._read_members(raw, keys, format, faults)
         elif name is None:
-            faults.append(missing_fault((*keys, "type")))
+            faults.append(missing_error((*keys, "type")))
         else:
             names = [*types, *(["Sequence"] if format in self.sequence_formats else [])]
-            faults.append(choice_fault((*keys, "type"), name, names))
+            faults.append(choice_error((*keys, "type"), name, names))
 
     def _by_shape(self, raw: object, keys: Keys) -> C | None:
         candidates = (read_component(cls, raw, keys, "1.0", []) for cls in self.classes if cls.known_by_shape)
         return next(filter(None, candidates), None)
 
     def _read_members(
-        self, raw: dict[str, Any], keys: Keys, format: Format, faults: list[Fault]
+        self, raw: dict[str, Any], keys: Keys, format: Format, faults: list[FieldError]
     ) -> Iterator[C]:
         members, place = raw.get(self.members_key), (*keys, self.members_key)
         depth = len(keys) // 2 + 1
         if depth > MAX_SEQUENCE_NESTING:
             problem = f"Sequences are nested deeper than the limit of {MAX_SEQUENCE_NESTING}; flatten them"
-            faults.append(Fault((self.slot,), "invalid", problem))
+            faults.append(FieldError((self.slot,), "invalid", problem))
         elif isinstance(members, list):
             for index, member in enumerate(members):
                 yield from self._read(member, (*place, index), format, faults)
         elif format == "1.0":
             faults.append(
-                type_fault(place, members, "a list") if self.members_key in raw else missing_fault(place)
+                type_error(place, members, "a list") if self.members_key in raw else missing_error(place)
             )

@@ -10,9 +10,9 @@ from tokviz.engine.explain.unigram import UnigramExplanation
 from tokviz.engine.explain.wordlevel import WordLevelExplanation
 from tokviz.engine.explain.wordpiece import WordPieceExplanation
 from tokviz.engine.pipeline import Input
-from tokviz.engine.text.byte_level import from_letters, to_letters
-from tokviz.engine.text.token_columns import Columns
-from tokviz.engine.trace import Piece, PieceList
+from tokviz.engine.text.byte_level import from_alphabet, to_alphabet
+from tokviz.engine.text.token_columns import TokenColumns
+from tokviz.engine.trace import Piece, StepOutput
 from tokviz.errors import TokvizError, quote
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def explain(tokenizer: "Tokenizer", piece: Piece | str) -> Explanation:
         return Untouched(tokenizer, piece.text, piece.id, inserted=True)
     if piece.origin is not None:
         tokens, index = piece.origin
-        assert tokens.words is not None and isinstance(tokens.state, Columns)
+        assert tokens.words is not None and isinstance(tokens.state, TokenColumns)
         piece = tokens.words[word_index(tokenizer, tokens.words, tokens.state, index)]
     if piece.id is not None:
         return Untouched(tokenizer, piece.text, piece.id, inserted=False)
@@ -64,10 +64,10 @@ def explain_word(tokenizer: "Tokenizer", word: str) -> Explanation:
 
 def model_form(tokenizer: "Tokenizer", text: str) -> str:
     """A word of a trace as the model reads it: in format 2.0, the model itself spells it in bytes."""
-    return to_letters(text.encode()) if tokenizer.model.reads_bytes else text
+    return to_alphabet(text.encode()) if tokenizer.model.reads_bytes else text
 
 
-def word_index(tokenizer: "Tokenizer", words: PieceList, tokens: Columns, index: int) -> int:
+def word_index(tokenizer: "Tokenizer", words: StepOutput, tokens: TokenColumns, index: int) -> int:
     """Which of the `words` a token was cut from."""
     source, start, end = (int(row[index]) for row in (tokens.source, tokens.source_start, tokens.source_end))
     holding = np.flatnonzero((words.sequences == source) & (words.starts <= start) & (words.ends >= end))
@@ -89,5 +89,5 @@ def _explain_text(tokenizer: "Tokenizer", text: str) -> Explanation:
 
 def _spells_text(letters: str) -> bool:
     """`Ġcaf` and `Ã©` are byte-level spellings already; ` caf` and `é` are not."""
-    data = from_letters(letters)
+    data = from_alphabet(letters)
     return data is not None and data.decode(errors="ignore").encode() == data

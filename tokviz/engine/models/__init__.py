@@ -9,7 +9,7 @@ from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.models.vocabulary import Vocabulary
 from tokviz.engine.models.wordlevel import WordLevel
 from tokviz.engine.models.wordpiece import WordPiece
-from tokviz.formats.json.schema import Fault, Format, choice_fault, missing_fault, type_fault
+from tokviz.formats.json.schema import FieldError, Format, choice_error, missing_error, type_error
 
 __all__ = [
     "BPE",
@@ -42,17 +42,17 @@ def model_type_by_shape(raw: dict[str, Any]) -> str:
 
 
 def read_model(
-    raw: object, format: Format, faults: list[Fault], previous: Model | None = None
+    raw: object, format: Format, faults: list[FieldError], previous: Model | None = None
 ) -> Model | None:
     """Read the `model` object. Tables that `previous` built from the very same JSON values are shared."""
     if not isinstance(raw, dict):
-        faults.append(missing_fault(("model",)) if raw is None else type_fault(("model",), raw, "an object"))
+        faults.append(missing_error(("model",)) if raw is None else type_error(("model",), raw, "an object"))
         return None
     name = raw.get("type", model_type_by_shape(raw))
     if not isinstance(name, str) or name not in MODELS:
-        faults.append(choice_fault(("model", "type"), name, list(MODELS)))
+        faults.append(choice_error(("model", "type"), name, list(MODELS)))
         return None
-    own: list[Fault] = []
+    own: list[FieldError] = []
     model = _read_as(name, raw, format, own, previous)
     if model is None and format == "1.0" and "type" not in raw and not _panics(raw, own[0]):
         # The library then tries the other types without a word. An edit must not change the type that way.
@@ -66,19 +66,19 @@ def read_model(
 
 
 def _read_as(
-    name: str, raw: dict[str, Any], format: Format, faults: list[Fault], previous: Model | None
+    name: str, raw: dict[str, Any], format: Format, faults: list[FieldError], previous: Model | None
 ) -> Model | None:
     model = read_component(MODELS[name], raw, ("model",), format, faults)
     if model is None:
         return None
     if previous is not None:
         model.share_tables(previous)
-    table_faults = list(model.table_faults())
-    faults.extend(table_faults)
-    return None if table_faults else model
+    table_errors = list(model.table_errors())
+    faults.extend(table_errors)
+    return None if table_errors else model
 
 
-def _panics(raw: dict[str, Any], first: Fault) -> bool:
+def _panics(raw: dict[str, Any], first: FieldError) -> bool:
     """Whether the first faulty merge makes the library panic: it joins the sides in too small a buffer."""
     if first.keys[:2] != ("model", "merges") or first.kind != "invalid":
         return False

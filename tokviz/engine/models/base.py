@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 from tokviz import limits
 from tokviz.engine.config.component import Component
-from tokviz.engine.models.vocabulary import Vocabulary, id_faults
+from tokviz.engine.models.vocabulary import Vocabulary, id_errors
 from tokviz.errors import quote
-from tokviz.formats.json.schema import Fault
+from tokviz.formats.json.schema import FieldError
 
 #: A word's tokens: their ids, how many UTF-8 bytes of the word each covers, and their stored forms.
 #: The library counts in bytes, and some of its offsets can only be reproduced that way.
@@ -46,7 +46,7 @@ class WordCache(dict[str, Subwords]):
 
 
 class Model(Component):
-    #: Too large for pydantic to copy and check on every edit: see `table_faults`.
+    #: Too large for pydantic to copy and check on every edit: see `table_errors`.
     vocab: Any
 
     def tokenize(self, word: str) -> Subwords:
@@ -69,10 +69,10 @@ class Model(Component):
         if previous.vocab is self.vocab and isinstance(self.vocab, list) == (self.type == "Unigram"):
             self.__dict__["vocabulary"] = previous.vocabulary
 
-    def table_faults(self) -> Iterator[Fault]:
+    def table_errors(self) -> Iterator[FieldError]:
         """Faults in the vocabulary and the merges, unless they are shared and so known to be sound."""
         if "vocabulary" not in self.__dict__:
-            yield from id_faults(self.vocab)
+            yield from id_errors(self.vocab)
 
     @cached_property
     def word_cache(self) -> "WordCache":
@@ -94,7 +94,7 @@ class Model(Component):
     def _unknown(self, unk_token: str, text: str) -> int:
         if unk_token not in self.vocabulary.ids:
             need = f"{quote(text, width=30)} needs the unknown token"
-            raise self.failure(
+            raise self.encode_error(
                 f"{need}, but {quote(unk_token)} is not in the vocabulary; add it there", "unk_token"
             )
         return self.vocabulary.ids[unk_token]

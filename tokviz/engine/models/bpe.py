@@ -8,12 +8,12 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from tokviz.engine.models.base import Model, Subwords
-from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_faults
+from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_errors
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.text.arrays import distinct
-from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, all_in_letters, from_letters
+from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, all_in_alphabet, from_alphabet
 from tokviz.errors import quote
-from tokviz.formats.json.schema import Fault
+from tokviz.formats.json.schema import FieldError
 
 #: How a character started: its place in the word, the form that was looked up, and "token", "bytes",
 #: "unknown" or "dropped".
@@ -68,36 +68,36 @@ class BPE(Model):
         ):
             self.__dict__["table"] = previous.table
 
-    def table_faults(self) -> Iterator[Fault]:
-        if faults := list(super().table_faults()):
+    def table_errors(self) -> Iterator[FieldError]:
+        if faults := list(super().table_errors()):
             yield from faults
             return
         try:
             _ = self.table
         except (KeyError, ValueError):
-            yield from merge_faults(
+            yield from merge_errors(
                 self.merges, self.vocab, self.continuing_subword_prefix or "", self.format
             )
         if self.format == "2.0":
             yield from self._format_2_faults()
 
-    def _format_2_faults(self) -> Iterator[Fault]:
+    def _format_2_faults(self) -> Iterator[FieldError]:
         if not isinstance(self.byte_level, bool):
-            yield Fault(
+            yield FieldError(
                 (*self.keys, "byte_level"), "type", f"{quote(self.byte_level)} should be true or false"
             )
         if self.dropout:
-            yield self.fault(f"{self.dropout} is refused in format 2.0; set it to null", "dropout")
+            yield self.load_error(f"{self.dropout} is refused in format 2.0; set it to null", "dropout")
         if len(((self.continuing_subword_prefix or "") + (self.end_of_word_suffix or "")).encode()) > 60:
-            yield self.fault("the prefix and the suffix may have 60 bytes together in format 2.0")
+            yield self.load_error("the prefix and the suffix may have 60 bytes together in format 2.0")
         covered = (
             self.reads_bytes and not self.has_affixes and all(ALPHABET[b] in self.vocab for b in UTF8_BYTES)
         )
         if self.unk_token is not None and self.unk_token not in self.vocab and not covered:
-            yield self.fault(f"{quote(self.unk_token)} is not in the vocabulary", "unk_token")
+            yield self.load_error(f"{quote(self.unk_token)} is not in the vocabulary", "unk_token")
         if None in self._fallback_ids and any(id is not None for id in self._fallback_ids):
             absent = BYTE_TOKENS[self._fallback_ids.index(None)]
-            yield self.fault(
+            yield self.load_error(
                 f"true needs all 256 byte tokens in format 2.0, and {absent} is absent", "byte_fallback"
             )
 
@@ -119,7 +119,7 @@ class BPE(Model):
         ids = self.vocabulary.ids
         if not self.reads_bytes:
             return ids
-        foreign = {all_in_letters(token): id for token, id in ids.items() if from_letters(token) is None}
+        foreign = {all_in_alphabet(token): id for token, id in ids.items() if from_alphabet(token) is None}
         return foreign | ids if foreign else ids
 
     def whole_word_id(self, word: str) -> int | None:

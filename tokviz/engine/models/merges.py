@@ -13,7 +13,7 @@ from tokviz.engine.models.vocabulary import BYTE_TOKENS, Vocabulary
 from tokviz.engine.text.arrays import Bools, Ints, ints
 from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
-from tokviz.formats.json.schema import Fault, Format, type_fault
+from tokviz.formats.json.schema import FieldError, Format, type_error
 
 #: A merge as it happened: its rank, and the places among the starting symbols at which its sides begin.
 MergeEvent = tuple[int, int, int]
@@ -26,7 +26,7 @@ class MergeTable:
     """`lefts[rank]` and `rights[rank]` merge into the token with id `results[rank]`."""
 
     def __init__(self, merges: list[Any], vocabulary: Vocabulary, prefix: str, format: Format) -> None:
-        """Raises ValueError or KeyError for a table with faults; `merge_faults` then names them."""
+        """Raises ValueError or KeyError for a table with faults; `merge_errors` then names them."""
         self.vocabulary = vocabulary
         self.lefts, self.rights = _sides(merges, format)
         find = vocabulary.ids.__getitem__
@@ -145,9 +145,9 @@ def _tail(right: str, prefix: str, format: Format) -> str:
     return data[size:].decode()
 
 
-def merge_faults(merges: object, vocab: dict[str, int], prefix: str, format: Format) -> Iterator[Fault]:
+def merge_errors(merges: object, vocab: dict[str, int], prefix: str, format: Format) -> Iterator[FieldError]:
     if not isinstance(merges, list):
-        yield type_fault(_KEYS, merges, "a list of merges")
+        yield type_error(_KEYS, merges, "a list of merges")
         return
     as_text = format == "1.0" and bool(merges) and isinstance(merges[0], str)
     for index, merge in enumerate(merges):
@@ -156,16 +156,18 @@ def merge_faults(merges: object, vocab: dict[str, int], prefix: str, format: For
             continue
         sides = merge.split(" ") if as_text and isinstance(merge, str) else None if as_text else merge
         if not isinstance(sides, list) or [type(side) for side in sides] != [str, str]:
-            yield type_fault(
+            yield type_error(
                 keys, merge, "two tokens with one space between" if as_text else "a pair of tokens"
             )
             continue
         try:
             needed = [*sides, sides[0] + _tail(sides[1], prefix, format)]
         except ValueError:
-            yield Fault(keys, "invalid", f"{quote(merge)}: its second token lacks the prefix {quote(prefix)}")
+            yield FieldError(
+                keys, "invalid", f"{quote(merge)}: its second token lacks the prefix {quote(prefix)}"
+            )
             continue
         if absent := [token for token in needed if token not in vocab]:
-            yield Fault(
+            yield FieldError(
                 keys, "invalid", f"{quote(merge)} needs {quote(absent[0])}, which is not in the vocabulary"
             )

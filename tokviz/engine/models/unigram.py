@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from tokviz.engine.models.base import SAME_SPAN, Model, Subwords
 from tokviz.engine.models.vocabulary import BYTE_TOKENS, PAIR_FACTOR, SHORT, Vocabulary
 from tokviz.errors import quote
-from tokviz.formats.json.schema import Count, Fault, type_fault
+from tokviz.formats.json.schema import Count, FieldError, type_error
 
 UNKNOWN_PENALTY = 10.0
 #: A token that fits the word: its start, end, id (None for a character that has no token) and score.
@@ -76,16 +76,16 @@ class Unigram(Model):
         if isinstance(previous, Unigram) and previous.vocab is self.vocab:
             self.__dict__["scores"] = previous.scores
 
-    def table_faults(self) -> Iterator[Fault]:
+    def table_errors(self) -> Iterator[FieldError]:
         if not isinstance(self.vocab, list):
-            yield type_fault((*self.keys, "vocab"), self.vocab, "a list of [token, score] pairs")
+            yield type_error((*self.keys, "vocab"), self.vocab, "a list of [token, score] pairs")
             return
         if "vocabulary" not in self.__dict__ and not _are_entries(self.vocab):
             for id, entry in enumerate(self.vocab):
                 if not _are_entries([entry]):
-                    yield type_fault((*self.keys, "vocab", id), entry, "a [token, score] pair")
+                    yield type_error((*self.keys, "vocab", id), entry, "a [token, score] pair")
         if self.unk_id is not None and self.unk_id >= len(self.vocab):
-            yield self.fault(
+            yield self.load_error(
                 f"{self.unk_id} is not an id: the vocabulary has {len(self.vocab):,} entries", "unk_id"
             )
 
@@ -183,7 +183,7 @@ class Unigram(Model):
 
     def _needed_unk_id(self, text: str) -> int:
         if self.unk_id is None:
-            raise self.failure(
+            raise self.encode_error(
                 f"{quote(text, width=30)} needs an unknown token, but this is null; set it", "unk_id"
             )
         return self.unk_id

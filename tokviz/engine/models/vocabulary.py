@@ -7,7 +7,7 @@ import numpy as np
 
 from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
-from tokviz.formats.json.schema import MAX_ID, Fault, type_fault
+from tokviz.formats.json.schema import MAX_ID, FieldError, type_error
 
 #: Up to this length, trying every end of a word costs less than knowing which can match.
 SHORT = 24
@@ -79,16 +79,18 @@ class Vocabulary:
         return {key: sorted(sizes) for key, sizes in lengths.items()}
 
 
-def id_faults(vocab: object) -> Iterator[Fault]:
+def id_errors(vocab: object) -> Iterator[FieldError]:
     """Faults in a `{token: id}` object. A sound one is checked without a Python loop."""
     if not isinstance(vocab, dict):
-        yield type_fault(("model", "vocab"), vocab, "an object of tokens and their ids")
+        yield type_error(("model", "vocab"), vocab, "an object of tokens and their ids")
         return
     ids = vocab.values()
     if set(map(type, ids)) <= {int} and min(ids, default=0) >= 0 and max(ids, default=0) <= MAX_ID:
         return
     for token, id in vocab.items():
         if type(id) is not int:
-            yield type_fault(("model", "vocab", token), id, "a whole number")
+            yield type_error(("model", "vocab", token), id, "a whole number")
         elif not 0 <= id <= MAX_ID:
-            yield Fault(("model", "vocab", token), "range", f"{quote(id)} should be from 0 to {MAX_ID:,}")
+            yield FieldError(
+                ("model", "vocab", token), "range", f"{quote(id)} should be from 0 to {MAX_ID:,}"
+            )

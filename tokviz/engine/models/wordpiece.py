@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tokviz.engine.models.base import Model, Subwords
-from tokviz.formats.json.schema import Count, Fault, type_fault
+from tokviz.formats.json.schema import Count, FieldError, type_error
 
 #: One lookup: the start and end in the word, the stored form that was tried, and its id if it was found.
 Lookup = tuple[int, int, str, int | None]
@@ -18,11 +18,11 @@ class WordPiece(Model):
     continuing_subword_prefix: str
     max_input_chars_per_word: Count | None
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         if self.format == "1.0" and self.max_input_chars_per_word is None:
-            yield type_fault((*self.keys, "max_input_chars_per_word"), None, "a whole number")
+            yield type_error((*self.keys, "max_input_chars_per_word"), None, "a whole number")
         if self.format == "2.0" and isinstance(self.vocab, dict) and not any(self.vocab):
-            yield self.fault("format 2.0 needs at least one token here", "vocab")
+            yield self.load_error("format 2.0 needs at least one token here", "vocab")
 
     @property
     def unknown_id(self) -> int | None:

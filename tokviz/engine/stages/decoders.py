@@ -5,11 +5,11 @@ from itertools import groupby
 from typing import ClassVar
 
 from tokviz.engine.config.component import Component, Family
-from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.pre_tokenizers import ByteLevelOptions, MetaspaceOptions
 from tokviz.engine.text.aligned_edits import replaced
-from tokviz.engine.text.arrays import distinct, firsts
-from tokviz.engine.text.byte_level import from_letters, token_bytes
+from tokviz.engine.text.arrays import distinct, group_starts
+from tokviz.engine.text.byte_level import from_alphabet, token_bytes
 from tokviz.errors import LimitError, quote
 from tokviz.formats.json.schema import Char, Count, Format
 
@@ -104,7 +104,7 @@ class CTC(Decoder):
 
 
 @DECODERS.add
-class Replace(Searcher, Decoder):
+class Replace(PatternField, Decoder):
     """Replaces every match of a pattern in each token by a fixed text, usually ▁ by a space."""
 
     known_by_shape = True
@@ -118,7 +118,7 @@ class Replace(Searcher, Decoder):
         if self.literal:
             texts = [token.replace(self.literal, self.content) for token in unique]
         else:
-            bounds = zip(unique, firsts(counts).tolist(), counts.cumsum().tolist(), strict=True)
+            bounds = zip(unique, group_starts(counts).tolist(), counts.cumsum().tolist(), strict=True)
             texts = [replaced(token, starts[a:b], ends[a:b], self.content)[0] for token, a, b in bounds]
         return list(map(texts.__getitem__, place.tolist()))
 
@@ -142,7 +142,7 @@ class Strip(Decoder):
         tail = min(size - len(token.rstrip(self.content)), self.stop)
         if head + tail > size or tail == size < self.stop:
             problem = f"the library fails when it has to strip more than all of {quote(token)}"
-            raise self.failure(f"{problem}; set this to 0", "stop")
+            raise self.encode_error(f"{problem}; set this to 0", "stop")
         return token[head : size - tail]
 
 
@@ -182,7 +182,7 @@ class ByteLevel2(Decoder):
     formats: ClassVar[tuple[Format, ...]] = ("2.0",)
 
     def decode(self, tokens: list[str]) -> list[str]:
-        data = from_letters("".join(tokens)) or b"".join(map(token_bytes, tokens))
+        data = from_alphabet("".join(tokens)) or b"".join(map(token_bytes, tokens))
         return [data.decode(errors="replace")]
 
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from tokviz.engine.config.component import Component
-from tokviz.engine.text.token_columns import Columns, Run
+from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
 from tokviz.errors import LimitError
-from tokviz.formats.json.schema import Count, Fault, Id, closest, type_fault
+from tokviz.formats.json.schema import Count, FieldError, Id, closest, type_error
 from tokviz.limits import max_padded_tokens
 
 Direction = Literal["Left", "Right"]
@@ -23,7 +23,7 @@ class Truncation(Component):
     strategy: Literal["LongestFirst", "OnlyFirst", "OnlySecond"]
     stride: Count
 
-    def apply(self, runs: list[Run], special_count: int) -> list[Run]:
+    def apply(self, runs: list[TokenSequence], special_count: int) -> list[TokenSequence]:
         room = self.max_length - special_count
         if room < 0 and self.format == "1.0":
             return runs  # the library's subtraction wraps round, which turns truncation off
@@ -41,33 +41,35 @@ class Truncation(Component):
             return [room - shorter, shorter] if lengths[0] > lengths[1] else [shorter, room - shorter]
         target = int(self.strategy == "OnlySecond")
         if target >= len(lengths):
-            raise self.failure(
+            raise self.encode_error(
                 '"OnlySecond" needs a pair of texts; give one, or use "LongestFirst"', "strategy"
             )
         if lengths[target] <= excess:
             problem = f'"{self.strategy}" cannot remove {excess:,} tokens from a text of {lengths[target]:,}'
-            raise self.failure(f'{problem}; raise max_length, or use "LongestFirst"', "strategy")
+            raise self.encode_error(f'{problem}; raise max_length, or use "LongestFirst"', "strategy")
         return [length - excess * (index == target) for index, length in enumerate(lengths)]
 
-    def _cut(self, run: Run, length: int) -> Run:
+    def _cut(self, run: TokenSequence, length: int) -> TokenSequence:
         columns, total = run.columns, len(run)
         if length >= total:
             return run
         if length == 0:
-            return Run(columns[:0], {}, 1, total, lambda: [run])
+            return TokenSequence(columns[:0], {}, 1, total, lambda: [run])
         step = length - self.stride
         if step <= 0 and self.format == "1.0":
             problem = (
                 f"{self.stride} is not below the {length} tokens that the text may keep, so the library fails"
             )
-            raise self.failure(f"{problem}; lower it or raise max_length", "stride")
+            raise self.encode_error(f"{problem}; lower it or raise max_length", "stride")
 
-        def window(number: int) -> Columns:
+        def window(number: int) -> TokenColumns:
             near, far = number * step, min(number * step + length, total)
             return columns[near:far] if self.direction == "Right" else columns[total - far : total - near]
 
         count = -((length - total) // step) if step > 0 else 0
-        return Run(window(0), {}, count, length, lambda: [Run(window(n + 1)) for n in range(count)])
+        return TokenSequence(
+            window(0), {}, count, length, lambda: [TokenSequence(window(n + 1)) for n in range(count)]
+        )
 
 
 class Padding(Component):
@@ -89,14 +91,16 @@ class Padding(Component):
         )
         return length if type(length) is int and 0 <= length < 2**64 else None
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         if self.strategy != "BatchLongest" and self.fixed_length is None:
-            fault = type_fault((*self.keys, "strategy"), self.strategy, '"BatchLongest" or {"Fixed": length}')
+            fault = type_error((*self.keys, "strategy"), self.strategy, '"BatchLongest" or {"Fixed": length}')
             yield replace(fault, suggestion=closest(self.strategy, ["BatchLongest"]))
         if self.format == "2.0" and self.pad_type_id > 255:
-            yield Fault((*self.keys, "pad_type_id"), "range", f"{self.pad_type_id} should be at most 255")
+            yield FieldError(
+                (*self.keys, "pad_type_id"), "range", f"{self.pad_type_id} should be at most 255"
+            )
 
-    def apply(self, run: Run) -> Run:
+    def apply(self, run: TokenSequence) -> TokenSequence:
         target = len(run) if self.fixed_length is None else self.fixed_length
         if self.pad_to_multiple_of:
             target += -target % self.pad_to_multiple_of
@@ -107,15 +111,15 @@ class Padding(Component):
             )
         return self._pad(run, target)
 
-    def _pad(self, run: Run, target: int) -> Run:
+    def _pad(self, run: TokenSequence, target: int) -> TokenSequence:
         growth = max(target - run.window_length, 0)
         run = run.with_windows_changed(lambda window: self._pad(window, target), growth=growth)
         count = target - len(run)
         if count <= 0:
             return run
-        one = Columns.inserted([self.pad_id], [self.pad_token], self.pad_type_id, attention=0)
+        one = TokenColumns.inserted([self.pad_id], [self.pad_token], self.pad_type_id, attention=0)
         padding = one[np.zeros(count, np.int64)]
         if self.direction == "Right":
-            return replace(run, columns=Columns.joined([run.columns, padding]))
+            return replace(run, columns=TokenColumns.joined([run.columns, padding]))
         ranges = {sequence: (a + count, b + count) for sequence, (a, b) in run.ranges.items()}
-        return replace(run, columns=Columns.joined([padding, run.columns]), ranges=ranges)
+        return replace(run, columns=TokenColumns.joined([padding, run.columns]), ranges=ranges)

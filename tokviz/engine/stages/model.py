@@ -8,13 +8,13 @@ import numpy as np
 
 from tokviz.engine.models import SAME_SPAN, Model, Subwords
 from tokviz.engine.text.aligned_edits import utf8_sizes
-from tokviz.engine.text.arrays import Bools, Ints, firsts, ints, owners, ranges, strings
+from tokviz.engine.text.arrays import Bools, Ints, group_index, group_starts, ints, ranges, strings
 from tokviz.engine.text.byte_level import spelled_in_bytes
 from tokviz.engine.text.pieces import Pieces
-from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.text.token_columns import TokenColumns
 
 
-def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> Columns:
+def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> TokenColumns:
     """A token's word is the number of its piece within its source."""
     if model.reads_bytes:
         pieces = pieces.rewrite(spelled_in_bytes)
@@ -25,7 +25,7 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> Columns:
     byte_start, byte_end = _byte_spans(ints(sizes), counts)
     first_char, last_char, fits = _char_spans(words + added, counts, byte_start, byte_end)
 
-    piece, token = owners(counts[place]), ranges(firsts(counts)[place], counts[place])
+    piece, token = group_index(counts[place]), ranges(group_starts(counts)[place], counts[place])
     base, source = pieces.base[piece], pieces.source[piece]
     start, end = pieces.char_start[base + first_char[token]], pieces.char_end[base + last_char[token]]
     offsets = {"start": start, "end": end}
@@ -33,7 +33,7 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> Columns:
         offsets = {"start": start.copy(), "end": end.copy()}
         found = _stray_offsets(sources, source[stray], byte_start[token[stray]], byte_end[token[stray]])
         offsets["start"][stray], offsets["end"][stray] = found
-    return Columns.of(
+    return TokenColumns.of(
         strings(tokens)[token],
         id=np.maximum(ints(ids)[token], pieces.added[piece]),
         word=piece - np.searchsorted(pieces.source, np.arange(len(sources)))[source],
@@ -54,7 +54,7 @@ def char_spans(word: str, subwords: Subwords) -> list[tuple[int, int]]:
 
 def _byte_spans(sizes: Ints, counts: Ints) -> tuple[Ints, Ints]:
     totals = np.concatenate([[0], sizes.cumsum()])
-    ends = totals[1:] - totals[firsts(counts)].repeat(counts)
+    ends = totals[1:] - totals[group_starts(counts)].repeat(counts)
     sized = np.maximum.accumulate(np.where(sizes == SAME_SPAN, 0, np.arange(len(sizes))))
     return ends - sizes[sized], ends
 
@@ -62,7 +62,7 @@ def _byte_spans(sizes: Ints, counts: Ints) -> tuple[Ints, Ints]:
 def _char_spans(words: list[str], counts: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Bools]:
     """Each token's first and last character, and whether its bytes lie inside the word at all."""
     lengths, sizes = ints(map(len, words)), utf8_sizes("".join(words))
-    char_of_byte, first_char = owners(sizes), firsts(lengths)
+    char_of_byte, first_char = group_index(sizes), group_starts(lengths)
     bytes_before = np.concatenate([[0], sizes.cumsum()])
     shift, limit = bytes_before[first_char].repeat(counts), bytes_before[first_char + lengths].repeat(counts)
     origin = first_char.repeat(counts)
@@ -78,7 +78,7 @@ def _stray_offsets(
 
     Version 0.23 then takes the positions in the word for positions in the source.
     """
-    chars = {index: owners(utf8_sizes(sources[index])) for index in set(source.tolist())}
+    chars = {index: group_index(utf8_sizes(sources[index])) for index in set(source.tolist())}
     new_starts, new_ends = [], []
     for index, start, end in zip(source.tolist(), starts.tolist(), ends.tolist(), strict=True):
         char_of_byte = chars[index]

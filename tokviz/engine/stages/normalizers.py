@@ -9,15 +9,15 @@ import numpy as np
 
 from tokviz.engine.config.component import Component, Family
 from tokviz.engine.stages.charsmap import Charsmap
-from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.text.aligned_edits import WHITESPACE, prepended, replaced, without
-from tokviz.engine.text.arrays import firsts
+from tokviz.engine.text.arrays import group_starts
 from tokviz.engine.text.byte_level import spelled_in_bytes
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.unicode import Rewrite, char_class, code_points, lowercase, normal_form
 from tokviz.engine.unicode.points import from_code_points
 from tokviz.errors import TokvizError
-from tokviz.formats.json.schema import Fault, Format
+from tokviz.formats.json.schema import FieldError, Format
 
 
 class Normalizer(Component):
@@ -98,7 +98,7 @@ def _space_ideographs(text: str) -> Rewrite:
     if not is_ideograph.any():
         return text, None
     copies = 1 + 2 * is_ideograph.astype(np.int64)
-    spaced, before = points.repeat(copies), firsts(copies)[is_ideograph]
+    spaced, before = points.repeat(copies), group_starts(copies)[is_ideograph]
     spaced[before] = spaced[before + 2] = ord(" ")
     return from_code_points(spaced), np.arange(len(text)).repeat(copies)
 
@@ -199,18 +199,18 @@ class Precompiled(Normalizer):
     def _table(self) -> Charsmap:
         return _charsmap(self.precompiled_charsmap, self.format)
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         try:
             _ = self._table
         except TokvizError as error:
-            yield self.fault(str(error), "precompiled_charsmap")
+            yield self.load_error(str(error), "precompiled_charsmap")
 
     def apply(self, pieces: Pieces) -> Pieces:
         return self._transform(pieces, self._table.normalize, only_changes=True)
 
 
 @NORMALIZERS.add
-class Replace(Searcher, Normalizer):
+class Replace(PatternField, Normalizer):
     """Replaces every match of a pattern by a fixed text."""
 
     known_by_shape = True
@@ -224,7 +224,7 @@ class Replace(Searcher, Normalizer):
         def replace_matches(texts: list[str]) -> list[Rewrite]:
             counts, starts, ends = self.find(texts, in_empty=self.format == "2.0")
             pieces.check_size(len(starts) * len(self.content))
-            bounds = zip(texts, firsts(counts).tolist(), counts.cumsum().tolist(), strict=True)
+            bounds = zip(texts, group_starts(counts).tolist(), counts.cumsum().tolist(), strict=True)
             return [replaced(text, starts[a:b], ends[a:b], self.content) for text, a, b in bounds]
 
         return pieces.rewrite_all(replace_matches)

@@ -10,10 +10,10 @@ from tokviz.engine.config.component import Component
 from tokviz.engine.patterns import Pattern
 from tokviz.engine.text.pieces import Cuts
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.json.schema import Fault, type_fault
+from tokviz.formats.json.schema import FieldError, type_error
 
 
-class Searcher(Component):
+class PatternField(Component):
     pattern: dict[str, Any]
 
     @cached_property
@@ -37,11 +37,11 @@ class Searcher(Component):
         syntax = self.pattern["Regex"]["syntax"] if self.format == "2.0" else "oniguruma"
         return Pattern(self.expression or "", syntax=syntax, format=self.format)
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         crowded = self.format == "1.0" and len(self.pattern) > 1
         if crowded or (self.literal is None and self.expression is None):
             regex = '"…"' if self.format == "1.0" else '{"pattern": "…", "syntax": "oniguruma"}'
-            yield type_fault(
+            yield type_error(
                 (*self.keys, "pattern"), self.pattern, f'{{"String": "…"}} or {{"Regex": {regex}}}'
             )
             return
@@ -50,7 +50,7 @@ class Searcher(Component):
         except TokvizError as error:
             key = "Regex" if self.literal is None else "String"
             shown = quote(self.literal or self.expression)
-            yield self.fault(str(error) if shown in str(error) else f"{shown}: {error}", "pattern", key)
+            yield self.load_error(str(error) if shown in str(error) else f"{shown}: {error}", "pattern", key)
 
     def find(self, texts: list[str], *, in_empty: bool = False) -> Cuts:
         """The matches in each text. An empty text is searched only if `in_empty` says so."""

@@ -12,9 +12,9 @@ from tokviz.engine.config.component import Component, Family
 from tokviz.engine.stages.pre_tokenizers import ByteLevelOptions
 from tokviz.engine.text.aligned_edits import WHITESPACE
 from tokviz.engine.text.arrays import distinct, ints
-from tokviz.engine.text.token_columns import Columns, Run
+from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
 from tokviz.errors import LimitError, quote
-from tokviz.formats.json.schema import Fault, Format, Id, Spec, type_fault
+from tokviz.formats.json.schema import FieldError, Format, Id, Spec, type_error
 from tokviz.limits import max_padded_tokens
 
 TokenAndId = Annotated[tuple[Annotated[str, Strict()], Annotated[Id, Strict()]], Field(strict=False)]
@@ -33,14 +33,14 @@ class PostProcessor(Component):
         """How many tokens it adds, which truncation leaves room for."""
         return 0
 
-    def apply(self, runs: list[Run], request: Request) -> list[Run]:
+    def apply(self, runs: list[TokenSequence], request: Request) -> list[TokenSequence]:
         raise NotImplementedError
 
 
 POST_PROCESSORS = Family[PostProcessor]("post_processor", "processors", ("1.0",), shape_first=True)
 
 
-def trimmed(run: Run, *, add_prefix_space: bool) -> Run:
+def trimmed(run: TokenSequence, *, add_prefix_space: bool) -> TokenSequence:
     """Take each token's leading and trailing spaces out of its offsets."""
     columns, spaces = run.columns, WHITESPACE + "Ġ"
     tokens, place = distinct(columns.token.tolist())
@@ -54,10 +54,12 @@ def trimmed(run: Run, *, add_prefix_space: bool) -> Run:
     return replace(run, columns=columns.with_rows(start=start, end=end))
 
 
-def _framed(run: Run, before: list[TokenAndId], after: TokenAndId, sequence: int, type_id: int) -> Run:
-    head = Columns.inserted([id for _, id in before], [token for token, _ in before], type_id)
-    tail = Columns.inserted([after[1]], [after[0]], type_id)
-    columns = Columns.joined([head, run.columns.with_rows(special=0), tail])
+def _framed(
+    run: TokenSequence, before: list[TokenAndId], after: TokenAndId, sequence: int, type_id: int
+) -> TokenSequence:
+    head = TokenColumns.inserted([id for _, id in before], [token for token, _ in before], type_id)
+    tail = TokenColumns.inserted([after[1]], [after[0]], type_id)
+    columns = TokenColumns.joined([head, run.columns.with_rows(special=0), tail])
     return replace(run, columns=columns, ranges={sequence: (len(head), len(head) + len(run))})
 
 
@@ -77,14 +79,14 @@ class RobertaProcessing(PostProcessor):
     def special_count(self, *, is_pair: bool) -> int:
         return 4 if is_pair else 2
 
-    def apply(self, runs: list[Run], request: Request) -> list[Run]:
+    def apply(self, runs: list[TokenSequence], request: Request) -> list[TokenSequence]:
         if self.trim_offsets:
             runs = [run.all_changed(partial(trimmed, add_prefix_space=self.add_prefix_space)) for run in runs]
         if not request.add_special_tokens:
             return [run.with_type_id(0) for run in runs]
         return [run.all_changed(partial(self._frame, min(i, 1)), growth=2) for i, run in enumerate(runs)]
 
-    def _frame(self, sequence: int, run: Run) -> Run:
+    def _frame(self, sequence: int, run: TokenSequence) -> TokenSequence:
         return _framed(run.with_type_id(0), [self.sep if sequence else self.cls], self.sep, sequence, 0)
 
 
@@ -100,12 +102,12 @@ class BertProcessing(PostProcessor):
     def special_count(self, *, is_pair: bool) -> int:
         return 3 if is_pair else 2
 
-    def apply(self, runs: list[Run], request: Request) -> list[Run]:
+    def apply(self, runs: list[TokenSequence], request: Request) -> list[TokenSequence]:
         if not request.add_special_tokens:
             return runs
         return [run.all_changed(partial(self._frame, min(i, 1)), growth=2) for i, run in enumerate(runs)]
 
-    def _frame(self, sequence: int, run: Run) -> Run:
+    def _frame(self, sequence: int, run: TokenSequence) -> TokenSequence:
         return _framed(run, [] if sequence else [self.cls], self.sep, sequence, sequence)
 
 
@@ -115,7 +117,7 @@ class ByteLevel(ByteLevelOptions, PostProcessor):
 
     formats = ("1.0",)
 
-    def apply(self, runs: list[Run], request: Request) -> list[Run]:
+    def apply(self, runs: list[TokenSequence], request: Request) -> list[TokenSequence]:
         if self.trim_offsets:
             runs = [run.all_changed(partial(trimmed, add_prefix_space=self.add_prefix_space)) for run in runs]
         return [run.as_sequence(index) for index, run in enumerate(runs)]
@@ -140,16 +142,16 @@ class Template(PostProcessor):
     def special_count(self, *, is_pair: bool) -> int:
         return sum(len(slot.ids) for slot in self.slots(is_pair=is_pair))
 
-    def apply(self, runs: list[Run], request: Request) -> list[Run]:
+    def apply(self, runs: list[TokenSequence], request: Request) -> list[TokenSequence]:
         if len(runs) not in (1, 2):
-            raise self.failure("the library fails on a template that follows another; merge the two")
+            raise self.encode_error("the library fails on a template that follows another; merge the two")
         slots, key = self.slots(is_pair=len(runs) == 2), "pair" if len(runs) == 2 else "single"
         result, limit = [], max_padded_tokens(sum(map(len, runs)))
         for slot in slots:
             if slot.sequence is None:
                 result += [self._special(slot, request)] if request.add_special_tokens else []
             elif slot.sequence >= len(runs):
-                raise self.failure("the library fails on sequence B in the single template; use A", key)
+                raise self.encode_error("the library fails on sequence B in the single template; use A", key)
             else:
                 result.append(runs[slot.sequence].with_type_id(slot.type_id).as_sequence(slot.sequence))
             limit -= len(result[-1]) if result else 0
@@ -157,13 +159,13 @@ class Template(PostProcessor):
                 raise LimitError(f"{self.path}.{key} repeats its tokens past the limit on growth; shorten it")
         return result
 
-    def _special(self, slot: Slot, request: Request) -> Run:
+    def _special(self, slot: Slot, request: Request) -> TokenSequence:
         if slot.undefined is not None:
             problem = f"the template uses {quote(slot.undefined)}, which is not defined here; add it"
-            raise self.failure(problem, "special_tokens")
+            raise self.encode_error(problem, "special_tokens")
         named = slot.tokens[: len(slot.ids)]
         looked_up = [request.id_to_token(id) or "" for id in slot.ids[len(named) :]]
-        return Run(Columns.inserted(slot.ids, [*named, *looked_up], slot.type_id))
+        return TokenSequence(TokenColumns.inserted(slot.ids, [*named, *looked_up], slot.type_id))
 
 
 class _SequencePiece(Spec):
@@ -197,11 +199,11 @@ class TemplateProcessing(Template):
     pair: list[_Piece]
     special_tokens: dict[str, _SpecialToken]
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         for key, pieces in (("single", self.single), ("pair", self.pair)):
             for index, piece in enumerate(pieces):
                 if (piece.Sequence is None) == (piece.SpecialToken is None):
-                    yield self.fault('should hold either "Sequence" or "SpecialToken"', key, index)
+                    yield self.load_error('should hold either "Sequence" or "SpecialToken"', key, index)
 
     def slots(self, *, is_pair: bool) -> list[Slot]:
         return self._slots[is_pair]
@@ -236,14 +238,14 @@ class TemplateProcessing2(Template):
     single: list[_Piece2]
     pair: list[_Piece2]
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         for key, pieces, order in (("single", self.single, ["A"]), ("pair", self.pair, ["A", "B"])):
             for index, piece in enumerate(pieces):
                 if piece.seq is None and piece.ids is None:
-                    yield self.fault('should hold either "seq" or "ids"', key, index)
+                    yield self.load_error('should hold either "seq" or "ids"', key, index)
             if (found := [piece.seq for piece in pieces if piece.seq]) != order:
                 yield replace(
-                    type_fault((*self.keys, key), found, f"the sequences {quote(order)}"), kind="invalid"
+                    type_error((*self.keys, key), found, f"the sequences {quote(order)}"), kind="invalid"
                 )
 
     def slots(self, *, is_pair: bool) -> list[Slot]:

@@ -7,14 +7,14 @@ import numpy as np
 
 from tokviz.engine.config.component import Component, Family
 from tokviz.engine.patterns import Pattern
-from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.piece_normalizers import PrependScheme, with_marked_spaces, with_prefix
-from tokviz.engine.text.arrays import Bools, ints, owners, ranges
+from tokviz.engine.text.arrays import Bools, group_index, ints, ranges
 from tokviz.engine.text.byte_level import GPT2_PATTERN, spelled_in_bytes
 from tokviz.engine.text.pieces import Cuts, Pieces
 from tokviz.engine.text.split_behavior import Behavior, char_matches, runs, split
 from tokviz.engine.unicode import char_class, code_points, script_codes
-from tokviz.formats.json.schema import Char, Count, Fault
+from tokviz.formats.json.schema import Char, Count, FieldError
 
 
 class PreTokenizer(Component):
@@ -111,7 +111,7 @@ class FixedLength(PreTokenizer):
 
     def cut(self, texts: list[str]) -> Cuts:
         if self.length == 0 and self.format == "1.0" and texts:
-            raise self.failure("the library fails on a length of 0; use 1 or more", "length")
+            raise self.encode_error("the library fails on a length of 0; use 1 or more", "length")
         lengths = ints(map(len, texts))
         size = min(self.length, 2**40) or 2**40
         counts = -(-lengths // size)
@@ -128,7 +128,7 @@ class UnicodeScripts(PreTokenizer):
         lengths, scripts = ints(map(len, texts)), script_codes("".join(texts), self.format)
         known = np.flatnonzero(scripts)
         opens = np.zeros(len(scripts), bool)
-        new_text = np.diff(owners(lengths)[known], prepend=-1) != 0
+        new_text = np.diff(group_index(lengths)[known], prepend=-1) != 0
         opens[known] = new_text | (np.diff(scripts[known].astype(np.int64), prepend=0) != 0)
         counts, starts, _ = char_matches(texts, opens)
         ends = np.roll(starts, -1)
@@ -137,7 +137,7 @@ class UnicodeScripts(PreTokenizer):
 
 
 @PRE_TOKENIZERS.add
-class Split(Searcher, PreTokenizer):
+class Split(PatternField, PreTokenizer):
     """Cuts at the matches of a pattern; its behaviour says whether a match is dropped, stands alone or
     joins a neighbour.
     """
@@ -147,10 +147,12 @@ class Split(Searcher, PreTokenizer):
     behavior: Behavior
     invert: bool
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         if self.format == "2.0" and self.literal == "":
-            yield self.fault('"" is refused in format 2.0; give some text to cut at', "pattern", "String")
-        yield from super().faults()
+            yield self.load_error(
+                '"" is refused in format 2.0; give some text to cut at', "pattern", "String"
+            )
+        yield from super().load_errors()
 
     def cut(self, texts: list[str]) -> Cuts:
         return split(texts, self.find(texts), self.behavior, invert=self.invert)
@@ -188,10 +190,10 @@ class MetaspaceOptions(Component):
     add_prefix_space: bool | None = None
     str_rep: str | None = None
 
-    def faults(self) -> Iterator[Fault]:
+    def load_errors(self) -> Iterator[FieldError]:
         if self.format == "1.0" and self.add_prefix_space is False and self.prepend_scheme != "never":
             problem = f'false contradicts the prepend_scheme "{self.prepend_scheme}"; set that to "never"'
-            yield self.fault(problem, "add_prefix_space")
+            yield self.load_error(problem, "add_prefix_space")
 
 
 @PRE_TOKENIZERS.add

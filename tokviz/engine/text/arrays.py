@@ -24,20 +24,20 @@ def strings(values: Sequence[str]) -> Strings:
     return array
 
 
-def firsts(counts: AnyInts) -> Ints:
+def group_starts(counts: AnyInts) -> Ints:
     """Where each group begins: `[2, 0, 3]` gives `[0, 2, 2]`."""
     begins: Ints = counts.cumsum(dtype=np.int64) - counts
     return begins
 
 
-def owners(counts: Ints) -> Ints:
+def group_index(counts: Ints) -> Ints:
     """The group of each value: `[2, 0, 1]` gives `[0, 0, 2]`."""
     return np.arange(len(counts)).repeat(counts)
 
 
 def ranges(starts: AnyInts, counts: AnyInts) -> Ints:
     """Several ranges end to end: starts `[5, 0]` and counts `[2, 3]` give `[5, 6, 0, 1, 2]`."""
-    positions: Ints = (starts - firsts(counts)).repeat(counts)
+    positions: Ints = (starts - group_starts(counts)).repeat(counts)
     positions += np.arange(len(positions))
     return positions
 

@@ -18,12 +18,12 @@ ALPHABET = "".join(chr(256 + _INVISIBLE.index(byte) if byte in _INVISIBLE else b
 _BYTE_OF_LETTER = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
 
 
-def to_letters(data: bytes) -> str:
+def to_alphabet(data: bytes) -> str:
     """`b" é"` in UTF-8 gives `ĠÃ©`."""
     return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
-def from_letters(token: str) -> bytes | None:
+def from_alphabet(token: str) -> bytes | None:
     """The bytes that a token spells, or None if it has a character outside the alphabet."""
     try:
         return codecs.charmap_encode(token, "strict", _BYTE_OF_LETTER)[0]
@@ -33,14 +33,14 @@ def from_letters(token: str) -> bytes | None:
 
 def token_bytes(token: str) -> bytes:
     """What the ByteLevel decoder makes of a token: one with a foreign character stays as it is."""
-    return from_letters(token) or token.encode()
+    return from_alphabet(token) or token.encode()
 
 
-def all_in_letters(token: str) -> str:
+def all_in_alphabet(token: str) -> str:
     """Spell in letters whatever a token has outside the alphabet, as version 1.0 reads a vocabulary."""
-    return "".join(char if ord(char) in _BYTE_OF_LETTER else to_letters(char.encode()) for char in token)
+    return "".join(char if ord(char) in _BYTE_OF_LETTER else to_alphabet(char.encode()) for char in token)
 
 
 def spelled_in_bytes(text: str) -> Rewrite:
-    letters = to_letters(text.encode())
+    letters = to_alphabet(text.encode())
     return letters, None if len(letters) == len(text) else np.arange(len(text)).repeat(utf8_sizes(text))

@@ -11,7 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.engine.text.arrays import Bools, Ints, Strings, distinct, firsts, ints, owners, ranges, strings
+from tokviz.engine.text.arrays import (
+    Bools,
+    Ints,
+    Strings,
+    distinct,
+    group_index,
+    group_starts,
+    ints,
+    ranges,
+    strings,
+)
 from tokviz.engine.unicode import Rewrite
 from tokviz.errors import LimitError, TokvizError
 from tokviz.limits import max_pipeline_chars
@@ -54,7 +64,7 @@ class Pieces:
             start=zeros,
             end=lengths,
             added=zeros - 1,
-            base=firsts(lengths),
+            base=group_starts(lengths),
             char_start=positions,
             char_end=positions + 1,
             max_chars=max_pipeline_chars(len(positions)),
@@ -98,7 +108,7 @@ class Pieces:
         bounds = zip(whole, starts.tolist(), ends.tolist(), strict=True)
         table, entry = distinct([text[a:b] for text, a, b in bounds])
 
-        parent, cut = owners(counts[place]), ranges(firsts(counts)[place], counts[place])
+        parent, cut = group_index(counts[place]), ranges(group_starts(counts)[place], counts[place])
         filled = (ends > starts)[cut]
         parent, cut = parent[filled], cut[filled]
         added = self.added[parent]
@@ -170,7 +180,7 @@ class Pieces:
         if not indexes:
             return rewritten
         lengths = ints(map(len, new_texts))
-        counts, begins = lengths[place], firsts(lengths)
+        counts, begins = lengths[place], group_starts(lengths)
         self.check_size(int(counts.sum()))
         flat = np.concatenate(indexes)
         if len(indexes) < len(results):
@@ -185,4 +195,4 @@ class Pieces:
         )
         if (nowhere := old < 0).any():
             char_start[nowhere] = char_end[nowhere] = self.start.repeat(counts)[nowhere]
-        return replace(rewritten, base=firsts(counts), char_start=char_start, char_end=char_end)
+        return replace(rewritten, base=group_starts(counts), char_start=char_start, char_end=char_end)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from tokviz.engine.text.arrays import Bools, Ints, firsts, ints, owners
+from tokviz.engine.text.arrays import Bools, Ints, group_index, group_starts, ints
 from tokviz.engine.text.pieces import Cuts
 
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
@@ -20,7 +20,7 @@ def char_matches(texts: list[str], mask: Bools) -> Cuts:
     lengths = ints(map(len, texts))
     positions = np.flatnonzero(mask)
     owner = np.searchsorted(lengths.cumsum(), positions, side="right")
-    starts = positions - firsts(lengths)[owner]
+    starts = positions - group_starts(lengths)[owner]
     return Cuts(np.bincount(owner, minlength=len(texts)), starts, starts + 1)
 
 
@@ -56,8 +56,8 @@ def split(texts: list[str], matches: Cuts, behavior: Behavior, *, invert: bool =
 def _segments(texts: list[str], matches: Cuts) -> tuple[Ints, Ints, Ints, Bools]:
     """The matches, empty ones included, and the stretches between them."""
     counts = 2 * matches.counts + 1
-    owner = owners(counts)
-    slots = 2 * np.arange(len(matches.starts)) + owners(matches.counts) + 1
+    owner = group_index(counts)
+    slots = 2 * np.arange(len(matches.starts)) + group_index(matches.counts) + 1
     starts, ends = np.zeros_like(owner), np.zeros_like(owner)
     starts[slots] = ends[slots - 1] = matches.starts
     ends[slots] = starts[slots + 1] = matches.ends

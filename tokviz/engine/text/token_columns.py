@@ -27,13 +27,13 @@ class _Row:
     def __set_name__(self, owner: type, name: str) -> None:
         self._index = _ROWS.index(name)
 
-    def __get__(self, columns: "Columns", owner: type | None = None) -> Ints:
+    def __get__(self, columns: "TokenColumns", owner: type | None = None) -> Ints:
         row: Ints = columns.numbers[self._index]
         return row
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class TokenColumns:
     """One array for each property of a list of tokens."""
 
     token: Strings
@@ -54,20 +54,20 @@ class Columns:
     source_end = _Row()
 
     @classmethod
-    def of(cls, token: Strings, **rows: Any) -> "Columns":
+    def of(cls, token: Strings, **rows: Any) -> "TokenColumns":
         return cls(token, np.zeros((len(_ROWS), len(token)), np.int64)).with_rows(**rows)
 
     @classmethod
     def inserted(
         cls, ids: Sequence[int], tokens: Sequence[str], type_id: int, *, attention: int = 1
-    ) -> "Columns":
+    ) -> "TokenColumns":
         """Tokens that come from no text: a template's, or padding."""
         return cls.of(
             strings(tokens), id=ids, word=-1, type_id=type_id, special=1, attention=attention, source=-1
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Columns"]) -> "Columns":
+    def joined(cls, parts: Sequence["TokenColumns"]) -> "TokenColumns":
         if len(parts) == 1:
             return parts[0]
         parts = parts or [cls.of(strings([]))]
@@ -75,60 +75,64 @@ class Columns:
             np.concatenate([p.token for p in parts]), np.concatenate([p.numbers for p in parts], axis=1)
         )
 
-    def with_rows(self, **rows: Any) -> "Columns":
+    def with_rows(self, **rows: Any) -> "TokenColumns":
         numbers = self.numbers.copy()
         for name, values in rows.items():
             numbers[_ROWS.index(name)] = values
-        return Columns(self.token, numbers)
+        return TokenColumns(self.token, numbers)
 
     def __len__(self) -> int:
         return len(self.token)
 
-    def __getitem__(self, index: slice | Ints) -> "Columns":
-        return Columns(self.token[index], self.numbers[:, index])
+    def __getitem__(self, index: slice | Ints) -> "TokenColumns":
+        return TokenColumns(self.token[index], self.numbers[:, index])
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class TokenSequence:
     """Tokens, the ranges that belong to each sequence, and the windows that truncation cut off.
 
     Windows are built when asked for, because a pair's grow quadratically. Their number and their greatest
     length are known beforehand.
     """
 
-    columns: Columns
+    columns: TokenColumns
     ranges: Mapping[int, tuple[int, int]] = field(default_factory=dict)
     window_count: int = 0
     window_length: int = 0
-    build_windows: Callable[[], list["Run"]] = list
+    build_windows: Callable[[], list["TokenSequence"]] = list
 
     def __len__(self) -> int:
         return len(self.columns)
 
     @cached_property
-    def windows(self) -> list["Run"]:
+    def windows(self) -> list["TokenSequence"]:
         return self.build_windows()
 
-    def as_sequence(self, sequence: int) -> "Run":
+    def as_sequence(self, sequence: int) -> "TokenSequence":
         return replace(self, ranges={**self.ranges, sequence: (0, len(self))})
 
-    def with_type_id(self, type_id: int) -> "Run":
+    def with_type_id(self, type_id: int) -> "TokenSequence":
         if (self.columns.type_id == type_id).all():
             return self
         return replace(self, columns=self.columns.with_rows(type_id=type_id))
 
-    def with_windows_changed(self, change: Callable[["Run"], "Run"], *, growth: int = 0) -> "Run":
+    def with_windows_changed(
+        self, change: Callable[["TokenSequence"], "TokenSequence"], *, growth: int = 0
+    ) -> "TokenSequence":
         if not self.window_count:
             return self
         length = self.window_length + growth
         return replace(self, window_length=length, build_windows=lambda: list(map(change, self.windows)))
 
-    def all_changed(self, change: Callable[["Run"], "Run"], *, growth: int = 0) -> "Run":
+    def all_changed(
+        self, change: Callable[["TokenSequence"], "TokenSequence"], *, growth: int = 0
+    ) -> "TokenSequence":
         """Change the run and each of its windows alike."""
         return change(self.with_windows_changed(change, growth=growth))
 
 
-def join(runs: Sequence[Run]) -> Run:
+def join(runs: Sequence[TokenSequence]) -> TokenSequence:
     """Runs end to end. The windows are every other combination of a run or one of its windows."""
     ranges: dict[int, tuple[int, int]] = {}
     length, combinations = 0, 1
@@ -136,13 +140,13 @@ def join(runs: Sequence[Run]) -> Run:
         ranges |= {sequence: (length + a, length + b) for sequence, (a, b) in run.ranges.items()}
         length, combinations = length + len(run), combinations * (run.window_count + 1)
     longest = sum(max(len(run), run.window_length) for run in runs)
-    columns = Columns.joined([run.columns for run in runs])
-    return Run(
+    columns = TokenColumns.joined([run.columns for run in runs])
+    return TokenSequence(
         columns, ranges, combinations - 1, longest, lambda: _combinations(runs) if combinations > 1 else []
     )
 
 
-def _combinations(runs: Sequence[Run]) -> list[Run]:
+def _combinations(runs: Sequence[TokenSequence]) -> list[TokenSequence]:
     """In the library's order, which comes from joining two at a time."""
     if len(runs) == 1:
         return runs[0].windows

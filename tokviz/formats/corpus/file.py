@@ -72,7 +72,7 @@ def lasting_path(path: str | os.PathLike[str], spare: Path) -> Path:
     return spare
 
 
-class Reading:
+class CorpusPass:
     """Iterate once for the rows that hold text. `log` and `share_read` keep up as it goes."""
 
     def __init__(self, corpus: Corpus) -> None:

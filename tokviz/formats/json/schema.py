@@ -19,7 +19,7 @@ Id = Annotated[int, Field(ge=0, le=MAX_ID)]
 Count = Annotated[int, Field(ge=0, lt=2**64)]
 Char = Annotated[str, Field(min_length=1, max_length=1)]
 
-FaultKind = Literal["missing", "type", "range", "choice", "unknown-key", "invalid"]
+FieldErrorKind = Literal["missing", "type", "range", "choice", "unknown-key", "invalid"]
 
 
 class Spec(BaseModel):
@@ -29,11 +29,11 @@ class Spec(BaseModel):
 
 
 @dataclass(frozen=True)
-class Fault:
+class FieldError:
     """One reason for which the library refuses a file."""
 
     keys: Keys
-    kind: FaultKind
+    kind: FieldErrorKind
     problem: str
     suggestion: str | None = None
 
@@ -49,7 +49,7 @@ class Fault:
 class InvalidTokenizerError(TokvizError):
     """The library version that reads this file's format would refuse it."""
 
-    def __init__(self, faults: Iterable[Fault]) -> None:
+    def __init__(self, faults: Iterable[FieldError]) -> None:
         self.faults = tuple(faults)
         lines = [str(fault) for fault in self.faults[:5]]
         if len(self.faults) > len(lines):
@@ -66,24 +66,24 @@ def closest(word: object, choices: Iterable[str]) -> str | None:
     return folded[matches[0]] if matches else None
 
 
-def choice_fault(keys: Keys, value: object, choices: list[str]) -> Fault:
-    return Fault(
+def choice_error(keys: Keys, value: object, choices: list[str]) -> FieldError:
+    return FieldError(
         keys, "choice", f"{quote(value)} is not one of {', '.join(choices)}", closest(value, choices)
     )
 
 
-def type_fault(keys: Keys, value: object, expected: str) -> Fault:
-    return Fault(keys, "type", f"{quote(value)} should be {expected}")
+def type_error(keys: Keys, value: object, expected: str) -> FieldError:
+    return FieldError(keys, "type", f"{quote(value)} should be {expected}")
 
 
-def missing_fault(keys: Keys) -> Fault:
-    return Fault(keys, "missing", "this required field is missing")
+def missing_error(keys: Keys) -> FieldError:
+    return FieldError(keys, "missing", "this required field is missing")
 
 
 S = TypeVar("S", bound=Spec)
 
 
-def validate(spec: type[S], value: object, keys: Keys, faults: list[Fault]) -> S | None:
+def validate(spec: type[S], value: object, keys: Keys, faults: list[FieldError]) -> S | None:
     """Read `value`, which stands at `keys`. If it does not fit, add the reasons to `faults`."""
     try:
         return spec.model_validate(value)
@@ -107,16 +107,16 @@ _EXPECTED = {
 _BOUNDS = {"ge": "at least", "le": "at most", "lt": "below"}
 
 
-def _fault(parent: Keys, detail: Mapping[str, Any]) -> Fault:
+def _fault(parent: Keys, detail: Mapping[str, Any]) -> FieldError:
     keys, kind, value = (*parent, *detail["loc"]), detail["type"], detail["input"]
     context = detail.get("ctx", {})
     if kind == "missing":
-        return missing_fault(keys)
+        return missing_error(keys)
     if kind == "literal_error":
-        return choice_fault(keys, value, re.findall(r"'([^']*)'", context["expected"]))
+        return choice_error(keys, value, re.findall(r"'([^']*)'", context["expected"]))
     if kind in _EXPECTED:
-        return type_fault(keys, value, _EXPECTED[kind])
+        return type_error(keys, value, _EXPECTED[kind])
     for name, words in _BOUNDS.items():
         if name in context:
-            return Fault(keys, "range", f"{quote(value)} should be {words} {context[name]:,}")
-    return Fault(keys, "invalid", f"{quote(value)} {context.get('error', 'is not valid here')}")
+            return FieldError(keys, "range", f"{quote(value)} should be {words} {context[name]:,}")
+    return FieldError(keys, "invalid", f"{quote(value)} {context.get('error', 'is not valid here')}")

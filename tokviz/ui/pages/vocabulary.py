@@ -12,12 +12,12 @@ from tokviz import limits
 from tokviz.analysis.vocabulary.card import Card, card
 from tokviz.analysis.vocabulary.listing import Listing
 from tokviz.analysis.vocabulary.query import LISTS, MODES, SORTS, Query
-from tokviz.analysis.vocabulary.statistics import Census, census
+from tokviz.analysis.vocabulary.statistics import VocabularyStatistics, vocabulary_statistics
 from tokviz.analysis.vocabulary.table import Table
 from tokviz.errors import TokvizError
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry
-from tokviz.ui.shell.guard import guard, live
+from tokviz.ui.shell.guard import guard, guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.acts import take_act
 from tokviz.ui.widgets.bridge import show
@@ -75,11 +75,11 @@ def table_of(entry: Entry) -> Table:
     return entry.derived("vocabulary", lambda: Table(tokenizer), weight=12)
 
 
-@live
+@guarded_fragment
 def browse() -> None:
     entry = state.entry()
     table = table_of(entry)
-    counts = entry.derived("vocabulary census", lambda: census(table), weight=0)
+    counts = entry.derived("vocabulary census", lambda: vocabulary_statistics(table), weight=0)
     at = _browsing(entry)
     _act(at, table)
     tools = _controls(at, counts)
@@ -103,7 +103,7 @@ def _browsing(entry: Entry) -> _Browsing:
         # The search carries over to another tokenizer, but filters on this one's scripts and ids do not.
         query = Query(at.query.text, at.query.mode, at.query.ignore_case)
         at = st.session_state["browsing"] = _Browsing(entry.content.digest, query)
-    if linked := state.workspace().handed.pop("query", None):
+    if linked := state.workspace().page_args.pop("query", None):
         at.query, at.token_id = linked, state.workspace().token_id
     return at
 
@@ -137,7 +137,7 @@ def _arrive(at: _Browsing, table: Table, id: int) -> None:
     at.token_id, at.pane = id, _PANES[1]
 
 
-def _controls(at: _Browsing, counts: Census) -> Any:
+def _controls(at: _Browsing, counts: VocabularyStatistics) -> Any:
     """Returns the container for the download button, which has to wait for the result."""
 
     def bound(name: str) -> dict[str, Any]:
@@ -203,7 +203,7 @@ def _find_unreachable(table: Table, place: Any) -> None:
     place.empty()
 
 
-def _overview(at: _Browsing, counts: Census) -> None:
+def _overview(at: _Browsing, counts: VocabularyStatistics) -> None:
     query = at.query
     safe.caption("Click a bar to filter the table, or a row for its card.")
     _chart(at, "scripts", charts.scripts_figure, counts, query.script, lambda name: at.toggle(script=name))
@@ -213,7 +213,7 @@ def _overview(at: _Browsing, counts: Census) -> None:
     )
 
 
-def _id_map(at: _Browsing, counts: Census) -> None:
+def _id_map(at: _Browsing, counts: VocabularyStatistics) -> None:
     def clicked(number: int, first: int, last: int) -> None:
         lane = counts.lanes[number]
         at.toggle(ids=(first, last), script=lane.script, only=lane.only)
@@ -228,7 +228,7 @@ def _chart(
     at: _Browsing,
     name: str,
     build: Callable[..., Any],
-    counts: Census,
+    counts: VocabularyStatistics,
     chosen: object,
     act: Callable[..., None],
 ) -> None:

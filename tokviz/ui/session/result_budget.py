@@ -20,7 +20,7 @@ class Results(dict[str, tuple[object, Any]]):
         self.sizes: dict[Hashable, int] = {}
 
 
-class Allowance:
+class ResultBudget:
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
         self._holders: list[weakref.ref[Results]] = []  # the longest idle first
@@ -40,4 +40,4 @@ def _total(holders: list[Results]) -> int:
     return sum({key: size for held in holders for key, size in held.sizes.items()}.values())
 
 
-ALLOWANCE = Allowance(limits.MAX_RESULT_BYTES)
+RESULT_BUDGET = ResultBudget(limits.MAX_RESULT_BYTES)

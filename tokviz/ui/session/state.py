@@ -19,7 +19,7 @@ import streamlit as st
 
 from tokviz.formats.sources.files import RawFile
 from tokviz.ui.session.cache import share
-from tokviz.ui.session.result_budget import ALLOWANCE, Results
+from tokviz.ui.session.result_budget import RESULT_BUDGET, Results
 from tokviz.ui.session.startup import starting_workspace
 from tokviz.ui.session.workspace import PARSED_WEIGHT, Entry, Origin, Side, Workspace
 
@@ -77,12 +77,12 @@ def go_to(
     tokenizer: str | None = None,
     other: str | None = None,
     token_id: int | None = None,
-    **handed: Any,
+    **page_args: Any,
 ) -> NoReturn:
     """Open a page ("pipeline", "check"…) with this context. Call it from the script, not from a callback.
 
     `tokenizer` and `other` are entry names, for A and B. A list as `text` is pre-split words. A text comes
-    with exactly the pair given. Other keywords wait in `workspace().handed` for that page to pop them.
+    with exactly the pair given. Other keywords wait in `workspace().page_args` for that page to pop them.
     """
     space = workspace()
     if tokenizer is not None:
@@ -96,7 +96,7 @@ def go_to(
         space.options.special_tokens = special_tokens
     if token_id is not None:
         space.token_id = token_id
-    space.handed = handed
+    space.page_args = page_args
     st.switch_page(st.session_state["pages"][page])
 
 
@@ -121,7 +121,7 @@ def remember(name: str, depends_on: object, build: Callable[[], T]) -> T:
     if held is None or held[0] != depends_on:
         held = None  # or the old result would stay in memory while the new one is built
         results.pop(name, None)
-        ALLOWANCE.charge(results, _sizes(results, depends_on))
+        RESULT_BUDGET.charge(results, _sizes(results, depends_on))
         held = results[name] = (depends_on, build())
     return cast(T, held[1])
 

@@ -136,7 +136,7 @@ class Workspace:
     step: str | int | None = None  # the chosen step of the Pipeline page
     token_id: int | None = None  # the chosen token of A
     choices: dict[str, Any] = field(default_factory=dict)  # a page's small settings, which links carry
-    handed: dict[str, Any] = field(default_factory=dict)  # what `go_to` left for the next page to pop
+    page_args: dict[str, Any] = field(default_factory=dict)  # what `go_to` left for the next page to pop
 
     def entry(self, side: Side = "a") -> Entry:
         return self.entries[self.a if side == "a" else self.b]

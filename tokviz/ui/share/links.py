@@ -161,6 +161,6 @@ def _restore_search(link: Link) -> Iterator[str]:
     fields |= {name: fields[name] is True for name in ("ignore_case", "descending") if name in fields}
     try:
         if fields:
-            state.workspace().handed["query"] = Query(**fields)
+            state.workspace().page_args["query"] = Query(**fields)
     except TokvizError as error:
         yield f"The link's search was not applied. {error}"

@@ -1,7 +1,7 @@
 """Turns a TokvizError into a plain message.
 
 The shell guards every page, so a page just lets the error rise. Use `with guard():` where the rest of the
-page should still be drawn, and `@live` in place of `@st.fragment`.
+page should still be drawn, and `@guarded_fragment` in place of `@st.fragment`.
 """
 
 import contextlib
@@ -34,7 +34,7 @@ def guard(key: str = "page") -> Iterator[None]:
         safe.error(str(error))
 
 
-def live(body: Callable[P, None]) -> Callable[P, None]:
+def guarded_fragment(body: Callable[P, None]) -> Callable[P, None]:
     """A guarded fragment: its widgets rerun only `body`, which cannot write to the sidebar."""
 
     @functools.wraps(body)

@@ -14,8 +14,8 @@ def sections(key: str, bodies: Mapping[str, Callable[[], None]]) -> None:
     The choice survives page switches, and `state.go_to(page, section=title)` makes it.
     """
     opened = st.session_state.setdefault("sections", {})
-    if state.workspace().handed.get("section") in bodies:
-        opened[key] = state.workspace().handed.pop("section")
+    if state.workspace().page_args.get("section") in bodies:
+        opened[key] = state.workspace().page_args.pop("section")
     title = opened[key] if opened.get(key) in bodies else next(iter(bodies))
     tabs = st.tabs(
         list(bodies), **state.bound(f"sections-{key}", title, lambda new: opened.update({key: new}))

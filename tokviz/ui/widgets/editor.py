@@ -5,7 +5,7 @@
     text = editor("lesson-bpe", "low lower lowest")        # a page's own text, which survives page switches
     set_text("lesson-bpe", "another text")                 # before that editor is drawn
 
-Put it in a `@live` fragment with the results that depend on it. Keep the number of elements above it fixed
+Put it in a guarded fragment with the results that depend on it. Keep the number of elements above it fixed
 (give optional messages an `st.container()` that is always there), or it is rebuilt and loses the focus.
 
 The browser owns the text and sends what changed; see editor.js. Text set from Python starts a new revision.
@@ -21,7 +21,7 @@ from typing import Any
 import streamlit as st
 
 from tokviz import limits
-from tokviz.analysis.duplicate_special_tokens import doubled_at_ends
+from tokviz.analysis.duplicate_special_tokens import duplicates_at_ends
 from tokviz.analysis.example_texts import EXAMPLES
 from tokviz.errors import TokvizError
 from tokviz.ui.session import state
@@ -91,7 +91,7 @@ def _notice_doubled(given: Input) -> None:
     for side in ("a", "b") if st.session_state.get("page") == "compare" else ("a",):
         with contextlib.suppress(TokvizError):  # the page itself reports a file or text that fails
             if given.special_tokens and (
-                notice := doubled_at_ends(state.tokenizer(side), given.text, given.pair)
+                notice := duplicates_at_ends(state.tokenizer(side), given.text, given.pair)
             ):
                 notices.append(f"{state.entry(side).name}: {notice}")
     if notices:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from rapidfuzz.distance import Prefix
 
-from tokviz.analysis.compare.align_by_text import KINDS, Rows
+from tokviz.analysis.compare.align_by_text import KINDS, AlignedRows
 from tokviz.analysis.compare.comparison import Comparison
-from tokviz.analysis.compare.stages import Outcome, StagePair, parting
+from tokviz.analysis.compare.stages import StageOutput, StagePair, first_differing_stage
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.trace import Trace
 from tokviz.views.core.paging import chosen_pages
@@ -37,7 +37,7 @@ def comparison_view(
     show = show if isinstance(show, str) and show in _FILTERS else "all"
     listed = np.flatnonzero(comparison.rows.kinds >= _FILTERS[show])
     total = max(1, -(-len(listed) // PAGE_ROWS))
-    first = parting(comparison.stages)
+    first = first_differing_stage(comparison.stages)
     payload = {
         "sides": [_side(comparison.a), _side(comparison.b)],
         "same": comparison.same,
@@ -80,7 +80,7 @@ def _part(comparison: Comparison, listed: Ints, page: int) -> Record:
     return part
 
 
-def _lines(rows: Rows, shown: list[int]) -> list[tuple[int, int]]:
+def _lines(rows: AlignedRows, shown: list[int]) -> list[tuple[int, int]]:
     lines: list[tuple[int, int]] = []
     for row in shown:
         if lines and lines[-1][1] == row and _fits_line(rows, lines[-1][0], row):
@@ -90,7 +90,7 @@ def _lines(rows: Rows, shown: list[int]) -> list[tuple[int, int]]:
     return lines
 
 
-def _fits_line(rows: Rows, first: int, row: int) -> bool:
+def _fits_line(rows: AlignedRows, first: int, row: int) -> bool:
     agrees = rows.kinds[first] == rows.kinds[row] != KINDS.index("different")
     follows = 0 <= rows.starts[first] <= rows.starts[row] <= rows.ends[row - 1] + 1
     one_source = np.ptp(rows.bases.searchsorted(rows.starts[[first, row]], "right")) == 0
@@ -111,7 +111,7 @@ def _line(comparison: Comparison, first: int, stop: int) -> Record:
     return line
 
 
-def _cell(trace: Trace, rows: Rows, first: int, stop: int) -> Record:
+def _cell(trace: Trace, rows: AlignedRows, first: int, stop: int) -> Record:
     encoding = trace.encoding
     padding = first < stop and not encoding.columns.attention[first:stop].any()  # drawn as one token
     last = stop if padding else min(stop, first + _CELL_TOKENS)
@@ -149,7 +149,7 @@ def _stage(pair: StagePair, *, is_first: bool) -> Record:
     return {"stage": pair.stage, "same": pair.same, "first": is_first, "cells": cells}
 
 
-def _outcome(outcome: Outcome, shared_chars: int, *, ids: bool) -> Record:
+def _outcome(outcome: StageOutput, shared_chars: int, *, ids: bool) -> Record:
     at, pieces = outcome.differs_at, outcome.pieces
     first = max(0, (at or 0) - 2)
     shown = [

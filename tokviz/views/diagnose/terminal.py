@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from tokviz.analysis.diagnose import Diagnosis, Explanation
+from tokviz.analysis.diagnose import Diagnosis, Hypothesis
 from tokviz.views.core.marks import visible
 from tokviz.views.core.terminal import literal
 from tokviz.views.diagnose.view import DiagnosisViews
@@ -58,7 +58,7 @@ def _cells(token: Record | None) -> tuple[str, str]:
     return visible(token["stored"][:_WIDEST_TOKEN]) + times, str(token["id"])
 
 
-def _explanation(explanation: Explanation, *, is_tie: bool) -> Iterator[Text]:
+def _explanation(explanation: Hypothesis, *, is_tie: bool) -> Iterator[Text]:
     tags = ", ".join(["tie"] * is_tie + ["broad: fits other faults too"] * explanation.broad)
     yield Text()
     yield Text.assemble((" + ".join(explanation.causes), "bold"), (f" ({tags})" if tags else "", "dim"))

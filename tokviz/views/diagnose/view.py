@@ -6,7 +6,7 @@ import numpy as np
 
 from tokviz.analysis.diagnose import Diagnosis
 from tokviz.analysis.diagnose.align_ids import align
-from tokviz.analysis.duplicate_special_tokens import doubled_notice
+from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.engine.text.arrays import ints
 from tokviz.views.core.paging import Axis, chosen_pages
 from tokviz.views.core.view import View
@@ -44,7 +44,7 @@ class DiagnosisViews:
             ],
             "opened": opened,
             "clues": diagnosis.clues.sentences if diagnosis.clues else [],
-            "notes": list(filter(None, [doubled_notice(diagnosis.encoding)])),
+            "notes": list(filter(None, [duplicate_notice(diagnosis.encoding)])),
             "pages": self.pages,
             "parts": [self._part(number) for number in numbers],
         }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tokviz.analysis.diff import Blame, Case, Diff, Difference
+from tokviz.analysis.diff import Blame, Case, ConfigDifference, Diff
 from tokviz.analysis.diff.blame import stage_names
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
@@ -21,7 +21,7 @@ def proof_view(diff: Diff, case: Case, blame: Blame | None) -> View:
     return View("diff/view", {"proofs": [_proof(diff, case, blame)]}, "Why they differ")
 
 
-def config_view(differences: Sequence[Difference]) -> View:
+def config_view(differences: Sequence[ConfigDifference]) -> View:
     return View("diff/view", {"proofs": [], "config": _config(differences)}, "Settings that differ")
 
 
@@ -36,7 +36,7 @@ def notebook_view(diff: Diff) -> View:
     return View("diff/view", payload, f"{diff.a.name} and {diff.b.name}")
 
 
-def _config(differences: Sequence[Difference]) -> list[list[str]]:
+def _config(differences: Sequence[ConfigDifference]) -> list[list[str]]:
     return [[stage_names([d.stage]), d.subject, d.path, d.a, d.b] for d in differences]
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints
-from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
 
 Record = dict[str, Any]
@@ -70,7 +70,7 @@ def id_records(tokenizer: Tokenizer, ids: Iterable[int], *, first: int = 0) -> l
 
 def encoding_records(
     tokenizer: Tokenizer,
-    encoding: Encoding | Columns,
+    encoding: Encoding | TokenColumns,
     indices: Iterable[int] | None = None,
     *,
     sources: Sequence[str] = (),
@@ -80,7 +80,7 @@ def encoding_records(
 
     With `sources`, an unknown token shows its text. `bases[n]` is added to the spans in source `n`.
     """
-    columns = encoding if isinstance(encoding, Columns) else encoding.columns
+    columns = encoding if isinstance(encoding, TokenColumns) else encoding.columns
     chosen = np.arange(len(columns)) if indices is None else np.asarray(indices, dtype=np.int64)
     padding = columns.attention[chosen] == 0
     heads = np.flatnonzero(~(padding & np.r_[False, padding[:-1]][: len(chosen)]))

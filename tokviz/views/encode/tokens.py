@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tokviz.analysis.duplicate_special_tokens import doubled_notice
+from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Bools, Ints
-from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.views.core.paging import PART_TOKENS, Axis, Part, chosen_pages, cut
 from tokviz.views.core.view import View
@@ -38,14 +38,14 @@ def notebook_view(encoding: Encoding) -> View:
 class TokenPager:
     """An encoding, in parts of its text. `modelled` are its tokens before truncation."""
 
-    def __init__(self, encoding: Encoding, modelled: Columns | None = None) -> None:
+    def __init__(self, encoding: Encoding, modelled: TokenColumns | None = None) -> None:
         self.encoding, self.axis = encoding, Axis.of(encoding.sources)
         modelled = encoding.columns if modelled is None else modelled
         self._kept, self._modelled = self.spans(encoding.columns), self.spans(modelled)
         starts = self._modelled[0]
         self.parts = cut(len(self.axis.text), starts, starts[_opens_word(modelled)])
 
-    def spans(self, columns: Columns) -> tuple[Ints, Ints]:
+    def spans(self, columns: TokenColumns) -> tuple[Ints, Ints]:
         place = self.axis.place
         return place(columns.source, columns.source_start), place(columns.source, columns.source_end)
 
@@ -61,7 +61,7 @@ class TokenPager:
             _figure(words, "word"),
             _unknowns(tokenizer, columns.id[columns.source >= 0]),
         ]
-        notes = [doubled_notice(self.encoding), self._why_one_word()]
+        notes = [duplicate_notice(self.encoding), self._why_one_word()]
         return {"figures": figures, "notes": list(filter(None, notes)), "pages": len(self.parts)}
 
     def tokens(self, part: Part) -> Record:
@@ -71,7 +71,7 @@ class TokenPager:
         label = f"Characters {part.start:,}–{part.end:,} of {len(self.axis.text):,}"
         return {"page": part.page, "label": label, "tokens": with_gaps(records, list(gaps)), "more": more}
 
-    def records(self, columns: Columns, part: Part) -> tuple[list[Record], int]:
+    def records(self, columns: TokenColumns, part: Part) -> tuple[list[Record], int]:
         """A step's tokens in one part, and how many were left out because a step multiplied the text."""
         indices = part.holding(self.spans(columns)[0])
         shown = indices[np.cumsum(columns.attention[indices]) <= 3 * PART_TOKENS]
@@ -90,7 +90,7 @@ class TokenPager:
         return f"Every word id is 0: {cause}, so the model sees one long word. Colours mark tokens instead."
 
 
-def _opens_word(columns: Columns) -> Bools:
+def _opens_word(columns: TokenColumns) -> Bools:
     """True for each token that is the first of its word."""
     turns: Bools = (np.diff(columns.word, prepend=-1) != 0) | (np.diff(columns.source, prepend=-1) != 0)
     return turns & (columns.word >= 0)

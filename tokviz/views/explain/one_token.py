@@ -1,6 +1,6 @@
 """The answer to "why is this not one token?" as a view."""
 
-from tokviz.analysis.explain.one_token import Answer
+from tokviz.analysis.explain.one_token import OneTokenAnswer
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import token_record
 
@@ -14,7 +14,7 @@ _GATES = {
 _SHOWN_CHARS, _SHOWN_TOKENS = 60, 24
 
 
-def answer_view(answer: Answer) -> View:
+def answer_view(answer: OneTokenAnswer) -> View:
     checks = sorted(answer.checks, key=lambda check: list(_GATES).index(check.gate))
     payload = {
         "text": answer.text[:_SHOWN_CHARS] + ("…" if len(answer.text) > _SHOWN_CHARS else ""),

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tokviz.analysis.learn.labels import IGNORED
-from tokviz.analysis.learn.units import Cut
+from tokviz.analysis.learn.units import Segmentation
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.byte_level import ALPHABET
 from tokviz.views.core.figures import new_figure
@@ -18,7 +18,7 @@ _SHOWN_CHARS = 160
 _LABEL_CHARS = 40
 
 
-def cuts_view(encoding: Encoding, cuts: Sequence[Cut]) -> View:
+def cuts_view(encoding: Encoding, cuts: Sequence[Segmentation]) -> View:
     """The start of a text as characters, words and subwords, with the counts for all of it."""
     text, rows = encoding.sources[0], []
     for cut in cuts:
@@ -31,14 +31,14 @@ def cuts_view(encoding: Encoding, cuts: Sequence[Cut]) -> View:
     return View("learn/cuts", {"rows": rows, "note": note if len(text) > _SHOWN_CHARS else None})
 
 
-def _unit(text: str, cut: Cut, number: int) -> Record:
+def _unit(text: str, cut: Segmentation, number: int) -> Record:
     start, end = int(cut.starts[number]), int(cut.ends[number])
     label = text[start : min(end, start + _LABEL_CHARS)]
     kind = "unknown" if cut.unknown[number] else None
     return {"stored": label, "text": label, "start": start, "end": end, "kind": kind}
 
 
-def cuts_chart(cuts: Sequence[Cut]) -> go.Figure:
+def cuts_chart(cuts: Sequence[Segmentation]) -> go.Figure:
     figure, names = new_figure(height=175), [cut.name for cut in cuts]
     unknown = [int(cut.unknown.sum()) for cut in cuts]
     known = [len(cut) - lost for cut, lost in zip(cuts, unknown, strict=True)]

@@ -2,7 +2,7 @@
 
 import json
 
-from tokviz.analysis.explain.span import telling_word
+from tokviz.analysis.explain.span import pick_example_word
 from tokviz.engine.trace import Trace
 from tokviz.views.core.paging import Axis
 from tokviz.views.core.view import View
@@ -34,7 +34,7 @@ def with_explanations(view: View, trace: Trace, *, room: int = EXPORTED_BYTES) -
         if key in numbers:
             place = [int(starts[index]), int(ends[index]), numbers[key]]
             places.append(place + _part_starts(trace, index, explanations[place[2]], axis))
-    first = telling_word(trace)
+    first = pick_example_word(trace)
     payload = {
         **view.payload,
         "panels": [{"key": "explain", "title": "Explain", "explains": True}],

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tokviz.engine.text.pieces import Pieces
-from tokviz.engine.text.token_columns import Columns
+from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.trace import Step, Trace
 from tokviz.views.core.paging import PART_CHARS, Part
 from tokviz.views.core.view import View
@@ -54,7 +54,7 @@ class TraceViews:
 
     def __init__(self, trace: Trace) -> None:
         modelled = next(step.pieces.state for step in trace.steps if step.stage == "model")
-        assert isinstance(modelled, Columns)
+        assert isinstance(modelled, TokenColumns)
         self.trace, self._pager = trace, TokenPager(trace.encoding, modelled)
         self.axis = self._pager.axis
         self._failed = trace.steps[-1].error is not None
@@ -96,7 +96,7 @@ class TraceViews:
                 yield text_stage(state, self.axis, part, boxed=boxed)
             elif index == last:
                 yield {"tokens": "final", "count": len(state)}
-            elif isinstance(state, Columns):
+            elif isinstance(state, TokenColumns):
                 tokens, more = self._pager.records(state, part)
                 yield {"tokens": tokens, "count": len(state), "more": more}
 

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from tokviz.analysis.vocabulary.overlap import ScriptOverlap
 from tokviz.analysis.vocabulary.query import Span
-from tokviz.analysis.vocabulary.statistics import LONG, UNUSED, Census
+from tokviz.analysis.vocabulary.statistics import LONG, UNUSED, VocabularyStatistics
 from tokviz.views.core.figures import new_figure
 from tokviz.views.vocabulary.table import length_span, span_label
 
@@ -18,17 +18,17 @@ _HATCHED = {"color": "#8a92a3", "pattern": {"shape": "/"}}
 _UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
 
 
-def scripts_figure(census: Census, chosen: str | None) -> go.Figure:
+def scripts_figure(census: VocabularyStatistics, chosen: str | None) -> go.Figure:
     shown = {n: c for i, (n, c) in enumerate(census.scripts.items()) if i < _MOST_SCRIPTS or n == chosen}
     rest = len(census.scripts) - len(shown)
     return _bars(f"Scripts{f' (and {rest} rarer)' if rest else ''}", shown, chosen)
 
 
-def kinds_figure(census: Census, chosen: str | None) -> go.Figure:
+def kinds_figure(census: VocabularyStatistics, chosen: str | None) -> go.Figure:
     return _bars("Kinds", census.kinds, chosen)
 
 
-def lengths_figure(census: Census, chosen: Span | None) -> go.Figure:
+def lengths_figure(census: VocabularyStatistics, chosen: Span | None) -> go.Figure:
     lengths, counts = list(census.lengths), list(census.lengths.values())
     figure = _figure("Length in characters", 125)
     opacity = [1 if chosen in (None, length_span(length)) else _FAINT for length in lengths]
@@ -41,7 +41,7 @@ def lengths_figure(census: Census, chosen: Span | None) -> go.Figure:
     return figure
 
 
-def id_map_figure(census: Census, chosen: Span | None) -> go.Figure:
+def id_map_figure(census: VocabularyStatistics, chosen: Span | None) -> go.Figure:
     """A lane for each sort of token, darker where more of them lie. `customdata` is [lane, first, last]."""
     figure = _figure("Where they lie among the ids", 54 + 15 * len(census.lanes))
     for number, lane in enumerate(census.lanes):

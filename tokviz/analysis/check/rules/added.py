@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import count
 
 from tokviz.analysis.check.common_fixes import VOCAB
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
 from tokviz.formats.json.schema import Json
@@ -24,16 +24,16 @@ def _token(content: str, id: int, *, normalized: bool = False) -> Json:
     "error",
     {"added_tokens": [_token("\u0301", 3, normalized=True)], "normalizer": {"type": "StripAccents"}},
 )
-def added_token_vanishes(subject: Subject) -> Iterator[Hit]:
+def added_token_vanishes(context: RuleContext) -> Iterator[Violation]:
     """The normalizer leaves nothing of an added token.
 
     A token marked `normalized` is searched for in its normalized form, and an empty one is found everywhere.
     """
-    added, is_old = subject.tok.added, subject.tok.format == "1.0"
-    for index, token in enumerate(subject.tok.parts.added_tokens):
+    added, is_old = context.tok.added, context.tok.format == "1.0"
+    for index, token in enumerate(context.tok.parts.added_tokens):
         if token.content and token.normalized and added.forms[added.ids[token.content]] == "":
             keys = ("added_tokens", index, "normalized")
-            yield Hit(
+            yield Violation(
                 keys,
                 f"The normalizer leaves nothing of {quote(token.content)}.",
                 "The library cuts every text into single bytes, and panics on any that is not ASCII."
@@ -46,28 +46,28 @@ def added_token_vanishes(subject: Subject) -> Iterator[Hit]:
 
 
 @rule("duplicate-added-token", "warning", {"added_tokens": [_token("<s>", 3), _token("<s>", 4)]})
-def duplicate_added_token(subject: Subject) -> Iterator[Hit]:
+def duplicate_added_token(context: RuleContext) -> Iterator[Violation]:
     """An added token is listed twice, or is empty.
 
     Such an entry takes no id, so the tokens after it get lower ids than they state. An exact repeat is a
     note.
     """
-    tokens = subject.tok.parts.added_tokens
+    tokens = context.tok.parts.added_tokens
     last = {token.content: index for index, token in enumerate(tokens)}
     first = {token.content: index for index, token in reversed(list(enumerate(tokens)))}
     for index, token in enumerate(tokens):
         keys = ("added_tokens", index)
         if not token.content:
             fix = Fix("Remove it.", (remove(keys),), drops_data=True)
-            yield Hit(
+            yield Violation(
                 keys, "The token is empty.", "The library skips it.", fix, severity="note", group="empty"
             )
         elif (origin := first[token.content]) != index:
-            id, is_same = subject.tok.added.ids[token.content], tokens[origin] == token
+            id, is_same = context.tok.added.ids[token.content], tokens[origin] == token
             # The first entry decides the id, and the last one the options.
-            kept = subject.config["added_tokens"][last[token.content]] | {"id": tokens[origin].id}
+            kept = context.config["added_tokens"][last[token.content]] | {"id": tokens[origin].id}
             edits = (remove(keys), *([] if is_same else [put(("added_tokens", origin), kept)]))
-            yield Hit(
+            yield Violation(
                 keys,
                 f"{quote(token.content)} is already listed as added_tokens[{origin}].",
                 f"Both get id {id}, and the options of the last one count.",
@@ -85,16 +85,16 @@ def duplicate_added_token(subject: Subject) -> Iterator[Hit]:
         "model": EXAMPLE_BASE["model"] | {"vocab": {"<unk>": 0, "a": 1, "b": 3}},
     },
 )
-def added_id_collides(subject: Subject) -> Iterator[Hit]:
+def added_id_collides(context: RuleContext) -> Iterator[Violation]:
     """An added token gets an id that another token has.
 
     The library numbers new tokens from the vocabulary's size. Where the ids have gaps, that id is taken.
     """
-    tok, fix = subject.tok, None
+    tok, fix = context.tok, None
     for index, token in enumerate(tok.parts.added_tokens):
         if (owner := _owner(tok, token.content)) is not None:
-            id, text = tok.added.ids[token.content], subject.text_for(owner)
-            yield Hit(
+            id, text = tok.added.ids[token.content], context.text_for(owner)
+            yield Violation(
                 ("added_tokens", index, "id"),
                 f"{quote(token.content)} gets id {id}, which belongs to {quote(owner)}.",
                 f"The model cannot tell them apart, and id {id} decodes to {quote(token.content)}.",
@@ -104,19 +104,19 @@ def added_id_collides(subject: Subject) -> Iterator[Hit]:
 
 
 @rule("added-id-ignored", "warning", {"added_tokens": [_token("<s>", 7)]})
-def added_id_ignored(subject: Subject) -> Iterator[Hit]:
+def added_id_ignored(context: RuleContext) -> Iterator[Violation]:
     """An added token does not get the id that it states.
 
     The library ignores that id. A token in the vocabulary keeps its id there; any other gets the next one in
     list order.
     """
-    tok, fix = subject.tok, None
+    tok, fix = context.tok, None
     counts = Counter(token.content for token in tok.parts.added_tokens)
     for index, token in enumerate(tok.parts.added_tokens):
         id = tok.added.ids.get(token.content, token.id)
         if id != token.id and counts[token.content] == 1 and _owner(tok, token.content) is None:
             is_known = token.content in tok.model.vocabulary.ids
-            yield Hit(
+            yield Violation(
                 ("added_tokens", index, "id"),
                 f"{quote(token.content)} states id {token.id}, but the library ignores that.",
                 f"It gets id {id}, " + ("as in the vocabulary." if is_known else "the next in list order."),

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tokviz.analysis.check.common_fixes import VOCAB, unknown_token_among, with_last_step, with_new_tokens
-from tokviz.analysis.check.context import CHARACTERS, Subject
+from tokviz.analysis.check.context import CHARACTERS, RuleContext
 from tokviz.analysis.check.edits import put, rename
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
 from tokviz.engine.models import BPE, Unigram, WordPiece
 from tokviz.engine.models.bpe import CharEvent
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
@@ -25,10 +25,10 @@ def _bpe(*tokens: str, **options: object) -> Json:
     return {"model": {"type": "BPE", "vocab": vocab, "merges": [], **options}}
 
 
-def _uncovered(subject: Subject, texts: Sequence[str] = CHARACTERS) -> list[str]:
+def _uncovered(context: RuleContext, texts: Sequence[str] = CHARACTERS) -> list[str]:
     """The texts of which the model drops a part, makes it unknown, or fails on it."""
-    model, found = subject.tok.model, dict[str, None]()
-    for text, word in subject.words(texts):
+    model, found = context.tok.model, dict[str, None]()
+    for text, word in context.words(texts):
         try:
             if isinstance(model, BPE) and model.whole_word_id(word) is None:
                 log: list[CharEvent] = []
@@ -64,13 +64,13 @@ def _with_unknown_token(tok: Tokenizer, stated: str | None) -> Fix:
 
 
 @rule("missing-unknown-token", "error", {"model": EXAMPLE_BASE["model"] | {"unk_token": "[UNK]"}})
-def missing_unknown_token(subject: Subject) -> Iterator[Hit]:
+def missing_unknown_token(context: RuleContext) -> Iterator[Violation]:
     """The unknown token is not in the vocabulary.
 
     The file loads, and fails on the first text that needs the token. Being an added token is not enough. If
     no text needs it, this is a note.
     """
-    tok, stated = subject.tok, getattr(subject.tok.model, "unk_token", None)
+    tok, stated = context.tok, getattr(context.tok.model, "unk_token", None)
     if tok.unk_id is not None or (stated is None and isinstance(tok.model, BPE)):
         return
     keys = ("model", "unk_id" if stated is None else "unk_token")
@@ -80,36 +80,36 @@ def missing_unknown_token(subject: Subject) -> Iterator[Hit]:
     if stated and (meant := closest(stated, filter(None, [unknown_token_among(tok.model.vocab)]))):
         message = f"{message.removesuffix('.')}; did you mean {quote(meant)}?"
     fix = _with_unknown_token(tok, stated)
-    texts = _uncovered(subject, [*CHARACTERS, *subject.probes, *_STRANGE_WORDS])
+    texts = _uncovered(context, [*CHARACTERS, *context.probes, *_STRANGE_WORDS])
     if texts:
-        yield Hit(
+        yield Violation(
             keys, message, "The library fails on any text that the vocabulary does not cover.", fix, texts[0]
         )
     else:
-        yield Hit(keys, message, "No text was found that needs it.", fix, severity="note")
+        yield Violation(keys, message, "No text was found that needs it.", fix, severity="note")
 
 
 @rule("byte-token-case", "warning", _bpe("?", "a", "<0x7a>", unk_token="?", byte_fallback=True))
-def byte_token_case(subject: Subject) -> Iterator[Hit]:
+def byte_token_case(context: RuleContext) -> Iterator[Violation]:
     """A byte token is spelt in lower-case hex.
 
     Byte fallback looks for `<0x6C>` only, so `<0x6c>` is never used.
     """
-    tok, miscased = subject.tok, _miscased(subject.tok)
+    tok, miscased = context.tok, _miscased(context.tok)
     if not miscased:
         return
-    lost = _uncovered(subject, [*"lmnoz", *CHARACTERS])
+    lost = _uncovered(context, [*"lmnoz", *CHARACTERS])
     char = next((char for char in lost if any(byte in miscased for byte in char.encode())), None)
     token = (
         miscased[next(b for b in char.encode() if b in miscased)] if char else next(iter(miscased.values()))
     )
     names = {token: BYTE_TOKENS[byte] for byte, token in miscased.items()}
     outcome = "is dropped" if tok.unk_id is None else "becomes unknown"
-    yield Hit(
+    yield Violation(
         (*VOCAB, token if isinstance(tok.model, BPE) else tok.model.vocabulary.ids[token]),
         f"{quote(token)} is in lower case, but byte fallback looks for {quote(names[token])}.",
         f"It is never found, so {_named(char)} {outcome}." if char else "No text was found that needs it.",
-        _renamed(subject, names),
+        _renamed(context, names),
         char,
         severity=None if char else "note",
         count=len(miscased),
@@ -124,8 +124,8 @@ def _miscased(tok: Tokenizer) -> dict[int, str]:
     return {byte: token for byte, token in found if byte is not None and vocabulary.byte_ids[byte] is None}
 
 
-def _renamed(subject: Subject, names: dict[str, str]) -> Fix | None:
-    model = subject.tok.model
+def _renamed(context: RuleContext, names: dict[str, str]) -> Fix | None:
+    model = context.tok.model
     if isinstance(model, BPE):
         merged = {
             *model.table.lefts,
@@ -137,25 +137,25 @@ def _renamed(subject: Subject, names: dict[str, str]) -> Fix | None:
         edits = [rename((*VOCAB, old), new) for old, new in names.items()]
     else:
         edits = [put((*VOCAB, model.vocabulary.ids[old], 0), new) for old, new in names.items()]
-    added = enumerate(subject.tok.parts.added_tokens)
+    added = enumerate(context.tok.parts.added_tokens)
     edits += [put(("added_tokens", i, "content"), names[t.content]) for i, t in added if t.content in names]
     return Fix("Spell them in upper case, so that byte fallback finds them.", tuple(edits), changes_ids=True)
 
 
 @rule("byte-tokens-missing", "warning", _bpe("?", "a", "<0x7A>", unk_token="?", byte_fallback=True))
-def byte_tokens_missing(subject: Subject) -> Iterator[Hit]:
+def byte_tokens_missing(context: RuleContext) -> Iterator[Violation]:
     """Byte fallback or the byte-level alphabet lacks bytes that text needs.
 
     Either promises that no text is unknown. Bytes that UTF-8 never uses may be absent.
     """
-    tok, miscased = subject.tok, _miscased(subject.tok)
+    tok, miscased = context.tok, _miscased(context.tok)
     if tok.unk_id is None or not isinstance(tok.model, BPE | Unigram):
         return
     absent = {byte: token for byte, token in _absent_bytes(tok).items() if byte not in miscased}
-    lost = [char for char in _uncovered(subject) if absent.keys() & set(char.encode())] if absent else []
+    lost = [char for char in _uncovered(context) if absent.keys() & set(char.encode())] if absent else []
     if lost:
         byte = next(byte for byte in lost[0].encode() if byte in absent)
-        yield Hit(
+        yield Violation(
             VOCAB,
             f"The vocabulary has no token {quote(absent[byte])} for the byte 0x{byte:02X}.",
             f"{_named(lost[0])} becomes the unknown token.",
@@ -178,105 +178,109 @@ def _with_bytes(tok: Tokenizer, absent: dict[int, str]) -> Fix:
 
 
 @rule("byte-fallback-off", "warning", _bpe("?", "a", "<0x7A>", unk_token="?"))
-def byte_fallback_off(subject: Subject) -> Iterator[Hit]:
+def byte_fallback_off(context: RuleContext) -> Iterator[Violation]:
     """The vocabulary has byte tokens, but byte fallback is off.
 
     Older converters from SentencePiece left the option out, so rare characters are lost.
     """
-    model = subject.tok.model
-    if not isinstance(model, BPE | Unigram) or model.byte_fallback or subject.tok.byte_level:
+    model = context.tok.model
+    if not isinstance(model, BPE | Unigram) or model.byte_fallback or context.tok.byte_level:
         return
     known = {byte for byte, id in enumerate(model.vocabulary.byte_ids) if id is not None}
-    for char in [char for char in _uncovered(subject) if known >= set(char.encode())][:1] if known else ():
+    for char in [char for char in _uncovered(context) if known >= set(char.encode())][:1] if known else ():
         keys = ("model", "byte_fallback")
         message = (
             f"This is off, although the vocabulary has byte tokens such as {BYTE_TOKENS[char.encode()[0]]}."
         )
         fix = Fix("Set it to true.", (put(keys, True),), changes_ids=True, guesses=True)
-        yield Hit(keys, message, f"{_named(char)} is lost instead of being spelt in bytes.", fix, char)
+        yield Violation(keys, message, f"{_named(char)} is lost instead of being spelt in bytes.", fix, char)
 
 
 @rule("marker-never-written", "warning", _bpe("?", "▁", "▁a", "▁b", "a", "b", unk_token="?"))
-def marker_never_written(subject: Subject) -> Iterator[Hit]:
+def marker_never_written(context: RuleContext) -> Iterator[Violation]:
     """Many tokens start with a marker that no step writes.
 
     `Ġ` needs a ByteLevel step, `▁` a Metaspace, and `##` the model's prefix. Without it those tokens are
     never used.
     """
-    tok = subject.tok
-    ids, written = tok.model.vocabulary.ids, "".join(word for _, word in subject.words(["a b c"]))
-    for marker, (keys, fix) in _marker_fixes(subject).items():
+    tok = context.tok
+    ids, written = tok.model.vocabulary.ids, "".join(word for _, word in context.words(["a b c"]))
+    for marker, (keys, fix) in _marker_fixes(context).items():
         if marker in written + tok.spelling.prefix or (tok.byte_level and marker != "##"):
             continue
         marked = [token for token in ids if token.startswith(marker) and token not in tok.added.ids]
         if len(marked) >= max(3, len(ids) / 10):
             token = next((t for t in marked if t[len(marker) :].isalpha()), marked[0])
             text = token.replace(marker, "a" if marker == "##" else "a ", 1)
-            if ids[token] not in subject.ids(text):
+            if ids[token] not in context.ids(text):
                 message = f"{len(marked):,} tokens start with {quote(marker)}, but no step writes that."
-                yield Hit(keys, message, f"Plain text never gives a token such as {quote(token)}.", fix, text)
+                yield Violation(
+                    keys, message, f"Plain text never gives a token such as {quote(token)}.", fix, text
+                )
 
 
-def _marker_fixes(subject: Subject) -> dict[str, tuple[tuple[str, ...], Fix | None]]:
+def _marker_fixes(context: RuleContext) -> dict[str, tuple[tuple[str, ...], Fix | None]]:
     fixes: dict[str, tuple[tuple[str, ...], Fix | None]] = {}
-    keeps_spaces = " " in "".join(word for _, word in subject.words(["a b"]))
+    keeps_spaces = " " in "".join(word for _, word in context.words(["a b"]))
     byte_level = {"type": "ByteLevel", "add_prefix_space": not keeps_spaces, "trim_offsets": True}
-    byte_level["use_regex"] = not subject.tok.parts.pre_tokenizers
+    byte_level["use_regex"] = not context.tok.parts.pre_tokenizers
     for marker, step in (("Ġ", byte_level), ("▁", {"type": "Metaspace", "replacement": "▁"})):
-        edit = with_last_step(subject.config, "pre_tokenizer", step)
+        edit = with_last_step(context.config, "pre_tokenizer", step)
         fix = Fix(f"Add a {step['type']} pre-tokenizer.", (edit,), changes_ids=True, guesses=True)
-        fixes[marker] = ("pre_tokenizer",), fix if subject.tok.format == "1.0" else None
-    if isinstance(subject.tok.model, WordPiece):
+        fixes[marker] = ("pre_tokenizer",), fix if context.tok.format == "1.0" else None
+    if isinstance(context.tok.model, WordPiece):
         keys = ("model", "continuing_subword_prefix")
         fixes["##"] = keys, Fix('Set it to "##".', (put(keys, "##"),), changes_ids=True, guesses=True)
     return fixes
 
 
 @rule("characters-dropped", "warning", _bpe("a", "b"))
-def characters_dropped(subject: Subject) -> Iterator[Hit]:
+def characters_dropped(context: RuleContext) -> Iterator[Violation]:
     """BPE silently drops characters that it has no token for.
 
     With no unknown token they vanish, their neighbours merge across the hole, and later offsets shift.
     """
-    tok = subject.tok
-    if not isinstance(tok.model, BPE) or tok.model.unk_token is not None or not (lost := _uncovered(subject)):
+    tok = context.tok
+    if not isinstance(tok.model, BPE) or tok.model.unk_token is not None or not (lost := _uncovered(context)):
         return
     char = next((char for char in lost if not char.isspace()), lost[0])
-    word = next((word for word in ("a", *subject.own_words) if subject.ids(word)), "")
+    word = next((word for word in ("a", *context.own_words) if context.ids(word)), "")
     text, absent = word + char + word, _absent_bytes(tok)
     has_unknown = unknown_token_among([*tok.model.vocab, *tok.added.ids]) is not None
     fix = _with_bytes(tok, absent) if absent and not has_unknown else _with_unknown_token(tok, None)
-    yield Hit(
+    yield Violation(
         ("model", "unk_token"),
         f"There is no unknown token, and the vocabulary does not cover {_named(char)}.",
-        f"It is dropped without a trace: {quote(text)} gives the ids {quote(subject.ids(text))}.",
+        f"It is dropped without a trace: {quote(text)} gives the ids {quote(context.ids(text))}.",
         replace(fix, optional=not has_unknown),
         text,
     )
 
 
 @rule("all-text-unknown", "error", _bpe("?", unk_token="?"))
-def all_text_unknown(subject: Subject) -> Iterator[Hit]:
+def all_text_unknown(context: RuleContext) -> Iterator[Violation]:
     """No ordinary text gives a real token.
 
     The file loads but is useless: even the vocabulary's own words come out unknown, or not at all.
     """
-    tok = subject.tok
-    if not subject.words(subject.ordinary):
+    tok = context.tok
+    if not context.words(context.ordinary):
         return
-    for text in (*subject.ordinary, *(f" {word}" for word in subject.own_words), *CHARACTERS[:9]):
-        encoding = subject.encode(text)
+    for text in (*context.ordinary, *(f" {word}" for word in context.own_words), *CHARACTERS[:9]):
+        encoding = context.encode(text)
         if encoding is None or any(
-            id != tok.unk_id and subject.text_of(token).strip()
+            id != tok.unk_id and context.text_of(token).strip()
             for id, token in zip(encoding.ids, encoding.tokens, strict=True)
         ):
             return
-    if not subject.own_words and any(not token.special for token in tok.added.by_id.values()):
+    if not context.own_words and any(not token.special for token in tok.added.by_id.values()):
         return  # some tokenizers keep their whole vocabulary in added tokens
     keys, fix = VOCAB, None
     if isinstance(tok.model, WordPiece) and tok.model.is_too_long("abc"):
         keys = ("model", "max_input_chars_per_word")
         fix = Fix("Set it to 100.", (put(keys, 100),), changes_ids=True, guesses=True)
-    text = subject.ordinary[0]
-    effect = f"All text is lost: {quote(text)} gives the ids {quote(subject.ids(text))}."
-    yield Hit(keys, "Neither English nor the vocabulary's own words give a known token.", effect, fix, text)
+    text = context.ordinary[0]
+    effect = f"All text is lost: {quote(text)} gives the ids {quote(context.ids(text))}."
+    yield Violation(
+        keys, "Neither English nor the vocabulary's own words give a known token.", effect, fix, text
+    )

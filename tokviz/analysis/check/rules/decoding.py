@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tokviz.analysis.check.common_fixes import culprit, without_step
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.edits import put
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.models import WordPiece
 from tokviz.engine.stages import decoders
 from tokviz.errors import TokvizError, quote
@@ -17,20 +17,20 @@ _TEXTS = ("Hello world", "hello unbelievable tokenizers", "HEAT 42", "wörld", "
 
 
 @rule("decoder-fails", "error", {"decoder": {"type": "Strip", "content": "a", "start": 1, "stop": 1}})
-def decoder_fails(subject: Subject) -> Iterator[Hit]:
+def decoder_fails(context: RuleContext) -> Iterator[Violation]:
     """The decoder fails on the ids of a short text.
 
     A Strip with `stop` above 0 panics on a token that is nothing but the character to strip.
     """
-    tok = subject.tok
+    tok = context.tok
     if not tok.parts.decoders:
         return
     strips = [step for step in tok.parts.decoders if isinstance(step, decoders.Strip) and step.stop]
-    trials: list[tuple[str | None, list[int]]] = [(text, subject.ids(text)) for text in subject.probes]
+    trials: list[tuple[str | None, list[int]]] = [(text, context.ids(text)) for text in context.probes]
     if strips:
-        trials += [(step.content, subject.ids(step.content)) for step in strips]
+        trials += [(step.content, context.ids(step.content)) for step in strips]
         ids = tok.model.vocabulary.ids | tok.added.ids
-        short = sorted(ids, key=lambda token: (len(set(token)), len(subject.text_of(token))))
+        short = sorted(ids, key=lambda token: (len(set(token)), len(context.text_of(token))))
         trials += [(None, [ids[token]]) for token in short[:2_000]]
     for text, ids_given in trials:
         try:
@@ -42,7 +42,7 @@ def decoder_fails(subject: Subject) -> Iterator[Hit]:
             if step in strips:
                 keys = (*keys, "stop")
                 fix = Fix("Set it to 0.", (put(keys, 0),), guesses=True)
-            yield Hit(keys, message, f"Decoding the ids {quote(ids_given)} fails.", fix, text)
+            yield Violation(keys, message, f"Decoding the ids {quote(ids_given)} fails.", fix, text)
             return
 
 
@@ -60,29 +60,29 @@ def decoder_fails(subject: Subject) -> Iterator[Hit]:
         "decoder": {"type": "Fuse"},
     },
 )
-def decoder_mismatch(subject: Subject) -> Iterator[Hit]:
+def decoder_mismatch(context: RuleContext) -> Iterator[Violation]:
     """The decoder does not undo the way that tokens are spelt.
 
     The ids are right, but decoded text shows `Ġ`, `▁`, `##` or `<0xE6>`, or has its spaces wrong. It is
     reported only with a text that the fitting decoder gives back and this one does not.
     """
-    tok = subject.tok
+    tok = context.tok
     if tok.model.reads_bytes or any(isinstance(step, decoders.CTC) for step in tok.parts.decoders):
         return
-    steps = _fitting_steps(subject)
+    steps = _fitting_steps(context)
     if not steps and not any(isinstance(step, decoders.ByteLevel2) for step in tok.parts.decoders):
         return
     fitting = (
         {"type": "Sequence", "decoders": steps} if len(steps) > 1 else next(iter(steps), {"type": "Fuse"})
     )
-    other = subject.variant(decoder=fitting)
-    for text in _texts(subject):
-        ids = subject.ids(text)
+    other = context.variant(decoder=fitting)
+    for text in _texts(context):
+        ids = context.ids(text)
         if ids and _is_same(other.decode(ids), text) and not _is_same(decoded := tok.decode(ids), text):
             needed = " + ".join(step["type"] for step in steps) or "Fuse"
             present = " + ".join(step.type for step in tok.parts.decoders)
             start = f"The decoder is {present}" if present else "There is no decoder"
-            yield Hit(
+            yield Violation(
                 ("decoder",),
                 f"{start}, but these tokens need {needed}{' with other settings' * (present == needed)}.",
                 f"The ids are right, but {quote(text)} decodes to {quote(decoded)}.",
@@ -96,18 +96,18 @@ def _is_same(decoded: str, text: str) -> bool:
     return decoded.strip().lower() == text.lower()
 
 
-def _texts(subject: Subject) -> list[str]:
-    spelling, words = subject.tok.spelling, subject.own_words
-    tails = (t for t in subject.tok.model.vocabulary.ids if spelling.prefix and spelling.read(t).continues)
-    joined = [word + subject.text_of(tail) for tail in islice(tails, 3) for word in words[:3]]
+def _texts(context: RuleContext) -> list[str]:
+    spelling, words = context.tok.spelling, context.own_words
+    tails = (t for t in context.tok.model.vocabulary.ids if spelling.prefix and spelling.read(t).continues)
+    joined = [word + context.text_of(tail) for tail in islice(tails, 3) for word in words[:3]]
     plain = [word for word in words if word.isalnum()]
     pairs = [f"{word} {word}" for word in plain[:3]]
     return [*_TEXTS, *pairs, *joined, *plain]
 
 
-def _fitting_steps(subject: Subject) -> list[Json]:
+def _fitting_steps(context: RuleContext) -> list[Json]:
     """The decoder that undoes what the stages up to the model do."""
-    tok = subject.variant(decoder=None)
+    tok = context.variant(decoder=None)
     spelling, steps = tok.spelling, list[Json]()
     if spelling.byte_level:
         flags = dict.fromkeys(("add_prefix_space", "trim_offsets", "use_regex"), True)
@@ -122,7 +122,7 @@ def _fitting_steps(subject: Subject) -> list[Json]:
     elif spelling.prefix and (isinstance(tok.model, WordPiece) or not steps):
         steps.insert(0, {"type": "WordPiece", "prefix": spelling.prefix, "cleanup": not steps})
     if marker := spelling.space_marker.strip():
-        is_prepended = any(word.startswith(marker) for _, word in subject.words(["a"]))
+        is_prepended = any(word.startswith(marker) for _, word in context.words(["a"]))
         if not steps:
             scheme = "always" if is_prepended else "never"
             return [{"type": "Metaspace", "replacement": marker, "prepend_scheme": scheme}]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokviz.analysis.check.common_fixes import VOCAB
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
-from tokviz.engine.pipeline_parts import find_faults
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
+from tokviz.engine.pipeline_parts import find_load_errors
 from tokviz.errors import quote
 from tokviz.formats.json.paths import Keys, with_value
 
@@ -17,7 +17,7 @@ _SOUND = json.dumps(EXAMPLE_BASE)
 
 
 @rule("unreadable", "error", '{"model": {"type": "BPE", "vocab": {"a": 0,', phase="file")
-def unreadable(subject: Subject) -> Iterator[Hit]:
+def unreadable(context: RuleContext) -> Iterator[Violation]:
     """The file is not JSON, or not a tokenizer.json.
 
     It is cut off, has a syntax error, or is another kind of file, such as a tokenizer_config.json or a Git
@@ -27,15 +27,15 @@ def unreadable(subject: Subject) -> Iterator[Hit]:
 
 
 @rule("not-plain-json", "error", f"tokenizer.json\n{_SOUND}", phase="file")
-def not_plain_json(subject: Subject) -> Iterator[Hit]:
+def not_plain_json(context: RuleContext) -> Iterator[Violation]:
     """There is more in the file than JSON in UTF-8.
 
     tokviz reads past a byte order mark, a title line or table bars, and reads UTF-16. The library does not.
     """
-    if subject.notices:
-        yield Hit(
+    if context.notices:
+        yield Violation(
             (),
-            f"The file is not plain JSON in UTF-8. {' '.join(subject.notices)}",
+            f"The file is not plain JSON in UTF-8. {' '.join(context.notices)}",
             "tokviz reads it all the same, but the library refuses it as it is saved.",
             Fix("Save the JSON alone, as UTF-8."),
         )
@@ -48,30 +48,30 @@ class _Repeating(dict[str, Any]):
 
 
 @rule("duplicate-key", "warning", _SOUND.replace('"b": 2', '"a": 2'), phase="file")
-def duplicate_key(subject: Subject) -> Iterator[Hit]:
+def duplicate_key(context: RuleContext) -> Iterator[Violation]:
     """An object has the same key twice.
 
     In the vocabulary and most other places the last one wins, and the id of the first is lost. Where the
     library refuses the file instead, this is an error.
     """
     fix = Fix("Keep the last one.", drops_data=True)
-    for keys, lost, kept in _repeated_keys(subject.text or "null"):
+    for keys, lost, kept in _repeated_keys(context.text or "null"):
         message = f"{quote(keys[-1])} stands more than once, with {quote(lost)} and then {quote(kept)}."
-        if _is_refused(subject, keys, lost):
-            yield Hit(keys, message, "The library refuses the file.", fix, severity="error")
+        if _is_refused(context, keys, lost):
+            yield Violation(keys, message, "The library refuses the file.", fix, severity="error")
         elif lost == kept:
-            yield Hit(keys, message, "Both say the same, so nothing is lost.", fix, severity="note")
+            yield Violation(keys, message, "Both say the same, so nothing is lost.", fix, severity="note")
         else:
-            is_token = keys[:-1] == VOCAB and subject.loaded
-            text = subject.text_for(str(keys[-1])) if is_token else None
-            yield Hit(keys, message, f"The last one wins, so {quote(lost)} is never used.", fix, text)
+            is_token = keys[:-1] == VOCAB and context.loaded
+            text = context.text_for(str(keys[-1])) if is_token else None
+            yield Violation(keys, message, f"The last one wins, so {quote(lost)} is never used.", fix, text)
 
 
-def _is_refused(subject: Subject, keys: Keys, lost: Any) -> bool:
-    if subject.config.get("version") == "2.0":
+def _is_refused(context: RuleContext, keys: Keys, lost: Any) -> bool:
+    if context.config.get("version") == "2.0":
         return False
     if len(keys) == 1:  # each one is read in turn, so the lost one must be sound too
-        return any(f.keys[0] == keys[0] for f in find_faults(with_value(subject.config, keys, lost)))
+        return any(f.keys[0] == keys[0] for f in find_load_errors(with_value(context.config, keys, lost)))
     if keys[0] == "post_processor":  # the other types are known by their fields, so their name is not read
         return lost in ("Sequence", "ByteLevel") if keys[-1] == "type" else keys[-2] != "special_tokens"
     return keys[0] in ("truncation", "padding", "added_tokens") or keys == ("model", "type")

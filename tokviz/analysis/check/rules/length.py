@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.edits import put
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.stages.length import Truncation
 from tokviz.errors import TokvizError
 from tokviz.formats.json.schema import Json
@@ -32,92 +32,96 @@ def _padding(length: int) -> Json:
     return {"padding": {"strategy": {"Fixed": length}, "direction": "Right", **token}}
 
 
-def _room(subject: Subject, truncation: Truncation, *, is_pair: bool = False) -> int:
-    steps = subject.tok.parts.post_processors
+def _room(context: RuleContext, truncation: Truncation, *, is_pair: bool = False) -> int:
+    steps = context.tok.parts.post_processors
     return truncation.max_length - sum(step.special_count(is_pair=is_pair) for step in steps)
 
 
-def _longer_than(subject: Subject, tokens: int) -> str | None:
+def _longer_than(context: RuleContext, tokens: int) -> str | None:
     """A text with more tokens than this."""
-    for word in ("a", *subject.own_words[:3]) if tokens <= _LONGEST_SHOWN else ():
-        if len(subject.ids(text := " ".join([word] * (tokens + 1)))) > tokens:
+    for word in ("a", *context.own_words[:3]) if tokens <= _LONGEST_SHOWN else ():
+        if len(context.ids(text := " ".join([word] * (tokens + 1)))) > tokens:
             return text
     return None
 
 
 @rule("impossible-truncation", "error", _truncation(2, stride=2))
-def impossible_truncation(subject: Subject) -> Iterator[Hit]:
+def impossible_truncation(context: RuleContext) -> Iterator[Violation]:
     """The truncation settings cannot work.
 
     The special tokens count towards `max_length`, and `stride` must be below what is left for the text. It
     is a warning where the library only skips truncation, or only fails on long pairs.
     """
-    truncation, is_old = subject.tok.truncation, subject.tok.format == "1.0"
+    truncation, is_old = context.tok.truncation, context.tok.format == "1.0"
     if truncation is None:
         return
-    room, keys = _room(subject, truncation), ("truncation", "max_length")
-    text, limit = _longer_than(subject, max(room, truncation.max_length * (room < 0))), truncation.max_length
+    room, keys = _room(context, truncation), ("truncation", "max_length")
+    text, limit = _longer_than(context, max(room, truncation.max_length * (room < 0))), truncation.max_length
     if room < 0 and is_old:
         message = f"{limit} is less than the {limit - room} special tokens that every text gets."
-        yield Hit(
+        yield Violation(
             keys, message, "The library then cuts nothing at all.", _NO_TRUNCATION, text, severity="warning"
         )
     elif room <= 0:
-        yield Hit(
+        yield Violation(
             keys, f"{limit} leaves no room for the text.", "Every text is cut away.", _NO_TRUNCATION, text
         )
     elif truncation.stride >= room and is_old:
         message = f"{truncation.stride:,} is not below the {room:,} tokens that a text may keep."
-        yield Hit(_STRIDE, message, "The library panics on any text that needs cutting.", _NO_STRIDE, text)
+        yield Violation(
+            _STRIDE, message, "The library panics on any text that needs cutting.", _NO_STRIDE, text
+        )
     else:
-        yield from _failing_cuts(subject, truncation, text)
+        yield from _failing_cuts(context, truncation, text)
 
 
-def _failing_cuts(subject: Subject, truncation: Truncation, text: str | None) -> Iterator[Hit]:
-    keys, room = ("truncation", "strategy"), _room(subject, truncation, is_pair=True)
+def _failing_cuts(context: RuleContext, truncation: Truncation, text: str | None) -> Iterator[Violation]:
+    keys, room = ("truncation", "strategy"), _room(context, truncation, is_pair=True)
     longest_first = Fix('Set it to "LongestFirst".', (put(keys, "LongestFirst"),), True, guesses=True)
     is_short = truncation.max_length <= _SHORT
     if truncation.strategy == "OnlySecond":
         effect = "The library fails on a single text that needs cutting."
         message = '"OnlySecond" can only cut the second text of a pair.'
         fix = longest_first if is_short else None
-        yield Hit(keys, message, effect, fix, text, severity=None if is_short else "warning")
+        yield Violation(keys, message, effect, fix, text, severity=None if is_short else "warning")
     elif truncation.strategy == "OnlyFirst" and is_short:
         message = (
             f'"OnlyFirst" cannot fit a pair into {truncation.max_length} tokens if the second fills them.'
         )
-        if _fails(subject, text, text):
-            yield Hit(keys, message, "The library fails on such a pair.", longest_first, text, text)
-    elif truncation.stride >= room // 2 > 0 and _fails(subject, text, text):
+        if _fails(context, text, text):
+            yield Violation(keys, message, "The library fails on such a pair.", longest_first, text, text)
+    elif truncation.stride >= room // 2 > 0 and _fails(context, text, text):
         message = (
             f"{truncation.stride:,} is not below the {room // 2:,} tokens that each text of a pair may keep."
         )
         effect = "The library panics on a pair in which both texts need cutting."
-        yield Hit(_STRIDE, message, effect, _NO_STRIDE, text, text, severity=None if is_short else "warning")
-    elif room <= 1 and _fails(subject, text, text):
+        yield Violation(
+            _STRIDE, message, effect, _NO_STRIDE, text, text, severity=None if is_short else "warning"
+        )
+    elif room <= 1 and _fails(context, text, text):
         message = f"{truncation.max_length} leaves a pair too little room for this stride."
-        yield Hit(
+        yield Violation(
             _STRIDE, message, "The library panics on a pair that needs cutting.", _NO_STRIDE, text, text
         )
 
 
-def _fails(subject: Subject, text: str | None, pair: str | None) -> bool:
+def _fails(context: RuleContext, text: str | None, pair: str | None) -> bool:
     try:
-        subject.variant(padding=None).encode(text or "", pair)
+        context.variant(padding=None).encode(text or "", pair)
     except TokvizError as error:
         return str(error).startswith("truncation")
     return False
 
 
 @rule("costly-stride", "warning", _truncation(512, stride=511))
-def costly_stride(subject: Subject) -> Iterator[Hit]:
+def costly_stride(context: RuleContext) -> Iterator[Violation]:
     """The overflow windows overlap almost completely.
 
     `stride` is the overlap between windows, not the step. The library builds all of them on every call.
     """
-    if (truncation := subject.tok.truncation) is None:
+    if (truncation := context.tok.truncation) is None:
         return
-    room = _room(subject, truncation)
+    room = _room(context, truncation)
     if (step := room - truncation.stride) > 0 and room / step >= _COPIES:
         message = (
             f"Windows of {room:,} tokens overlap by {truncation.stride:,}, so each moves on by only {step:,}."
@@ -125,16 +129,16 @@ def costly_stride(subject: Subject) -> Iterator[Hit]:
         effect = (
             f"Each token of a long text is copied into {room // step:,} windows, which can take gigabytes."
         )
-        yield Hit(_STRIDE, message, effect, _NO_STRIDE, _longer_than(subject, 2 * room))
+        yield Violation(_STRIDE, message, effect, _NO_STRIDE, _longer_than(context, 2 * room))
 
 
 @rule("huge-padding", "error", _padding(100_000_000))
-def huge_padding(subject: Subject) -> Iterator[Hit]:
+def huge_padding(context: RuleContext) -> Iterator[Violation]:
     """Every text is padded to millions of tokens.
 
     The library takes about 100 bytes a token, so even one letter can exhaust memory.
     """
-    if (padding := subject.tok.padding) is None:
+    if (padding := context.tok.padding) is None:
         return
     for key, length in (
         ("strategy", padding.fixed_length),
@@ -142,31 +146,33 @@ def huge_padding(subject: Subject) -> Iterator[Hit]:
     ):
         if length and length > max_padded_tokens(0):
             message = f"Every text is padded to {length:,} tokens."
-            yield Hit(("padding", key), message, "Encoding anything can exhaust memory.", _NO_PADDING, "a")
+            yield Violation(
+                ("padding", key), message, "Encoding anything can exhaust memory.", _NO_PADDING, "a"
+            )
             return
 
 
 @rule("stored-truncation", "note", _truncation(4))
-def stored_truncation(subject: Subject) -> Iterator[Hit]:
+def stored_truncation(context: RuleContext) -> Iterator[Violation]:
     """Truncation is stored in the file.
 
     It is often left over from training. `tokenizers` applies it; transformers does not unless asked.
     """
-    if (truncation := subject.tok.truncation) and (room := _room(subject, truncation)) > 0:
+    if (truncation := context.tok.truncation) and (room := _room(context, truncation)) > 0:
         message = f"The file cuts every text to {truncation.max_length:,} tokens."
         effect = "The rest of a longer text gets no ids, with no warning."
-        yield Hit(("truncation",), message, effect, _NO_TRUNCATION, _longer_than(subject, room))
+        yield Violation(("truncation",), message, effect, _NO_TRUNCATION, _longer_than(context, room))
 
 
 @rule("stored-padding", "note", _padding(8))
-def stored_padding(subject: Subject) -> Iterator[Hit]:
+def stored_padding(context: RuleContext) -> Iterator[Violation]:
     """Padding is stored in the file.
 
     It is often left over from training. `tokenizers` applies it; transformers does not unless asked.
     """
-    if padding := subject.tok.padding:
+    if padding := context.tok.padding:
         length = padding.fixed_length
         target = "the longest of its batch" if length is None else f"{length:,} tokens"
         effect = f"The ids of a shorter text are filled up with {padding.pad_id}."
         text = None if length is None else "a"
-        yield Hit(("padding",), f"The file pads every text to {target}.", effect, _NO_PADDING, text)
+        yield Violation(("padding",), f"The file pads every text to {target}.", effect, _NO_PADDING, text)

@@ -6,27 +6,27 @@ from itertools import islice
 from typing import Any
 
 from tokviz.analysis.check.common_fixes import FAMILIES, MERGES, VOCAB, sentence, step_at
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.defaults import converted, default_for, last_resort, option_names
 from tokviz.analysis.check.edits import put, remove, rename
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, refusal, rule
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, load_error_rule, rule
 from tokviz.engine.models import model_type_by_shape
 from tokviz.engine.patterns import Pattern
 from tokviz.engine.pipeline_parts import KEYS_2, format_of
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.paths import Keys, value_at
-from tokviz.formats.json.schema import Fault, Json, closest
+from tokviz.formats.json.schema import FieldError, Json, closest
 from tokviz.limits import MAX_SEQUENCE_NESTING
 
 _SPLIT = {"type": "Split", "pattern": {"String": " "}, "behavior": "Removed", "invert": False}
 _BPE = {"type": "BPE", "vocab": {"<unk>": 0, "a": 1, "b": 2, "ab": 3}, "unk_token": "<unk>"}
 
 
-def _hit(fault: Fault, fix: Fix | None, message: str = "", group: str | None = None) -> Hit:
+def _hit(fault: FieldError, fix: Fix | None, message: str = "", group: str | None = None) -> Violation:
     hint = "" if fault.suggestion is None else f"; did you mean {quote(fault.suggestion)}?"
     message = message or sentence(fault.problem + hint)
-    return Hit(fault.keys, message, "The library refuses the file.", fix, group=group)
+    return Violation(fault.keys, message, "The library refuses the file.", fix, group=group)
 
 
 def _set(keys: Keys, value: Any, *, guesses: bool = False) -> Fix:
@@ -37,8 +37,8 @@ def _nested(depth: int) -> Json:
     return {"type": "Sequence", "normalizers": [_nested(depth - 1)]} if depth else {"type": "NFC"}
 
 
-@refusal("unknown-key", {"normaliser": None}, claims=lambda fault: fault.kind == "unknown-key")
-def unknown_key(config: Json, fault: Fault) -> Hit:
+@load_error_rule("unknown-key", {"normaliser": None}, claims=lambda fault: fault.kind == "unknown-key")
+def unknown_key(config: Json, fault: FieldError) -> Violation:
     """The top level has a key that the format does not.
 
     Some tools keep their own settings in the file. The library stops at the first such key.
@@ -53,12 +53,12 @@ def unknown_key(config: Json, fault: Fault) -> Hit:
     return _hit(fault, Fix("Remove it.", (remove(fault.keys),), drops_data=True), f"{message}.")
 
 
-@refusal(
+@load_error_rule(
     "nested-too-deep",
     {"normalizer": _nested(MAX_SEQUENCE_NESTING + 1)},
     claims=lambda fault: fault.problem.endswith("flatten them"),
 )
-def nested_too_deep(config: Json, fault: Fault) -> Hit:
+def nested_too_deep(config: Json, fault: FieldError) -> Violation:
     """Sequences are nested too deep.
 
     A script that wraps the old steps in a new Sequence on every run gets there. One flat list does the same.
@@ -74,12 +74,12 @@ def nested_too_deep(config: Json, fault: Fault) -> Hit:
     return _hit(fault, Fix("Put the steps in one Sequence.", (put((slot,), flat),)))
 
 
-@refusal(
+@load_error_rule(
     "bad-charsmap",
     {"normalizer": {"type": "Precompiled", "precompiled_charsmap": None}},
     claims=lambda fault: fault.keys[-1] == "precompiled_charsmap" and fault.keys[0] == "normalizer",
 )
-def bad_charsmap(config: Json, fault: Fault) -> Hit:
+def bad_charsmap(config: Json, fault: FieldError) -> Violation:
     """A Precompiled normalizer has no usable table.
 
     The table is a long base64 text that editors and converters cut short or blank. The library panics, or
@@ -89,12 +89,12 @@ def bad_charsmap(config: Json, fault: Fault) -> Hit:
     return _hit(fault, Fix("Use NFKC in its place.", (edit,), True, drops_data=True, guesses=True))
 
 
-@refusal(
+@load_error_rule(
     "bad-pattern",
     {"pre_tokenizer": _SPLIT | {"pattern": {"Regex": r"(?P<gap>\s+)"}}},
     claims=lambda f: f.keys[0] in FAMILIES and f.keys[len(step_at(f.keys)) :][:1] == ("pattern",),
 )
-def bad_pattern(config: Json, fault: Fault) -> Hit:
+def bad_pattern(config: Json, fault: FieldError) -> Violation:
     """A pattern is malformed, or is not in the library's dialect.
 
     Format 1.0 uses Oniguruma, which refuses some of Python's syntax.
@@ -123,14 +123,14 @@ def _respelt(expression: str) -> Iterator[str]:
     yield expression + ")"
 
 
-@refusal(
+@load_error_rule(
     "merge-lacks-prefix",
     {"model": _BPE | {"merges": ["a b"], "continuing_subword_prefix": "##"}},
     claims=lambda fault: (
         fault.keys[:2] == MERGES and re.search('lacks the prefix ".*$', fault.problem) is not None
     ),
 )
-def merge_lacks_prefix(config: Json, fault: Fault) -> Hit:
+def merge_lacks_prefix(config: Json, fault: FieldError) -> Violation:
     """The second token of a merge lacks the continuation prefix.
 
     The library cuts the prefix's length off that token without looking, and can abort the whole process.
@@ -138,12 +138,12 @@ def merge_lacks_prefix(config: Json, fault: Fault) -> Hit:
     return _hit(fault, _without_merge(config, fault.keys))
 
 
-@refusal(
+@load_error_rule(
     "merge-absent-token",
     {"model": _BPE | {"merges": ["a b", "a z"]}},
     claims=lambda fault: fault.keys[:2] == MERGES and fault.kind == "invalid",
 )
-def merge_absent_token(config: Json, fault: Fault) -> Hit:
+def merge_absent_token(config: Json, fault: FieldError) -> Violation:
     """A merge names a token that is not in the vocabulary.
 
     Both sides and their result need an id. The vocabulary was probably trimmed, or comes from another model.
@@ -164,12 +164,12 @@ def _without_merge(config: Json, keys: Keys) -> Fix:
     return Fix("Remove every such merge.", (remove(keys),), changes_ids=True, drops_data=True)
 
 
-@refusal(
+@load_error_rule(
     "malformed-merges",
     {"model": _BPE | {"merges": {"a b": 0}}},
     claims=lambda fault: fault.keys[:2] == MERGES and fault.kind == "type",
 )
-def malformed_merges(config: Json, fault: Fault) -> Hit:
+def malformed_merges(config: Json, fault: FieldError) -> Violation:
     """The merges are not a list of pairs.
 
     They must all be `["a", "b"]`, or all be `"a b"`, which cannot spell a token with a space in it.
@@ -192,12 +192,12 @@ def malformed_merges(config: Json, fault: Fault) -> Hit:
     return _hit(fault, Fix("Remove every such merge.", (remove(fault.keys),), True, drops_data=True))
 
 
-@refusal(
+@load_error_rule(
     "unknown-name",
     {"pre_tokenizer": _SPLIT | {"behavior": "removed"}},
     claims=lambda fault: fault.kind == "choice",
 )
-def unknown_name(config: Json, fault: Fault) -> Hit:
+def unknown_name(config: Json, fault: FieldError) -> Violation:
     """A type, behaviour or other name is not one that the library knows.
 
     Names are case-sensitive. The library's own message is "did not match any variant of untagged enum".
@@ -210,12 +210,12 @@ def unknown_name(config: Json, fault: Fault) -> Hit:
     return _hit(fault, last_resort(config, fault.keys))
 
 
-@refusal(
+@load_error_rule(
     "missing-field",
     {"pre_tokenizer": {"type": "Digits"}},
     claims=lambda fault: fault.kind == "missing",
 )
-def missing_field(config: Json, fault: Fault) -> Hit:
+def missing_field(config: Json, fault: FieldError) -> Violation:
     """A required field is missing.
 
     The library's constructors have defaults, but its file reader has few. The fix uses those defaults.
@@ -237,12 +237,12 @@ def missing_field(config: Json, fault: Fault) -> Hit:
 _PLAIN_FIELDS = ("id", "ids", "type_id", "tokens", "content", "control", "lstrip", "rstrip", "normalized")
 
 
-@refusal(
+@load_error_rule(
     "wrong-type",
     {"model": EXAMPLE_BASE["model"] | {"vocab": {"<unk>": 0, "a": "1"}}},
     claims=lambda fault: fault.kind == "type",
 )
-def wrong_type(config: Json, fault: Fault) -> Hit:
+def wrong_type(config: Json, fault: FieldError) -> Violation:
     """A value has the wrong JSON type.
 
     The library converts nothing: `"1"` and `1.0` are not ids, and `0` is not false.
@@ -255,7 +255,7 @@ def wrong_type(config: Json, fault: Fault) -> Hit:
     return _hit(fault, last_resort(config, fault.keys))
 
 
-def _same_value(config: Json, fault: Fault, value: Any) -> Iterator[Any]:
+def _same_value(config: Json, fault: FieldError, value: Any) -> Iterator[Any]:
     keys = fault.keys
     if keys[0] in FAMILIES and step_at(keys) == keys:
         members_key = FAMILIES[str(keys[0])].members_key
@@ -280,12 +280,12 @@ def _same_value(config: Json, fault: Fault, value: Any) -> Iterator[Any]:
         yield from converted(value, fault.problem)
 
 
-@refusal(
+@load_error_rule(
     "out-of-range",
     {"truncation": {"max_length": 10**30, "strategy": "LongestFirst", "stride": 0}},
     claims=lambda fault: fault.kind == "range",
 )
-def out_of_range(config: Json, fault: Fault) -> Hit:
+def out_of_range(config: Json, fault: FieldError) -> Violation:
     """A number is out of range.
 
     The usual one is 1e30, which transformers uses as `model_max_length` to mean "no limit".
@@ -293,12 +293,12 @@ def out_of_range(config: Json, fault: Fault) -> Hit:
     return _hit(fault, last_resort(config, fault.keys))
 
 
-@refusal(
+@load_error_rule(
     "invalid-value",
     {"model": {"type": "Unigram", "unk_id": 7, "vocab": [["<unk>", 0], ["a", -1]]}},
     claims=lambda fault: True,
 )
-def invalid_value(config: Json, fault: Fault) -> Hit:
+def invalid_value(config: Json, fault: FieldError) -> Violation:
     """A value contradicts the rest of the file.
 
     Examples are an `unk_id` past the end of the vocabulary, and a Metaspace that both adds a space and does
@@ -316,19 +316,19 @@ def invalid_value(config: Json, fault: Fault) -> Hit:
     {"model": {"vocab": _BPE["vocab"], "merges": ["a b", "a z"], "unk_token": "<unk>"}},
     phase="load",
 )
-def misread_model(subject: Subject) -> Iterator[Hit]:
+def misread_model(context: RuleContext) -> Iterator[Violation]:
     """A model without a type is taken for another kind.
 
     The library tries each type in turn. A BPE or WordPiece model with one fault still passes for WordLevel,
     and then knows whole words only. Stating the type brings the real fault to light.
     """
-    raw = subject.config.get("model")
-    if subject.loaded is None or not isinstance(raw, dict) or "type" in raw:
+    raw = context.config.get("model")
+    if context.loaded is None or not isinstance(raw, dict) or "type" in raw:
         return
     has_prefix = raw.keys() & {"continuing_subword_prefix", "max_input_chars_per_word"}
     meant = "BPE" if raw.get("merges") else "WordPiece" if has_prefix else None
-    if meant and subject.tok.model.type == "WordLevel":
-        yield Hit(
+    if meant and context.tok.model.type == "WordLevel":
+        yield Violation(
             ("model", "type"),
             f"The model has no type, and a fault keeps it from being read as {meant}.",
             "The library reads it as WordLevel, so every word that is not one token becomes unknown.",

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tokviz.analysis.check.common_fixes import FAMILIES
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.edits import apply_edits, put, remove, rename
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.config.component import Component
 from tokviz.engine.models import BPE
 from tokviz.errors import TokvizError, quote
@@ -22,13 +22,13 @@ _LEFTOVERS = {"type", "add_prefix_space", "trim_offsets", "use_regex", "fuse_unk
     "warning",
     {"model": {"type": "BPE", "vocab": {"<unk>": 0, "a": 1}, "merges": [], "unk_tokn": "<unk>"}},
 )
-def ignored_option(subject: Subject) -> Iterator[Hit]:
+def ignored_option(context: RuleContext) -> Iterator[Violation]:
     """A component has an option that the library does not know.
 
     It is ignored, so a misspelt option keeps its default. A key that is like no option is only a note.
     """
-    for component in subject.tok.parts.components:
-        raw = value_at(subject.config, component.keys)
+    for component in context.tok.parts.components:
+        raw = value_at(context.config, component.keys)
         names = component.option_names()
         for key in (key for key in raw if key not in names and key not in _LEFTOVERS):
             keys, message = (*component.keys, key), f"{component.type} has no option {quote(key)}"
@@ -37,17 +37,19 @@ def ignored_option(subject: Subject) -> Iterator[Hit]:
                 edits = (*([remove((*component.keys, meant))] * (meant in raw)), rename(keys, meant))
                 fix = Fix(f"Rename it to {quote(meant)}.", edits, changes_ids=True, guesses=True)
                 effect = f"It is ignored, so {meant} is not set to {quote(raw[key])}."
-                text = _text_changed_by(subject, fix)
-                yield Hit(keys, f"{message}; did you mean {quote(meant)}?", effect, fix, text)
+                text = _text_changed_by(context, fix)
+                yield Violation(keys, f"{message}; did you mean {quote(meant)}?", effect, fix, text)
             else:
                 fix = Fix("Remove it.", (remove(keys),), drops_data=True)
-                yield Hit(keys, f"{message}.", "It is ignored.", fix, severity="note", group=component.keys)
+                yield Violation(
+                    keys, f"{message}.", "It is ignored.", fix, severity="note", group=component.keys
+                )
 
 
-def _text_changed_by(subject: Subject, fix: Fix) -> str | None:
+def _text_changed_by(context: RuleContext, fix: Fix) -> str | None:
     try:
-        before, after = subject.tok, subject.tok.with_config(apply_edits(subject.config, fix.edits))
-        return next((t for t in subject.probes if before.encode(t).ids != after.encode(t).ids), None)
+        before, after = context.tok, context.tok.with_config(apply_edits(context.config, fix.edits))
+        return next((t for t in context.probes if before.encode(t).ids != after.encode(t).ids), None)
     except TokvizError:
         return None
 
@@ -57,14 +59,14 @@ def _text_changed_by(subject: Subject, fix: Fix) -> str | None:
     "warning",
     {"post_processor": {"type": "RobertaProcessing", "cls": ["a", 1], "sep": ["b", 2]}},
 )
-def ignored_type(subject: Subject) -> Iterator[Hit]:
+def ignored_type(context: RuleContext) -> Iterator[Violation]:
     """A component is read as another type than it says.
 
     Format 1.0 knows some components by their fields alone: a RobertaProcessing that lacks an option is taken
     for a BertProcessing. Where the stated type is no type at all, this is a note.
     """
-    for component in subject.tok.parts.components:
-        stated = value_at(subject.config, (*component.keys, "type"))
+    for component in context.tok.parts.components:
+        stated = value_at(context.config, (*component.keys, "type"))
         if stated is None or stated == component.type or component.keys[0] not in FAMILIES:
             continue
         keys, message = (
@@ -73,14 +75,16 @@ def ignored_type(subject: Subject) -> Iterator[Hit]:
         )
         if stated == "RobertaProcessing" and component.type == "BertProcessing":
             effect = "A pair gets one separator between its texts, not two."
-            yield Hit(keys, message, effect, _as_roberta(subject, component), "a", "b")
+            yield Violation(keys, message, effect, _as_roberta(context, component), "a", "b")
         else:
             fix = Fix(f"Set it to {quote(component.type)}.", (put(keys, component.type),))
-            yield Hit(keys, message, "The library goes by the fields, not the name.", fix, severity="note")
+            yield Violation(
+                keys, message, "The library goes by the fields, not the name.", fix, severity="note"
+            )
 
 
-def _as_roberta(subject: Subject, component: Component) -> Fix:
-    raw = value_at(subject.config, component.keys)
+def _as_roberta(context: RuleContext, component: Component) -> Fix:
+    raw = value_at(context.config, component.keys)
     absent = [name for name in ("trim_offsets", "add_prefix_space") if not isinstance(raw.get(name), bool)]
     edits = tuple(put((*component.keys, name), True) for name in absent)
     return Fix(f"Set {' and '.join(absent)} to true.", edits, changes_ids=True, guesses=True)
@@ -99,15 +103,15 @@ def _as_roberta(subject: Subject, component: Component) -> Fix:
         }
     },
 )
-def stored_dropout(subject: Subject) -> Iterator[Hit]:
+def stored_dropout(context: RuleContext) -> Iterator[Violation]:
     """BPE dropout is stored in the file.
 
     It is meant for training. Left in, it gives the same text other ids from one call to the next.
     """
-    model = subject.tok.model
+    model = context.tok.model
     if isinstance(model, BPE) and model.dropout:
         keys = ("model", "dropout")
-        yield Hit(
+        yield Violation(
             keys,
             f"Each merge is skipped with probability {model.dropout:g}.",
             "The library's ids are random; tokviz encodes without dropout.",

@@ -5,15 +5,15 @@ import time
 from collections.abc import Iterator
 
 from tokviz.analysis.check.common_fixes import culprit, with_last_step, without_step
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.config.component import Component
 from tokviz.engine.models import WordLevel, WordPiece
 from tokviz.engine.pipeline import cut_into_words
 from tokviz.engine.stages import normalizers, pre_tokenizers
-from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.text.pieces import Pieces
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats.json.schema import Json
@@ -31,19 +31,19 @@ def _split(expression: str, behavior: str = "Isolated") -> Json:
 
 
 @rule("slow-pattern", "note", _split(r"\s*[\r\n]+|\w+"))
-def slow_pattern(subject: Subject) -> Iterator[Hit]:
+def slow_pattern(context: RuleContext) -> Iterator[Violation]:
     """A pattern can take far too long on some texts.
 
     It tries many ways to match a long run of one character, though an earlier step or the library's own
     shortcuts may spare it that. If a short run is enough to stall it, this is an error.
     """
     deadline = time.thread_time() + _SEARCH_SECONDS
-    for step in subject.tok.parts.components:
-        if isinstance(step, Searcher) and step.expression and (hit := _stalling(step, deadline)):
+    for step in context.tok.parts.components:
+        if isinstance(step, PatternField) and step.expression and (hit := _stalling(step, deadline)):
             yield hit
 
 
-def _stalling(step: Searcher, deadline: float) -> Hit | None:
+def _stalling(step: PatternField, deadline: float) -> Violation | None:
     keys, shown = (*step.keys, "pattern"), quote(step.expression)
     own = [char for char in dict.fromkeys(step.expression or "") if char not in "\\()[]{}|?*+^$"]
     runs = [(char, end) for char in dict.fromkeys([*" a1\nA.中", *own[:12]]) for end in "!a" if end != char]
@@ -52,7 +52,9 @@ def _stalling(step: Searcher, deadline: float) -> Hit | None:
         if time.thread_time() < deadline and _seconds(step, char * _SHORT_RUN + end) > 1:
             message = f"{shown} tries exponentially many ways to match a run of {quote(char)}."
             effect = "The library hangs or panics on a few dozen of them."
-            return Hit(keys, message, effect, without_step(keys), char * _SHORT_RUN + end, severity="error")
+            return Violation(
+                keys, message, effect, without_step(keys), char * _SHORT_RUN + end, severity="error"
+            )
     for char, end in runs:
         text = char * _LONG_RUN + end
         if time.thread_time() < deadline and (long := _seconds(step, text)) > _NOTICEABLE_SECONDS:
@@ -60,11 +62,11 @@ def _stalling(step: Searcher, deadline: float) -> Hit | None:
             if long > 1 or long > _QUADRATIC_RATIO * _seconds(step, text[-_LONG_RUN // 4 :]):
                 message = f"{shown} can scan a run of {quote(char)} again from each of its characters."
                 effect = "The ids are right, but ten times the run can take a hundred times as long."
-                return Hit(keys, message, effect, text=text)
+                return Violation(keys, message, effect, text=text)
     return None
 
 
-def _seconds(step: Searcher, text: str) -> float:
+def _seconds(step: PatternField, text: str) -> float:
     start = time.thread_time()
     with contextlib.suppress(LimitError):  # the time until the limit tells as much
         step.find([text])
@@ -72,25 +74,27 @@ def _seconds(step: Searcher, text: str) -> float:
 
 
 @rule("step-fails", "error", {"pre_tokenizer": {"type": "FixedLength", "length": 0}})
-def step_fails(subject: Subject) -> Iterator[Hit]:
+def step_fails(context: RuleContext) -> Iterator[Violation]:
     """A normalizer or pre-tokenizer fails on a short text.
 
     It has an impossible setting, or the steps multiply the text until memory runs out.
     """
-    for text in subject.probes:
+    for text in context.probes:
         try:
-            cut_into_words(subject.tok.parts, [text])
+            cut_into_words(context.tok.parts, [text])
         except TokvizError as error:
-            step, message = culprit(subject.tok, error)
-            fix = (_without_doubling(subject, step) or without_step(step.keys)) if step else None
-            yield Hit(step.keys if step else ("added_tokens",), message, "The text gets no ids.", fix, text)
+            step, message = culprit(context.tok, error)
+            fix = (_without_doubling(context, step) or without_step(step.keys)) if step else None
+            yield Violation(
+                step.keys if step else ("added_tokens",), message, "The text gets no ids.", fix, text
+            )
             return
 
 
-def _without_doubling(subject: Subject, failing: Component) -> Fix | None:
+def _without_doubling(context: RuleContext, failing: Component) -> Fix | None:
     doubling = [
         step
-        for step in subject.tok.parts.normalizers
+        for step in context.tok.parts.normalizers
         if isinstance(step, normalizers.Replace) and step.find([step.content]).counts[0] > 1
     ]
     if len(doubling) < 2 or failing not in doubling:
@@ -100,17 +104,17 @@ def _without_doubling(subject: Subject, failing: Component) -> Fix | None:
 
 
 @rule("text-deleted", "error", _split(r"\w+", "Removed"))
-def text_deleted(subject: Subject) -> Iterator[Hit]:
+def text_deleted(context: RuleContext) -> Iterator[Violation]:
     """A step deletes all ordinary text.
 
     A Split with the behaviour `Removed` drops what its pattern matches. A pattern that describes the words
     needs `invert: true`.
     """
-    parts, texts = subject.tok.parts, subject.ordinary
+    parts, texts = context.tok.parts, context.ordinary
     emptied: list[Component] = []
 
     def observe(stage: str, step: Component | str, pieces: object) -> None:
-        if isinstance(step, Component) and isinstance(pieces, Pieces) and not _keeps_words(subject, pieces):
+        if isinstance(step, Component) and isinstance(pieces, Pieces) and not _keeps_words(context, pieces):
             emptied.append(step)
 
     cut_into_words(parts, texts, observe)
@@ -121,15 +125,15 @@ def text_deleted(subject: Subject) -> Iterator[Hit]:
             message = f'This Split deletes every word: with "Removed" it keeps {kept}.'
             edit = put((*step.keys, "invert"), not step.invert)
             fix = Fix(f"Set invert to {quote(not step.invert)}.", (edit,), changes_ids=True, guesses=True)
-        yield Hit(step.keys, message, "No word reaches the model, so none gets an id.", fix, texts[0])
+        yield Violation(step.keys, message, "No word reaches the model, so none gets an id.", fix, texts[0])
 
 
-def _keeps_words(subject: Subject, pieces: Pieces) -> bool:
+def _keeps_words(context: RuleContext, pieces: Pieces) -> bool:
     """Whether a letter or digit is left; for a vocabulary of signs, whether any sign is."""
-    is_of_signs = bool(subject.own_words) and not any(map(str.isalnum, "".join(subject.own_words)))
+    is_of_signs = bool(context.own_words) and not any(map(str.isalnum, "".join(context.own_words)))
     for text, source, base, added in zip(pieces.texts, pieces.source, pieces.base, pieces.added, strict=True):
         for char in (
-            subject.ordinary[source][at : at + 1] for at in pieces.char_start[base : base + len(text)]
+            context.ordinary[source][at : at + 1] for at in pieces.char_start[base : base + len(text)]
         ):
             if added < 0 and (char.strip() if is_of_signs else char.isalnum()):
                 return True
@@ -137,14 +141,14 @@ def _keeps_words(subject: Subject, pieces: Pieces) -> bool:
 
 
 @rule("one-word", "note", {"pre_tokenizer": None})
-def one_word(subject: Subject) -> Iterator[Hit]:
+def one_word(context: RuleContext) -> Iterator[Violation]:
     """Nothing cuts the text into words, so every word id is 0.
 
     Llama 2 and Mistral work like this, and it only matters for labelling words. With a model that looks up
     whole words it is a warning, as any text with a space becomes one unknown token.
     """
-    tok, text = subject.tok, "Hello world, 12 times\nover"
-    words = subject.words([text, *subject.ordinary])
+    tok, text = context.tok, "Hello world, 12 times\nover"
+    words = context.words([text, *context.ordinary])
     if len(words) > len({source for source, _ in words}) or not words or tok.added.normalized.tokens.get(" "):
         return
     steps = tok.parts.pre_tokenizers
@@ -152,12 +156,12 @@ def one_word(subject: Subject) -> Iterator[Hit]:
         return  # it may cut at something that these texts lack
     message = "The pre-tokenizer never cuts the text." if steps else "There is no pre-tokenizer."
     if isinstance(tok.model, WordLevel | WordPiece) and tok.unk_id is not None:
-        known = next((word for word in subject.own_words if tok.unk_id not in subject.ids(word)), None)
-        if known and subject.ids(f"{known} {known}") == [tok.unk_id]:
-            edit = with_last_step(subject.config, "pre_tokenizer", {"type": "WhitespaceSplit"})
+        known = next((word for word in context.own_words if tok.unk_id not in context.ids(word)), None)
+        if known and context.ids(f"{known} {known}") == [tok.unk_id]:
+            edit = with_last_step(context.config, "pre_tokenizer", {"type": "WhitespaceSplit"})
             fix = None if steps else Fix("Cut at whitespace.", (edit,), changes_ids=True, guesses=True)
             effect = "The whole text is looked up as one word, and becomes one unknown token."
-            yield Hit(("pre_tokenizer",), message, effect, fix, f"{known} {known}", severity="warning")
+            yield Violation(("pre_tokenizer",), message, effect, fix, f"{known} {known}", severity="warning")
             return
     effect = "Every token has word id 0; give pre-split words if you need to tell them apart."
-    yield Hit(("pre_tokenizer",), message, effect, text="Hello world")
+    yield Violation(("pre_tokenizer",), message, effect, text="Hello world")

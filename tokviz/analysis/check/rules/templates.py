@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tokviz.analysis.check.common_fixes import culprit, without_step
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.defaults import text_piece
 from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.stages.post_processors import (
     BertProcessing,
     RobertaProcessing,
@@ -37,25 +37,25 @@ def _template(single: str, pair: str = "$A $B", **ids: int) -> Json:
     }
 
 
-def _templates(subject: Subject) -> Iterator[tuple[Template, Keys, list[Slot], str | None]]:
+def _templates(context: RuleContext) -> Iterator[tuple[Template, Keys, list[Slot], str | None]]:
     """Each template with its place, its slots, and the second text that it takes."""
-    for step in subject.tok.parts.post_processors:
+    for step in context.tok.parts.post_processors:
         if isinstance(step, Template):
             yield step, (*step.keys, "single"), step.slots(is_pair=False), None
             yield step, (*step.keys, "pair"), step.slots(is_pair=True), "b"
 
 
 @rule("template-undefined-token", "error", {"post_processor": _template("b $A")})
-def template_undefined_token(subject: Subject) -> Iterator[Hit]:
+def template_undefined_token(context: RuleContext) -> Iterator[Violation]:
     """A template uses a special token that it does not define.
 
     Each needs an entry in the template's own `special_tokens`, even if the vocabulary has it.
     """
-    for step, keys, slots, pair in _templates(subject):
+    for step, keys, slots, pair in _templates(context):
         for index, name in (
             (i, slot.undefined) for i, slot in enumerate(slots) if slot.undefined is not None
         ):
-            place, id = (*keys, index, "SpecialToken", "id"), subject.tok.token_to_id(name)
+            place, id = (*keys, index, "SpecialToken", "id"), context.tok.token_to_id(name)
             message = f"{quote(name)} is not in the template's special_tokens."
             if id is not None:
                 entry = put((*step.keys, "special_tokens", name), {"id": name, "ids": [id], "tokens": [name]})
@@ -67,17 +67,17 @@ def template_undefined_token(subject: Subject) -> Iterator[Hit]:
                 words = "Take it out of the template, as it has no id."
                 fix = Fix(words, (remove((*keys, index)),), changes_ids=True, drops_data=True)
             effect = f"The library panics on every {'pair' if pair else 'text'}."
-            yield Hit(place, message, effect, fix, "a", pair, group=name)
+            yield Violation(place, message, effect, fix, "a", pair, group=name)
 
 
 @rule("template-without-text", "error", {"post_processor": _template("b", "b $A $B", b=2)})
-def template_without_text(subject: Subject) -> Iterator[Hit]:
+def template_without_text(context: RuleContext) -> Iterator[Violation]:
     """A template leaves the text out, repeats it, or asks for the wrong one.
 
     `single` needs sequence A once, and `pair` needs A and B. A fault that only spoils pairs, or only repeats
     the text, is a warning.
     """
-    for _, keys, slots, pair in _templates(subject):
+    for _, keys, slots, pair in _templates(context):
         found = "".join("AB"[slot.sequence] for slot in slots if slot.sequence is not None)
         wanted = "AB" if pair else "A"
         if sorted(found) == list(wanted):
@@ -93,9 +93,9 @@ def template_without_text(subject: Subject) -> Iterator[Hit]:
                 "The template for one text uses sequence B.",
                 "The library panics on every text.",
             )
-        edit = put(keys, _with_texts(subject.config, value_at(subject.config, keys), slots, wanted))
+        edit = put(keys, _with_texts(context.config, value_at(context.config, keys), slots, wanted))
         fix = Fix(f"Put {' and '.join(wanted)} in it once.", (edit,), changes_ids=True, guesses=True)
-        yield Hit(keys, message, effect, fix, "a", pair, severity=None if is_fatal else "warning")
+        yield Violation(keys, message, effect, fix, "a", pair, severity=None if is_fatal else "warning")
 
 
 def _with_texts(config: Json, pieces: list[Json], slots: list[Slot], wanted: str) -> list[Json]:
@@ -113,13 +113,13 @@ def _with_texts(config: Json, pieces: list[Json], slots: list[Slot], wanted: str
 
 
 @rule("template-wrong-id", "warning", {"post_processor": _template("b $A", "b $A $B", b=1)})
-def template_wrong_id(subject: Subject) -> Iterator[Hit]:
+def template_wrong_id(context: RuleContext) -> Iterator[Violation]:
     """A post-processor or the padding inserts an id that is not its token's.
 
     These ids are never checked against the vocabulary, so they go stale when it is retrained or extended.
     The tokens that you print still look right.
     """
-    tok = subject.tok
+    tok = context.tok
     for keys, token, id in _inserted(tok):
         real, owner = None if token is None else tok.token_to_id(token), tok.id_to_token(id)
         if real == id or (owner is not None and token in (None, owner)):
@@ -137,7 +137,7 @@ def template_wrong_id(subject: Subject) -> Iterator[Hit]:
         # "[PAD]" and 0 are the library's defaults, and the attention mask hides padding anyway.
         is_harmless = keys[0] == "padding" and real is None and owner is not None
         text, pair = _showing(tok, id)
-        yield Hit(keys, message, effect, fix, text, pair, severity="note" if is_harmless else None)
+        yield Violation(keys, message, effect, fix, text, pair, severity="note" if is_harmless else None)
 
 
 def _inserted(tok: Tokenizer) -> Iterator[tuple[Keys, str | None, int]]:
@@ -173,15 +173,17 @@ def _showing(tok: Tokenizer, id: int) -> tuple[str | None, str | None]:
 
 
 @rule("template-pair-differs", "note", {"post_processor": _template("b $A", b=2)})
-def template_pair_differs(subject: Subject) -> Iterator[Hit]:
+def template_pair_differs(context: RuleContext) -> Iterator[Violation]:
     """A single text gets special tokens, but a pair gets none.
 
     This happens when only the `single` template was given. It matters only if you encode pairs.
     """
-    for step, keys, _, pair in _templates(subject):
+    for step, keys, _, pair in _templates(context):
         if pair and step.special_count(is_pair=False) and not step.special_count(is_pair=True):
             message = "This template has none of the special tokens of the one for a single text."
-            yield Hit(keys, message, "The two texts are joined with nothing to mark them.", None, "a", pair)
+            yield Violation(
+                keys, message, "The two texts are joined with nothing to mark them.", None, "a", pair
+            )
 
 
 @rule(
@@ -189,19 +191,19 @@ def template_pair_differs(subject: Subject) -> Iterator[Hit]:
     "error",
     {"post_processor": {"type": "Sequence", "processors": [_template("b $A b", b=2), _template("$A")]}},
 )
-def post_processor_fails(subject: Subject) -> Iterator[Hit]:
+def post_processor_fails(context: RuleContext) -> Iterator[Violation]:
     """The post-processor fails on a short text.
 
     A template takes one text or two. After another template it gets each of that one's pieces as a text.
     """
-    for text, pair in (("", None), ("", "")) if subject.tok.parts.post_processors else ():
+    for text, pair in (("", None), ("", "")) if context.tok.parts.post_processors else ():
         try:
-            subject.unsized.encode(text, pair)
+            context.unsized.encode(text, pair)
         except TokvizError as error:
-            step, message = culprit(subject.tok, error)
+            step, message = culprit(context.tok, error)
             if step and step.keys[0] == "post_processor":
                 effect = f"The library panics on every {'text' if pair is None else 'pair'}."
-                yield Hit(
+                yield Violation(
                     step.keys, message, effect, without_step(step.keys), "a", None if pair is None else "b"
                 )
             return

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tokviz.analysis.check.common_fixes import FAMILIES, sentence
-from tokviz.analysis.check.context import Subject
-from tokviz.analysis.check.rule import Hit, rule
+from tokviz.analysis.check.context import RuleContext
+from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.config.component import Component, read_component
 from tokviz.engine.models import BPE, read_model
 from tokviz.engine.stages import pre_tokenizers as pre
 from tokviz.engine.stages.length import Padding
-from tokviz.engine.stages.pattern_field import Searcher
+from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.post_processors import BertProcessing, RobertaProcessing, Template
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.json.paths import Keys, value_at
-from tokviz.formats.json.schema import Fault, Json
+from tokviz.formats.json.schema import FieldError, Json
 
 Refusal = tuple[Keys, str]
 
@@ -25,15 +25,15 @@ _NUMERIC = "²³¹¼½¾"
 
 
 @rule("needs-tokenizers-1", "note", {"version": "2.0"})
-def needs_tokenizers_1(subject: Subject) -> Iterator[Hit]:
+def needs_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
     """`tokenizers` 0.x cannot read this.
 
     `tokenizers` 1.0 saves format 2.0. Older versions, and transformers as long as it depends on them, answer
     it with "expected `,` or `}`". Keep the format 1.0 file that it was made from.
     """
-    if subject.tok.format == "2.0":
+    if context.tok.format == "2.0":
         effect = "tokenizers 0.x refuses the file; it takes 1.0 or later."
-        yield Hit(("version",), "The file is in format 2.0, which tokenizers 0.x cannot read.", effect)
+        yield Violation(("version",), "The file is in format 2.0, which tokenizers 0.x cannot read.", effect)
 
 
 @rule(
@@ -42,28 +42,28 @@ def needs_tokenizers_1(subject: Subject) -> Iterator[Hit]:
     {"pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}},
     phase="slow",
 )
-def refused_by_tokenizers_1(subject: Subject) -> Iterator[Hit]:
+def refused_by_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
     """`tokenizers` 1.0 will refuse this.
 
     It converts a format 1.0 file as it loads it, and some pipelines that 0.23 runs have no counterpart in
     format 2.0. A plain `pip install tokenizers` gets that version.
     """
-    tok = subject.tok
+    tok = context.tok
     if tok.format == "1.0":
         for keys, problem in (*_steps(tok), *_pre_tokenizers(tok), *_model(tok), *_post_processors(tok)):
             effect = "The file loads in tokenizers 0.23 only; pin tokenizers<1 to keep using it."
-            yield Hit(keys, f"tokenizers 1.0 will refuse this. {sentence(problem)}", effect)
+            yield Violation(keys, f"tokenizers 1.0 will refuse this. {sentence(problem)}", effect)
 
 
 def _in_format_2(step: Component, raw: Json) -> Json:
-    if isinstance(step, Searcher) and step.expression is not None:
+    if isinstance(step, PatternField) and step.expression is not None:
         return raw | {"pattern": {"Regex": {"pattern": step.expression, "syntax": "oniguruma"}}}
     return {"prepend_scheme": "always"} | raw
 
 
 def _steps(tok: Tokenizer) -> Iterator[Refusal]:
     """The steps that are carried over one by one."""
-    parts, faults = tok.parts, list[Fault]()
+    parts, faults = tok.parts, list[FieldError]()
     for step in (*parts.normalizers, *parts.pre_tokenizers, *parts.post_processors, *parts.decoders):
         raw = value_at(tok.config, step.keys)
         outer = (value_at(tok.config, (*step.keys[:n], "type")) for n in range(1, len(step.keys), 2))
@@ -131,7 +131,7 @@ def _cuts_text_as_it_cuts_bytes(step: pre.PreTokenizer | None, model: BPE) -> bo
 
 
 def _model(tok: Tokenizer) -> Iterator[Refusal]:
-    model, faults = tok.model, list[Fault]()
+    model, faults = tok.model, list[FieldError]()
     raw: dict[str, Any] = {**tok.config["model"], "type": model.type}
     if isinstance(model, BPE):
         raw["merges"] = list(map(list, zip(model.table.lefts, model.table.rights, strict=True)))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import count, islice, pairwise
 
 from tokviz.analysis.check.common_fixes import MERGES, VOCAB
-from tokviz.analysis.check.context import Subject
+from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.edits import apply_edits, put, remove
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import EXAMPLE_BASE, Hit, rule
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
 from tokviz.analysis.reachability.search import Reach, unreachable_tokens
 from tokviz.engine.models import BPE, Unigram
 from tokviz.errors import quote
@@ -25,12 +25,12 @@ def _words(vocab: dict[str, int]) -> Json:
 
 
 @rule("duplicate-id", "warning", _words({"a": 1, "b": 1}))
-def duplicate_id(subject: Subject) -> Iterator[Hit]:
+def duplicate_id(context: RuleContext) -> Iterator[Violation]:
     """Two tokens have the same id.
 
     The model cannot tell them apart. Decoding gives either, and saving the tokenizer loses one.
     """
-    tok, vocabulary = subject.tok, subject.tok.model.vocabulary
+    tok, vocabulary = context.tok, context.tok.model.vocabulary
     if len(vocabulary.tokens) == vocabulary.size:
         return
     free = (id for id in count() if id not in vocabulary.tokens and id not in tok.added.by_id)
@@ -38,8 +38,8 @@ def duplicate_id(subject: Subject) -> Iterator[Hit]:
     repeats = ((t, id) for t, id in vocabulary.ids.items() if owners.setdefault(id, t) != t)
     for number, (token, id) in enumerate(repeats):
         edit = put((*VOCAB, token), next(free))
-        texts = [subject.text_for(each) for each in (owners[id], token)] if number < _TRIED else []
-        yield Hit(
+        texts = [context.text_for(each) for each in (owners[id], token)] if number < _TRIED else []
+        yield Violation(
             (*VOCAB, token),
             f"{quote(token)} and {quote(owners[id])} both have id {id}.",
             "The model sees one token, and decoding gives either, by chance.",
@@ -53,24 +53,24 @@ def duplicate_id(subject: Subject) -> Iterator[Hit]:
     "warning",
     {"model": {"type": "Unigram", "unk_id": 0, "vocab": [["<unk>", 0], ["a", -1], ["a", -2]]}},
 )
-def duplicate_piece(subject: Subject) -> Iterator[Hit]:
+def duplicate_piece(context: RuleContext) -> Iterator[Violation]:
     """A Unigram vocabulary lists a piece twice.
 
     The later entry wins, with its id and score. Removing the other would move every id after it, so the fix
     gives it a placeholder's name.
     """
-    model = subject.tok.model
+    model = context.tok.model
     if not isinstance(model, Unigram) or len(model.vocabulary.ids) == model.vocabulary.size:
         return
     ids = model.vocabulary.ids
     lost = ((id, piece) for id, piece in model.vocabulary.tokens.items() if ids[piece] != id)
     for number, (id, piece) in enumerate(lost):
-        yield Hit(
+        yield Violation(
             (*VOCAB, id),
             f"{quote(piece)} stands at id {id} and again at id {ids[piece]}.",
             f"The text gets id {ids[piece]}, never {id}.",
             Fix("Rename the unused entry.", (put((*VOCAB, id, 0), f"<unused {id}>"),), drops_data=True),
-            subject.text_for(piece) if number < _TRIED else None,
+            context.text_for(piece) if number < _TRIED else None,
         )
 
 
@@ -82,13 +82,13 @@ def duplicate_piece(subject: Subject) -> Iterator[Hit]:
         | {"type": "BPE", "merges": ["a b", "b c", "a b"]}
     },
 )
-def duplicate_merge(subject: Subject) -> Iterator[Hit]:
+def duplicate_merge(context: RuleContext) -> Iterator[Violation]:
     """A merge is listed twice.
 
     The library uses the later rank, and other implementations the earlier. If no text is found on which
     that matters, this is a note.
     """
-    model = subject.tok.model
+    model = context.tok.model
     if not isinstance(model, BPE) or len(model.table.ranks) == len(model.table.lefts):
         return
     pairs = list(zip(model.table.lefts, model.table.rights, strict=True))
@@ -98,16 +98,16 @@ def duplicate_merge(subject: Subject) -> Iterator[Hit]:
     if not early:
         return  # two ids are equal, not two merges
     later = [remove((*MERGES, places[last[pairs[rank]]])) for rank in early]
-    other = subject.bare.with_config(apply_edits(subject.bare.config, later))
-    texts = (text for rank in early[:_TRIED] for text in _overlaps(subject, pairs, rank, last[pairs[rank]]))
+    other = context.bare.with_config(apply_edits(context.bare.config, later))
+    texts = (text for rank in early[:_TRIED] for text in _overlaps(context, pairs, rank, last[pairs[rank]]))
     text = next(
-        (t for t in islice(texts, 200) if (ids := subject.ids(t)) and ids != other.encode(t).ids), None
+        (t for t in islice(texts, 200) if (ids := context.ids(t)) and ids != other.encode(t).ids), None
     )
     first = pairs[early[0]]
-    yield Hit(
+    yield Violation(
         (*MERGES, places[last[first]]),
         f"{quote(list(first))} is already listed as model.merges[{places[early[0]]}].",
-        f"The later rank wins: {quote(text)} gives {quote(subject.bare.encode(text).tokens)}, where the "
+        f"The later rank wins: {quote(text)} gives {quote(context.bare.encode(text).tokens)}, where the "
         f"earlier would give {quote(other.encode(text).tokens)}."
         if text
         else "The later rank wins.",
@@ -121,24 +121,24 @@ def duplicate_merge(subject: Subject) -> Iterator[Hit]:
     )
 
 
-def _overlaps(subject: Subject, pairs: list[tuple[str, str]], early: int, late: int) -> Iterator[str]:
+def _overlaps(context: RuleContext, pairs: list[tuple[str, str]], early: int, late: int) -> Iterator[str]:
     """Texts in which a merge competes with one that is ranked between its two places."""
     left, right = pairs[early]
     for before, after in pairs[early + 1 : late]:
         if before == right:
-            yield "".join(map(subject.text_of, (left, right, after)))
+            yield "".join(map(context.text_of, (left, right, after)))
         if after == left:
-            yield "".join(map(subject.text_of, (before, left, right)))
+            yield "".join(map(context.text_of, (before, left, right)))
 
 
 @rule("id-gaps", "note", _words({"a": 1, "b": 5}))
-def id_gaps(subject: Subject) -> Iterator[Hit]:
+def id_gaps(context: RuleContext) -> Iterator[Violation]:
     """Some ids below the highest belong to no token.
 
     The vocabulary's size is then too small for an embedding table. An id in the tens of millions is a
     warning: saving the tokenizer takes memory for every id below it.
     """
-    tok = subject.tok
+    tok = context.tok
     ids = sorted({*tok.model.vocabulary.tokens, *tok.added.by_id})
     if not ids or ids[-1] == len(ids) - 1:
         return
@@ -146,11 +146,11 @@ def id_gaps(subject: Subject) -> Iterator[Hit]:
     spans = ", ".join(f"{a}" if a == b else f"{a}–{b}" for a, b in gaps[:4]) + ", …" * (len(gaps) > 4)
     unused, is_huge = ids[-1] + 1 - len(ids), ids[-1] >= _HUGE_ID
     effect = f"An embedding table needs {ids[-1] + 1:,} rows for these {len(ids):,} tokens."
-    yield Hit(
+    yield Violation(
         VOCAB,
         f"{unused:,} ids have no token: {spans}." if unused > 1 else f"Id {spans} has no token.",
         effect + " Saving the tokenizer can exhaust memory." * is_huge,
-        text=subject.text_for(tok.id_to_token(ids[-1]) or ""),
+        text=context.text_for(tok.id_to_token(ids[-1]) or ""),
         severity="warning" if is_huge else None,
     )
 
@@ -161,19 +161,19 @@ def id_gaps(subject: Subject) -> Iterator[Hit]:
     _words({"a": 1, "B": 2}) | {"normalizer": {"type": "Lowercase"}},
     phase="slow",
 )
-def unreachable(subject: Subject) -> Iterator[Hit]:
+def unreachable(context: RuleContext) -> Iterator[Violation]:
     """No text can produce some tokens.
 
     A model has never seen them, so their embeddings are untrained. A token is counted only with a proof, and
     under the stage at fault. Reserved ids such as BERT's `[unused0]` are the usual case.
     """
     groups: dict[tuple[str, str], list[Reach]] = {}
-    for each in unreachable_tokens(subject.tok, progress=subject.progress):
+    for each in unreachable_tokens(context.tok, progress=context.progress):
         groups.setdefault((each.stage or "", each.path or ""), []).append(each)
     for (stage, path), found in groups.items():
         first, others = found[0], ", ".join(quote(each.token) for each in found[1:5])
         cause = "UTF-8" if stage == "input" else f"the {stage.replace('pre_', 'pre-').replace('_', ' ')}"
-        yield Hit(
+        yield Violation(
             parse_path(path),
             f"No text gives {quote(first.token)} (id {first.id}), because of {cause}. {first.reason}",
             "Its id never appears"

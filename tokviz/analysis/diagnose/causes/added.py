@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import product
 
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import added_in_text
-from tokviz.analysis.diagnose.given_ids import MARKER, Target
+from tokviz.analysis.diagnose.given_ids import MARKER, GivenIds
 from tokviz.analysis.diagnose.replay import Edit, Replay, put
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
@@ -43,13 +43,13 @@ def _is_unlisted(tokenizer: Tokenizer, content: str) -> bool:
 
 
 @cause(Level.PIPELINE, reports=6)
-def special_tokens_as_text(replay: Replay, target: Target) -> Iterator[Variant]:
+def special_tokens_as_text(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side spells out the special tokens in the text.
 
     Do not match special tokens; or match those in the vocabulary that the file does not list.
     """
     if found := [token.content for _, token in added_in_text(replay) if token.special]:
-        yield Variant(
+        yield Trial(
             replay.with_quirk(_special_unmatched),
             f"The other side takes special tokens such as {quote(found[0])} for ordinary text.",
             "Let it match them: split_special_tokens=False, parse_special in llama.cpp, allowed_special "
@@ -59,7 +59,7 @@ def special_tokens_as_text(replay: Replay, target: Target) -> Iterator[Variant]:
         )
     markers = dict.fromkeys(MARKER.findall(replay.whole_text))
     if unlisted := [content for content in markers if _is_unlisted(replay.tokenizer, content)]:
-        yield Variant(
+        yield Trial(
             replay.edit(*_listing(replay, unlisted, special=True)),
             f"The other side matches {quote(unlisted[0])} as a special token, and this file spells it out.",
             "Pass split_special_tokens=True.",
@@ -67,13 +67,13 @@ def special_tokens_as_text(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.PIPELINE, reports=2)
-def added_tokens_ignored(replay: Replay, target: Target) -> Iterator[Variant]:
+def added_tokens_ignored(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side does not match ordinary added tokens, such as runs of spaces or timestamps.
 
     Do not match them, keeping every id as it was; or match runs of spaces that the file does not list.
     """
     if found := [token.content for _, token in added_in_text(replay) if not token.special]:
-        yield Variant(
+        yield Trial(
             replay.with_quirk(_ordinary_unmatched),
             f"The other side does not match ordinary added tokens, such as {quote(found[0])}.",
             "Load every entry of added_tokens, not only the special ones, and match them first.",
@@ -82,7 +82,7 @@ def added_tokens_ignored(replay: Replay, target: Target) -> Iterator[Variant]:
         )
     runs = [" " * size for size in range(2, 33)] if "  " in replay.whole_text else []
     if unlisted := [run for run in runs if _is_unlisted(replay.tokenizer, run)]:
-        yield Variant(
+        yield Trial(
             replay.edit(*_listing(replay, unlisted, special=False)),
             "The other side matches runs of spaces as added tokens, which this file does not list.",
             "Take the runs of spaces out of its added tokens.",
@@ -91,7 +91,7 @@ def added_tokens_ignored(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.PIPELINE, reports=6)
-def lstrip_rstrip(replay: Replay, target: Target) -> Iterator[Variant]:
+def lstrip_rstrip(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side lets an added token swallow the whitespace beside it.
 
     The four combinations of `lstrip` and `rstrip`, on all the text's added tokens and on each alone.
@@ -107,7 +107,7 @@ def lstrip_rstrip(replay: Replay, target: Target) -> Iterator[Variant]:
         ]
         if changes:
             token = changes[0][1]
-            yield Variant(
+            yield Trial(
                 replay.edit(*(put(("added_tokens", i, flag), on) for i, _, flag, on in changes)),
                 f"On the other side {quote(token.content)} swallows whitespace on "
                 f"{sides.get((left, right), 'both sides')}.",
@@ -116,13 +116,13 @@ def lstrip_rstrip(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.PIPELINE)
-def shortest_added_token(replay: Replay, target: Target) -> Iterator[Variant]:
+def shortest_added_token(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """Where one added token starts with another, the other side takes the shorter.
 
     Match only the added tokens that start with no other.
     """
     if len(added_in_text(replay)) > 1:
-        yield Variant(
+        yield Trial(
             replay.with_quirk(_shortest_wins),
             "Where several added tokens fit, the other side takes the shortest.",
             "Try the added tokens longest first.",

@@ -7,9 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
-from tokviz.analysis.diagnose.causes.post_processing import Frame, reframed
-from tokviz.analysis.diagnose.given_ids import Target, common_prefix, spelled
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
+from tokviz.analysis.diagnose.causes.post_processing import SpecialTokenLayout, with_layout
+from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, spelled
 from tokviz.analysis.diagnose.replay import Replay, Shift, Words
 from tokviz.engine.text.arrays import Ints
 from tokviz.errors import quote
@@ -21,8 +21,8 @@ _COMPARED_TOKENS = 24
 _TOKENS_BEFORE_A_CUT = 8
 
 
-@cause(Level.FITTED, reports=3, evidence=3)
-def id_shift(replay: Replay, target: Target) -> Iterator[Variant]:
+@cause(Level.INFERRED, reports=3, evidence=3)
+def id_shift(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The pieces are the same, and the ids are off by a constant.
 
     Shift the ordinary ids, or all.
@@ -35,7 +35,7 @@ def id_shift(replay: Replay, target: Target) -> Iterator[Variant]:
     amounts = [int(theirs[i] - ours[i]) for i in places if -len(theirs) <= i < len(theirs)]
     for amount in dict.fromkeys(amount for amount in amounts if 0 < abs(amount) <= largest):
         for spared in ("special", "none", "added", "template"):
-            yield Variant(
+            yield Trial(
                 replace(replay, shift=Shift(amount, spared)),
                 f"The pieces are the same, but the other side's {'' if spared == 'none' else 'ordinary '}ids "
                 f"are {abs(amount):,} {'higher' if amount > 0 else 'lower'}.",
@@ -45,19 +45,23 @@ def id_shift(replay: Replay, target: Target) -> Iterator[Variant]:
             )
 
 
-def _outer_markers(target: Target, theirs: Ints, body: Ints) -> list[tuple[int, ...]]:
+def _outer_markers(target: GivenIds, theirs: Ints, body: Ints) -> list[tuple[int, ...]]:
     """The markers at the start of `theirs`, with and without those that the text itself starts with."""
     markers, own = target.markers_at_start(theirs), len(target.markers_at_start(body))
     return list(dict.fromkeys([tuple(markers[: max(len(markers) - own, 0)]), tuple(markers)]))
 
 
-@cause(Level.FITTED, reports=2, broad=True)
-def special_template(replay: Replay, target: Target) -> Iterator[Variant]:
+@cause(Level.INFERRED, reports=2, broad=True)
+def special_template(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """Other special tokens surround the same body.
 
     Keep the body, and accept marker tokens round it and between a pair.
     """
-    body, theirs, own = replay.bench.body(replay), target.unpadded(replay.tokenizer), Frame.of(replay)
+    body, theirs, own = (
+        replay.bench.body(replay),
+        target.unpadded(replay.tokenizer),
+        SpecialTokenLayout.of(replay),
+    )
     first_length = int((body.source < replay.given.texts[0][0]).sum())
     starts, ends = (
         _outer_markers(target, theirs, body.id),
@@ -68,10 +72,10 @@ def special_template(replay: Replay, target: Target) -> Iterator[Variant]:
         middles = [()] if replay.pair is None else _outer_markers(target, rest, body.id[first_length:])
         is_padding = any(len(end) > 2 and len(set(end[:3])) == 1 for end in (before, after))
         is_padding |= any(map(target.is_pad, after + before[1:]))
-        for frame in (Frame(before, between, after[::-1]) for between in middles):
-            if frame not in (own, Frame((), (), ())) and not is_padding:
+        for frame in (SpecialTokenLayout(before, between, after[::-1]) for between in middles):
+            if frame not in (own, SpecialTokenLayout((), (), ())) and not is_padding:
                 differs = f"The other side puts the same tokens in the template {frame.shown(replay)}."
-                yield reframed(replay, frame, differs, f"Use the template {own.shown(replay)}.")
+                yield with_layout(replay, frame, differs, f"Use the template {own.shown(replay)}.")
 
 
 def _letters(replay: Replay, ids: Ints) -> str:
@@ -91,7 +95,7 @@ def _may_be_a_cut(replay: Replay, ours: Ints, theirs: Ints, length: int) -> bool
     return x[: len(y)][:12] == y[: len(x)][:12] if is_full else x == y
 
 
-def _differing_stretch(replay: Replay, target: Target) -> tuple[int, range]:
+def _differing_stretch(replay: Replay, target: GivenIds) -> tuple[int, range]:
     """Which text a cut would lie in, and where. Nowhere, if the differing tokens spell other letters."""
     columns, theirs = replay.columns, target.unpadded(replay.tokenizer)
     columns = columns[np.flatnonzero(columns.attention)]
@@ -114,8 +118,8 @@ def _cut(words: Words, index: int, place: int) -> Words:
     return (*listed[:index], listed[index][:place], listed[index][place:], *listed[index + 1 :])
 
 
-@cause(Level.FITTED, reports=5, broad=True)
-def piecewise_encoding(replay: Replay, target: Target) -> Iterator[Variant]:
+@cause(Level.INFERRED, reports=5, broad=True)
+def piecewise_encoding(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The text was encoded in two parts.
 
     Each cut near the difference, inside one set of special tokens.
@@ -128,7 +132,7 @@ def piecewise_encoding(replay: Replay, target: Target) -> Iterator[Variant]:
             cut = replace(replay, text=_cut(replay.text, source, place))
         else:
             cut = replace(replay, pair=_cut(replay.pair, source - own, place))
-        yield Variant(
+        yield Trial(
             cut,
             f"The other side encoded the text in two parts, cut between {quote(text[:place][-20:])} and "
             f"{quote(text[place : place + 20])}.",

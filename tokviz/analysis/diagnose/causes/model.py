@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tokviz.analysis.diagnose import faulty_models
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import option
-from tokviz.analysis.diagnose.given_ids import Target
+from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.models import BPE, Unigram, WordPiece
 from tokviz.errors import quote
@@ -14,7 +14,7 @@ _NO_OPTION = "Nothing: no option does this, and the other side is the one that s
 
 
 @cause(Level.PIPELINE, reports=5)
-def byte_fallback(replay: Replay, target: Target) -> Iterator[Variant]:
+def byte_fallback(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side gives the unknown token, or nothing, in place of byte tokens such as `<0xE6>`.
 
     Turn it off, with and without an unknown token; or turn it on.
@@ -26,23 +26,23 @@ def byte_fallback(replay: Replay, target: Target) -> Iterator[Variant]:
     if not model.byte_fallback:
         if any(id is not None for id in model.vocabulary.byte_ids):
             differs = "The other side spells unknown characters in byte tokens."
-            yield Variant(replay.edit(flip), differs, "Turn its byte fallback off.")
+            yield Trial(replay.edit(flip), differs, "Turn its byte fallback off.")
         return
     there = "Spell a character that has no token as <0xNN> tokens, one for each UTF-8 byte."
     unknown = "The other side gives the unknown token in place of byte tokens."
     nothing = "The other side drops the characters that need byte tokens."
-    yield Variant(replay.edit(flip), nothing if model.unknown_id is None else unknown, there)
+    yield Trial(replay.edit(flip), nothing if model.unknown_id is None else unknown, there)
     if isinstance(model, Unigram):
         dropping = replay.edit(flip).with_quirk(faulty_models.using(faulty_models.DroppingUnigram))
-        yield Variant(dropping, nothing, there, _NO_OPTION)
+        yield Trial(dropping, nothing, there, _NO_OPTION)
     elif model.unk_token is not None:
-        yield Variant(replay.edit(flip, option(model, "unk_token", None)), nothing, there)
+        yield Trial(replay.edit(flip, option(model, "unk_token", None)), nothing, there)
     elif "<unk>" in model.vocabulary.ids:
-        yield Variant(replay.edit(flip, option(model, "unk_token", "<unk>")), unknown, there)
+        yield Trial(replay.edit(flip, option(model, "unk_token", "<unk>")), unknown, there)
 
 
 @cause(Level.PIPELINE, reports=2)
-def fuse_unk(replay: Replay, target: Target) -> Iterator[Variant]:
+def fuse_unk(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side gives an unknown token for each character, and the other one for a whole run.
 
     Flip `fuse_unk`; Unigram has no flag for it, so its model is replaced.
@@ -52,15 +52,15 @@ def fuse_unk(replay: Replay, target: Target) -> Iterator[Variant]:
     run = "The other side gives one unknown token for a whole run.", "Give one unknown for each character."
     if isinstance(model, BPE) and model.unk_token is not None:
         flipped = replay.edit(option(model, "fuse_unk", not model.fuse_unk))
-        yield Variant(flipped, *(each if model.fuse_unk else run))
+        yield Trial(flipped, *(each if model.fuse_unk else run))
     elif isinstance(model, Unigram):
-        yield Variant(
+        yield Trial(
             replay.with_quirk(faulty_models.using(faulty_models.UnfusedUnigram)), *each, _NO_OPTION, "model"
         )
 
 
 @cause(Level.PIPELINE, reports=3)
-def ignore_merges(replay: Replay, target: Target) -> Iterator[Variant]:
+def ignore_merges(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side looks a whole word up before it merges.
 
     Flip `ignore_merges`.
@@ -73,18 +73,18 @@ def ignore_merges(replay: Replay, target: Target) -> Iterator[Variant]:
         )
         looks = "The other side takes a whole word from the vocabulary without merging.", "Always merge."
         flipped = replay.edit(option(model, "ignore_merges", not model.ignore_merges))
-        yield Variant(flipped, *(merges if model.ignore_merges else looks))
+        yield Trial(flipped, *(merges if model.ignore_merges else looks))
 
 
 @cause(Level.PIPELINE, reports=2)
-def wordpiece_partial_unk(replay: Replay, target: Target) -> Iterator[Variant]:
+def wordpiece_partial_unk(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The pieces that WordPiece matched before a failure were kept.
 
     Keep the longest encodable prefix, then an unknown for the rest or for each character that fails.
     """
     if isinstance(replay.tokenizer.model, WordPiece):
         for port in (faulty_models.PartialWordPiece, faulty_models.SkippingWordPiece):
-            yield Variant(
+            yield Trial(
                 replay.with_quirk(faulty_models.using(port)),
                 "Where part of a word has no match, the other side keeps the pieces that did match.",
                 "Make the whole word one unknown token as soon as any part fails.",
@@ -95,7 +95,7 @@ def wordpiece_partial_unk(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.PIPELINE, reports=1)
-def greedy_longest_match(replay: Replay, target: Target) -> Iterator[Variant]:
+def greedy_longest_match(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """BPE or Unigram was done by longest prefix.
 
     Take the longest match over the same vocabulary.
@@ -103,7 +103,7 @@ def greedy_longest_match(replay: Replay, target: Target) -> Iterator[Variant]:
     model = replay.tokenizer.model
     if isinstance(model, BPE | Unigram):
         is_bpe = isinstance(model, BPE)
-        yield Variant(
+        yield Trial(
             replay.with_quirk(
                 faulty_models.using(faulty_models.GreedyBPE if is_bpe else faulty_models.GreedyUnigram)
             ),
@@ -115,14 +115,14 @@ def greedy_longest_match(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.PIPELINE)
-def merges_left_to_right(replay: Replay, target: Target) -> Iterator[Variant]:
+def merges_left_to_right(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """Merges were applied from left to right, not by rank.
 
     Always merge the leftmost pair; or sweep over the word until nothing merges.
     """
     if isinstance(replay.tokenizer.model, BPE):
         for port in (faulty_models.LeftmostBPE, faulty_models.SweepingBPE):
-            yield Variant(
+            yield Trial(
                 replay.with_quirk(faulty_models.using(port)),
                 "The other side merges pairs from left to right, whatever their rank.",
                 "Of all neighbouring pairs, always merge the one with the lowest rank.",
@@ -133,7 +133,7 @@ def merges_left_to_right(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.PIPELINE)
-def grapheme_iteration(replay: Replay, target: Target) -> Iterator[Variant]:
+def grapheme_iteration(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The model stepped through a word by grapheme, as Swift's strings do, not by code point.
 
     Start BPE from graphemes; let WordPiece cut only between them.
@@ -143,7 +143,7 @@ def grapheme_iteration(replay: Replay, target: Target) -> Iterator[Variant]:
         tokenizer.model.type
     )
     if port and not tokenizer.byte_level and (not text.isascii() or "\r\n" in text):
-        yield Variant(
+        yield Trial(
             replay.with_quirk(faulty_models.using(port)),
             "The other side treats a grapheme, such as a letter with its marks, as one character.",
             "Step through the word by code point (unicodeScalars in Swift).",
@@ -153,18 +153,18 @@ def grapheme_iteration(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.PIPELINE)
-def end_of_word_suffix(replay: Replay, target: Target) -> Iterator[Variant]:
+def end_of_word_suffix(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side does not mark the end of a word, as with `</w>`.
 
     Remove the suffix, or add the one that the vocabulary uses.
     """
     model = replay.tokenizer.model
     if isinstance(model, BPE) and (suffix := model.end_of_word_suffix):
-        yield Variant(
+        yield Trial(
             replay.edit(option(model, "end_of_word_suffix", None)),
             f"The other side does not end words with {quote(suffix)}.",
             f"Append {quote(suffix)} to each word's last character before merging.",
         )
     elif isinstance(model, BPE) and "e</w>" in model.vocabulary.ids:
         edited = replay.edit(option(model, "end_of_word_suffix", "</w>"))
-        yield Variant(edited, 'The other side ends words with "</w>".', "Append no suffix.")
+        yield Trial(edited, 'The other side ends words with "</w>".', "Append no suffix.")

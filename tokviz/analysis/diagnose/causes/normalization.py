@@ -5,9 +5,9 @@ from functools import partial
 
 import regex
 
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import normalizers, option, removing
-from tokviz.analysis.diagnose.given_ids import Target
+from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay, insert, put
 from tokviz.engine.stages.normalizers import BertNormalizer
 from tokviz.engine.unicode import normal_form
@@ -24,7 +24,7 @@ def _in_form(form: str, text: str) -> str:
 
 
 @cause(Level.PIPELINE, reports=7)
-def lowercase(replay: Replay, target: Target) -> Iterator[Variant]:
+def lowercase(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side lower-cases.
 
     Flip it, holding accent stripping as it was.
@@ -35,11 +35,11 @@ def lowercase(replay: Replay, target: Target) -> Iterator[Variant]:
     edits += [option(bert, "strip_accents", bert.lowercase) for bert in berts if bert.strip_accents is None]
     if is_on:
         differs = "The other side keeps capitals, and this file lower-cases."
-        yield Variant(replay.edit(*edits, *removing(steps)), differs, "Lower-case (do_lower_case=True).")
+        yield Trial(replay.edit(*edits, *removing(steps)), differs, "Lower-case (do_lower_case=True).")
         return
     differs, there = "The other side lower-cases the text.", "Keep capitals (do_lower_case=False)."
-    yield Variant(replay.edit(*edits or [insert(("normalizer",), {"type": "Lowercase"})]), differs, there)
-    yield Variant(replay.retext(str.lower), differs, there, "Lower-case the text first.", rare=True)
+    yield Trial(replay.edit(*edits or [insert(("normalizer",), {"type": "Lowercase"})]), differs, there)
+    yield Trial(replay.retext(str.lower), differs, there, "Lower-case the text first.", rare=True)
 
 
 def _without_accents(text: str) -> str:
@@ -47,7 +47,7 @@ def _without_accents(text: str) -> str:
 
 
 @cause(Level.PIPELINE, reports=6)
-def strip_accents(replay: Replay, target: Target) -> Iterator[Variant]:
+def strip_accents(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side removes accents.
 
     Flip `strip_accents`, or add or remove a StripAccents step.
@@ -61,21 +61,21 @@ def strip_accents(replay: Replay, target: Target) -> Iterator[Variant]:
         differs = "The other side keeps accents, and this file removes them."
         there = "Remove accents (strip_accents=True): decompose with NFD, then drop the marks."
         for removed in (steps, normalizers(replay, "StripAccents", "NFD", "NFKD") if steps else []):
-            yield Variant(replay.edit(*edits, *removing(removed)), differs, there)
+            yield Trial(replay.edit(*edits, *removing(removed)), differs, there)
         return
     differs, there = "The other side removes accents.", "Keep accents (strip_accents=False)."
     if edits:
-        yield Variant(replay.edit(*edits), differs, there)
+        yield Trial(replay.edit(*edits), differs, there)
     if not regex.search(r"\p{Mn}", _in_form("NFD", replay.whole_text)):
         return
     for form in ("NFD", "NFKD"):
         step = {"type": "Sequence", "normalizers": [{"type": form}, {"type": "StripAccents"}]}
-        yield Variant(replay.edit(insert(("normalizer",), step)), differs, there, rare=form != "NFD")
-    yield Variant(replay.retext(_without_accents), differs, there, "Remove the text's accents.", rare=True)
+        yield Trial(replay.edit(insert(("normalizer",), step)), differs, there, rare=form != "NFD")
+    yield Trial(replay.retext(_without_accents), differs, there, "Remove the text's accents.", rare=True)
 
 
 @cause(Level.PIPELINE, reports=5)
-def cjk_split(replay: Replay, target: Target) -> Iterator[Variant]:
+def cjk_split(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side makes each Chinese character a word of its own.
 
     Flip `handle_chinese_chars`.
@@ -86,7 +86,7 @@ def cjk_split(replay: Replay, target: Target) -> Iterator[Variant]:
     is_on = any(bert.handle_chinese_chars for bert in berts)
     flags = {"clean_text": False, "handle_chinese_chars": True, "strip_accents": False, "lowercase": False}
     edits = [option(bert, "handle_chinese_chars", not is_on) for bert in berts]
-    yield Variant(
+    yield Trial(
         replay.edit(*edits or [insert(("normalizer",), {"type": "BertNormalizer", **flags})]),
         f"The other side {'does not put' if is_on else 'puts'} spaces round each Chinese character.",
         f"Set tokenize_chinese_chars={is_on}.",
@@ -95,14 +95,14 @@ def cjk_split(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.TEXT, reports=3)
-def charsmap_combining_marks(replay: Replay, target: Target) -> Iterator[Variant]:
+def charsmap_combining_marks(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """`Precompiled` differs from SentencePiece on decomposed text; the file's side is the wrong one.
 
     Compose the text first.
     """
     for step in normalizers(replay, "Precompiled")[:1]:
         for form in ("NFC", "NFKC"):
-            yield Variant(
+            yield Trial(
                 replay.retext(partial(_in_form, form)),
                 "SentencePiece composes the text's decomposed characters; Precompiled mishandles them.",
                 "Nothing: the other side agrees with SentencePiece, on which the model was trained.",
@@ -113,7 +113,7 @@ def charsmap_combining_marks(replay: Replay, target: Target) -> Iterator[Variant
 
 
 @cause(Level.TEXT, reports=3)
-def unicode_normal_form(replay: Replay, target: Target) -> Iterator[Variant]:
+def unicode_normal_form(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side has composed text and the other decomposed, or skips the step that evens them out.
 
     Put the text in each of the four forms; remove the file's step, or give it another form.
@@ -122,7 +122,7 @@ def unicode_normal_form(replay: Replay, target: Target) -> Iterator[Variant]:
         return
     steps = normalizers(replay, *_FORMS)
     if steps:
-        yield Variant(
+        yield Trial(
             replay.edit(*removing(steps)),
             f"The other side skips the {steps[0].type} normalizer.",
             f"Normalize the text to {steps[0].type} before tokenizing.",
@@ -131,14 +131,14 @@ def unicode_normal_form(replay: Replay, target: Target) -> Iterator[Variant]:
         differs = f"The other side has the text in Unicode form {form}."
         there = f"Do not convert the text to {form}: look at where it is read or normalized."
         here = f'Convert the text: unicodedata.normalize("{form}", text).'
-        yield Variant(replay.retext(partial(_in_form, form)), differs, there, here)
+        yield Trial(replay.retext(partial(_in_form, form)), differs, there, here)
         if steps and steps[0].type != form:
             edits = [put(step.keys, {"type": form}) for step in steps]
-            yield Variant(replay.edit(*edits), differs, f"Normalize to {steps[0].type}.", rare=True)
+            yield Trial(replay.edit(*edits), differs, f"Normalize to {steps[0].type}.", rare=True)
 
 
 @cause(Level.PIPELINE, reports=1)
-def charsmap_skipped(replay: Replay, target: Target) -> Iterator[Variant]:
+def charsmap_skipped(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """`Precompiled`, SentencePiece's table of replacements, was not applied.
 
     Remove it, alone or with the clean-up that follows it.
@@ -146,8 +146,8 @@ def charsmap_skipped(replay: Replay, target: Target) -> Iterator[Variant]:
     if steps := normalizers(replay, "Precompiled"):
         differs = "The other side skips SentencePiece's table of replacements (Precompiled)."
         there = "Apply precompiled_charsmap; NFKC comes close to it."
-        yield Variant(replay.edit(*removing(steps)), differs, there)
+        yield Trial(replay.edit(*removing(steps)), differs, there)
         if len(steps) < len(normalizers(replay, "Precompiled", "Replace", "Strip")):
-            yield Variant(
+            yield Trial(
                 replay.edit(*removing(normalizers(replay, "Precompiled", "Replace", "Strip"))), differs, there
             )

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
-from tokviz.analysis.diagnose.given_ids import Target, run_length
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
+from tokviz.analysis.diagnose.given_ids import GivenIds, run_length
 from tokviz.analysis.diagnose.replay import Edit, Replay, put
 from tokviz.errors import quote
 from tokviz.formats.json.schema import Json
 
 
 @dataclass(frozen=True)
-class Frame:
+class SpecialTokenLayout:
     """The ids that the post-processor puts before, between and after the texts."""
 
     before: tuple[int, ...]
@@ -21,7 +21,7 @@ class Frame:
     after: tuple[int, ...]
 
     @classmethod
-    def of(cls, replay: Replay) -> "Frame":
+    def of(cls, replay: Replay) -> "SpecialTokenLayout":
         columns = replay.columns
         source, ids = (row[columns.attention == 1] for row in (columns.source, columns.id))
         written = np.flatnonzero(source >= 0)
@@ -63,8 +63,8 @@ def _name(replay: Replay, id: int) -> str:
     return replay.tokenizer.id_to_token(id) or str(id)
 
 
-def reframed(replay: Replay, frame: Frame, differs: str, there: str) -> Variant:
-    return Variant(frame.on(replay), differs, there, f"Use the template {frame.shown(replay)}.")
+def with_layout(replay: Replay, frame: SpecialTokenLayout, differs: str, there: str) -> Trial:
+    return Trial(frame.on(replay), differs, there, f"Use the template {frame.shown(replay)}.")
 
 
 def _own_ids(replay: Replay) -> list[int]:
@@ -74,32 +74,32 @@ def _own_ids(replay: Replay) -> list[int]:
     return [*ids[:2].tolist(), *ids[2:][-1:].tolist()]
 
 
-def _dropping(replay: Replay, differs: str, there: str, *, first: bool) -> Iterator[Variant]:
+def _dropping(replay: Replay, differs: str, there: str, *, first: bool) -> Iterator[Trial]:
     """Take the first or last token away, whether the template or the text supplies it."""
-    frame = Frame.of(replay)
+    frame = SpecialTokenLayout.of(replay)
     if first and frame.before:
-        yield reframed(replay, replace(frame, before=frame.before[1:]), differs, there)
+        yield with_layout(replay, replace(frame, before=frame.before[1:]), differs, there)
     elif not first and frame.after:
-        yield reframed(replay, replace(frame, after=frame.after[:-1]), differs, there)
+        yield with_layout(replay, replace(frame, after=frame.after[:-1]), differs, there)
     else:
         token, here = _name(replay, _own_ids(replay)[0 if first else -1]), "Leave that token out of the text."
         if isinstance(text := replay.text, str):
             shorter = text.removeprefix(token) if first else text.removesuffix(token)
-            yield Variant(replace(replay, text=shorter), differs, there, here)
-        yield Variant(
+            yield Trial(replace(replay, text=shorter), differs, there, here)
+        yield Trial(
             replace(replay, trim=(int(first), int(not first))), differs, there, "Drop that id.", "ids"
         )
 
 
-@cause(Level.FRAME, reports=4)
-def padding(replay: Replay, target: Target) -> Iterator[Variant]:
+@cause(Level.AFTER_MODEL, reports=4)
+def padding(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side pads, often because the file says so.
 
     No padding, or padding to the given length at either end.
     """
     own, length = replay.tokenizer.padding, len(target.ids)
     if own:
-        yield Variant(
+        yield Trial(
             replay.edit(put(("padding",), None)),
             "The other side does not pad, and this file does.",
             "Pad as the file says; transformers ignores the file's setting unless it is given padding=.",
@@ -117,7 +117,7 @@ def padding(replay: Replay, target: Target) -> Iterator[Variant]:
         if is_borrowed or target.is_pad(id) or (own and id == own.pad_id):
             token = _name(replay, id)
             setting = {"strategy": {"Fixed": length}, "direction": direction, "pad_to_multiple_of": None}
-            yield Variant(
+            yield Trial(
                 replay.edit(
                     put(("padding",), {**setting, "pad_id": id, "pad_type_id": 0, "pad_token": token})
                 ),
@@ -129,14 +129,14 @@ def padding(replay: Replay, target: Target) -> Iterator[Variant]:
             )
 
 
-@cause(Level.FRAME, reports=4)
-def special_tokens_omitted(replay: Replay, target: Target) -> Iterator[Variant]:
+@cause(Level.AFTER_MODEL, reports=4)
+def special_tokens_omitted(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The post-processor did not run on one side.
 
     Flip `add_special_tokens`.
     """
     ours = replay.add_special_tokens
-    yield Variant(
+    yield Trial(
         replace(replay, add_special_tokens=not ours),
         f"The other side {'adds no' if ours else 'adds the'} special tokens round the text.",
         f"Pass add_special_tokens={ours}.",
@@ -145,8 +145,8 @@ def special_tokens_omitted(replay: Replay, target: Target) -> Iterator[Variant]:
     )
 
 
-@cause(Level.FRAME, reports=7)
-def double_bos(replay: Replay, target: Target) -> Iterator[Variant]:
+@cause(Level.AFTER_MODEL, reports=7)
+def double_bos(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """On one side BOS is in the text and is also added.
 
     Repeat the leading special id, or drop one of two.
@@ -154,13 +154,13 @@ def double_bos(replay: Replay, target: Target) -> Iterator[Variant]:
     ours = _own_ids(replay)
     if not ours or not target.is_marker(ours[0]):
         return
-    token, frame = quote(_name(replay, ours[0])), Frame.of(replay)
+    token, frame = quote(_name(replay, ours[0])), SpecialTokenLayout.of(replay)
     if ours[1:2] == ours[:1]:
         differs = f"This side starts with {token} twice, and the other side once."
         for variant in _dropping(replay, differs, "Nothing: a model expects it once.", first=True):
             yield replace(variant, here=f"Leave {token} out of the text, or pass add_special_tokens=False.")
     if ours[0] in target.unpadded(replay.tokenizer)[1:2]:
-        yield Variant(
+        yield Trial(
             replace(frame, before=(ours[0], *frame.before)).on(replay),
             f"The other side starts with {token} twice: its text has it already, and it is added again.",
             "Pass add_special_tokens=False for text that a chat template has rendered.",
@@ -169,13 +169,13 @@ def double_bos(replay: Replay, target: Target) -> Iterator[Variant]:
         )
 
 
-@cause(Level.FRAME, reports=5)
-def bos_eos_flags(replay: Replay, target: Target) -> Iterator[Variant]:
+@cause(Level.AFTER_MODEL, reports=5)
+def bos_eos_flags(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side has one BOS or EOS more.
 
     Add or drop one special id at either end.
     """
-    ours, theirs, frame = _own_ids(replay), target.unpadded(replay.tokenizer), Frame.of(replay)
+    ours, theirs, frame = _own_ids(replay), target.unpadded(replay.tokenizer), SpecialTokenLayout.of(replay)
     for place, flag, verb in ((0, "add_bos_token", "start"), (-1, "add_eos_token", "end")):
         if ours and target.is_marker(ours[place]):
             differs = f"The other side lacks the {quote(_name(replay, ours[place]))} at the {verb}."
@@ -190,18 +190,18 @@ def bos_eos_flags(replay: Replay, target: Target) -> Iterator[Variant]:
                 else replace(frame, before=(id, *frame.before))
             )
             differs = f"The other side adds {quote(_name(replay, id))} at the {verb}."
-            yield reframed(replay, more, differs, f"Set {flag}=False.")
+            yield with_layout(replay, more, differs, f"Set {flag}=False.")
 
 
-@cause(Level.FITTED, reports=5, broad=True, evidence=2)
-def truncation(replay: Replay, target: Target) -> Iterator[Variant]:
+@cause(Level.INFERRED, reports=5, broad=True, evidence=2)
+def truncation(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The sides have different length limits, often because one is stored in the file.
 
     No limit; or the given length, from either end, by each strategy, or after adding the special tokens.
     """
-    own, frame = replay.tokenizer.truncation, Frame.of(replay)
+    own, frame = replay.tokenizer.truncation, SpecialTokenLayout.of(replay)
     if own:
-        yield Variant(
+        yield Trial(
             replay.edit(put(("truncation",), None)),
             f"The other side keeps every token, and this file cuts to {own.max_length:,}.",
             f"Pass truncation=True, max_length={own.max_length}; transformers ignores the file's setting.",
@@ -216,8 +216,8 @@ def truncation(replay: Replay, target: Target) -> Iterator[Variant]:
         for strategy in strategies:
             setting = {"direction": direction, "max_length": length, "strategy": strategy, "stride": 0}
             limit, differs = put(("truncation",), setting), f"The other side cuts to {length:,} ids"
-            yield Variant(replay.edit(limit), f"{differs}, keeping the {end} tokens.", there)
+            yield Trial(replay.edit(limit), f"{differs}, keeping the {end} tokens.", there)
             if direction == "Right" and frame.after and strategy != "OnlyFirst":
                 sliced = replace(frame, after=()).on(replay, limit)
                 differs += " after adding the special tokens, and so loses the closing one."
-                yield Variant(sliced, differs, there, f"Take ids[:{length}].", rare=True)
+                yield Trial(sliced, differs, there, f"Take ids[:{length}].", rare=True)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import option, pre_tokenizers, removing, split
-from tokviz.analysis.diagnose.given_ids import Target
+from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay, Words, insert, put
 from tokviz.engine.stages.pre_tokenizers import ByteLevel
 from tokviz.engine.text.byte_level import GPT2_PATTERN
@@ -63,7 +63,7 @@ def _cutter(replay: Replay, patterns: list[str], byte_level: ByteLevel | None) -
 
 
 @cause(Level.PIPELINE, reports=10)
-def pre_tokenizer_regex(replay: Replay, target: Target) -> Iterator[Variant]:
+def pre_tokenizer_regex(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """Byte-level BPE cut words with another pattern, or skipped a step.
 
     Skip each step; use the pattern of GPT-2, Llama 3, Qwen 2, GPT-4o, Tekken, DeepSeek V3, Falcon or BLOOM,
@@ -73,7 +73,7 @@ def pre_tokenizer_regex(replay: Replay, target: Target) -> Iterator[Variant]:
     there = "Cut words as this file's pre_tokenizer does (in llama.cpp, check tokenizer.ggml.pre)."
     for step in steps if replay.tokenizer.byte_level else pre_tokenizers(replay, "Digits"):
         if len(steps) > 1 and not isinstance(step, ByteLevel):
-            yield Variant(
+            yield Trial(
                 replay.edit(put(step.keys, None)), f"The other side skips the {step.type} step.", there
             )
     if not replay.tokenizer.byte_level:
@@ -83,7 +83,7 @@ def pre_tokenizer_regex(replay: Replay, target: Target) -> Iterator[Variant]:
         differs, rare = f"The other side cuts words with {name}.", name not in _USUAL_PATTERNS
         # With no cuts there are no whole words to look up, which merely imitates ignore-merges.
         rare |= not patterns and bool(getattr(replay.tokenizer.model, "ignore_merges", False))
-        yield Variant(
+        yield Trial(
             replay.edit(put(("pre_tokenizer",), _cutter(replay, patterns, byte_level))),
             differs,
             there,
@@ -92,17 +92,17 @@ def pre_tokenizer_regex(replay: Replay, target: Target) -> Iterator[Variant]:
         if byte_level and byte_level.add_prefix_space and patterns:
             cutter = _cutter(replay, patterns, byte_level.model_copy(update={"add_prefix_space": False}))
             once = insert(("normalizer",), {"type": "Prepend", "prepend": " "})
-            yield Variant(replay.edit(put(("pre_tokenizer",), cutter), once), differs, there, rare=rare)
+            yield Trial(replay.edit(put(("pre_tokenizer",), cutter), once), differs, there, rare=rare)
     if byte_level and len(steps) > 1:
         does = "skips" if byte_level.use_regex else "also applies"
         flipped = replay.edit(option(byte_level, "use_regex", not byte_level.use_regex))
-        yield Variant(
+        yield Trial(
             flipped, f"The other side {does} GPT-2's pattern in the ByteLevel step.", there, rare=True
         )
 
 
 @cause(Level.PIPELINE, reports=2)
-def punctuation_split(replay: Replay, target: Target) -> Iterator[Variant]:
+def punctuation_split(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """BERT's cut at punctuation is absent on one side, or knows ASCII only.
 
     Use WhitespaceSplit, alone or with a cut at ASCII or Unicode punctuation; or the reverse.
@@ -111,18 +111,18 @@ def punctuation_split(replay: Replay, target: Target) -> Iterator[Variant]:
     absent = "The other side does not cut at punctuation."
     for step in pre_tokenizers(replay, "BertPreTokenizer", "Whitespace"):
         spaces = put(step.keys, {"type": "WhitespaceSplit"})
-        yield Variant(replay.edit(spaces), absent, there)
+        yield Trial(replay.edit(spaces), absent, there)
         for name, marks in (
             ("ASCII punctuation", r"[!-/:-@\[-`{-~]"),
             (r"\p{P}, which lacks $ and +", r"\p{P}"),
         ):
             edited = replay.edit(spaces, insert(step.keys, split(replay, marks)))
-            yield Variant(edited, f"The other side cuts only at {name}.", there, rare="ASCII" not in name)
+            yield Trial(edited, f"The other side cuts only at {name}.", there, rare="ASCII" not in name)
     if steps := pre_tokenizers(replay, "Punctuation"):
-        yield Variant(replay.edit(*removing(steps)), absent, there)
+        yield Trial(replay.edit(*removing(steps)), absent, there)
     elif not replay.tokenizer.spelling.space_marker:
         for step in pre_tokenizers(replay, "WhitespaceSplit", "Whitespace"):
-            yield Variant(
+            yield Trial(
                 replay.edit(put(step.keys, {"type": "BertPreTokenizer"})),
                 "The other side makes a word of each punctuation mark, as BERT does.",
                 f"Cut words as {step.type} does.",
@@ -143,14 +143,14 @@ def _both(replay: Replay, change: Callable[[Words], Words]) -> Replay:
 
 
 @cause(Level.TEXT, reports=2, broad=True)
-def is_split_into_words(replay: Replay, target: Target) -> Iterator[Variant]:
+def is_split_into_words(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side encoded the words one by one.
 
     Split the text at whitespace, or at punctuation too; or join pre-split words.
     """
     if isinstance(replay.text, str):
         for code, cut in _SPLITTERS.items():
-            yield Variant(
+            yield Trial(
                 _both(replay, lambda text, cut=cut: tuple(cut(text)) if isinstance(text, str) else text),  # type: ignore[misc]
                 "The other side encoded the words one by one, without the spaces between them.",
                 "Pass the text as one string (is_split_into_words=False).",
@@ -160,7 +160,7 @@ def is_split_into_words(replay: Replay, target: Target) -> Iterator[Variant]:
             )
         return
     for gap in (" ", ""):
-        yield Variant(
+        yield Trial(
             _both(replay, lambda words, gap=gap: words if isinstance(words, str) else gap.join(words)),  # type: ignore[misc]
             "The other side encoded the words as one text.",
             "Pass the list of words (is_split_into_words=True).",

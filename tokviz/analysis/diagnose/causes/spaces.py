@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import added_in_text, normalizers, option, removing
 from tokviz.analysis.diagnose.causes.components import pre_tokenizers as steps_of
 from tokviz.analysis.diagnose.causes.text import Rewriter, at_edge
-from tokviz.analysis.diagnose.given_ids import Target
+from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Edit, Replay, insert, put
 from tokviz.engine.config.component import Component
 from tokviz.engine.stages import piece_normalizers, pre_tokenizers
@@ -52,7 +52,7 @@ def _prepend(text: str) -> Edit:
 
 
 @cause(Level.PIPELINE, reports=11)
-def prefix_after_special(replay: Replay, target: Target) -> Iterator[Variant]:
+def prefix_after_special(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The sides disagree on a `▁` after an added token (`legacy` in transformers).
 
     Swap Metaspace's `always` and `first`; swap Prepend for a Metaspace that does not split, and back.
@@ -70,20 +70,20 @@ def prefix_after_special(replay: Replay, target: Target) -> Iterator[Variant]:
     )
     for metaspace in _metaspaces(replay):
         if metaspace.scheme == "always":
-            yield Variant(replay.edit(*metaspace.set("first")), *fewer)
+            yield Trial(replay.edit(*metaspace.set("first")), *fewer)
             if splits := steps_of(replay, "WhitespaceSplit"):
-                yield Variant(replay.edit(*metaspace.set("first"), *removing(splits)), *fewer, rare=True)
+                yield Trial(replay.edit(*metaspace.set("first"), *removing(splits)), *fewer, rare=True)
         elif metaspace.scheme == "first":
-            yield Variant(replay.edit(*metaspace.set("always")), *more)
-            yield Variant(replay.edit(*metaspace.set("never"), _prepend(marker)), *more, rare=True)
+            yield Trial(replay.edit(*metaspace.set("always")), *more)
+            yield Trial(replay.edit(*metaspace.set("never"), _prepend(marker)), *more, rare=True)
     if prepends := normalizers(replay, "Prepend"):
         for scheme in ("first", "always"):
             swapped = replay.edit(*removing(prepends), _new_metaspace(replay, scheme))
-            yield Variant(swapped, *fewer, rare=scheme == "always")
+            yield Trial(swapped, *fewer, rare=scheme == "always")
 
 
 @cause(Level.PIPELINE, reports=4)
-def add_prefix_space(replay: Replay, target: Target) -> Iterator[Variant]:
+def add_prefix_space(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side puts a space before the first word of a byte-level tokenizer's text.
 
     Flip `add_prefix_space` on the ByteLevel pre-tokenizer, or add or remove PrefixSpace.
@@ -96,18 +96,18 @@ def add_prefix_space(replay: Replay, target: Target) -> Iterator[Variant]:
     for step in parts.pre_tokenizers:
         if isinstance(step, pre_tokenizers.ByteLevel):
             flipped = replay.edit(option(step, "add_prefix_space", not step.add_prefix_space))
-            yield Variant(flipped, *(off if step.add_prefix_space else on))
+            yield Trial(flipped, *(off if step.add_prefix_space else on))
             # After another step, the flag puts a space before every piece.
             if step is not parts.pre_tokenizers[0] and not step.add_prefix_space:
-                yield Variant(replay.edit(_prepend(" ")), *on, rare=True)
+                yield Trial(replay.edit(_prepend(" ")), *on, rare=True)
     if parts.format == "2.0":
         is_on = any(step.type == "PrefixSpace" for step in parts.piece_normalizers)
         edit = put(("piece_normalizer",), None if is_on else {"type": "PrefixSpace"})
-        yield Variant(replay.edit(edit), *(off if is_on else on))
+        yield Trial(replay.edit(edit), *(off if is_on else on))
 
 
 @cause(Level.PIPELINE, reports=2)
-def dummy_prefix_omitted(replay: Replay, target: Target) -> Iterator[Variant]:
+def dummy_prefix_omitted(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side has no `▁` before the first word.
 
     Remove or add Prepend; set Metaspace to `never`, or away from it.
@@ -116,33 +116,33 @@ def dummy_prefix_omitted(replay: Replay, target: Target) -> Iterator[Variant]:
     off = f"The other side puts no {marker} before the first word.", "Turn add_dummy_prefix on."
     on = f"The other side puts a {marker} before the first word.", "Turn add_dummy_prefix off."
     if prepends := normalizers(replay, "Prepend"):
-        yield Variant(replay.edit(*removing(prepends)), *off)
+        yield Trial(replay.edit(*removing(prepends)), *off)
     elif marker and all(metaspace.scheme == "never" for metaspace in metaspaces):
         for metaspace in metaspaces:
-            yield from (Variant(replay.edit(*metaspace.set(new)), *on) for new in ("first", "always"))
-        yield Variant(replay.edit(_prepend(marker)), *on)
+            yield from (Trial(replay.edit(*metaspace.set(new)), *on) for new in ("first", "always"))
+        yield Trial(replay.edit(_prepend(marker)), *on)
     for metaspace in metaspaces:
         if metaspace.scheme != "never":
-            yield Variant(replay.edit(*metaspace.set("never")), *off)
+            yield Trial(replay.edit(*metaspace.set("never")), *off)
             if splits := steps_of(replay, "WhitespaceSplit"):
-                yield Variant(replay.edit(*metaspace.set("never"), *removing(splits)), *off)
+                yield Trial(replay.edit(*metaspace.set("never"), *removing(splits)), *off)
 
 
 @cause(Level.TEXT, reports=3)
-def leading_space_merged(replay: Replay, target: Target) -> Iterator[Variant]:
+def leading_space_merged(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The text starts with a space: SentencePiece and Prepend add a `▁` all the same, and Metaspace does not.
 
     One leading space more or fewer.
     """
     for fewer in at_edge(replay, lambda text: text.removeprefix(" "), end=False):
-        yield Variant(
+        yield Trial(
             fewer,
             "The other side has one space fewer at the start: it drops it, or merges it with its own prefix.",
             "Keep the leading space, and add any prefix on top of it.",
             "Remove one space from the start of the text.",
         )
     for more in at_edge(replay, lambda text: " " + text, end=False):
-        yield Variant(
+        yield Trial(
             more,
             "The other side has one space more at the start.",
             "Add no space of its own, or none where the text starts with one.",
@@ -172,7 +172,7 @@ def _whitespace_removers(replay: Replay) -> list[Component]:
 
 
 @cause(Level.TEXT, reports=3)
-def extra_whitespace(replay: Replay, target: Target) -> Iterator[Variant]:
+def extra_whitespace(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side removes repeated or trailing spaces, or those before a marker.
 
     Collapse and trim; put WhitespaceSplit before Metaspace; or remove the file's own steps that do so.
@@ -183,20 +183,20 @@ def extra_whitespace(replay: Replay, target: Target) -> Iterator[Variant]:
     for step in (metaspace.component for metaspace in _metaspaces(replay)):
         if isinstance(step, piece_normalizers.Metaspace):
             if step.whitespace_match == "only_space":
-                yield Variant(replay.edit(option(step, "whitespace_match", "any_unicode")), drops, there)
+                yield Trial(replay.edit(option(step, "whitespace_match", "any_unicode")), drops, there)
             else:
                 keeping.append([option(step, "whitespace_match", "only_space")])
         elif splits := steps_of(replay, "WhitespaceSplit"):
             keeping.append(removing(splits))
         else:
             undo = "Take WhitespaceSplit out of its pre-tokenizer; transformers adds one for some classes."
-            yield Variant(replay.edit(insert(step.keys, {"type": "WhitespaceSplit"})), drops, undo)
+            yield Trial(replay.edit(insert(step.keys, {"type": "WhitespaceSplit"})), drops, undo)
     for what, tidy in _TIDYINGS:
         here = "Tidy the text's whitespace in the same way before encoding it."
-        yield Variant(replay.retext(tidy), f"The other side {what}.", there, here, rare="whitespace" in what)
+        yield Trial(replay.retext(tidy), f"The other side {what}.", there, here, rare="whitespace" in what)
     together = [edit for group in keeping for edit in group]
     for edits in [*keeping, together] if keeping else []:
-        yield Variant(
+        yield Trial(
             replay.edit(*edits),
             "The other side keeps repeated or trailing whitespace, which this file removes.",
             "Collapse and trim whitespace (remove_extra_whitespaces=True in SentencePiece).",

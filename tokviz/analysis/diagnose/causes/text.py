@@ -10,9 +10,9 @@ from functools import partial
 
 import regex
 
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes import components
-from tokviz.analysis.diagnose.given_ids import Target
+from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay, Words, insert
 
 Rewriter = Callable[[str], str]
@@ -35,13 +35,13 @@ def at_edge(replay: Replay, rewrite: Rewriter, *, end: bool) -> Iterator[Replay]
 
 
 @cause(Level.TEXT, reports=4)
-def trailing_newline(replay: Replay, target: Target) -> Iterator[Variant]:
+def trailing_newline(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """A final newline was gained or lost.
 
     Add or remove one.
     """
     for lost in at_edge(replay, partial(re.compile(r"\r?\n\Z").sub, ""), end=True):
-        yield Variant(
+        yield Trial(
             lost,
             "The other side's text has lost the final newline.",
             "Keep the final newline: look for strip(), $(…) in a shell, or a template that trims.",
@@ -49,7 +49,7 @@ def trailing_newline(replay: Replay, target: Target) -> Iterator[Variant]:
         )
     for newline in ("\n", "\r\n"):
         for gained in at_edge(replay, lambda text, newline=newline: text + newline, end=True):  # type: ignore[misc]
-            yield Variant(
+            yield Trial(
                 gained,
                 "The other side's text ends with one more newline.",
                 "Strip the final newline: files, echo and readline() add one.",
@@ -59,13 +59,13 @@ def trailing_newline(replay: Replay, target: Target) -> Iterator[Variant]:
 
 
 @cause(Level.TEXT, reports=1)
-def crlf(replay: Replay, target: Target) -> Iterator[Variant]:
+def crlf(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     r"""Line endings differ.
 
     Turn `\n` into `\r\n`, and back.
     """
     for ending, name in (("\r\n", r"\r\n (Windows)"), ("\n", r"\n (Unix)")):
-        yield Variant(
+        yield Trial(
             replay.retext(partial(re.compile(r"\r\n?|\n").sub, ending)),
             f"The other side's lines end with {name}.",
             'Read the text without translating line endings (newline="" in Python; core.autocrlf in Git).',
@@ -88,20 +88,20 @@ def _unescaped(pattern: str, text: str) -> str:
 
 
 @cause(Level.TEXT, reports=1)
-def escapes_literal(replay: Replay, target: Target) -> Iterator[Variant]:
+def escapes_literal(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side has a backslash and `n` where the other has a real newline.
 
     Escape newlines, tabs, or all that JSON escapes; or unescape them.
     """
     for escape in _ESCAPERS:
-        yield Variant(
+        yield Trial(
             replay.retext(escape),
             r"The other side got escapes as plain characters, such as a backslash and n for a newline.",
             r"Unescape the text first: parse the JSON, or write $'…\n…' in a shell.",
             "Write the escapes out in the text.",
         )
     for pattern in (r"\\n", r"\\[ntr]", r"""\\(?:[ntr"'\\]|u[0-9a-fA-F]{4})"""):
-        yield Variant(
+        yield Trial(
             replay.retext(partial(_unescaped, pattern)),
             r"The other side turned escapes such as \n into the characters that they stand for.",
             "Pass the text as it is, without processing escapes.",
@@ -124,7 +124,7 @@ _CLASSES = {
 
 
 @cause(Level.TEXT, reports=4)
-def characters_dropped(replay: Replay, target: Target) -> Iterator[Variant]:
+def characters_dropped(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """One side deletes a class of characters.
 
     Delete line breaks and tabs, symbols, invisible characters or all non-ASCII; or the reverse.
@@ -133,17 +133,17 @@ def characters_dropped(replay: Replay, target: Target) -> Iterator[Variant]:
         dropped = replay.retext(partial(regex.compile(pattern).sub, ""))
         differs, there = f"The other side deletes {name}.", f"Keep {name}: look at its text clean-up."
         rare = name not in ("line breaks and tabs", "symbols", "characters outside ASCII")
-        yield Variant(dropped, differs, there, f"Delete {name} from the text.", rare=rare)
+        yield Trial(dropped, differs, there, f"Delete {name} from the text.", rare=rare)
         if name == "symbols" and dropped != replay and components.added_in_text(replay):
             step = {"type": "Replace", "pattern": components.regex(replay, pattern), "content": ""}
-            yield Variant(replay.edit(insert(("normalizer",), step)), differs, there)
+            yield Trial(replay.edit(insert(("normalizer",), step)), differs, there)
     if not replay.whole_text.isprintable() or "\ufffd" in replay.whole_text:
         edits = [
             components.option(c, "clean_text", False)
             for c in components.normalizers(replay, "BertNormalizer")
         ]
         for edit in edits + components.removing(components.normalizers(replay, "Nmt")):
-            yield Variant(
+            yield Trial(
                 replay.edit(edit),
                 "The other side keeps control and invisible characters, which this file deletes.",
                 "Delete control and format characters before tokenizing.",
@@ -185,20 +185,20 @@ _GARBLINGS: list[tuple[str, Rewriter]] = [
 
 
 @cause(Level.TEXT, reports=3)
-def mojibake(replay: Replay, target: Target) -> Iterator[Variant]:
+def mojibake(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """The text went through a wrong code page.
 
     Read UTF-8 as Windows-1252 or Latin-1, or undo that; write `?` for what a code page lacks.
     """
     for what, garble in _GARBLINGS:
-        yield Variant(
+        yield Trial(
             replay.retext(garble),
             f"The other side {what}.",
             'Use UTF-8 wherever the text is read or passed on (encoding="utf-8"; chcp 65001 on Windows).',
             "Nothing: the other side's text is damaged.",
             rare=what.endswith("as UTF-8"),
         )
-    yield Variant(
+    yield Trial(
         replay.retext(_repaired),
         "The text here is UTF-8 that was read as Windows-1252 or Latin-1; the other side has it intact.",
         "Nothing: the text here is damaged.",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from tokviz.analysis.diagnose.cause import Level, Variant, cause
-from tokviz.analysis.diagnose.given_ids import Target
+from tokviz.analysis.diagnose.cause import Level, Trial, cause
+from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.config.component import Component
 from tokviz.engine.tokenizer import Tokenizer
@@ -41,7 +41,7 @@ def _with_other_tables(tokenizer: Tokenizer) -> Tokenizer:
 
 
 @cause(Level.PIPELINE)
-def unicode_version(replay: Replay, target: Target) -> Iterator[Variant]:
+def unicode_version(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     """Versions 0.23 and 1.x of `tokenizers` have different Unicode tables.
 
     Run the normalizer and the pre-tokenizer with the other version's tables.
@@ -50,7 +50,7 @@ def unicode_version(replay: Replay, target: Target) -> Iterator[Variant]:
     paths = [step.path for step in (*parts.normalizers, *parts.pre_tokenizers) if step.type in _READ_TABLES]
     if paths and not replay.whole_text.isascii():
         ours, theirs = _VERSIONS[parts.format], _VERSIONS[_other(parts.format)]
-        yield Variant(
+        yield Trial(
             replay.with_quirk(_with_other_tables),
             f"The other side has the Unicode tables of tokenizers {theirs}, not those of {ours}.",
             f"Use tokenizers {ours}, or its Unicode tables.",

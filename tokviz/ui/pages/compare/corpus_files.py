@@ -9,7 +9,7 @@ import streamlit as st
 
 from tokviz import limits
 from tokviz.errors import TokvizError
-from tokviz.formats.corpus import FORMATS, ColumnError, Corpus, Reading
+from tokviz.formats.corpus import FORMATS, ColumnError, Corpus, CorpusPass
 from tokviz.ui.session import state
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.picker import take_file
@@ -64,7 +64,7 @@ class Uploads:
         self._put(replace(self.files[name], format=format if format in FORMATS else None, column=None))
 
     def _put(self, file: Corpus) -> None:
-        reading = Reading(file)
+        reading = CorpusPass(file)
         try:
             next(iter(reading), None)
             columns = reading.log.columns

@@ -4,14 +4,14 @@ import streamlit as st
 
 from tokviz.analysis.diff import Case, Diff
 from tokviz.ui.session import state
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.editor import text_input
 from tokviz.views.diff.view import config_view, proof_view
 
 
-@live
+@guarded_fragment
 def why_they_differ() -> None:
     given = text_input(rows=1)
     a, b = state.tokenizer("a"), state.tokenizer("b")

@@ -9,7 +9,7 @@ from tokviz import limits
 from tokviz.analysis.vocabulary.overlap import GROUPS, VocabularyComparison, compare_tables
 from tokviz.ui.pages.vocabulary import table_of
 from tokviz.ui.session import state
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.acts import take_act
 from tokviz.ui.widgets.bridge import show
@@ -29,7 +29,7 @@ class _Looking:
     clicks: int = 0
 
 
-@live
+@guarded_fragment
 def vocabularies() -> None:
     a, b = table_of(state.entry("a")), table_of(state.entry("b"))
     comparison = state.remember("overlap", (a, b), lambda: compare_tables(a, b))

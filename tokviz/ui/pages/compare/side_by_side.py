@@ -5,7 +5,7 @@ import streamlit as st
 from tokviz.analysis.compare.comparison import Comparison, compare
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Input
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
 from tokviz.ui.widgets.charts import chart
@@ -24,7 +24,7 @@ def current_comparison(given: Input) -> Comparison:
     )
 
 
-@live
+@guarded_fragment
 def side_by_side() -> None:
     comparison = current_comparison(text_input(rows=1))
     asked = view_state("comparison")

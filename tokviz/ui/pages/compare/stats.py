@@ -13,7 +13,7 @@ from tokviz.errors import TokvizError
 from tokviz.formats.corpus.languages import language_sample
 from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_button, uploads
 from tokviz.ui.session import state
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.charts import chart
@@ -48,7 +48,7 @@ class _Looking:
         return state.bound(f"corpus-{name}", getattr(self, name), partial(setattr, self, name))
 
 
-@live
+@guarded_fragment
 def on_a_corpus() -> None:
     at, held = st.session_state.setdefault("corpus-place", _Looking()), uploads()
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):

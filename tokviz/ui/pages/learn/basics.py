@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from tokviz.analysis.explain.ladder import ladder
-from tokviz.analysis.learn.units import three_cuts
+from tokviz.analysis.learn.units import three_segmentations
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.pages.learn.layout import credit, lesson_text, lesson_tokenizer, prose
 from tokviz.ui.session import state
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.charts import chart
@@ -15,7 +15,7 @@ from tokviz.views.explain.ladder import SHOWN_POINTS, ladder_view
 from tokviz.views.learn.lessons import alphabet_view, cuts_chart, cuts_view
 
 
-@live
+@guarded_fragment
 def why_subwords() -> None:
     prose(
         """A model reads numbers, so text is cut into *tokens* from a fixed list, the *vocabulary*.
@@ -28,7 +28,7 @@ def why_subwords() -> None:
     encoding = state.remember(
         "lesson-cuts", (tokenizer, text), lambda: tokenizer.encode(text, add_special_tokens=False)
     )
-    cuts = three_cuts(encoding)
+    cuts = three_segmentations(encoding)
     show(cuts_view(encoding, cuts), key="learn-cuts")
     chart(cuts_chart(cuts), key="learn-cuts-chart", alt="The tokens that characters, words and subwords need")
     if cuts[-1].unknown.any():
@@ -41,7 +41,7 @@ def _cuts_words(tokenizer: Tokenizer) -> bool:
     return tokenizer.model.type != "WordLevel" and len(tokenizer.trace("two words").words) > 1
 
 
-@live
+@guarded_fragment
 def bytes_and_letters() -> None:
     prose(
         """In UTF-8, every character is one to four *bytes*, and there are only 256 different bytes. A

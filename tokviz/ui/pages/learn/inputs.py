@@ -8,7 +8,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
 from tokviz.ui.pages.learn.layout import choice, credit, lesson_text, lesson_tokenizer, prose
 from tokviz.ui.session import state
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.editor import editor
@@ -26,7 +26,7 @@ labels = [
 ]"""
 
 
-@live
+@guarded_fragment
 def special_tokens() -> None:
     prose(
         """*Special tokens* stand for no text: they tell a model where a text starts and ends. After the
@@ -64,7 +64,7 @@ def _padding(tokenizer: Tokenizer, token: str) -> Tokenizer:
     return tokenizer.edit("padding", length | filler)
 
 
-@live
+@guarded_fragment
 def word_labels() -> None:
     prose(
         """A data set for tagging has one label for each *word*, but a model wants one for each *token*.

@@ -1,11 +1,11 @@
 """The lessons on how each model cuts a word. They show the same explanations as the Pipeline page."""
 
-from tokviz.analysis.explain.span import Stretch, telling_word
+from tokviz.analysis.explain.span import TracedSpan, pick_example_word
 from tokviz.engine.trace import Trace
 from tokviz.ui.pages.learn.layout import credit, lesson_text, lesson_tokenizer, prose
 from tokviz.ui.pages.pipeline.explain import explain
 from tokviz.ui.session import state
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
 from tokviz.views.core.paging import Axis
@@ -13,7 +13,7 @@ from tokviz.views.learn.lessons import words_view
 from tokviz.views.trace.selection import Selection, read_selection
 
 
-@live
+@guarded_fragment
 def bpe() -> None:
     prose(
         """*Byte-pair encoding* starts with a word as single symbols, and a ranked list of *merges* that it
@@ -24,7 +24,7 @@ def bpe() -> None:
     _explained("BPE", "byte-bpe", "We keep replaying the lowest note")
 
 
-@live
+@guarded_fragment
 def wordpiece() -> None:
     prose(
         """*WordPiece* reads a word from the left and takes the *longest* piece that is in its vocabulary:
@@ -35,7 +35,7 @@ def wordpiece() -> None:
     _explained("WordPiece", "wordpiece", "Snowboards cost 50€")
 
 
-@live
+@guarded_fragment
 def unigram() -> None:
     prose(
         """*Unigram* gives every token a *score*, the logarithm of its probability. All the tokens that fit
@@ -61,10 +61,10 @@ def _explained(model: str, sample: str, default: str) -> None:
     credit(tokenizer, f"{model} tokenizer")
 
 
-def _chosen_word(trace: Trace, sent: object) -> Stretch | None:
+def _chosen_word(trace: Trace, sent: object) -> TracedSpan | None:
     """The word that was clicked while there is one at that place, and otherwise one that is worth showing."""
     if clicked := read_selection(trace, Axis.of(trace.sources), sent):
-        word = Stretch(trace, clicked.start, clicked.start + 1).whole_word()
+        word = TracedSpan(trace, clicked.start, clicked.start + 1).whole_word()
         if len(word.tokens):
             return word
-    return telling_word(trace)
+    return pick_example_word(trace)

@@ -9,7 +9,7 @@ from tokviz import limits
 from tokviz.analysis.learn.training import Training, train
 from tokviz.ui.pages.learn.layout import choice, prose
 from tokviz.ui.session import state
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.editor import editor
@@ -31,7 +31,7 @@ _LONG_TEXT = 20_000
 _OPEN_IN = ("pipeline", "compare", "vocabulary")
 
 
-@live
+@guarded_fragment
 def train_bpe() -> None:
     prose(
         """Where do merges come from? Start with the 256 bytes. *Count* every pair of neighbours inside

@@ -11,13 +11,13 @@ from typing import NoReturn
 
 import streamlit as st
 
-from tokviz.analysis.diagnose import Diagnosis, Explanation, diagnose
+from tokviz.analysis.diagnose import Diagnosis, Hypothesis, diagnose
 from tokviz.analysis.diagnose.examples import EXAMPLES, Example, faulty_ids
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.ids import parse_ids
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Input, Options
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import set_view_state, show, view_state
 from tokviz.ui.widgets.editor import editor, set_text, text_input
@@ -48,7 +48,7 @@ def open_case(
     )
 
 
-@live
+@guarded_fragment
 def diagnose_ids() -> None:
     left, right = st.columns(2, gap="small")
     with left:
@@ -104,7 +104,7 @@ def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given") -> 
         _stepper(diagnosis, diagnosis.explanations[opened], key=f"{key}-replay")
 
 
-def _stepper(diagnosis: Diagnosis, explanation: Explanation, *, key: str) -> None:
+def _stepper(diagnosis: Diagnosis, explanation: Hypothesis, *, key: str) -> None:
     def start() -> TraceViews:
         views, first = TraceViews(explanation.trace()), diagnosis.first_difference
         is_whole = first is not None and len(diagnosis.encoding.sources) == 1
@@ -119,7 +119,7 @@ def _stepper(diagnosis: Diagnosis, explanation: Explanation, *, key: str) -> Non
         _open_in_pipeline(explanation)
 
 
-def _open_in_pipeline(explanation: Explanation) -> None:
+def _open_in_pipeline(explanation: Hypothesis) -> None:
     space, replay = state.workspace(), explanation.replay
     st.session_state[_LEFT] = (space.a, space.text, space.pair, copy.deepcopy(space.options))
     st.session_state[_MADE_UP] = None

@@ -10,12 +10,12 @@ from tokviz.runtimes.library import is_installed
 from tokviz.ui.pages.mismatch.diagnose import others, show_diagnosis
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Input
-from tokviz.ui.shell.guard import live
+from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.editor import text_input
 
 
-@live
+@guarded_fragment
 def ask_the_libraries() -> None:
     given = text_input(doubled=False)
     case = (state.tokenizer(), given)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from tokviz.analysis.explain.ladder import ladder_of
 from tokviz.analysis.explain.one_token import answer_for
-from tokviz.analysis.explain.span import Stretch, telling_word
+from tokviz.analysis.explain.span import TracedSpan, pick_example_word
 from tokviz.engine.explain import WordPieceExplanation, model_form
 from tokviz.engine.trace import Trace
 from tokviz.ui.session import state
@@ -28,7 +28,7 @@ def show_panel(view: View, key: str, cards_of: str | None = None) -> None:
 
 
 def explain(trace: Trace, selection: Selection | None, *, scroll: bool = True) -> None:
-    stretch = _selected(trace, selection) if selection else telling_word(trace)
+    stretch = _selected(trace, selection) if selection else pick_example_word(trace)
     if stretch is None:
         safe.caption(_NO_TEXT)
     elif not (
@@ -72,11 +72,11 @@ def ladder(trace: Trace, selection: Selection | None) -> None:
         show_panel(ladder_view(ladder_of(shown), selected=stretch.end - stretch.start), "ladder")
 
 
-def _selected(trace: Trace, selection: Selection) -> Stretch:
-    return Stretch(trace, selection.start, selection.end, selection.sequence)
+def _selected(trace: Trace, selection: Selection) -> TracedSpan:
+    return TracedSpan(trace, selection.start, selection.end, selection.sequence)
 
 
-def _asked_about(trace: Trace, selection: Selection | None, *, foreign: bool) -> Stretch | None:
+def _asked_about(trace: Trace, selection: Selection | None, *, foreign: bool) -> TracedSpan | None:
     """What was typed into the panel's own field, or else the selection. One token stands for its word."""
     span = selection and (selection.sequence, selection.start, selection.end)
     if st.session_state.get("asked-selection") != span:
@@ -91,8 +91,8 @@ def _asked_about(trace: Trace, selection: Selection | None, *, foreign: bool) ->
     )
     if typed:
         # Its neighbours can decide how a text is cut, so it is taken where it stands if it is in the input.
-        return Stretch.find(trace, typed) or Stretch.of(trace.tokenizer, typed)
+        return TracedSpan.find(trace, typed) or TracedSpan.of(trace.tokenizer, typed)
     if selection is None:
-        return telling_word(trace, foreign=foreign)
+        return pick_example_word(trace, foreign=foreign)
     stretch = _selected(trace, selection)
     return stretch.whole_word() if selection.index is not None or len(stretch.tokens) == 1 else stretch

@@ -33,7 +33,7 @@ def show_trace(given: Input, panels: Sequence[Panel]) -> None:
     tokenizer = state.tokenizer()
     views = state.remember("pipeline-views", (tokenizer, given), lambda: _retrace(given))
     _share_step()
-    if (wanted := state.workspace().handed.pop("panel", None)) is not None:
+    if (wanted := state.workspace().page_args.pop("panel", None)) is not None:
         set_view_state(KEY, panel=wanted)
     tabs = [{"key": panel.key, "title": panel.title, "explains": panel.explains} for panel in panels]
     page = view_state(KEY).get("page")

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from itertools import chain, islice
 
 from tokviz.analysis.explain.ladder import Ladder
-from tokviz.analysis.explain.one_token import Answer
+from tokviz.analysis.explain.one_token import OneTokenAnswer
 from tokviz.engine.explain import (
     BpeExplanation,
     Explanation,
@@ -30,7 +30,7 @@ def explanation_lines(explanation: Explanation, *, whole: bool = False) -> list[
     return [heading, explanation.summary, *explanation.notes, *_cut_short(_decisions(explanation), whole)]
 
 
-def answer_lines(answer: Answer) -> list[str]:
+def answer_lines(answer: OneTokenAnswer) -> list[str]:
     checks = (f"{'✗' if check.blocks else '✓'} {check.gate}: {check.message}" for check in answer.checks)
     return [f"Is {_joined([answer.text])} one token?", answer.summary, *checks]
 
