@@ -1,1 +1,1 @@
-"""Speed and memory targets, as ratios measured in one run. docs/performance.md has the method."""
+"""Speed and memory targets, as ratios measured in one run. docs/reference/performance.md has the method."""

@@ -1,15 +1,16 @@
-"""Write docs/causes.md from the causes' own docstrings: `python scripts/write_causes_page.py`."""
+"""Write docs/reference/causes.md from the causes' own docstrings: `python scripts/write_causes_page.py`."""
 
 from pathlib import Path
 
 from tokviz.analysis.diagnose.causes import CAUSES
 
-PAGE = Path(__file__).parent.parent / "docs" / "causes.md"
+PAGE = Path(__file__).parent.parent / "docs" / "reference" / "causes.md"
 
 _HEAD = """\
 # Causes of mismatched ids
 
-The causes that [a diagnosis](mismatch.md) replays. *Reports* is how many of 150 public bug reports against
+The causes that [a diagnosis](../guide/diagnose.md) replays. *Reports* is how many of 150
+public bug reports against
 transformers, tokenizers, llama.cpp, vLLM and ports showed the cause (model-labelled): a rough order, not a
 survey. A *broad* cause fits other faults too, and so comes later in a tie.
 

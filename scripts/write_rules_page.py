@@ -1,4 +1,4 @@
-"""Writes docs/rules.md from the rules of `tokviz check`."""
+"""Writes docs/reference/rules.md from the rules of `tokviz check`."""
 
 import json
 import textwrap
@@ -7,13 +7,14 @@ from pathlib import Path
 from tokviz.analysis.check import RULES, check
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Rule
 
-PAGE = Path(__file__).parent.parent / "docs" / "rules.md"
+PAGE = Path(__file__).parent.parent / "docs" / "reference" / "rules.md"
 _WIDTH = 120
 _LONGEST_EXAMPLE = 700
 
 _INTRODUCTION = """# The rules of `tokviz check`
 
-`python scripts/write_rules_page.py` writes this page from the rules. [Check and repair](check.md) explains
+`python scripts/write_rules_page.py` writes this page from the rules.
+[Check and repair](../guide/check.md) explains
 the severities and the fixes. Unless it is a whole file, each example replaces keys of this sound tokenizer:
 """
 

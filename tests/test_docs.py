@@ -8,7 +8,7 @@ import pytest
 import tokviz
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def read(page):
@@ -35,4 +35,4 @@ def test_links(page):
 
 
 def test_the_reference_names_every_export():
-    assert [name for name in tokviz.__all__ if name not in read(ROOT / "docs" / "api.md")] == []
+    assert [name for name in tokviz.__all__ if name not in read(ROOT / "docs" / "reference" / "api.md")] == []

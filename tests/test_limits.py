@@ -158,7 +158,7 @@ def numbers_in(name):
 
 @pytest.mark.parametrize("name", [name for name in vars(limits) if not name.startswith("_")])
 def test_the_limits_page_states_each_limit_with_its_numbers(name):
-    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "limits.md").read_text(encoding="utf-8")
     [row] = [line for line in page.splitlines() if f"`{name}`" in line]
     scales = {"": 1, " kB": 1e3, " MB": 1e6, " million": 1e6, " GB": 1e9}
     stated = re.findall(r"(\d[\d,.]*)( [kMG]B| million|)", row)

@@ -1,4 +1,4 @@
-"""Every bound on input. docs/limits.md states them for users, under the same headings."""
+"""Every bound on input. docs/reference/limits.md states them for users, under the same headings."""
 
 # Files and the Hub
 

@@ -1,4 +1,7 @@
-"""Runs each `console` block of docs/cli.md. In the expected output, a line of `…` stands for any lines."""
+"""Run each `console` block of docs/reference/cli.md.
+
+In the expected output, a line of `…` matches any lines.
+"""
 
 import os
 import re
@@ -10,7 +13,9 @@ import pytest
 
 from tests.support import ROOT
 
-BLOCKS = re.findall(r"```console\n(.*?)```", (ROOT / "docs/cli.md").read_text(encoding="utf-8"), re.DOTALL)
+BLOCKS = re.findall(
+    r"```console\n(.*?)```", (ROOT / "docs/reference/cli.md").read_text(encoding="utf-8"), re.DOTALL
+)
 
 
 @pytest.mark.parametrize("block", BLOCKS, ids=lambda block: block.partition("\n")[0][2:50])

@@ -1,4 +1,4 @@
-"""The results. docs/corpus.md defines each figure."""
+"""The results. docs/guide/stats.md defines each figure."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

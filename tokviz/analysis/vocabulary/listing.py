@@ -61,7 +61,7 @@ class Listing(Sequence[Row]):
         sort: str | None = None,
         descending: bool = False,
     ) -> "Listing":
-        """Those of these rows that match, the best first. docs/vocabulary.md describes the options."""
+        """Those of these rows that match, the best first. docs/guide/vocabulary.md describes the options."""
         spans = [(value, value) if isinstance(value, int) else value for value in (length, ids)]
         query = Query(text, mode, ignore_case, kind, script, spans[0], spans[1], only, sort, descending)
         found = search(self.table, query)

@@ -32,7 +32,7 @@ class CharClass:
 
 @functools.cache
 def char_class(name: str, format: str) -> CharClass:
-    """The class of that name, as the library that judges `format` has it. docs/unicode.md lists the names."""
+    """Return the named class in the tables of `format`. docs/reference/unicode.md lists the names."""
     return CharClass(name, format)
 
 
