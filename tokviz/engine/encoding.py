@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tokviz.display import Displayable
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
 from tokviz.errors import LimitError
@@ -25,7 +26,7 @@ FIELDS = (
 _WINDOW_OVERHEAD = 40
 
 
-class Encoding:
+class Encoding(Displayable):
     """The fields of the library's `Encoding`, with offsets in code points. Each is built on access."""
 
     def __init__(
@@ -100,11 +101,6 @@ class Encoding:
     def __repr__(self) -> str:
         shown = ", ".join(map(repr, self.columns.token[:12])) + (", …" if len(self) > 12 else "")
         return f"<Encoding of {len(self):,} tokens: {shown}>"
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def _listed(values: Ints) -> list[int]:

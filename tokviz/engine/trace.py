@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 
+from tokviz.display import Displayable
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, Strings, strings
 from tokviz.engine.text.pieces import Pieces
@@ -138,7 +139,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class Trace(Displayable):
     tokenizer: "Tokenizer" = field(repr=False)
     #: The text, both texts of a pair, or every pre-split word.
     sources: tuple[str, ...] = field(repr=False)
@@ -156,8 +157,3 @@ class Trace:
         before = next(step.before for step in self.steps if step.stage == "model")
         assert before is not None
         return before
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tokviz.analysis.check.edits import Edit
+from tokviz.display import Displayable
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -56,18 +57,13 @@ class Finding:
         return f"{self.severity} {self.code} at {self.path or 'the file'}{times}: {self.message}"
 
 
-class Findings(tuple[Finding, ...]):
+class Findings(tuple[Finding, ...], Displayable):
     """Errors first, then warnings, then notes."""
 
     __slots__ = ()
 
     def of(self, *severities: Severity) -> "Findings":
         return Findings(finding for finding in self if finding.severity in severities)
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def in_order(findings: list[Finding]) -> Findings:

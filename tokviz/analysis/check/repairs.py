@@ -10,6 +10,7 @@ from tokviz.analysis.check.edits import History, apply_edits
 from tokviz.analysis.check.findings import Finding, Findings, in_order
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import duplicate_key
+from tokviz.display import Displayable
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.paths import format_path, parse_path
@@ -21,18 +22,13 @@ _MAX_FIXES = 100
 
 
 @dataclass(frozen=True)
-class Repair:
+class Repair(Displayable):
     #: The repaired file's text. If nothing was applied, it is the text that was given.
     json: str = field(repr=False)
     #: The findings whose fixes were applied, in that order.
     applied: Findings
     #: What a check of the repaired file finds.
     remaining: Findings
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def repair(

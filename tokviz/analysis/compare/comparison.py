@@ -7,6 +7,7 @@ import numpy as np
 
 from tokviz.analysis.compare.align_by_text import KINDS, AlignedRows, Kind
 from tokviz.analysis.compare.stages import StagePair, first_differing_stage, pair_stages
+from tokviz.display import Displayable
 from tokviz.engine.pipeline import Text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.engine.trace import Stage, Trace
@@ -14,7 +15,7 @@ from tokviz.formats.sources.resolve import Source
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayable):
     """The traces of both sides. The rest is worked out when it is first asked for."""
 
     a: Trace
@@ -49,11 +50,6 @@ class Comparison:
         sides = (f"{trace.tokenizer.name!r} ({len(trace.encoding):,} tokens)" for trace in (self.a, self.b))
         verdict = "the same ids" if self.same else f"they part at the {self.first_stage}"
         return f"<Comparison of {' and '.join(sides)}: {verdict}>"
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def compare(

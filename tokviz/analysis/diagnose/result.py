@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from tokviz.analysis.diagnose.replay import Replay
+from tokviz.display import Displayable
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Trace
@@ -100,7 +101,7 @@ class Clues:
 
 
 @dataclass(frozen=True, eq=False)
-class Diagnosis:
+class Diagnosis(Displayable):
     tokenizer: Tokenizer = field(repr=False)
     #: What this tokenizer makes of the text, and the ids that came from elsewhere.
     encoding: Encoding = field(repr=False)
@@ -146,8 +147,3 @@ class Diagnosis:
             "clues": self.clues and asdict(self.clues),
             "complete": self.complete,
         }
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)

@@ -7,6 +7,7 @@ from tokviz.analysis.diff.blame import Blame, Case, find_blame
 from tokviz.analysis.diff.config import ConfigDifference, config_differences
 from tokviz.analysis.diff.counterexample import CounterexampleSearch, find_counterexample
 from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_vocabularies
+from tokviz.display import Displayable
 from tokviz.engine.pipeline import Input, Text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.formats.sources.resolve import Source
@@ -15,7 +16,7 @@ __all__ = ["Blame", "Case", "ConfigDifference", "Diff", "diff"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Diff:
+class Diff(Displayable):
     """Each part is worked out when it is first asked for."""
 
     a: Tokenizer
@@ -56,11 +57,6 @@ class Diff:
 
     def __repr__(self) -> str:
         return f"<Diff of {self.a.name!r} and {self.b.name!r}: {len(self.config)} in the config>"
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def diff(

@@ -8,6 +8,7 @@ from itertools import accumulate
 import regex
 
 from tokviz.analysis.explain.span import TracedSpan
+from tokviz.display import Displayable
 from tokviz.engine.text.byte_level import from_alphabet, to_alphabet
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.formats.sources.resolve import Source
@@ -51,7 +52,7 @@ class Rung:
 
 
 @dataclass(frozen=True)
-class Ladder:
+class Ladder(Displayable):
     tokenizer: Tokenizer = field(repr=False)
     text: str
     graphemes: tuple[str, ...]
@@ -61,11 +62,6 @@ class Ladder:
     @property
     def ids(self) -> list[int]:
         return [rung.id for rung in self.tokens]
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def ladder(tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None) -> Ladder:

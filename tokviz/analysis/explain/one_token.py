@@ -7,6 +7,7 @@ from typing import Literal
 
 from tokviz.analysis.explain.span import Slice, TracedSpan
 from tokviz.analysis.explain.why_not_chosen import why_not_chosen
+from tokviz.display import Displayable
 from tokviz.engine.explain import explain_word, model_form
 from tokviz.engine.explain.base import listed
 from tokviz.engine.explain.wordlevel import nearest_entries
@@ -35,7 +36,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class OneTokenAnswer:
+class OneTokenAnswer(Displayable):
     tokenizer: Tokenizer = field(repr=False)
     text: str
     tokens: list[str]
@@ -47,11 +48,6 @@ class OneTokenAnswer:
     @property
     def causes(self) -> tuple[Gate, ...]:
         return tuple(dict.fromkeys(check.gate for check in self.checks if check.blocks))
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def why_not_one_token(

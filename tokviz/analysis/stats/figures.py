@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
+from tokviz.display import Displayable
 from tokviz.errors import TokvizError, quote
 
 DEFAULT_MAX_LENGTH = 512
@@ -129,7 +130,7 @@ class Line:
 
 
 @dataclass(frozen=True, repr=False)
-class Stats:
+class Stats(Displayable):
     #: One for each tokenizer and corpus: the first corpus with every tokenizer, then the second.
     rows: tuple[Figures, ...]
     #: One for each tokenizer, over all the corpora.
@@ -160,11 +161,6 @@ class Stats:
     def __repr__(self) -> str:
         counts = ", ".join(f"{row.tokenizer!r}: {row.tokens:,} tokens" for row in self.totals)
         return f"<Stats of {self.totals[0].texts:,} texts. {counts}>"
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def _ratio(part: int, whole: int) -> float:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from tokviz.display import Displayable
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import counted
 
@@ -39,7 +40,7 @@ class CaseResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Verification:
+class Verification(Displayable):
     tokenizer: Tokenizer = field(repr=False)
     cases: tuple[CaseResult, ...] = field(repr=False)
     #: What had to be worked out or was left aside, in sentences.
@@ -89,8 +90,3 @@ class Verification:
 
     def __repr__(self) -> str:
         return f"<Verification: {self.summary}>"
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tokviz.analysis.reachability.search import Reach, reach
 from tokviz.analysis.vocabulary.table import Row, Table
+from tokviz.display import Displayable
 from tokviz.engine.explain.bpe import MergeRun
 from tokviz.engine.models import BPE
 from tokviz.engine.text.arrays import Ints, ints
@@ -29,7 +30,7 @@ class Character:
 
 
 @dataclass(frozen=True)
-class Card:
+class Card(Displayable):
     row: Row
     #: The first MOST of `row.length`.
     characters: tuple[Character, ...]
@@ -60,11 +61,6 @@ class Card:
             "variants": [row.id for row in self.variants],
             "reach": {name: getattr(self.reach, name) for name in ("verdict", "reason", "text")},
         }
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def card(table: Table, token: int | str) -> Card:

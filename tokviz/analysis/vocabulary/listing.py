@@ -10,6 +10,7 @@ from tokviz.analysis.vocabulary.card import Card, card
 from tokviz.analysis.vocabulary.query import Query, Span
 from tokviz.analysis.vocabulary.search import search
 from tokviz.analysis.vocabulary.table import Row, Table
+from tokviz.display import Displayable
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.formats.sources.resolve import Source
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Listing(Sequence[Row]):
+class Listing(Sequence[Row], Displayable):
     table: Table
     places: Ints
     #: The ids that the text searched for is encoded to, if no one token is that text.
@@ -80,11 +81,6 @@ class Listing(Sequence[Row]):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} of the {len(self.table):,} tokens of {self.table.tokenizer.name!r}>"
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def vocabulary(source: Tokenizer | Source) -> Listing:

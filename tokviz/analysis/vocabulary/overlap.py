@@ -10,6 +10,7 @@ import numpy as np
 from tokviz.analysis.vocabulary.characters import SCRIPTS
 from tokviz.analysis.vocabulary.matching import partners
 from tokviz.analysis.vocabulary.table import Row, Table
+from tokviz.display import Displayable
 from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError, counted, quote
@@ -28,7 +29,7 @@ class ScriptOverlap:
 
 
 @dataclass(frozen=True, eq=False)
-class VocabularyComparison:
+class VocabularyComparison(Displayable):
     """`shared` is `same_id + moved`. The verdict is about using A's embeddings with B's ids."""
 
     size_a: int
@@ -139,11 +140,6 @@ class VocabularyComparison:
         return {name: getattr(self, name) for name in names} | {
             "by_script": list(map(asdict, self.by_script))
         }
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 def compare_vocabularies(a: Tokenizer | Source, b: Tokenizer | Source) -> VocabularyComparison:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tokviz.display import Displayable
 from tokviz.engine.models import Subwords
 from tokviz.engine.stages.model import char_spans
 from tokviz.errors import quote
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
 
 
-class Explanation:
+class Explanation(Displayable):
     """One word in stored form, its `tokens` and `ids`, and the `decisions` that led to them."""
 
     def __init__(self, tokenizer: "Tokenizer", word: str, subwords: Subwords | None = None) -> None:
@@ -41,11 +42,6 @@ class Explanation:
 
     def __repr__(self) -> str:
         return f"<Explanation of {quote(self.word)}: {quote(self.tokens, width=120)}>"
-
-    def _repr_html_(self) -> str:
-        from tokviz.views.notebook import to_html
-
-        return to_html(self)
 
 
 class Untouched(Explanation):

@@ -10,10 +10,9 @@ from tokviz.analysis.compare.comparison import Comparison
 from tokviz.analysis.compare.stages import StageOutput, StagePair, first_differing_stage
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.trace import Trace
-from tokviz.views.core.paging import chosen_pages
+from tokviz.views.core.paging import NOTEBOOK_PAGES, chosen_pages
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, encoding_records
-from tokviz.views.notebook import NOTEBOOK_PAGES
 
 PAGE_ROWS = 100
 EXPORT_PAGES = 50

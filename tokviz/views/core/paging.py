@@ -14,6 +14,8 @@ PART_CHARS = 2_000
 PART_TOKENS = 500
 # How far a cut may move back to fall between words.
 _WORD_CHARS = 100
+# A notebook is saved with its outputs, so it gets only the first parts of a long text.
+NOTEBOOK_PAGES = 3
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from tokviz.analysis.diagnose import Diagnosis
 from tokviz.analysis.diagnose.align_ids import align
 from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.engine.text.arrays import ints
-from tokviz.views.core.paging import Axis, chosen_pages
+from tokviz.views.core.paging import NOTEBOOK_PAGES, Axis, chosen_pages
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, token_record
-from tokviz.views.notebook import NOTEBOOK_PAGES
 
 PART_COLUMNS = 150
 _CONTEXT_CHARS = 45

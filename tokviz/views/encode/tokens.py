@@ -9,11 +9,10 @@ from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.views.core.paging import PART_TOKENS, Axis, Part, chosen_pages, cut
+from tokviz.views.core.paging import NOTEBOOK_PAGES, PART_TOKENS, Axis, Part, chosen_pages, cut
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, encoding_records, id_records
 from tokviz.views.encode.gaps import covered, find_gaps, with_gaps
-from tokviz.views.notebook import NOTEBOOK_PAGES
 
 
 def tokens_view(

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.trace import Step, Trace
-from tokviz.views.core.paging import PART_CHARS, Part
+from tokviz.views.core.paging import NOTEBOOK_PAGES, PART_CHARS, Part
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record
 from tokviz.views.encode.tokens import TokenPager
-from tokviz.views.notebook import NOTEBOOK_PAGES
 from tokviz.views.trace.explained import NOTEBOOK_BYTES, with_explanations
 from tokviz.views.trace.round_trip import compare_round_trip, is_lossless
 from tokviz.views.trace.stepper import decode_part, decoder_stage, text_stage

@@ -22,10 +22,9 @@ from tokviz.engine.explain.bpe import MergeRun
 from tokviz.engine.explain.unigram import Path
 from tokviz.engine.models.wordpiece import Lookup
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.views.core.paging import chosen_pages
+from tokviz.views.core.paging import NOTEBOOK_PAGES, chosen_pages
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, spelled, token_record
-from tokviz.views.notebook import NOTEBOOK_PAGES
 
 # What fits across a page: starting symbols, characters of a lattice, and matches of WordPiece.
 _PART_SYMBOLS, _PART_CHARS, _PART_MATCHES = 26, 16, 6
