@@ -19,7 +19,7 @@ survey. A *broad* cause fits other faults too, and so comes later in a tie.
 """
 _FOOT = """
 To add a cause, write one function in `tokviz/analysis/diagnose/causes/` and a fault for it in
-`tests/analysis/diagnose/other_side.py`. `python scripts/write_causes_page.py` writes this page.
+`tests/support/other_side.py`. `python scripts/write_causes_page.py` writes this page.
 """
 
 

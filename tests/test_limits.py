@@ -77,7 +77,7 @@ def cli(path, text):
 
 
 def app(path, text):
-    from tests.apptest import open_page, shown_text
+    from tests.support.apptest import open_page, shown_text
     from tokviz.errors import TokvizError
     from tokviz.ui.session.cache import share
     from tokviz.ui.session.startup import starting_workspace

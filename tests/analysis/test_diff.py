@@ -6,8 +6,8 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.engine.judge import ask_version_1
 from tests.support import hub_file, outside_file
+from tests.support.reference import ask_version_1
 from tokviz.formats.json.paths import parse_path, value_at
 
 

@@ -6,9 +6,8 @@ import tokenizers
 from hypothesis import given, settings
 
 import tokviz
-from tests.engine import generated
-from tests.engine.judge import attempt
-from tests.support import hub_file
+from tests.support import generated, hub_file
+from tests.support.reference import attempt
 from tokviz.analysis.reachability.search import reach, unreachable_tokens
 
 LOWERCASE = {"type": "Lowercase"}

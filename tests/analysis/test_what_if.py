@@ -6,8 +6,8 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.engine.judge import ask_version_1, assert_same_encoding
 from tests.support import ROOT, hub_file
+from tests.support.reference import ask_version_1, assert_same_encoding
 from tokviz.analysis.what_if import MERGES, apply_edits, merge_count, switches, with_option
 
 TEXT = "Héllo,  unbelievable 123 東京 [MASK] <s>"

@@ -8,8 +8,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests import hostile
-from tests.hostile import BAIT, HTML, MARKDOWN, NAME, TEXT
+from tests.support import hostile
+from tests.support.hostile import BAIT, HTML, MARKDOWN, NAME, TEXT
 from tokviz.ui.shell.navigation import PAGES
 
 # Locators see into components, which `querySelector` does not.

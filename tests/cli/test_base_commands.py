@@ -5,13 +5,11 @@ import subprocess
 import sys
 
 import pytest
-import tokenizers
-from click.testing import CliRunner
 from rich.cells import cell_len
 
 from tests.support import DATA, ROOT
-from tokviz.cli import COMMANDS, main
-from tokviz.formats.sources.resolve import read_sample
+from tests.support.cli import HOSTILE, reference, run
+from tokviz.cli import COMMANDS
 
 FIELDS = [
     "ids",
@@ -23,16 +21,6 @@ FIELDS = [
     "attention_mask",
     "special_tokens_mask",
 ]
-HOSTILE = "a\x1b[31m\x1b]0;title\x07\x9b\u202e\rb [bold]:smile:"
-
-
-def run(*args, input=None, **env):
-    env = {"NO_COLOR": None, "FORCE_COLOR": None, "TERM": "xterm-256color", "COLUMNS": "80", **env}
-    return CliRunner().invoke(main, list(map(str, args)), input=input, env=env, catch_exceptions=False)
-
-
-def judge(name):
-    return tokenizers.Tokenizer.from_buffer(read_sample(name).data)
 
 
 def fields(encoding):
@@ -52,7 +40,7 @@ def fields(encoding):
     ],
 )
 def test_json_has_the_librarys_fields(args, arguments):
-    expected = fields(judge("wordpiece").encode(**arguments))
+    expected = fields(reference("wordpiece").encode(**arguments))
     assert json.loads(run("encode", "--json", "wordpiece", *args).stdout) == {
         "version": 1,
         **expected,
@@ -62,7 +50,7 @@ def test_json_has_the_librarys_fields(args, arguments):
 
 
 def test_set_changes_the_tokenizer_and_overflow_is_listed():
-    library = judge("wordpiece")
+    library = reference("wordpiece")
     library.enable_truncation(4)
     setting = 'truncation={"max_length": 9, "strategy": "LongestFirst", "stride": 0}'
     printed = run(
@@ -85,7 +73,7 @@ def test_a_file_and_a_pipe_are_read_byte_for_byte(tmp_path):
     (tmp_path / "text").write_bytes(text.encode())
     from_file = run("encode", "byte-bpe", "--ids", "--file", tmp_path / "text").stdout
     assert from_file == run("encode", "byte-bpe", "--ids", input=text.encode()).stdout
-    assert list(map(int, from_file.split())) == judge("byte-bpe").encode(text).ids
+    assert list(map(int, from_file.split())) == reference("byte-bpe").encode(text).ids
     assert run("decode", "byte-bpe", "--raw", input=from_file).stdout_bytes == text.encode()
 
 
@@ -97,7 +85,7 @@ def test_notices_stay_out_of_the_json():
 
 def test_decode_names_the_ids_that_it_skips():
     printed = run("decode", "wordpiece-opcodes", "[75,", "99999,", "72]", "--json")
-    assert json.loads(printed.stdout)["text"] == judge("wordpiece-opcodes").decode([75, 99999, 72])
+    assert json.loads(printed.stdout)["text"] == reference("wordpiece-opcodes").decode([75, 99999, 72])
     assert "[99999]" in printed.stderr
 
 

@@ -4,8 +4,8 @@ import pytest
 import tokenizers
 from click.testing import CliRunner
 
-from tests.damage import SOUND
 from tests.support import DATA
+from tests.support.damage import SOUND
 from tokviz.cli import main
 
 

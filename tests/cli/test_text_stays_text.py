@@ -5,8 +5,8 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from tests import hostile
-from tests.hostile import ESCAPES, NAME, TEXT
+from tests.support import hostile
+from tests.support.hostile import ESCAPES, NAME, TEXT
 from tokviz.cli import COMMANDS, main
 
 IDS = " ".join(map(str, hostile.ids(TEXT)))

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from tests.engine import sweeps
-from tests.engine.sweeps import judged, split
-from tests.support import hub_file, python_with_tokenizers_1
+from tests.support import hub_file, python_with_tokenizers_1, sweeps
+from tests.support.sweeps import judged, split
 
 each_format = pytest.mark.parametrize("format", ["1.0", "2.0"])
 

@@ -1,7 +1,6 @@
 """An explanation ends in the library's tokens, and its decisions are the ones that lead there."""
 
 import itertools
-import json
 import math
 
 import pytest
@@ -9,21 +8,13 @@ import tokenizers
 from hypothesis import assume, given, settings
 
 import tokviz
-from tests.engine import generated
-from tests.engine.judge import ask_version_1, attempt
-from tests.engine.test_generated_pipelines import load_both, seeded
-from tests.support import ROOT, hub_file
+from tests.support import ROOT, generated, hub_file
+from tests.support.builders import bpe, build
+from tests.support.generated import load_both, seeded
+from tests.support.reference import ask_version_1, attempt
 from tokviz.engine.explain import explain_word
 
 TEXT = "Héllo, unbelievable tokenizers! 東京 🤗 مرحبا ½ aaaaa"
-
-
-def build(model, **stages):
-    return tokviz.load(json.dumps({"version": "1.0", "model": model, **stages}).encode())
-
-
-def bpe(tokens, merges, **options):
-    return build({"type": "BPE", "vocab": {t: i for i, t in enumerate(tokens)}, "merges": merges, **options})
 
 
 def replay_merges(explanation):

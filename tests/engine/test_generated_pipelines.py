@@ -1,16 +1,16 @@
 """Generated pipelines, crossed with generated text, give exactly what the library gives."""
 
 import json
-import os
 
 import pytest
 import tokenizers
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tokviz
-from tests.engine import generated
-from tests.engine.judge import (
+from tests.support import generated
+from tests.support.generated import EXAMPLES, load_both, seeded
+from tests.support.reference import (
     ask_version_1,
     assert_same_as_version_1,
     assert_same_decoding,
@@ -19,23 +19,9 @@ from tests.engine.judge import (
     attempt,
 )
 
-EXAMPLES = int(os.environ.get("TOKVIZ_EXAMPLES", "500"))
-seeded = settings(
-    max_examples=EXAMPLES, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
-)
 texts = generated.texts
 inputs = st.tuples(texts, st.none() | texts, st.booleans())
 split_inputs = st.tuples(st.lists(texts, max_size=3), st.none() | st.lists(texts, max_size=2), st.booleans())
-
-
-def load_both(config):
-    source = json.dumps(config)
-    library = attempt(lambda: tokenizers.Tokenizer.from_str(source))
-    assume(library is not None)
-    tok = tokviz.load(source.encode())
-    forms = [(form, tok.added.by_id[id].normalized) for id, form in tok.added.forms.items()]
-    assume(len(set(forms)) == len(forms))  # of two equal forms the library picks one at random
-    return tok, library
 
 
 @seeded

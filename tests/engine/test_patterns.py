@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import tokenizers
 
-from tests.engine import sweeps
-from tests.engine.sweeps import GPT2, LLAMA3, O200K, judged
+from tests.support import sweeps
+from tests.support.sweeps import GPT2, LLAMA3, O200K, judged
 from tokviz import TokvizError, limits
 from tokviz.engine.patterns import Pattern, cost, search
 from tokviz.engine.patterns.oniguruma import Oniguruma

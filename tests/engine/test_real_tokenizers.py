@@ -6,7 +6,8 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.engine.judge import (
+from tests.support import DATA, HUB_IDS, hub_file, outside_file
+from tests.support.reference import (
     TEXTS,
     ask_version_1,
     assert_same_as_version_1,
@@ -14,7 +15,6 @@ from tests.engine.judge import (
     assert_same_steps,
     attempt,
 )
-from tests.support import DATA, HUB_IDS, hub_file, outside_file
 
 LOADABLE = [
     *("bora", "clip", "dna", "falcon", "latex", "longcat-split", "midi", "minimal-unigram", "nmt"),

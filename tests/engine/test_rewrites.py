@@ -7,9 +7,8 @@ import struct
 import pytest
 from tokenizers import PreTokenizedString, normalizers, pre_tokenizers
 
-from tests.engine import sweeps
-from tests.engine.sweeps import charsmap, judged, random_texts
-from tests.support import DATA, hub_file
+from tests.support import DATA, hub_file, sweeps
+from tests.support.sweeps import charsmap, judged, random_texts
 from tokviz import TokvizError
 from tokviz.engine.stages.charsmap import Charsmap
 from tokviz.engine.unicode import char_class, lowercase, normal_form

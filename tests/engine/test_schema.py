@@ -6,9 +6,9 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.damage import SOUND, added, damaged, step
 from tests.support import python_with_tokenizers_1
-from tests.verdicts import verdicts
+from tests.support.damage import SOUND, added, damaged, step
+from tests.support.verdicts import verdicts
 from tokviz.engine.pipeline_parts import find_load_errors
 
 

@@ -7,8 +7,8 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.engine.judge import TEXTS, assert_same_encoding
 from tests.support import DATA, hub_file
+from tests.support.reference import TEXTS, assert_same_encoding
 from tokviz import TokvizError
 
 WORDS = {"type": "WordLevel", "vocab": {"<unk>": 0, "a": 1, "b": 2, "▁a": 3}, "unk_token": "<unk>"}

@@ -1,24 +1,12 @@
-import base64
-import json
-import random
 import tracemalloc
-import zlib
 
 import pytest
 
 from tests.released.stored import STORED, STORED_CODE
+from tests.support.share import code_of, noise
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
 from tokviz.formats.share import Link, Place, Selection, pack, unpack
-
-
-def code_of(content):
-    data = content if isinstance(content, bytes) else json.dumps(content).encode()
-    return "1." + base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
-
-
-def noise(size):
-    return random.Random(0).randbytes(size // 2).hex()
 
 
 def test_a_stored_version_1_link_opens_whole():

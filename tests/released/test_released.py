@@ -3,9 +3,9 @@
 import pytest
 
 import tokviz
-from tests.apptest import open_page
 from tests.released import interface
 from tests.released.stored import FOLDER, GOLDEN_FILE, STORED, STORED_CODE
+from tests.support.apptest import open_page
 from tokviz.formats.share import PARAMETER, unpack
 
 

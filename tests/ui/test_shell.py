@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.apptest import open_page, shown_text
 from tests.support import ROOT
+from tests.support.apptest import open_page, shown_text
 
 HEAD = "import streamlit as st\nfrom tokviz.ui.widgets import safe, state\n"
 SHOW_IDS = """

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 import tokviz
-from tests.damage import BYTE_LEVEL, METASPACE, SOUND, damaged, step, template
 from tests.support import python_with_tokenizers_1
-from tests.verdicts import verdicts
+from tests.support.damage import BYTE_LEVEL, METASPACE, SOUND, damaged, step, template
+from tests.support.verdicts import verdicts
 from tokviz.analysis.check import RULES, Checker
 from tokviz.analysis.check.context import RuleContext
 

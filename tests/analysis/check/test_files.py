@@ -8,9 +8,9 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.damage import SOUND, added, numbered, step
 from tests.support import DATA, HUB_IDS, ROOT, hub_file, outside_file
-from tests.verdicts import verdicts
+from tests.support.damage import SOUND, added, numbered, step
+from tests.support.verdicts import verdicts
 from tokviz.analysis.check import Checker
 
 BROKEN = DATA / "starter" / "bpe-broken.txt"

@@ -7,7 +7,7 @@ import pytest
 
 import tokviz
 from scripts.write_rules_page import PAGE, page
-from tests.damage import (
+from tests.support.damage import (
     BYTE_LEVEL,
     BYTES,
     METASPACE,
@@ -19,7 +19,7 @@ from tests.damage import (
     step,
     template,
 )
-from tests.verdicts import verdicts
+from tests.support.verdicts import verdicts
 from tokviz.analysis.check import RULES, Checker
 from tokviz.analysis.check.rule import EXAMPLE_BASE
 from tokviz.engine.text.byte_level import ALPHABET

@@ -7,8 +7,8 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.analysis.diagnose.other_side import FAULTS, Side
 from tests.support import DATA, ROOT, hub_file, outside_file, python_with_tokenizers_1
+from tests.support.other_side import FAULTS, Side
 from tokviz.analysis.diagnose.causes import CAUSES
 
 CASES = [json.loads(line) for line in (DATA / "mismatch" / "cases.jsonl").read_text().splitlines()]

@@ -6,10 +6,10 @@ import pytest
 import tokenizers
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from tokenizers.pre_tokenizers import ByteLevel
 
 import tokviz
 from tests.support import ROOT
+from tests.support.builders import trained_by_the_library
 from tokviz import limits
 from tokviz.analysis.learn.training import train
 from tokviz.errors import LimitError
@@ -18,16 +18,6 @@ TEXTS = st.lists(
     st.sampled_from(["a", "a", "b", "ab", "aaa", " ", " ", "\n", "é", "東", "🤗", "'s", "1"]), max_size=60
 )
 seeded = settings(max_examples=120, derandomize=True, deadline=None)
-
-
-def trained_by_the_library(text, merges):
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())
-    tokenizer.pre_tokenizer = ByteLevel(add_prefix_space=False)
-    trainer = tokenizers.trainers.BpeTrainer(
-        vocab_size=256 + merges, min_frequency=2, initial_alphabet=ByteLevel.alphabet(), show_progress=False
-    )
-    tokenizer.train_from_iterator([text], trainer)
-    return tokenizer
 
 
 def assert_as_the_library(text, merges):

@@ -3,8 +3,8 @@ import json
 import tokenizers
 from playwright.sync_api import expect
 
-from tests.damage import SOUND, added
 from tests.support import hub_file
+from tests.support.damage import SOUND, added
 
 
 def test_a_file_that_does_not_load_is_one_click_from_its_repair(app):

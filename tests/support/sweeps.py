@@ -36,7 +36,7 @@ O200K = (
 
 def run(python, function, *arguments):
     """Call a function of this module in another interpreter."""
-    command = [python, "-m", "tests.engine.sweeps"]
+    command = [python, "-m", "tests.support.sweeps"]
     call = json.dumps([function.__name__, arguments])
     done = subprocess.run(command, input=call, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

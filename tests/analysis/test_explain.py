@@ -6,11 +6,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tokviz
-from tests.engine import generated
-from tests.engine.judge import attempt
-from tests.engine.test_explain import bpe, build
-from tests.engine.test_generated_pipelines import load_both, seeded
-from tests.support import hub_file
+from tests.support import generated, hub_file
+from tests.support.builders import bpe, build
+from tests.support.generated import load_both, seeded
+from tests.support.reference import attempt
 
 
 @pytest.fixture(scope="module")

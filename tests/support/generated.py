@@ -1,9 +1,15 @@
 """Hypothesis strategies for whole tokenizer.json files, and for texts that exercise them."""
 
+import json
+import os
 import random
 
+import tokenizers
+from hypothesis import HealthCheck, assume, settings
 from hypothesis import strategies as st
 
+import tokviz
+from tests.support.reference import attempt
 from tokviz.engine.text.byte_level import ALPHABET, GPT2_PATTERN
 
 FRAGMENTS = [
@@ -235,3 +241,21 @@ configs = st.fixed_dictionaries(
         "model": models,
     }
 )
+
+
+EXAMPLES = int(os.environ.get("TOKVIZ_EXAMPLES", "500"))
+
+
+seeded = settings(
+    max_examples=EXAMPLES, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+
+
+def load_both(config):
+    source = json.dumps(config)
+    library = attempt(lambda: tokenizers.Tokenizer.from_str(source))
+    assume(library is not None)
+    tok = tokviz.load(source.encode())
+    forms = [(form, tok.added.by_id[id].normalized) for id, form in tok.added.forms.items()]
+    assume(len(set(forms)) == len(forms))  # of two equal forms the library picks one at random
+    return tok, library

@@ -2,8 +2,8 @@ import pytest
 import tokenizers
 from playwright.sync_api import expect
 
-from tests.formats.test_share import code_of, noise
 from tests.support import ROOT, hub_file
+from tests.support.share import code_of, noise
 from tokviz import limits
 from tokviz.formats.share import unpack
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.cli.test_base_commands import HOSTILE, judge, run
+from tests.support.cli import HOSTILE, reference, run
 
 SAMPLES = ["byte-bpe", "sentencepiece-bpe", "wordpiece", "unigram", "wordlevel-stories"]
 TEXT = "Héllo unbelievable 東京"
@@ -14,12 +14,12 @@ TEXT = "Héllo unbelievable 東京"
 def test_every_word_ends_in_the_librarys_ids(name):
     explanations = json.loads(run("trace", name, TEXT, "--explain", "--json").stdout)["explanations"]
     ids = [id for explanation in explanations for id in explanation["ids"]]
-    assert ids == judge(name).encode(TEXT, add_special_tokens=False).ids
+    assert ids == reference(name).encode(TEXT, add_special_tokens=False).ids
     assert any(explanation["decisions"] for explanation in explanations)
 
 
 def test_one_word_is_explained_unasked():
-    merges = json.loads(judge("byte-bpe").to_str())["model"]["merges"]
+    merges = json.loads(reference("byte-bpe").to_str())["model"]["merges"]
     printed = " ".join(run("trace", "byte-bpe", TEXT).stdout.split())
     assert f"rank {merges.index(['l', 'e'])} l + e beats u + n ({merges.index(['u', 'n'])})" in printed
 

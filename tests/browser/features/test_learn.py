@@ -4,20 +4,10 @@ import pytest
 import tokenizers
 from playwright.sync_api import expect
 
-from tests.analysis.test_bpe_training import trained_by_the_library
 from tests.browser.contrast import assert_readable
 from tests.support import ROOT
-
-LESSONS = (
-    "Why subwords",
-    "Bytes and Ġ",
-    "BPE",
-    "Train BPE",
-    "WordPiece",
-    "Unigram",
-    "Special tokens",
-    "Word labels",
-)
+from tests.support.builders import trained_by_the_library
+from tests.support.lessons import LESSONS
 
 
 def library(sample):

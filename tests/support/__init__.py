@@ -4,9 +4,7 @@ import functools
 import os
 from pathlib import Path
 
-import pytest
-
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 
 HUB_IDS = [
@@ -26,6 +24,8 @@ HUB_IDS = [
 
 def unavailable(reason):
     """Skip the test, except in CI, where everything must be there."""
+    import pytest  # The second environment imports this package and has no pytest.
+
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 

@@ -9,8 +9,8 @@ import weakref
 import pytest
 
 import tokviz
-from tests.apptest import open_page
 from tests.support import ROOT, hub_file
+from tests.support.apptest import open_page
 from tokviz import limits
 from tokviz.ui.session import state, workspace
 from tokviz.ui.session.cache import Cache, share

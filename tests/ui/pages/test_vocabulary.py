@@ -1,4 +1,4 @@
-from tests.apptest import open_page, shown_text
+from tests.support.apptest import open_page, shown_text
 from tokviz.analysis.vocabulary.query import Query
 
 

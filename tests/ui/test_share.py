@@ -1,12 +1,12 @@
-"""Links opened without a browser. tests/browser/test_sharing.py makes them with the Share button."""
+"""Links opened without a browser. tests/browser/features/test_share.py makes them with the Share button."""
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tests.apptest import _script, shown_text
-from tests.formats.test_share import code_of
 from tests.released.stored import STORED, STORED_CODE
 from tests.support import ROOT
+from tests.support.apptest import _script, shown_text
+from tests.support.share import code_of
 from tokviz.errors import TokvizError
 from tokviz.formats.sources.files import RawFile
 from tokviz.formats.sources.resolve import read_sample
