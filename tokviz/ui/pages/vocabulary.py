@@ -19,8 +19,7 @@ from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.shell.guard import guard, guarded_fragment
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.acts import take_act
-from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
 from tokviz.views.vocabulary import charts
 from tokviz.views.vocabulary.table import (
@@ -114,7 +113,7 @@ def _act(at: _Browsing, table: Table) -> None:
     if space.token_id is not None and (arrival or space.token_id != at.token_id):
         _arrive(at, table, space.token_id)
     arrival.clear()
-    match take_act(_TABLE) or take_act(_CARD):
+    match take_event(_TABLE) or take_event(_CARD):
         case ("pick", int(id)):
             space.token_id = at.token_id = id
             at.pane = _PANES[1]

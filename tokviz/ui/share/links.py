@@ -24,7 +24,7 @@ from tokviz.formats.sources.resolve import samples
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Options, Origin, Side
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.bridge import set_view_state, view_state
+from tokviz.ui.widgets.bridge import set_view_state, view_state, views_on_screen
 from tokviz.ui.widgets.editor import set_text
 
 _LENGTHS = ("truncation", "padding")
@@ -53,9 +53,7 @@ def capture() -> Link:
         sections={
             key: title for key, title in session.get("sections", {}).items() if f"sections-{key}" in session
         },
-        views={
-            key: place for key in _on_screen(r"view-(?!memory-)\w+-") if (place := _place(key)) != Place()
-        },
+        views={key: place for key in views_on_screen() if (place := _place(key)) != Place()},
         choices=space.choices,
         search=_search() if session["page"] == "vocabulary" and "browsing" in session else {},
     )

@@ -1,16 +1,18 @@
-"""Draws a `View` in the app, and carries its state and events back to Python.
+"""Draws a `View` in the app, and carries its state and events from the browser to Python.
 
-    view = build(text, page=view_state("result").get("page", 0))
-    if event := show(view, key="result"):
-        ...
+    match take_event("result"):
+        case ("open", int(index)):
+            ...
+    show(build(text, page=view_state("result").get("page", 0)), key="result")
 
-State and events come from the browser: check a value before using it as an index.
+State lasts, such as the chosen step. An event happens once, such as a click on a row. Both can be read
+before the view is drawn. Both come from the browser, so check a value before using it as an index.
 """
 
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -20,9 +22,8 @@ from tokviz.views.core.bundle import bundle
 from tokviz.views.core.view import View
 
 
-@dataclass(frozen=True)
-class Event:
-    """What a script passed to `view.emit`."""
+class Event(NamedTuple):
+    """The arguments that a script passed to `view.emit`."""
 
     name: str
     value: Any
@@ -30,23 +31,30 @@ class Event:
 
 @dataclass
 class _Memory:
-    """Kept under a plain key, as Streamlit forgets a component's own state on a page switch."""
+    """What Python remembers about one view. Streamlit forgets a component's own state on a page switch."""
 
+    #: The Streamlit key under which the view was last drawn.
+    widget: str = ""
     state: dict[str, Any] = field(default_factory=dict)
     revision: int = 0
-    #: The revision in which Python last set each entry, so that a message on its way does not undo that.
+    #: The revision in which Python last set each state entry. An older message cannot undo that change.
     changed_at: dict[str, int] = field(default_factory=dict)
+    #: The latest event that the page has not taken yet.
+    event: Event | None = None
+    #: The token whose card the reader asked for. `show` handles this event itself, for every view.
+    card_request: object = None
 
 
-def show(view: View, *, key: str, cards_of: str | None = None) -> Event | None:
-    """Draw the view, and return the event that caused this run, if it came from the view.
+def show(view: View, *, key: str, cards_of: str | None = None) -> None:
+    """Draw the view.
 
-    With `cards_of`, the name of the entry whose tokens are on show, a click on a token opens its card.
+    `cards_of` names the entry whose tokens are shown. If it is given, a click on a token opens its card.
     """
     kind = view.kind.removesuffix("/view").replace("/", "_")
-    memory, widget = _memory(key), f"view-{kind}-{key}"
+    memory = _memory(key)
+    memory.widget = widget = f"view-{kind}-{key}"
     mount = component(f"view_{kind}", js=_script(view.kind), css=bundle(view.kind).css)
-    result = mount(
+    mount(
         key=widget,
         data={
             "json": view.to_json(),
@@ -55,27 +63,26 @@ def show(view: View, *, key: str, cards_of: str | None = None) -> Event | None:
             "revision": memory.revision,
             "changedAt": memory.changed_at,
         },
-        on_state_change=lambda: _receive(memory, st.session_state[widget].get("state")),
-        on_event_change=lambda: None,
+        on_state_change=lambda: _receive_state(memory, st.session_state[widget].get("state")),
+        on_event_change=lambda: _receive_event(memory, st.session_state[widget].get("event")),
     )
-    match result.get("event"):
-        case {"name": "open_token", "value": {"id": int(token_id), "side": "b"}}:
-            state.workspace().swap()  # the Vocabulary page shows A
-            state.go_to("vocabulary", token_id=token_id)
-        case {"name": "open_token", "value": {"id": int(token_id)}}:
-            state.go_to("vocabulary", tokenizer=cards_of, token_id=token_id)
-        case dict(event):
-            return Event(str(event.get("name")), event.get("value"))
-    return None
+    _open_requested_card(memory, cards_of)
+
+
+def take_event(key: str) -> Event | None:
+    """Return the view's latest event and forget it. Call this before or after `show`."""
+    memory = _memory(key)
+    event, memory.event = memory.event, None
+    return event
 
 
 def view_state(key: str) -> Mapping[str, Any]:
-    """The script's `view.state`. It can be read before `show`, to build the payload that it asks for."""
+    """Return the script's `view.state`. Call this before `show` to build the payload that it asks for."""
     return _memory(key).state
 
 
 def set_view_state(key: str, **changes: Any) -> None:
-    """Change the script's `view.state`, from the next `show` on."""
+    """Change the script's `view.state`. The script gets the change with the next `show`."""
     memory = _memory(key)
     for name, value in changes.items():
         if memory.state.get(name) != value:
@@ -83,16 +90,44 @@ def set_view_state(key: str, **changes: Any) -> None:
             memory.state[name], memory.changed_at[name] = value, memory.revision
 
 
+def views_on_screen() -> list[str]:
+    """Return the sorted keys of the views that the visitor can see now."""
+    # Streamlit keeps a widget's key only while the widget is drawn.
+    return sorted(key for key, memory in _memories().items() if memory.widget in st.session_state)
+
+
+def _memories() -> dict[str, _Memory]:
+    memories: dict[str, _Memory] = st.session_state.setdefault("view-memory-by-key", {})
+    return memories
+
+
 def _memory(key: str) -> _Memory:
-    memory: _Memory = st.session_state.setdefault(f"view-memory-{key}", _Memory())
-    return memory
+    return _memories().setdefault(key, _Memory())
 
 
-def _receive(memory: _Memory, message: object) -> None:
+def _receive_state(memory: _Memory, message: object) -> None:
     match message:
         case {"state": dict(sent), "revision": int(seen)}:
             unseen = {name: memory.state.get(name) for name, at in memory.changed_at.items() if at > seen}
             memory.state = {**sent, **unseen}
+
+
+def _receive_event(memory: _Memory, message: object) -> None:
+    match message:
+        case {"name": "open_token", "value": token}:
+            memory.card_request = token
+        case {"name": str(name), **rest}:
+            memory.event = Event(name, rest.get("value"))
+
+
+def _open_requested_card(memory: _Memory, cards_of: str | None) -> None:
+    request, memory.card_request = memory.card_request, None
+    match request:
+        case {"id": int(token_id), "side": "b"}:
+            state.workspace().swap()  # the Vocabulary page shows tokenizer A
+            state.go_to("vocabulary", token_id=token_id)
+        case {"id": int(token_id)}:
+            state.go_to("vocabulary", tokenizer=cards_of, token_id=token_id)
 
 
 @functools.cache

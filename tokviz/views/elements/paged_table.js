@@ -2,16 +2,12 @@
 import { tokenChip } from "./token_chip.js";
 import { button, el, number, pager, reveal, roving } from "../core/core.js";
 
-// Ask Python for something. It reads `act` before it draws, so the answer takes one run.
-// The number tells a second click from the first.
-export const act = (view, name, value) => view.send({ act: [name, value, Math.random()] });
-
 // Outside a strip nothing else sets a chip's direction, and an Arabic word starts on the right.
 export const loneChip = (token, options = { ids: false, echo: true }) => el("bdi", {}, tokenChip(token, options));
 
 export function filterButtons(data, view) {
   return Object.entries(data.filters).map(([name, label]) =>
-    button(`${label} ✕`, () => act(view, "drop", name), { "aria-pressed": "true", "aria-label": `Drop the filter ${label}` }),
+    button(`${label} ✕`, () => view.emit("drop", name), { "aria-pressed": "true", "aria-label": `Drop the filter ${label}` }),
   );
 }
 
@@ -42,7 +38,7 @@ export function rowsBox(data, view, label, head, rows, empty) {
 export function rowsPager(data, view) {
   const label = `${number(data.first + 1)}–${number(data.first + data.rows.length)}`;
   if (!view.live) return data.pages > 1 && el("span", { class: "muted end" }, `Only rows ${label} are included here.`);
-  const node = pager(data.page, data.pages, label, (page) => act(view, "page", page));
+  const node = pager(data.page, data.pages, label, (page) => view.emit("page", page));
   node?.classList.add("end");
   node?.querySelector("input").setAttribute("aria-label", "Part of the table");
   return node;

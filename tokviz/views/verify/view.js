@@ -1,6 +1,6 @@
 // A golden file's cases: pass or fail, with the cause of each failure.
 import { button, el, number } from "../core/core.js";
-import { act, row, rowsBox, rowsPager } from "../elements/paged_table.js";
+import { row, rowsBox, rowsPager } from "../elements/paged_table.js";
 import { isolated } from "../elements/text.js";
 
 const STATUS = { pass: "✓ pass", fail: "✕ fail", decoded: "– decoded" };
@@ -13,14 +13,14 @@ function caseRow(each, data, view) {
     el("td", { class: "form" }, each.text ? isolated(each.text) : el("span", { class: "muted" }, each.opens ? "(empty)" : "(no text)")),
     data.failures && el("td", { class: "why", dir: "ltr" }, each.cause && [el("b", {}, each.cause), " ", each.message]),
   ];
-  return row(view, { "data-status": each.status }, cells, each.opens && (() => act(view, "open", each.index)));
+  return row(view, { "data-status": each.status }, cells, each.opens && (() => view.emit("open", each.index)));
 }
 
 export function render(given, view) {
   const data = { ...given, failures: given.rows.some((each) => each.cause) };
   const label = ([name, size]) => `${name}: ${number(size)}`;
   const groups = data.groups.map((group) =>
-    view.live ? button(label(group), () => act(view, "group", group[0]), { "aria-pressed": String(group[0] === data.group) }) : el("span", {}, label(group)),
+    view.live ? button(label(group), () => view.emit("group", group[0]), { "aria-pressed": String(group[0] === data.group) }) : el("span", {}, label(group)),
   );
   const head = [
     el("th", { scope: "col", class: "number case" }, "Case"),

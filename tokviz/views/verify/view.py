@@ -13,7 +13,7 @@ ALL = "all"
 
 
 def verification_view(result: Verification, *, group: str = ALL, page: int = 0, heading: bool = True) -> View:
-    """Failures come first. It acts with "group", "page", and "open" with the index of a case."""
+    """Failures come first. The script emits "group", "page", and "open" with the index of a case."""
     rows = [(index, case) for index, case in enumerate(result.cases) if group in (ALL, case.group)]
     rows.sort(key=lambda row: row[1].status != "fail")
     pages = max(-(-len(rows) // _ROWS), 1)

@@ -2,7 +2,7 @@
 import { formToggle } from "../elements/token_chip.js";
 import { button, count, el, number, roving } from "../core/core.js";
 import { mergeTree, standing } from "../explain/model/merge_tree.js";
-import { act, loneChip } from "../elements/paged_table.js";
+import { loneChip } from "../elements/paged_table.js";
 import { codePoint, isolated } from "../elements/text.js";
 
 const VERDICTS = { reached: ["Reachable", "good"], unreachable: ["Unreachable", "bad"], "none found": ["No text found", ""] };
@@ -45,14 +45,14 @@ function characters(data, view) {
 
 function tree({ tree, token }, view) {
   if (!tree) return null;
-  const onPick = view.live ? (step) => act(view, "pick", tree.nodes[tree.leaves + step].id) : undefined;
+  const onPick = view.live ? (step) => view.emit("pick", tree.nodes[tree.leaves + step].id) : undefined;
   const roots = standing(tree);
   const stops = roots.length > 1 && el("p", { class: "muted" }, `Merging its symbols stops at ${roots.length} tokens, short of id ${token.id}.`);
   return section("Merge tree", mergeTree(tree, { stored: view.state.stored ?? false, onPick }), stops);
 }
 
 function relatives(title, tokens, total, view) {
-  const onClick = view.live ? (token) => act(view, "pick", token.id) : undefined;
+  const onClick = view.live ? (token) => view.emit("pick", token.id) : undefined;
   // "the" and "##the" read alike, so a prefix or suffix is always shown.
   const hasAffix = (token) => token.stored !== token.text && token.stored.includes(token.text);
   const chips = tokens.map((token) => loneChip(token, { onClick, stored: view.state.stored || hasAffix(token) }));
@@ -68,7 +68,7 @@ export function render(data, view) {
     { class: "token-card", "aria-label": `Token ${data.token.id}`, "data-card-id": data.token.id },
     heading(data),
     el("p", { class: `reach ${tone}` }, el("b", {}, `${verdict}. `), data.reach.reason),
-    el("div", { class: "bar" }, view.live && data.has_text && button("Open in the stepper", () => act(view, "step", true), { class: "button primary" }), formToggle(view)),
+    el("div", { class: "bar" }, view.live && data.has_text && button("Open in the stepper", () => view.emit("step", true), { class: "button primary" }), formToggle(view)),
     tree(data, view),
     characters(data, view),
     relatives("Case and spacing variants", data.variants, data.variants.length, view),

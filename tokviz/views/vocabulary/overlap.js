@@ -1,6 +1,6 @@
 // The tokens that two vocabularies share or do not, a group and a page at a time.
 import { choice, el, number } from "../core/core.js";
-import { act, filterButtons, loneChip, row, rowsBox, rowsPager } from "../elements/paged_table.js";
+import { filterButtons, loneChip, row, rowsBox, rowsPager } from "../elements/paged_table.js";
 import { isolated } from "../elements/text.js";
 
 const HEAD = [["Token"], ["Stored in A"], ["Id in A", "number"], ["Id in B", "number"], ["Stored in B", "apart"], ["Script"]];
@@ -12,13 +12,13 @@ function pairRow([a, b], view) {
   const stored = (side, name) => el("td", { class: `form ${name}`, title: side?.stored }, side && isolated(side.stored));
   const id = (side) => el("td", { class: side ? "number" : "number muted" }, side ? String(side.id) : "–");
   const cells = [el("td", {}, loneChip(shown)), stored(a, ""), id(a), id(b), stored(b, "apart"), el("td", {}, token.script)];
-  return row(view, { "data-token-id": token.id }, cells, () => act(view, a ? "open_a" : "open_b", token.id));
+  return row(view, { "data-token-id": token.id }, cells, () => view.emit(a ? "open_a" : "open_b", token.id));
 }
 
 export function render(data, view) {
   const labels = Object.fromEntries(Object.entries(data.groups).map(([name, [label, size]]) => [name, `${label}: ${number(size)}`]));
   const groups = view.live
-    ? choice("Group of tokens", labels, data.group, (group) => act(view, "group", group))
+    ? choice("Group of tokens", labels, data.group, (group) => view.emit("group", group))
     : Object.entries(labels).map(([name, label]) => el(name === data.group ? "b" : "span", { class: "group" }, label));
   const head = HEAD.map(([label, name]) => el("th", { scope: "col", class: name }, label));
   return [

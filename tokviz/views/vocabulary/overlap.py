@@ -30,7 +30,7 @@ def overlap_view(
     page: int = 0,
     verdict: bool = True,
 ) -> View:
-    """One page of a group. In the app it sends `act`: a group, page, token to open or filter to drop."""
+    """One page of a group. In the app its events ask for a group, page, token to open or filter to drop."""
     group = group or first_group(comparison)
     groups = _narrowed(comparison, script, text)
     in_a, in_b = groups[group]

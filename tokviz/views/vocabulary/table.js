@@ -1,7 +1,7 @@
 // A page of a vocabulary's tokens. Sorting, paging and searching happen in Python, over all of them.
 import { tokenStrip } from "../elements/token_chip.js";
 import { count, el, number } from "../core/core.js";
-import { act, filterButtons, loneChip, row, rowsBox, rowsPager } from "../elements/paged_table.js";
+import { filterButtons, loneChip, row, rowsBox, rowsPager } from "../elements/paged_table.js";
 import { isolated } from "../elements/text.js";
 
 const WEIGHTS = {
@@ -24,7 +24,7 @@ function head(data, view) {
   return columns.filter(Boolean).map(([name, label, title, width, numeric]) => {
     const order = data.sort === name && (data.descending ? "descending" : "ascending");
     const text = `${label}${order ? (data.descending ? "↓" : "↑") : ""}`;
-    const sorter = el("button", { type: "button", "data-focus": `sort-${name}`, onclick: () => act(view, "sort", name) }, text);
+    const sorter = el("button", { type: "button", "data-focus": `sort-${name}`, onclick: () => view.emit("sort", name) }, text);
     return el("th", { scope: "col", title, class: numeric && "number", style: width && `width:${width}`, "aria-sort": order }, view.live ? sorter : text);
   });
 }
@@ -42,12 +42,12 @@ function tokenRow(token, data, view) {
     data.weight && el("td", { class: "number" }, String(weight)),
   ];
   const attributes = { "data-token-id": token.id, "data-focus": `row-${token.id}`, "aria-selected": String(token.id === data.selected) };
-  return row(view, attributes, cells, () => act(view, "pick", token.id));
+  return row(view, attributes, cells, () => view.emit("pick", token.id));
 }
 
 function spelling(data, view) {
   if (!data.spelling.length) return null;
-  const onClick = view.live ? (token) => act(view, "pick", token.id) : undefined;
+  const onClick = view.live ? (token) => view.emit("pick", token.id) : undefined;
   const more = data.spelling_count > data.spelling.length && "…";
   return el(
     "div",

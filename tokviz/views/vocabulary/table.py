@@ -21,7 +21,7 @@ _SPELLING_TOKENS = 24
 def table_view(
     listing: Listing, query: Query | None = None, *, page: int = 0, selected: int | None = None
 ) -> View:
-    """One page of rows. In the app it sends `act`: a sort, a page, a token to pick or a filter to drop."""
+    """One page of rows. In the app its events ask for a sort, a page, a token to pick or a filter to drop."""
     table, query = listing.table, query or Query()
     pages = max(-(-len(listing) // PAGE_ROWS), 1)
     page = min(max(page, 0), pages - 1)
@@ -48,7 +48,7 @@ def table_view(
 
 
 def card_view(card: Card) -> View:
-    """In the app it sends `act`: a token to pick, or "step" to open its text in the stepper."""
+    """In the app its events ask for a token to pick, or "step" to open its text in the stepper."""
     table, row = card.table, card.row
     characters = [
         {"char": each.char, "hex": each.bytes.hex(" ").upper(), "name": each.name} for each in card.characters

@@ -11,8 +11,7 @@ from tokviz.ui.pages.vocabulary import table_of
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.acts import take_act
-from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
 from tokviz.views.vocabulary.charts import overlap_figure
 from tokviz.views.vocabulary.overlap import first_group, id_map_csv, overlap_view
@@ -53,7 +52,7 @@ def vocabularies() -> None:
 
 
 def _act(at: _Looking) -> None:
-    match take_act(_KEY):
+    match take_event(_KEY):
         case ("group", str(group)) if group in GROUPS:
             at.group, at.page = group, 0
         case ("page", int(page)):

@@ -15,7 +15,7 @@ from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_butt
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
 from tokviz.views.stats.charts import METRICS, cost_figure, length_figure
 from tokviz.views.stats.view import (
@@ -163,7 +163,8 @@ def _lines(at: _Looking, stats: Stats, names: list[str]) -> None:
     else:
         failed = {(line.corpus, line.line): line for each in stats.failures.values() for line in each}
         lines, empty = lines_of(list(failed.values()), at.corpus), "Decoding gives back every text exactly."
-    event = show(lines_view(lines, empty=empty), key="corpus-lines")
+    show(lines_view(lines, empty=empty), key="corpus-lines")
+    event = take_event("corpus-lines")
     if event and event.name == "open" and event.value in range(len(lines)):
         line = lines[int(event.value)]
         _open(at, line, _telling_pair(line, stats, names, failing=at.lines == _LISTS[1]), names)

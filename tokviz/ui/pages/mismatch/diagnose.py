@@ -19,7 +19,7 @@ from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Input, Options
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.bridge import set_view_state, show, view_state
+from tokviz.ui.widgets.bridge import set_view_state, show, take_event, view_state
 from tokviz.ui.widgets.editor import editor, set_text, text_input
 from tokviz.views.diagnose.view import DiagnosisViews
 from tokviz.views.trace.view import TraceViews
@@ -96,7 +96,8 @@ def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given") -> 
     views = state.remember(f"{key}-views", diagnosis, start)
     opened = st.session_state[opened_key]
     view = views.view(page=view_state(key).get("page"), opened=opened)
-    event = show(view, key=key, cards_of=state.entry().name)
+    show(view, key=key, cards_of=state.entry().name)
+    event = take_event(key)
     if event and event.name == "replay" and event.value in range(len(diagnosis.explanations)):
         st.session_state[opened_key] = None if event.value == opened else int(event.value)
         st.rerun()

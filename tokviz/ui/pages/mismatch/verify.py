@@ -13,8 +13,7 @@ from tokviz.ui.pages.mismatch.diagnose import open_case
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.acts import take_act
-from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.picker import hub_entry, take_upload
 from tokviz.views.verify.view import ALL, verification_view
 
@@ -123,7 +122,7 @@ def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: _Chosen) ->
 
 def _show(result: Verification, entry: Entry) -> None:
     at = state.remember("golden-place", result, _Looking)
-    match take_act(_KEY):
+    match take_event(_KEY):
         case ("group", str(group)):
             at.group, at.page = group, 0
         case ("page", int(page)):
