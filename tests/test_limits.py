@@ -12,6 +12,7 @@ import pytest
 
 from tests.support import DATA, ROOT
 from tokviz import limits
+from tokviz.formats.sources.bundle import Bundle
 
 CPU_SECONDS, MEMORY_BYTES = 90, 2_000_000_000
 
@@ -79,13 +80,12 @@ def cli(path, text):
 def app(path, text):
     from tests.support.apptest import open_page, shown_text
     from tokviz.errors import TokvizError
-    from tokviz.ui.session.cache import share
     from tokviz.ui.session.startup import starting_workspace
     from tokviz.ui.session.workspace import Origin
 
     space, _ = starting_workspace()
     try:
-        entry = space.add("mine", Origin("upload"), share(path.read_bytes()))
+        entry = space.add(Bundle.of("mine", path.read_bytes()), Origin("upload"))
     except TokvizError as error:
         return str(error)
     at = open_page(entries=space.entries, a=entry.name, text=text)

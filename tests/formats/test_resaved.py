@@ -6,7 +6,7 @@ import pytest
 import tokenizers
 
 import tokviz
-from tokviz.formats.sources.resolve import read_sample
+from tokviz.formats.sources.samples import read_sample
 
 TEXTS = ["Héllo, 東京 🤗", "", "two  spaces ", "the boat's 12.5 €"]
 

@@ -4,7 +4,7 @@ import tokenizers
 from click.testing import CliRunner
 
 from tokviz.cli import main
-from tokviz.formats.sources.resolve import read_sample
+from tokviz.formats.sources.samples import read_sample
 
 HOSTILE = "a\x1b[31m\x1b]0;title\x07\x9b\u202e\rb [bold]:smile:"
 

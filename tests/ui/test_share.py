@@ -8,9 +8,8 @@ from tests.support import ROOT
 from tests.support.apptest import _script, shown_text
 from tests.support.share import code_of
 from tokviz.errors import TokvizError
-from tokviz.formats.sources.files import RawFile
-from tokviz.formats.sources.resolve import read_sample
-from tokviz.ui.session.cache import share
+from tokviz.formats.sources.bundle import Bundle
+from tokviz.formats.sources.samples import read_sample
 from tokviz.ui.session.workspace import Entry, Origin
 from tokviz.ui.share import links
 
@@ -20,7 +19,7 @@ def hub(monkeypatch):
     def read_hub(hub_id):
         if "gpt2" not in hub_id:
             raise TokvizError(f"The Hub has no model {hub_id}.")
-        return RawFile(hub_id, read_sample("byte-bpe").data)
+        return Bundle.of(hub_id, read_sample("byte-bpe").data)
 
     monkeypatch.setattr(links, "read_hub", read_hub)
 
@@ -95,5 +94,5 @@ def test_places_that_do_not_exist_do_no_harm(panel):
     ],
 )
 def test_a_command_line_source_travels_unless_it_is_a_file(source, kind, name):
-    reference = links._reference(Entry(source, Origin("command line", source), share(b"{}")))
+    reference = links._reference(Entry(source, Origin("command line", source), Bundle.of(source, b"{}")))
     assert (reference.kind, reference.name) == (kind, name)

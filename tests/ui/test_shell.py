@@ -64,7 +64,8 @@ def test_a_files_own_truncation_is_pointed_out_and_can_be_overridden(shell):
     config = json.loads((ROOT / "sample_configs" / "wordpiece.json").read_bytes())
     config["truncation"] = {"max_length": 3, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}
     at = shell(
-        {"text": "a a a"}, pipeline="state.add_tokenizer('cut', st.session_state.get('data', b''))" + SHOW_IDS
+        {"text": "a a a"},
+        pipeline="state.add_tokenizer(state.Bundle.of('cut', st.session_state.get('data', b'')))" + SHOW_IDS,
     )
     at.session_state["data"] = json.dumps(config).encode()
     at.run().run().selectbox(key="tokenizer-a").set_value("cut (2)").run()

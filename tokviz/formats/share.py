@@ -18,7 +18,7 @@ from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats.json.paths import format_path
 from tokviz.formats.sources.hub import parse_hub_id
-from tokviz.formats.sources.resolve import samples
+from tokviz.formats.sources.samples import samples
 
 VERSION = 1
 PARAMETER = "share"

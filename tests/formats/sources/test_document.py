@@ -8,8 +8,10 @@ import tokenizers
 from tests.support import DATA
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.document import parse_document, read_document
-from tokviz.formats.sources.resolve import read_sample, read_source, samples
+from tokviz.formats.sources.resolve import read_source
+from tokviz.formats.sources.samples import read_sample, samples
 
 STORIES = read_sample("wordlevel-stories").data
 LOOKALIKES = [
@@ -48,13 +50,13 @@ LOOKALIKES = [
 def test_a_lookalike_is_called_what_it_is(content, called):
     with pytest.raises(TokvizError, match=f"^mine.json is .*{called}"):
         parse_document(
-            content if isinstance(content, bytes) else json.dumps(content).encode(), name="mine.json"
+            Bundle.of("mine.json", content if isinstance(content, bytes) else json.dumps(content).encode())
         )
 
 
 def test_faults_inside_a_tokenizer_are_left_to_the_engine():
     assert read_document(DATA / "starter/bpe-broken.txt").config["pre_tokenizer"]["behavior"] == "removed"
-    assert parse_document(b'{"added_tokens": []}', name="t").config == {"added_tokens": []}
+    assert parse_document(Bundle.of("t", b'{"added_tokens": []}')).config == {"added_tokens": []}
 
 
 def test_every_kind_of_source_gives_the_same_bytes(tmp_path):
@@ -100,6 +102,22 @@ def test_a_file_over_the_limit_is_refused(tmp_path):
         file.truncate(limits.MAX_FILE_BYTES + 1)
     with pytest.raises(LimitError, match="100 MB"):
         read_source(tmp_path / "big.json")
+
+
+def test_a_digest_depends_on_the_files_alone():
+    files = {"a": b"1", "b": b"23"}
+    assert Bundle("mine", files).digest == Bundle("theirs", dict(reversed(files.items()))).digest
+    others = [{"a": b"12", "b": b"3"}, {"a": b"1", "c": b"23"}, {"a": b"1"}]
+    assert Bundle("mine", files).digest not in {Bundle("mine", other).digest for other in others}
+
+
+def test_a_bundle_cannot_be_changed():
+    files = {"a": b"1"}
+    bundle = Bundle("mine", files)
+    files["a"] = b"2"
+    assert bundle.files == {"a": b"1"}
+    with pytest.raises(TypeError):
+        bundle.files["a"] = b"2"
 
 
 def test_a_sample_name_is_never_a_path():

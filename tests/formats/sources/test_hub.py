@@ -9,7 +9,8 @@ from huggingface_hub import constants
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
 from tokviz.formats.sources.hub import PRESETS, parse_hub_id, read_hub
-from tokviz.formats.sources.resolve import read_sample, read_source
+from tokviz.formats.sources.resolve import read_source
+from tokviz.formats.sources.samples import read_sample
 
 BODY = read_sample("wordlevel-stories").data
 FAILURES = {

@@ -3,7 +3,7 @@ import pytest
 from tests.support.apptest import open_page, shown_text
 from tests.support.lessons import LESSONS
 from tokviz.analysis.learn.labels import read_labelled
-from tokviz.formats.sources.resolve import samples
+from tokviz.formats.sources.samples import samples
 from tokviz.ui.pages.learn import inputs
 
 

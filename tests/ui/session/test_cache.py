@@ -3,12 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session.cache import Cache, share
 
 
 def test_equal_bytes_are_held_once():
-    first = share(b"abc" * 9)
-    assert share(bytes(bytearray(b"abc" * 9))) is first
+    first = share(Bundle.of("mine", b"abc" * 9))
+    assert share(Bundle.of("theirs", bytes(bytearray(b"abc" * 9)))) is first
 
 
 def test_the_least_recently_used_file_leaves_with_its_derived_data():

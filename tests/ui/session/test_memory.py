@@ -12,6 +12,7 @@ import tokviz
 from tests.support import ROOT, hub_file
 from tests.support.apptest import open_page
 from tokviz import limits
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session import state, workspace
 from tokviz.ui.session.cache import Cache, share
 from tokviz.ui.session.result_budget import ResultBudget, Results
@@ -56,7 +57,9 @@ def test_a_visitor_whose_results_were_dropped_gets_them_back(monkeypatch):
 @pytest.mark.parametrize("model", ["gpt2", "bert-base-uncased"])
 def test_the_cache_does_not_underestimate_a_tokenizer_and_frees_it_without_a_collection(model, monkeypatch):
     monkeypatch.setattr(workspace, "CACHE", cache := Cache(1))
-    entry = workspace.Entry(model, workspace.Origin("upload"), share(hub_file(model).read_bytes()))
+    entry = workspace.Entry(
+        model, workspace.Origin("upload"), share(Bundle.of(model, hub_file(model).read_bytes()))
+    )
     tokviz.load(entry.data).trace(PROSE[:500])  # the Unicode tables are nobody's
     gc.disable()
     tracemalloc.start()

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import DATA
 from tokviz import limits
-from tokviz.ui.session.cache import share
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session.startup import starting_workspace
 from tokviz.ui.session.workspace import LoadError, Origin, split_words
 from tokviz.ui.widgets.editor import Draft
@@ -20,20 +20,20 @@ def space():
 
 def test_visitors_share_a_parse_but_not_a_name_or_a_picker(space):
     other = starting_workspace()[0]
-    mine = space.add("secret.json", UPLOAD, share(OPCODES.read_bytes())).tokenizer()
+    mine = space.add(Bundle.of("secret.json", OPCODES.read_bytes()), UPLOAD).tokenizer()
     assert "secret.json" not in other.entries
-    theirs = other.add("theirs.json", UPLOAD, share(OPCODES.read_bytes())).tokenizer()
+    theirs = other.add(Bundle.of("theirs.json", OPCODES.read_bytes()), UPLOAD).tokenizer()
     assert (mine.name, theirs.name) == ("secret.json", "theirs.json")
     assert mine.model is theirs.model
 
 
 def test_files_of_one_name_stay_apart_and_one_file_is_added_once(space):
-    names = [space.add("t.json", UPLOAD, share(data)).name for data in (b"1", b"2", b"1", b"2")]
+    names = [space.add(Bundle.of("t.json", data), UPLOAD).name for data in (b"1", b"2", b"1", b"2")]
     assert names == ["t.json", "t.json (2)", "t.json", "t.json (2)"]
 
 
 def test_a_file_that_does_not_load_keeps_its_bytes(space):
-    entry = space.add("bad.json", UPLOAD, share(b"{}"))
+    entry = space.add(Bundle.of("bad.json", b"{}"), UPLOAD)
     with pytest.raises(LoadError) as raised:
         entry.tokenizer()
     assert (raised.value.name, str(raised.value), entry.data) == ("bad.json", entry.problem, b"{}")
@@ -43,7 +43,7 @@ def test_a_file_that_does_not_load_keeps_its_bytes(space):
 def test_the_oldest_unused_files_make_room(space, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
     for name in "vwxyz":
-        space.add(name, UPLOAD, share(name.encode() * 10))
+        space.add(Bundle.of(name, name.encode() * 10), UPLOAD)
     space.choose("v")
     assert space.trim(keep="z") == ["w", "x"]
     assert {"wordpiece", "v", "y", "z"} <= set(space.entries)

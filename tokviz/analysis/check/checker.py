@@ -15,7 +15,6 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.paths import Keys, format_path
 from tokviz.formats.sources.document import parse_document
-from tokviz.formats.sources.files import RawFile
 from tokviz.formats.sources.resolve import Source, read_source
 
 #: Told how many tokens the slow rules have done, and how many there are.
@@ -25,9 +24,7 @@ _MAX_LOAD_ROUNDS = 40
 _MAX_RULE_ROUNDS = 3
 
 
-def check(
-    source: Source | Tokenizer | RawFile, *, slow: bool = True, progress: Progress | None = None
-) -> Findings:
+def check(source: Source | Tokenizer, *, slow: bool = True, progress: Progress | None = None) -> Findings:
     """Every fault of a tokenizer.json, even of one that does not load. `slow=False` skips the slow rules."""
     checker = Checker.of(source)
     return in_order([*checker.quick(), *(checker.slow(progress) if slow else ())])
@@ -44,15 +41,15 @@ class Checker:
         self._seen: set[tuple[str, str, str]] = set()
 
     @classmethod
-    def of(cls, source: Source | Tokenizer | RawFile, *, loaded: Tokenizer | None = None) -> "Checker":
+    def of(cls, source: Source | Tokenizer, *, loaded: Tokenizer | None = None) -> "Checker":
         """`loaded` is the source's own tokenizer, if the caller has it already."""
         if isinstance(source, Tokenizer):
             return cls(RuleContext(source.config, similar=source))
-        file = source if isinstance(source, RawFile) else read_source(source)
+        bundle = read_source(source)
         if loaded and not loaded.notices:
-            return cls(RuleContext(loaded.config, text=file.data.decode(), similar=loaded))
+            return cls(RuleContext(loaded.config, text=bundle.data.decode(), similar=loaded))
         try:
-            document = parse_document(file.data, name=file.name)
+            document = parse_document(bundle)
         except TokvizError as error:
             return cls(None, str(error))
         return cls(RuleContext(document.config, text=document.text, notices=document.notices))

@@ -15,7 +15,6 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.paths import format_path, parse_path
 from tokviz.formats.json.schema import closest
-from tokviz.formats.sources.files import RawFile
 from tokviz.formats.sources.resolve import Source
 
 _MAX_FIXES = 100
@@ -31,9 +30,7 @@ class Repair(Displayable):
     remaining: Findings
 
 
-def repair(
-    source: Source | Tokenizer | RawFile, only: Iterable[str] | None = None, *, slow: bool = True
-) -> Repair:
+def repair(source: Source | Tokenizer, only: Iterable[str] | None = None, *, slow: bool = True) -> Repair:
     """A repaired copy; the source is never written to.
 
     It applies the fixes of errors and warnings that are not optional, or else those of the codes in `only`.

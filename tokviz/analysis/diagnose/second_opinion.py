@@ -13,7 +13,8 @@ from tokviz.engine.pipeline import Input, Text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.sources.hub import parse_hub_id
-from tokviz.formats.sources.resolve import Source, samples
+from tokviz.formats.sources.resolve import Source
+from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.library import Encode, LibraryRun, Outcome, run_tokenizers, run_transformers
 
 _FAILURES = {

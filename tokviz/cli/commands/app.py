@@ -24,7 +24,7 @@ _DEFAULT_PORTS = range(8501, 8601)
 @click.option("--no-browser", is_flag=True, help="Print the address, but do not open it.")
 def command(sources: tuple[str, ...], port: int | None, no_browser: bool) -> None:
     """Open the app, with these sources in the picker and the first one selected."""
-    from tokviz.formats.sources.resolve import app_folder
+    from tokviz.formats.sources.samples import app_folder
 
     port = _free_port(port)
     for source in sources:

@@ -12,8 +12,10 @@ from tokviz.analysis.check.findings import in_order
 from tokviz.analysis.check.repairs import known_codes
 from tokviz.cli import options, output
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.sources.files import RawFile, read_file
-from tokviz.formats.sources.resolve import read_source, samples
+from tokviz.formats.sources.bundle import Bundle
+from tokviz.formats.sources.files import read_file
+from tokviz.formats.sources.resolve import read_source
+from tokviz.formats.sources.samples import samples
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -40,23 +42,23 @@ def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as
         raise TokvizError("--only chooses among the fixes, so it needs --fix OUT.")
     codes = known_codes(code for value in only for code in value.split(",")) or None
     with output.download_progress() as progress:
-        file = read_source(source, progress=progress)
+        bundle = read_source(source, progress=progress)
     if out is not None:
-        _refuse_original(source, file, Path(out))
-    findings = _findings(file, quick=quick, show=not as_json)
-    repaired = None if out is None else repair(file, codes, slow=False)
+        _refuse_original(source, bundle, Path(out))
+    findings = _findings(bundle, quick=quick, show=not as_json)
+    repaired = None if out is None else repair(bundle, codes, slow=False)
     if out is not None and repaired:
         output.write_file(out, repaired.json)
     if as_json:
         lists = {"applied": repaired.applied, "remaining": repaired.remaining} if repaired else {}
         output.print_json({k: list(map(view.as_json, v)) for k, v in {"findings": findings, **lists}.items()})
     else:
-        _summarize(file.name, findings, repaired, out)
+        _summarize(bundle.name, findings, repaired, out)
     if findings.of("error", "warning"):
         raise SystemExit(1)
 
 
-def _refuse_original(source: str, file: RawFile, out: Path) -> None:
+def _refuse_original(source: str, bundle: Bundle, out: Path) -> None:
     given = Path(os.path.expanduser(source))
     places = [
         given,
@@ -66,18 +68,18 @@ def _refuse_original(source: str, file: RawFile, out: Path) -> None:
     originals = [place for place in places if os.path.isfile(place)]
     if os.path.isfile(out) and (
         # With no path to compare, the same bytes may well be the Hub's cached file.
-        any(map(out.samefile, originals)) if originals else read_file(out).data == file.data
+        any(map(out.samefile, originals)) if originals else read_file(out).data == bundle.data
     ):
         raise TokvizError(
             f"--fix {quote(str(out), width=200)} is the original, which must stay. Name a new file."
         )
 
 
-def _findings(file: RawFile, *, quick: bool, show: bool) -> Findings:
+def _findings(bundle: Bundle, *, quick: bool, show: bool) -> Findings:
     """Prints what the quick rules find before the slow ones start."""
     from rich.progress import Progress
 
-    checker = Checker.of(file)
+    checker = Checker.of(bundle)
     first, later = in_order(list(checker.quick())), list[Finding]()
     _print_findings(first if show else ())
     if not quick:

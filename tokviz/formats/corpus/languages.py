@@ -4,7 +4,7 @@ import functools
 
 from tokviz.formats.corpus.file import Corpus
 from tokviz.formats.sources.files import read_file
-from tokviz.formats.sources.resolve import app_folder
+from tokviz.formats.sources.samples import app_folder
 
 
 @functools.cache

@@ -5,6 +5,7 @@ from typing import Any
 
 from tokviz.errors import TokvizError
 from tokviz.formats.json.lenient import parse_json
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.detect import name_by_content, name_by_start
 from tokviz.formats.sources.hub import Progress
 from tokviz.formats.sources.resolve import Source, read_source
@@ -20,11 +21,11 @@ class Document:
 
 
 def read_document(source: Source, *, progress: Progress | None = None) -> Document:
-    file = read_source(source, progress=progress)
-    return parse_document(file.data, name=file.name)
+    return parse_document(read_source(source, progress=progress))
 
 
-def parse_document(data: bytes, *, name: str) -> Document:
+def parse_document(bundle: Bundle) -> Document:
+    name, data = bundle.name, bundle.data
     if what := name_by_start(data):
         raise TokvizError(f"{name} is {what}")
     parsed = parse_json(data, name=name)

@@ -10,14 +10,14 @@ from typing import Any, TypeAlias, TypeVar
 
 from tokviz import limits
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
 from tokviz.formats.sources.detect import CONVERT
-from tokviz.formats.sources.files import RawFile, check_size, read_file
+from tokviz.formats.sources.files import check_size, read_file
 
 Progress: TypeAlias = Callable[[int, int | None], None]
 """Called with the bytes downloaded so far and the total, if known, in the caller's own thread."""
 
 _T = TypeVar("_T")
-_FILE = "tokenizer.json"
 _REPO = r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?"
 _ID = re.compile(rf"({_REPO})(?:@(\w[\w./+-]*))?", re.ASCII)
 _PAGE = re.compile(
@@ -60,7 +60,7 @@ def parse_hub_id(text: str) -> tuple[str, str | None] | None:
     return match[1], match[2]
 
 
-def read_hub(hub_id: str, *, progress: Progress | None = None) -> RawFile:
+def read_hub(hub_id: str, *, progress: Progress | None = None) -> Bundle:
     """Download a tokenizer.json. Safe for an id from a web page: it is never taken as a path."""
     parsed = parse_hub_id(hub_id)
     if parsed is None:
@@ -74,7 +74,7 @@ def read_hub(hub_id: str, *, progress: Progress | None = None) -> RawFile:
         path = _fetch(repo, revision, progress)
     except _RequestError as failure:
         path = _cached_or_explain(repo, revision, failure.error)
-    return RawFile(name, read_file(path).data)
+    return Bundle.of(name, read_file(path).data)
 
 
 class _RequestError(Exception):
@@ -88,7 +88,7 @@ def _fetch(repo: str, revision: str | None, progress: Progress | None) -> str:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     # Asking first gives the size before the download, and fails at once where the client would retry.
-    url = hf_hub_url(repo, _FILE, revision=revision)
+    url = hf_hub_url(repo, TOKENIZER_FILE, revision=revision)
     seconds = limits.HUB_ANSWER_SECONDS
     about = _within(seconds, lambda: get_hf_file_metadata(url, timeout=seconds))
     check_size(about.size or 0, name=f"The tokenizer.json of {repo}")
@@ -100,7 +100,7 @@ def _fetch(repo: str, revision: str | None, progress: Progress | None) -> str:
     received: list[int] = []
     path = _within(
         limits.hub_download_seconds(about.size or 0),
-        lambda: hf_hub_download(repo, _FILE, revision=revision, tqdm_class=_counting_bar(received)),
+        lambda: hf_hub_download(repo, TOKENIZER_FILE, revision=revision, tqdm_class=_counting_bar(received)),
         tick=lambda: report(sum(received), about.size),
     )
     report(about.size or sum(received), about.size)
@@ -146,7 +146,7 @@ def _counting_bar(received: list[int]) -> Any:
 def _cached(repo: str, revision: str | None) -> str | None:
     from huggingface_hub import try_to_load_from_cache
 
-    path = try_to_load_from_cache(repo, _FILE, revision=revision)
+    path = try_to_load_from_cache(repo, TOKENIZER_FILE, revision=revision)
     return path if isinstance(path, str) else None
 
 

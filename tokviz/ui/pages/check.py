@@ -9,7 +9,7 @@ import streamlit as st
 from tokviz.analysis.check import RULES, Checker, Finding, Findings, Repair, repair
 from tokviz.analysis.check.findings import in_order
 from tokviz.analysis.check.rules import AREAS
-from tokviz.formats.sources.files import RawFile
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
@@ -49,13 +49,8 @@ def show(entry: Entry) -> None:
         _rules(in_order([*quick, *slow]))
 
 
-def _file(entry: Entry) -> RawFile:
-    # Results are shared between visitors, so they must not hold this visitor's name for the file.
-    return RawFile("The file", entry.data)
-
-
 def _check(entry: Entry) -> tuple[Checker, Findings]:
-    checker = Checker.of(_file(entry), loaded=None if entry.problem else entry.tokenizer())
+    checker = Checker.of(entry.bundle, loaded=None if entry.problem else entry.tokenizer())
     return checker, in_order(list(checker.quick()))
 
 
@@ -75,9 +70,9 @@ def _verdict(entry: Entry, findings: Findings, *, is_final: bool) -> None:
 def _choices(entry: Entry, findings: Findings) -> dict[str, bool]:
     """Whether each rule that has a fix is ticked. The ticks last as long as the file stays chosen."""
     digest, choices = st.session_state.get("check-choices", ("", {}))
-    if digest != entry.content.digest:
+    if digest != entry.bundle.digest:
         choices = _default_choices(findings)
-        st.session_state["check-choices"] = entry.content.digest, choices
+        st.session_state["check-choices"] = entry.bundle.digest, choices
     return choices  # type: ignore[no-any-return]
 
 
@@ -109,7 +104,7 @@ def _card(entry: Entry, findings: Sequence[Finding], choices: dict[str, bool]) -
 
 def _repaired(entry: Entry, findings: Findings, choices: dict[str, bool]) -> Repair:
     def run(only: frozenset[str] | None) -> Repair:
-        return entry.derived(("repair", only), lambda: repair(_file(entry), only, slow=False))
+        return entry.derived(("repair", only), lambda: repair(entry.bundle, only, slow=False))
 
     usual = run(None)
     if choices == _default_choices(findings):
@@ -150,7 +145,7 @@ def _outlets(entry: Entry, result: Repair) -> None:
     data, stem = result.json.encode(), re.sub(r"\.(json|txt)$", "", entry.name)
     with st.container(horizontal=True):
         if st.button("Open the repaired copy", key="open-repaired", type="primary"):
-            copy = state.add_tokenizer(f"{stem}, repaired", data)
+            copy = state.add_tokenizer(Bundle.of(f"{stem}, repaired", data))
             page = "check" if result.remaining.of("error") else "pipeline"
             state.go_to(page, tokenizer=copy.name)
         name = re.sub(r"[^\w.-]+", "-", stem).strip("-.") or "tokenizer"

@@ -97,11 +97,11 @@ def browse() -> None:
 
 
 def _browsing(entry: Entry) -> _Browsing:
-    at: _Browsing = st.session_state.setdefault("browsing", _Browsing(entry.content.digest))
-    if at.digest != entry.content.digest:
+    at: _Browsing = st.session_state.setdefault("browsing", _Browsing(entry.bundle.digest))
+    if at.digest != entry.bundle.digest:
         # The search carries over to another tokenizer, but filters on this one's scripts and ids do not.
         query = Query(at.query.text, at.query.mode, at.query.ignore_case)
-        at = st.session_state["browsing"] = _Browsing(entry.content.digest, query)
+        at = st.session_state["browsing"] = _Browsing(entry.bundle.digest, query)
     if linked := state.workspace().page_args.pop("query", None):
         at.query, at.token_id = linked, state.workspace().token_id
     return at

@@ -4,7 +4,6 @@ Pages reach it through `Entry.tokenizer` and `Entry.derived`. A file is known he
 nothing in the cache tells one visitor what another has opened, or under which name.
 """
 
-import hashlib
 import threading
 import weakref
 from collections import OrderedDict
@@ -13,28 +12,25 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from tokviz import limits
+from tokviz.formats.sources.bundle import Bundle
 
 T = TypeVar("T")
 
 _ITEMS_OF_ONE_PAGE = 8  # with fewer kept, a page would evict what its own next run needs
 
 
-@dataclass(frozen=True, eq=False)
-class Content:
-    """A file's bytes. Visitors who open the same file hold the same object."""
+ANONYMOUS = "The file"  # the name of every shared bundle
 
-    digest: str
-    data: bytes = field(repr=False)
+_bundles: weakref.WeakValueDictionary[str, Bundle] = weakref.WeakValueDictionary()
+_bundles_lock = threading.Lock()
 
 
-_contents: weakref.WeakValueDictionary[str, Content] = weakref.WeakValueDictionary()
-_contents_lock = threading.Lock()
-
-
-def share(data: bytes) -> Content:
-    digest = hashlib.sha256(data).hexdigest()
-    with _contents_lock:
-        return _contents.setdefault(digest, Content(digest, data))
+def share(bundle: Bundle) -> Bundle:
+    """Return the one copy of these files that all visitors share. It has no visitor's name for them."""
+    shared = Bundle(ANONYMOUS, bundle.files)
+    digest = shared.digest  # hashing takes time, so it is done outside the lock
+    with _bundles_lock:
+        return _bundles.setdefault(digest, shared)
 
 
 @dataclass

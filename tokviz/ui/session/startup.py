@@ -6,34 +6,31 @@ import json
 import os
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.sources.resolve import read_sample, read_source, samples
-from tokviz.ui.session.cache import Content, share
+from tokviz.formats.sources.resolve import read_source
+from tokviz.formats.sources.samples import read_sample, samples
 from tokviz.ui.session.workspace import Origin, Workspace
 
 SOURCES_VARIABLE = "TOKVIZ_SOURCES"
+
+_sample = functools.cache(read_sample)
 
 
 def starting_workspace() -> tuple[Workspace, list[str]]:
     """The workspace, and a message for each source that could not be read."""
     space = Workspace({}, a="wordpiece", b="byte-bpe")
     for sample in samples():
-        space.add(sample.name, Origin("sample", sample.name), _sample(sample.name))
+        space.add(_sample(sample.name), Origin("sample", sample.name))
     sources, problems = _command_line()
     named = []
     for source in sources:
         try:
-            file = read_source(source)  # for each visitor, so that reloading the page shows an edited file
-            named.append(space.add(file.name, Origin("command line", source), share(file.data)).name)
+            bundle = read_source(source)  # for each visitor, so that reloading the page shows an edited file
+            named.append(space.add(bundle, Origin("command line", source)).name)
         except TokvizError as error:
             problems.append(str(error))
     space.entries = {name: space.entries[name] for name in [*named, *space.entries]}
     space.a, space.b = [*named, space.a][0], [*named[1:], space.b][0]
     return space, problems
-
-
-@functools.cache
-def _sample(name: str) -> Content:
-    return share(read_sample(name).data)
 
 
 def _command_line() -> tuple[list[str], list[str]]:

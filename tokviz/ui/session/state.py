@@ -4,7 +4,7 @@ space = state.workspace()        # .text .pair .options .edits .step .token_id .
 state.tokenizer()                # A, with the visitor's truncation and padding; "b" gives B
 state.tokenizer(edited=True)     # the same, after the what-if edits
 state.entry()                    # A's file, even if it does not load: .name .data .origin .derived(…)
-state.add_tokenizer("gpt2, repaired", text.encode(), choose="a")
+state.add_tokenizer(Bundle.of("gpt2, repaired", text.encode()), choose="a")
 if st.button("Open in the stepper"):
     state.go_to("pipeline", text=line, tokenizer=entry.name)
 """
@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import streamlit as st
 
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import RawFile
-from tokviz.ui.session.cache import share
 from tokviz.ui.session.result_budget import RESULT_BUDGET, Results
 from tokviz.ui.session.startup import starting_workspace
 from tokviz.ui.session.workspace import PARSED_WEIGHT, Entry, Origin, Side, Workspace
@@ -50,13 +50,14 @@ def tokenizer(side: Side = "a", *, edited: bool = False) -> Tokenizer:
     return space.entry(side).tokenizer({**edits, **space.options.overrides})
 
 
-def add_tokenizer(name: str, data: bytes, *, origin: Origin = _DERIVED, choose: Side | None = None) -> Entry:
-    """Add a tokenizer.json to this visitor's pickers. The entry's name may differ from `name`, to be unique.
+def add_tokenizer(bundle: Bundle, *, origin: Origin = _DERIVED, choose: Side | None = None) -> Entry:
+    """Add a tokenizer to this visitor's pickers. The entry's name gets a number if the name is taken.
 
     The sidebar is drawn before the page: call this in a callback, or follow it with `go_to` or `st.rerun`.
     """
     space = workspace()
-    added = space.add(name, origin, share(data))
+    added = space.add(bundle, origin)
+    announce(*bundle.notices)
     if choose:
         space.choose(added.name, choose)
     announce(*(f"{closed} was closed to make room." for closed in space.trim(keep=added.name)))
@@ -133,8 +134,8 @@ def _sizes(results: Results, depends_on: object) -> dict[Hashable, int]:
     inputs = [depends_on, *(held[0] for held in results.copy().values())]
     files = {part for each in inputs if isinstance(each, tuple) for part in each if isinstance(part, RawFile)}
     own = _BYTES_A_CHARACTER * sum(map(len, texts)) + PARSED_WEIGHT * sum(len(file.data) for file in files)
-    shared = (space.entry("a").content, space.entry("b").content)
-    return {id(results): own, **{content.digest: PARSED_WEIGHT * len(content.data) for content in shared}}
+    shared = (space.entry("a").bundle, space.entry("b").bundle)
+    return {id(results): own, **{bundle.digest: PARSED_WEIGHT * bundle.size for bundle in shared}}
 
 
 def bound(key: str, value: T, store: Callable[[T], object]) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from tokviz import limits
 from tokviz.analysis.what_if import apply_edits
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats.presplit import split_words
-from tokviz.ui.session.cache import CACHE, Content
+from tokviz.formats.sources.bundle import Bundle
+from tokviz.ui.session.cache import ANONYMOUS, CACHE, share
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
@@ -54,11 +55,11 @@ class Entry:
 
     name: str
     origin: Origin
-    content: Content
+    bundle: Bundle  # shared between visitors: see `cache.share`
 
     @property
     def data(self) -> bytes:
-        return self.content.data
+        return self.bundle.data
 
     @property
     def problem(self) -> str | None:
@@ -84,16 +85,19 @@ class Entry:
         All visitors with the same bytes share it, so never mutate it, and keep names and texts out of it
         unless they are in `key`. `weight` estimates its memory as a multiple of the file's size.
         """
-        size = _SMALLEST_WEIGHT_BYTES + weight * len(self.data)
-        return CACHE.get(self.content.digest, key, build, size=size)
+        size = _SMALLEST_WEIGHT_BYTES + weight * self.bundle.size
+        return CACHE.get(self.bundle.digest, key, build, size=size)
 
     def _parsed(self) -> Tokenizer | str:
-        return self.derived("parsed", lambda: _parse(self.data), weight=PARSED_WEIGHT)
+        parsed = self.derived("parsed", lambda: _parse(self.bundle), weight=PARSED_WEIGHT)
+        if isinstance(parsed, str) and parsed.startswith(ANONYMOUS):
+            return self.name + parsed.removeprefix(ANONYMOUS)
+        return parsed
 
 
-def _parse(data: bytes) -> Tokenizer | str:
+def _parse(bundle: Bundle) -> Tokenizer | str:
     try:
-        return tokviz.load(data)
+        return tokviz.load(bundle)
     except TokvizError as error:
         return str(error)  # the exception itself would keep the whole parse alive through its traceback
 
@@ -154,23 +158,24 @@ class Workspace:
         self.choose(b, "a")
         self.choose(a, "b")
 
-    def add(self, name: str, origin: Origin, content: Content) -> Entry:
+    def add(self, bundle: Bundle, origin: Origin) -> Entry:
         """Put a file in the picker, under a name that no other file has. Adding it twice adds it once."""
-        if len(content.data) > limits.MAX_FILE_BYTES:
+        name, shared = bundle.name, share(bundle)
+        if bundle.size > limits.MAX_FILE_BYTES:
             raise LimitError(
                 f"{quote(name)} is over the limit of {limits.MAX_FILE_BYTES // 10**6} MB a file."
             )
         name = " ".join("".join(c if c.isprintable() else " " for c in name).split())[:100] or "tokenizer"
         names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
-        free = next(n for n in names if n not in self.entries or self.entries[n].content is content)
-        return self.entries.setdefault(free, Entry(free, origin, content))
+        free = next(n for n in names if n not in self.entries or self.entries[n].bundle is shared)
+        return self.entries.setdefault(free, Entry(free, origin, shared))
 
     def trim(self, *, keep: str) -> list[str]:
         """Close the oldest unused files until the visitor is within bounds; return their names."""
         own = [e for e in self.entries.values() if e.origin.kind not in ("sample", "command line")]
         closed = []
         for entry in [e for e in own if e.name not in (self.a, self.b, keep)]:
-            held = sum(len(e.data) for e in own)
+            held = sum(e.bundle.size for e in own)
             if len(own) <= limits.MAX_VISITOR_FILES and held <= limits.MAX_VISITOR_BYTES:
                 break
             own.remove(self.entries.pop(entry.name))

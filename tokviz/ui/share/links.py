@@ -20,7 +20,7 @@ from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats import share
 from tokviz.formats.share import Link, Place, Reference
 from tokviz.formats.sources.hub import parse_hub_id, read_hub
-from tokviz.formats.sources.resolve import samples
+from tokviz.formats.sources.samples import samples
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Options, Origin, Side
 from tokviz.ui.widgets import safe
@@ -131,8 +131,8 @@ def _choose(reference: Reference | None, side: Side) -> str | None:
         return None
     try:
         with st.spinner(f"Getting {safe.label(reference.name)} from the Hub"):
-            file = read_hub(reference.name)
-            state.add_tokenizer(file.name, file.data, origin=Origin("hub", file.name), choose=side)
+            bundle = read_hub(reference.name)
+            state.add_tokenizer(bundle, origin=Origin("hub", bundle.name), choose=side)
     except TokvizError as error:
         return f"{error} {instead}"
     return None

@@ -12,9 +12,10 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from tokviz.errors import TokvizError
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import RawFile
 from tokviz.formats.sources.hub import PRESETS, read_hub
-from tokviz.formats.sources.resolve import samples
+from tokviz.formats.sources.samples import samples
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Origin, Side
 from tokviz.ui.widgets import safe
@@ -136,9 +137,9 @@ def hub_entry(hub_id: str, *, choose: Side | None = None) -> Entry:
         bar.progress(min(done / total, 1.0) if total else 0.0, f"Downloading {name}: {done / 1e6:.1f} MB")
 
     try:
-        file = read_hub(hub_id, progress=report)
+        bundle = read_hub(hub_id, progress=report)
         bar.progress(1.0, f"Reading {name}")
-        return state.add_tokenizer(file.name, file.data, origin=Origin("hub", file.name), choose=choose)
+        return state.add_tokenizer(bundle, origin=Origin("hub", bundle.name), choose=choose)
     finally:
         bar.empty()
 
@@ -182,6 +183,6 @@ def _paste_form(side: Side) -> None:
 def _add(side: Side, title: str, name: str, data: bytes, origin: Origin) -> None:
     _finish(side, title)
     try:
-        state.add_tokenizer(name, data, origin=origin, choose=side)
+        state.add_tokenizer(Bundle.of(name, data), origin=origin, choose=side)
     except TokvizError as error:
         st.session_state[f"failure-{side}"] = str(error)

@@ -15,7 +15,7 @@ _INDENT_OR_COMMENT = re.compile(r"^\s*(?://.*\n|/\*.*\*/\n)|^\s+", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Bundle:
+class ViewAssets:
     """`script` declares `core` and `render`, for the host's own last line to start the view with."""
 
     script: str
@@ -23,13 +23,13 @@ class Bundle:
 
 
 @functools.cache
-def bundle(kind: str) -> Bundle:
+def bundle(kind: str) -> ViewAssets:
     files = list(dict.fromkeys([*_with_imports("core/core.js"), *_with_imports(f"{kind}.js")]))
     modules = "".join(f"modules[{json.dumps(name)}] = {_module(name)};\n" for name in files)
     entry = f'const core = modules["core/core.js"], {{ render }} = modules["{kind}.js"];\n'
     sheets = [(VIEWS / name).with_suffix(".css") for name in files]
     css = "".join(_compact(sheet.read_text(encoding="utf-8")) for sheet in sheets if sheet.exists())
-    return Bundle(f"const modules = {{}};\n{modules}{entry}", css)
+    return ViewAssets(f"const modules = {{}};\n{modules}{entry}", css)
 
 
 def _read(name: str) -> str:

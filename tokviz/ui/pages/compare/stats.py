@@ -88,7 +88,7 @@ def _tokenizer_names(at: _Looking) -> list[str]:
 
 def _measured(at: _Looking, held: Uploads, names: list[str]) -> Stats:
     entries = [state.workspace().entries[name] for name in names]
-    inputs = ([(entry.name, entry.content.digest) for entry in entries], held.corpora)
+    inputs = ([(entry.name, entry.bundle.digest) for entry in entries], held.corpora)
     slot = st.empty()
     if at.inputs != inputs:
         at.inputs, at.result = None, ""

@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tokviz import limits
 from tokviz.analysis.learn.training import Training, train
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.pages.learn.layout import choice, prose
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
@@ -96,5 +97,5 @@ def _take_away(training: Training, text: str) -> None:
     )
     for page in filter(state.has_page, _OPEN_IN):
         if st.button(f"Open in {page.title()}"):
-            state.add_tokenizer("trained BPE", file(), choose="a")
+            state.add_tokenizer(Bundle.of("trained BPE", file()), choose="a")
             state.go_to(page, text=None if page == "vocabulary" else text)

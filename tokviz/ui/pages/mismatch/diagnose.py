@@ -15,6 +15,7 @@ from tokviz.analysis.diagnose import Diagnosis, Hypothesis, diagnose
 from tokviz.analysis.diagnose.examples import EXAMPLES, Example, faulty_ids
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.ids import parse_ids
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Input, Options
 from tokviz.ui.shell.guard import guarded_fragment
@@ -126,7 +127,7 @@ def _open_in_pipeline(explanation: Hypothesis) -> None:
     st.session_state[_MADE_UP] = None
     if replay.edits:
         data = json.dumps(replay.tokenizer.config, ensure_ascii=False).encode()
-        state.add_tokenizer(f"{space.a} with {' + '.join(explanation.causes)}", data, choose="a")
+        state.add_tokenizer(Bundle.of(f"{space.a} with {' + '.join(explanation.causes)}", data), choose="a")
         space.options.overrides = {}
     state.go_to("pipeline", text=replay.text, pair=replay.pair, special_tokens=replay.add_special_tokens)
 

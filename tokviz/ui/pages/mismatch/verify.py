@@ -8,7 +8,7 @@ import streamlit as st
 from tokviz.analysis.verify import Verification, golden_file, likely_model, run_golden
 from tokviz.formats.golden.cases import read_golden
 from tokviz.formats.sources.files import RawFile, read_file
-from tokviz.formats.sources.resolve import app_folder
+from tokviz.formats.sources.samples import app_folder
 from tokviz.ui.pages.mismatch.diagnose import open_case
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry

@@ -22,6 +22,7 @@ from tokviz.engine.trace import Trace
 from tokviz.errors import TokvizError
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.json.schema import InvalidTokenizerError
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.pages.pipeline.explain import show_panel
 from tokviz.ui.pages.pipeline.trace import KEY as PIPELINE
 from tokviz.ui.session import state
@@ -69,7 +70,7 @@ def _change(make: Callable[[Edits], Edits]) -> None:
 
 
 def _bound(name: str, value: Any, make: Callable[[Edits, Any], Edits]) -> dict[str, Any]:
-    key = f"what-if-{state.entry().content.digest[:8]}-{name}"
+    key = f"what-if-{state.entry().bundle.digest[:8]}-{name}"
     return state.bound(key, value, lambda new: _change(lambda edits: make(edits, new)))
 
 
@@ -121,7 +122,7 @@ def _step_editor(steps: list[Switch]) -> None:
     edits = state.workspace().edits
     by_name = {_name(step): step for step in steps}
     first = next((n for n, step in enumerate(by_name.values()) if step.options({})), 0)
-    key = f"what-if-{state.entry().content.digest[:8]}-step"
+    key = f"what-if-{state.entry().bundle.digest[:8]}-step"
     step = by_name[st.selectbox("Step to edit", list(by_name), first, key=key, label_visibility="collapsed")]
     if step in [other for other in steps if other.can_be_off][_MOST_TOGGLES:]:
         _toggle(step, "On")
@@ -200,7 +201,9 @@ def _actions() -> None:
         compare = state.has_page("compare") and st.button("Compare", type="tertiary", disabled=not edits)
         st.button("Reset", type="tertiary", disabled=not edits, on_click=_change, args=(lambda _: {},))
     if use or compare:
-        state.add_tokenizer(f"{entry.name}, edited", _edited_file(entry, edits), choose="a" if use else "b")
+        state.add_tokenizer(
+            Bundle.of(f"{entry.name}, edited", _edited_file(entry, edits)), choose="a" if use else "b"
+        )
         if compare:
             state.go_to("compare")
         st.rerun()

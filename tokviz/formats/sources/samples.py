@@ -1,0 +1,47 @@
+"""The sample tokenizers that come with tokviz. `tokviz --help` lists them, so keep the imports light."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.sources.bundle import Bundle
+from tokviz.formats.sources.files import read_file
+
+SAMPLES = {
+    "wordpiece": "WordPiece, like BERT: lower-cased, ## continues a word",
+    "byte-bpe": "Byte-level BPE, like GPT-2: Ġ is a space, and nothing is unknown",
+    "sentencepiece-bpe": "SentencePiece-style BPE with byte fallback, like Llama: ▁ is a space",
+    "unigram": "Unigram, like T5: the most likely way to split each word wins",
+    "wordlevel-stories": "WordLevel with 88 whole words; every other word is unknown",
+    "wordpiece-opcodes": "WordPiece for x86 opcodes, such as push mov call",
+    "bpe-broken": "A byte-fallback BPE with seven errors: it does not load until it is repaired",
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    description: str
+    path: Path
+
+
+def app_folder() -> Path:
+    """Return the folder that contains app.py, pages/ and sample_configs/.
+
+    The folder is inside the package in a wheel, and above the package in a checkout.
+    """
+    package = Path(__file__).resolve().parents[2]
+    return package / "_app" if (package / "_app").is_dir() else package.parent
+
+
+def samples() -> tuple[Sample, ...]:
+    folder = app_folder() / "sample_configs"
+    return tuple(Sample(name, description, folder / f"{name}.json") for name, description in SAMPLES.items())
+
+
+def read_sample(name: str) -> Bundle:
+    """Read a sample. The name is never used as a path, so it may come from a web page."""
+    for sample in samples():
+        if sample.name == name:
+            return Bundle.of(name, read_file(sample.path).data)
+    raise TokvizError(f"There is no sample {quote(name)}. The samples are {', '.join(SAMPLES)}.")
