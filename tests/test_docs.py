@@ -1,4 +1,4 @@
-"""The manual's Python examples run, its links lead somewhere, and it names all that tokviz exports."""
+"""The manual's examples run, its links and paths exist, and its generated pages are current."""
 
 import doctest
 import re
@@ -6,7 +6,10 @@ import re
 import pytest
 
 import tokviz
+from scripts.write_docs import PAGES as GENERATED_PAGES
 from tests.support import ROOT
+from tokviz import limits
+from tokviz.formats.sources.resolve import samples
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -32,6 +35,23 @@ def test_links(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+@pytest.mark.parametrize("page", GENERATED_PAGES, ids=lambda page: page.name)
+def test_generated_pages_are_current(page):
+    assert read(page) == GENERATED_PAGES[page](), "Run `python -m scripts.write_docs`."
+
+
+def test_the_limits_page_states_values_in_their_units():
+    page = read(ROOT / "docs/reference/limits.md")
+    assert "| 100 MB | `MAX_FILE_BYTES` |" in page
+    assert "| `60 + size_bytes / 50,000` s | `hub_download_seconds` |" in page
+    assert [name for name in vars(limits) if not name.startswith("_") and f"`{name}`" not in page] == []
+
+
+def test_each_sample_has_its_origin_stated():
+    origins = read(ROOT / "sample_configs/README.md")
+    assert [sample.name for sample in samples() if f"`{sample.name}`" not in origins] == []
 
 
 def test_the_reference_names_every_export():

@@ -147,21 +147,3 @@ result = CliRunner().invoke(main, ["encode", "wordpiece"], input=large)
 assert result.exit_code == 2 and "100 MB" in result.stderr
 """
     capped(code)
-
-
-def numbers_in(name):
-    value = getattr(limits, name)
-    if callable(value):
-        return [each for each in value.__code__.co_consts if isinstance(each, int | float)]
-    return list(value.values()) if isinstance(value, dict) else [value]
-
-
-@pytest.mark.parametrize("name", [name for name in vars(limits) if not name.startswith("_")])
-def test_the_limits_page_states_each_limit_with_its_numbers(name):
-    page = (ROOT / "docs" / "reference" / "limits.md").read_text(encoding="utf-8")
-    [row] = [line for line in page.splitlines() if f"`{name}`" in line]
-    scales = {"": 1, " kB": 1e3, " MB": 1e6, " million": 1e6, " GB": 1e9}
-    stated = re.findall(r"(\d[\d,.]*)( [kMG]B| million|)", row)
-    assert set(numbers_in(name)) <= {
-        float(n.replace(",", "").rstrip(".")) * scales[unit] for n, unit in stated
-    }

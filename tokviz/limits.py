@@ -1,96 +1,148 @@
-"""Every bound on input. docs/reference/limits.md states them for users, under the same headings."""
+"""Every limit on input.
+
+`python -m scripts.write_docs` writes docs/reference/limits.md from this file. A `#` comment starts a section
+of that page. The `#:` comment above a constant, or the docstring of a function, describes the limit.
+"""
 
 # Files and the Hub
 
+#: The size of a tokenizer file, a golden file, a text file or standard input.
 MAX_FILE_BYTES = 100_000_000
-MAX_JSON_DEPTH = 200  # above the deepest Sequence that loads, and well below Python's recursion limit
+#: The nesting of JSON. This is above the deepest Sequence that loads, and below Python's recursion limit.
+MAX_JSON_DEPTH = 200
+#: The nesting of `Sequence` components, as in the library.
 MAX_SEQUENCE_NESTING = 63
+#: The wait for the Hub's first answer.
 HUB_ANSWER_SECONDS = 8.0
 
 
 def hub_download_seconds(size_bytes: int) -> float:
+    """Return the time allowed for one download."""
     return 60 + size_bytes / 50_000
 
 
 # Encoding
 
+#: The length of one replacement in a `Precompiled` character map.
 MAX_CHARSMAP_REPLACEMENT_CHARS = 1_000
+#: The length of a pattern.
 MAX_PATTERN_CHARS = 100_000
+#: The nesting of groups in a pattern.
 MAX_PATTERN_NESTING = 64
+#: The number of character classes in a pattern.
 MAX_PATTERN_CLASSES = 1_000
-MAX_PATTERN_SIZE = 200_000  # parts, once counted repeats are written out
+#: The number of parts in a pattern after counted repeats are expanded. `a{3}` expands to `aaa`.
+MAX_PATTERN_SIZE = 200_000
 
 
 def max_pattern_seconds(input_chars: int, matches: int) -> float:
-    """The CPU time that one pattern may take, having found this many matches."""
+    """Return the CPU time allowed for one pattern search. Only the searching thread's time counts."""
     return 2 + input_chars / 500_000 + matches / 200_000
 
 
 def max_pipeline_chars(input_chars: int) -> int:
-    """How long a text may grow inside the pipeline. NFKD alone can turn one character into 33 bytes."""
+    """Return the length to which a text may grow in the pipeline or the decoder.
+
+    NFKD alone can turn one character into 33 bytes.
+    """
     return 100_000 + 40 * input_chars
 
 
 def max_padded_tokens(tokens: int) -> int:
+    """Return the length allowed for an encoding after its template and padding are applied."""
     return 1_000_000 + 2 * tokens
 
 
 def max_overflow_tokens(tokens: int) -> int:
-    """How many tokens all overflow windows of one encoding may hold together."""
+    """Return the total length allowed for an encoding's overflow windows. The ids are always available."""
     return 2_000_000 + 10 * tokens
 
 
-# Searches. Their seconds are CPU time.
+# Searches
+# Times are CPU time. When a search for causes or counterexamples reaches its limit, it stops and returns
+# what it has found.
 
-MAX_DIAGNOSIS_CHARS = 16_000_000  # what the replays of one diagnosis encode together
-MAX_EXHAUSTIVE_DIAGNOSIS_CHARS = 1_500  # past this, only causes that help at the first difference are paired
+#: The total text that the replays of one diagnosis encode.
+MAX_DIAGNOSIS_CHARS = 16_000_000
+#: The longest text on which every pair of causes is replayed. On a longer text, only causes that help at
+#: the first difference are paired.
+MAX_EXHAUSTIVE_DIAGNOSIS_CHARS = 1_500
+#: The time to diagnose the failures of one golden file.
 MAX_GOLDEN_DIAGNOSIS_SECONDS = 60.0
+#: The time to search for a text on which two tokenizers differ.
 MAX_COUNTEREXAMPLE_SECONDS = 20.0
+#: The length of a vocabulary search query.
 MAX_SEARCH_CHARS = 1_000
-MAX_SEARCH_SECONDS = 3.0  # a regex over one vocabulary
+#: The time for a regex search of one vocabulary.
+MAX_SEARCH_SECONDS = 3.0
 
 # The real library, in a child process
 
+#: The number of child processes that run at the same time.
 MAX_CHILDREN = 4
+#: The wait until another child process may start.
 CHILD_QUEUE_SECONDS = 60.0
-CHILD_START_SECONDS = {"tokenizers": 30.0, "transformers": 180.0}  # transformers also downloads
+#: The time for a child process to start. transformers gets more, because it also downloads files.
+CHILD_START_SECONDS = {"tokenizers": 30.0, "transformers": 180.0}
 
 
 def child_seconds(input_chars: int) -> float:
-    """How long the real library may take to load a file, or to answer a batch, of this size."""
+    """Return the time allowed for loading one file or answering one batch."""
     return 10 + input_chars / 50_000
 
 
 def child_memory_bytes(file_chars: int, text_chars: int) -> int:
-    """`text_chars` is the most text that the child holds at once. transformers gets twice this."""
+    """Return the memory allowed for a child process. transformers gets twice this. Windows has no limit.
+
+    `text_chars` is the most text that the child process has in memory at one time.
+    """
     return 1_500_000_000 + 60 * file_chars + 1_000 * text_chars
 
 
 def child_reply_bytes(message_bytes: int) -> int:
+    """Return the size allowed for the reply to one message."""
     return 50_000_000 + 100 * message_bytes
 
 
 # Corpora
 
-MAX_CORPUS_RECORD_CHARS = 10_000_000  # of CSV or JSON Lines; a line of a text file may have any length
-MAX_CORPUS_PART_CHARS = 50_000  # a longer row is encoded in parts
+#: The length of one record of CSV or JSON Lines. A line of a text file may have any length.
+MAX_CORPUS_RECORD_CHARS = 10_000_000
+#: The longest text that is encoded whole. A longer text is encoded in parts.
+MAX_CORPUS_PART_CHARS = 50_000
+#: The number of corpus files that one visitor keeps in the app.
 MAX_CORPUS_UPLOADS = 20
-MAX_CORPUS_UPLOAD_BYTES = 100_000_000  # one visitor's together
-MAX_UNPACKED_CORPUS_CHARS = 300_000_000  # of one upload
+#: The total size of one visitor's corpus files.
+MAX_CORPUS_UPLOAD_BYTES = 100_000_000
+#: The length of one uploaded file after it is unpacked.
+MAX_UNPACKED_CORPUS_CHARS = 300_000_000
 
 # The app
 
+#: The length of a text.
 MAX_APP_TEXT_CHARS = 2_000_000
+#: The size of a text on which BPE is trained.
 MAX_TRAINING_BYTES = 2_000_000
+#: The number of merges to train.
 MAX_TRAINING_MERGES = 2_000
-MAX_LINK_CHARS = 8_000  # many servers and proxies refuse a longer address
-MAX_LINK_BYTES = 200_000  # once unpacked
+#: The length of a share link. Many servers and proxies refuse a longer address.
+MAX_LINK_CHARS = 8_000
+#: The size of a share link's data after it is unpacked.
+MAX_LINK_BYTES = 200_000
+#: The number of what-if edits in a share link.
 MAX_LINK_EDITS = 100
+#: The number of one visitor's own tokenizers. Above the limit, the oldest unused tokenizer is closed.
 MAX_VISITOR_FILES = 16
+#: The total size of one visitor's own tokenizers.
 MAX_VISITOR_BYTES = 120_000_000
 
-# The server's memory: estimates, for all visitors together
+# The server's memory
+# These limits apply to estimated sizes, for all visitors together. Reaching one shows no message: the server
+# drops something, and computes it again when it is needed.
 
+#: Parsed tokenizers and their tables. The least recently used file is dropped first.
 MAX_CACHE_BYTES = 1_000_000_000
+#: Traces and other results. The results of the visitor who has been idle longest are dropped first.
 MAX_RESULT_BYTES = 1_500_000_000
+#: The words that models keep in their caches. This limit also applies in Python.
 MAX_WORD_CACHE_BYTES = 100_000_000

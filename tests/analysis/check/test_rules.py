@@ -6,7 +6,6 @@ import re
 import pytest
 
 import tokviz
-from scripts.write_rules_page import PAGE, page
 from tests.support.damage import (
     BYTE_LEVEL,
     BYTES,
@@ -168,7 +167,3 @@ def test_a_misspelt_required_field_is_renamed_and_keeps_its_value():
     source = file(pre_tokenizer=step("Digits", individual_digit=True))
     assert "individual_digit" in only("missing-field", source).message
     assert json.loads(tokviz.repair(source).json)["pre_tokenizer"] == step("Digits", individual_digits=True)
-
-
-def test_the_rules_page_is_current():
-    assert PAGE.read_text(encoding="utf-8") == page(), "run `python scripts/write_rules_page.py`"

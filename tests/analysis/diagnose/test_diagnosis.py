@@ -1,6 +1,5 @@
 import json
 import random
-import runpy
 
 import numpy as np
 import pytest
@@ -120,11 +119,6 @@ def test_the_view_holds_only_the_part_with_the_first_difference():
     found = tokviz.diagnose(tokviz.load("byte-bpe"), text, library("byte-bpe").encode(text.lower()).ids)
     (part,) = DiagnosisViews(found).view().payload["parts"]
     assert len(part["columns"]) <= PART_COLUMNS and not all(column["same"] for column in part["columns"])
-
-
-def test_the_page_of_causes_is_current():
-    script = runpy.run_path(str(ROOT / "scripts" / "write_causes_page.py"))
-    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "run scripts/write_causes_page.py"
 
 
 def test_the_installed_library_confirms_the_ids():

@@ -1,10 +1,6 @@
-"""Write docs/reference/causes.md from the causes' own docstrings: `python scripts/write_causes_page.py`."""
-
-from pathlib import Path
+"""The page of causes, from their docstrings and decorators."""
 
 from tokviz.analysis.diagnose.causes import CAUSES
-
-PAGE = Path(__file__).parent.parent / "docs" / "reference" / "causes.md"
 
 _HEAD = """\
 # Causes of mismatched ids
@@ -19,7 +15,7 @@ survey. A *broad* cause fits other faults too, and so comes later in a tie.
 """
 _FOOT = """
 To add a cause, write one function in `tokviz/analysis/diagnose/causes/` and a fault for it in
-`tests/support/other_side.py`. `python scripts/write_causes_page.py` writes this page.
+`tests/support/other_side.py`. `python -m scripts.write_docs` writes this page.
 """
 
 
@@ -29,7 +25,3 @@ def page() -> str:
         for c in sorted(CAUSES.values(), key=lambda cause: (-cause.reports, cause.name))
     )
     return _HEAD + "".join(rows) + _FOOT
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")

@@ -1,19 +1,17 @@
-"""Writes docs/reference/rules.md from the rules of `tokviz check`."""
+"""The page of rules, from their docstrings and decorators."""
 
 import json
 import textwrap
-from pathlib import Path
 
 from tokviz.analysis.check import RULES, check
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Rule
 
-PAGE = Path(__file__).parent.parent / "docs" / "reference" / "rules.md"
 _WIDTH = 120
 _LONGEST_EXAMPLE = 700
 
 _INTRODUCTION = """# The rules of `tokviz check`
 
-`python scripts/write_rules_page.py` writes this page from the rules.
+`python -m scripts.write_docs` writes this page from the rules.
 [Check and repair](../guide/check.md) explains
 the severities and the fixes. Unless it is a whole file, each example replaces keys of this sound tokenizer:
 """
@@ -45,7 +43,3 @@ def page() -> str:
         "\n\n".join([_INTRODUCTION.strip(), _block(EXAMPLE_BASE), table, *map(_section, RULES.values())])
         + "\n"
     )
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
