@@ -9,7 +9,7 @@ import tokviz
 from scripts.write_docs import PAGES as GENERATED_PAGES
 from tests.support import ROOT
 from tokviz import limits
-from tokviz.formats.sources.resolve import samples
+from tokviz.formats.sources.samples import samples
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 

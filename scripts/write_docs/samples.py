@@ -1,7 +1,7 @@
 """The page that lists the sample tokenizers."""
 
 from scripts.write_docs.markdown import document, table
-from tokviz.formats.sources.resolve import samples
+from tokviz.formats.sources.samples import samples
 
 _INTRODUCTION = """\
 These tokenizers come with tokviz and need no network. Use a name as a [source](../guide/loading.md), as in
