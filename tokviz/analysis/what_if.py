@@ -13,7 +13,8 @@ from tokviz.engine.models import BPE
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at, with_value
+from tokviz.formats.json.patch import with_value
+from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at
 from tokviz.formats.json.schema import InvalidTokenizerError
 
 Edits = dict[str, Any]

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.edits import Edit, History, apply_edits
 from tokviz.analysis.check.findings import Finding, Findings, Fix, Severity, in_order
 from tokviz.analysis.check.rule import Phase, Rule, Violation
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import unreadable
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
+from tokviz.formats.json.patch import Edit, PathHistory, apply_patch
 from tokviz.formats.json.paths import Keys, format_path
 from tokviz.formats.sources.document import parse_document
 from tokviz.formats.sources.resolve import Source, read_source
@@ -36,7 +36,7 @@ class Checker:
     def __init__(self, context: RuleContext | None, problem: str = "") -> None:
         """Without a subject the file holds no tokenizer at all, and `problem` says why."""
         self.context, self.problem = context, problem
-        self._history = History()
+        self._history = PathHistory()
         self._assumed: dict[str, None] = {}
         self._seen: set[tuple[str, str, str]] = set()
 
@@ -102,7 +102,7 @@ class Checker:
             self._assume_fixed(rule, edits, self.context)
 
     def _assume_fixed(self, rule: Rule, edits: list[Edit], context: RuleContext) -> None:
-        fixed = RuleContext(apply_edits(context.config, edits), similar=context.loaded)
+        fixed = RuleContext(apply_patch(context.config, edits), similar=context.loaded)
         if fixed.loaded or rule.phase == "load":
             self.context = fixed
             self._history.record(edits)
@@ -134,7 +134,9 @@ class Checker:
         is_uniform = len({fix.description for fix in fixes}) == 1
         return Fix(
             fixes[0].description + ("" if is_uniform else " Likewise for the others."),
-            tuple(replace(e.seen_in(context.config), keys=self._history.original(e.keys)) for e in edits),
+            tuple(
+                replace(e.with_old_value(context.config), keys=self._history.original(e.keys)) for e in edits
+            ),
             changes_ids=any(fix.changes_ids for fix in fixes),
             drops_data=any(fix.drops_data for fix in fixes),
             guesses=any(fix.guesses for fix in fixes),

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
-from tokviz.analysis.check.edits import Edit, put, remove
 from tokviz.analysis.check.findings import Fix
 from tokviz.engine.config.component import Component, Family
 from tokviz.engine.stages.decoders import DECODERS
@@ -15,8 +14,8 @@ from tokviz.engine.stages.post_processors import POST_PROCESSORS
 from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
+from tokviz.formats.json.patch import Edit, clear, put
 from tokviz.formats.json.paths import Keys, format_path
-from tokviz.formats.json.schema import Json
 
 VOCAB: Keys = ("model", "vocab")
 MERGES: Keys = ("model", "merges")
@@ -35,19 +34,10 @@ def step_at(keys: Keys) -> Keys:
 
 def without_step(keys: Keys) -> Fix:
     step = step_at(keys)
-    edit = put(step, None) if len(step) == 1 else remove(step)
     changes_ids = keys[0] != "decoder"
     return Fix(
-        f"Remove {format_path(step)}.", (edit,), changes_ids=changes_ids, drops_data=True, guesses=True
+        f"Remove {format_path(step)}.", (clear(step),), changes_ids=changes_ids, drops_data=True, guesses=True
     )
-
-
-def with_last_step(config: Json, slot: str, step: Json) -> Edit:
-    """Add a step at the end of a stage."""
-    old, key = config.get(slot), FAMILIES[slot].members_key
-    if old is not None and old.get("type") == "Sequence":
-        return put((slot, key), [*old.get(key, []), step])
-    return put((slot,), step if old is None else {"type": "Sequence", key: [old, step]})
 
 
 def culprit(tok: Tokenizer, error: TokvizError) -> tuple[Component | None, str]:

@@ -12,12 +12,13 @@ from tokviz.analysis.check.common_fixes import (
     unknown_token_among,
     without_step,
 )
-from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.component_json import text_piece
 from tokviz.engine.models import MODELS
 from tokviz.engine.pipeline_parts import format_of
 from tokviz.engine.stages.length import Padding, Truncation
 from tokviz.errors import quote
+from tokviz.formats.json.patch import put, remove
 from tokviz.formats.json.paths import Keys, format_path, value_at
 from tokviz.formats.json.schema import Json
 
@@ -87,7 +88,7 @@ def _for_added_token(name: str, token: Json, vocab: Any) -> Iterator[Any]:
 
 def _for_template(config: Json, keys: Keys, ids: dict[str, int]) -> Iterator[Any]:
     if keys[-1] in ("single", "pair"):
-        yield [text_piece(config, name) for name in ("A" if keys[-1] == "single" else "AB")]
+        yield [text_piece(format_of(config), name) for name in ("A" if keys[-1] == "single" else "AB")]
     elif len(keys) > 3 and keys[-3] == "special_tokens":
         name, stated = str(keys[-2]), value_at(config, (*keys[:-1], "ids"))
         if keys[-1] == "id":
@@ -99,14 +100,6 @@ def _for_template(config: Json, keys: Keys, ids: dict[str, int]) -> Iterator[Any
             yield [tokens.get(id, name) if type(id) is int else name for id in stated]
         elif name in ids:
             yield [ids[name]]
-
-
-def text_piece(config: Json, name: str) -> Json:
-    """The piece of a template that stands for text A or B."""
-    type_id = "AB".index(name)
-    if format_of(config) == "2.0":
-        return {"seq": name, "type_id": type_id}
-    return {"Sequence": {"id": name, "type_id": type_id}}
 
 
 def stated_ids(config: Json) -> dict[str, int]:

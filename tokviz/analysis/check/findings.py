@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tokviz.analysis.check.edits import Edit
 from tokviz.display import Displayable
+from tokviz.formats.json.patch import Edit
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")

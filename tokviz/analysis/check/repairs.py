@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from tokviz.analysis.check.checker import Checker
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.edits import History, apply_edits
 from tokviz.analysis.check.findings import Finding, Findings, in_order
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import duplicate_key
 from tokviz.display import Displayable
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.patch import PathHistory, apply_patch
 from tokviz.formats.json.paths import format_path, parse_path
 from tokviz.formats.json.schema import closest
 from tokviz.formats.sources.resolve import Source
@@ -67,7 +67,7 @@ def known_codes(codes: Iterable[str]) -> set[str]:
 def _fix_all(context: RuleContext, codes: set[str] | None) -> tuple[RuleContext, list[Finding]]:
     context = RuleContext(context.config, similar=context.loaded)
     applied: list[Finding] = []
-    history, tried = History(), set()
+    history, tried = PathHistory(), set()
     for _ in range(_MAX_FIXES):
         for finding in Checker(context).quick():
             fix, identity = finding.fix, (finding.code, finding.path, finding.message, finding.count)
@@ -76,7 +76,7 @@ def _fix_all(context: RuleContext, codes: set[str] | None) -> tuple[RuleContext,
                 and identity not in tried
                 and (not fix.optional if codes is None else finding.code in codes)
             ):
-                config = apply_edits(context.config, fix.edits)
+                config = apply_patch(context.config, fix.edits)
                 # Python takes 1 for true and for 1.0, so only their spelling shows some changes.
                 if config == context.config and repr(config) == repr(context.config):
                     tried.add(identity)

@@ -2,14 +2,14 @@
 
 import inspect
 import json
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Fix, Severity
 from tokviz.formats.json.paths import Keys
-from tokviz.formats.json.schema import FieldError, Json
+from tokviz.formats.json.schema import Json
 
 #: "file" rules read the text, "load" rules the reasons for refusing it, and the rest a working tokenizer.
 Phase = Literal["file", "load", "run", "slow"]
@@ -64,26 +64,5 @@ def rule(
     def make(check: Check) -> Rule:
         title, _, why = (inspect.getdoc(check) or "").partition("\n\n")
         return Rule(code, severity, phase, title.removesuffix("."), " ".join(why.split()), example, check)
-
-    return make
-
-
-_CLAIMS: dict[str, Callable[[FieldError], bool]] = {}
-
-
-def load_error_rule(
-    code: str, example: Json, *, claims: Callable[[FieldError], bool]
-) -> Callable[[Callable[[Json, FieldError], Violation]], Rule]:
-    """A rule for one kind of fault that stops the file from loading. The first to claim a fault gets it."""
-    _CLAIMS[code] = claims
-
-    def make(explain: Callable[[Json, FieldError], Violation]) -> Rule:
-        def check(context: RuleContext) -> Iterator[Violation]:
-            for fault in filter(claims, context.faults):
-                if next(name for name, claim in _CLAIMS.items() if claim(fault)) == code:
-                    yield explain(context.config, fault)
-
-        check.__doc__ = explain.__doc__
-        return rule(code, "error", example, phase="load")(check)
 
     return make

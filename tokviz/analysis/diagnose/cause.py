@@ -63,17 +63,11 @@ class Cause:
         return [" ".join(part.split()) for part in (inspect.getdoc(self.variants) or "").split("\n\n")]
 
 
-CAUSES: dict[str, Cause] = {}
-
-
 def cause(
     level: Level, *, reports: int = 0, broad: bool = False, evidence: int = 0
-) -> Callable[[Trials], Trials]:
+) -> Callable[[Trials], Cause]:
     """Register a cause under its function's name. The docstring says what happened, then what is tried."""
 
-    def register(variants: Trials) -> Trials:
-        name = variants.__name__.replace("_", "-")
-        CAUSES[name] = Cause(name, level, reports, broad, evidence, variants)
-        return variants
-
-    return register
+    return lambda variants: Cause(
+        variants.__name__.replace("_", "-"), level, reports, broad, evidence, variants
+    )

@@ -1,6 +1,5 @@
 """A replay: the tokenizer, text and options with some things changed, and the ids that they give."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,13 +8,14 @@ from typing import Literal
 import numpy as np
 
 from tokviz import limits
+from tokviz.analysis.component_json import add_step
 from tokviz.engine.pipeline import Input, Text, cut_into_words, post_process
 from tokviz.engine.stages.model import tokenize
 from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.formats.json.paths import Keys, format_path, value_at, with_value
+from tokviz.formats.json.patch import Edit, apply_patch
 from tokviz.formats.json.schema import Json
 
 Words = str | tuple[str, ...]
@@ -23,7 +23,6 @@ Words = str | tuple[str, ...]
 TokenizerPatch = Callable[[Tokenizer], Tokenizer]
 
 _AFTER_THE_MODEL = ("truncation", "post_processor", "padding")
-_MEMBERS = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers"}
 #: An encode call costs about as much as this many characters, however short its text.
 _CALL_CHARS = 300
 _KEPT_CHARS = 4_000_000
@@ -33,44 +32,13 @@ def frozen(text: Text) -> Words:
     return text if isinstance(text, str) else tuple(text)
 
 
-@dataclass(frozen=True)
-class Edit:
-    """One change to the file. The value is kept as JSON text, which makes an edit hashable."""
-
-    keys: Keys
-    value: str
-    action: Literal["set", "insert"] = "set"
-
-    @property
-    def path(self) -> str:
-        return format_path(self.keys)
-
-    def sentence(self, config: Json) -> str:
-        if self.action == "insert" and value_at(config, self.keys) is not None:
-            where = "before" if isinstance(self.keys[-1], int) else "at the start of"
-            return f"Add {self.value} {where} {self.path}."
-        return f"Remove {self.path}." if self.value == "null" else f"Set {self.path} to {self.value}."
-
-    def apply(self, config: Json) -> Json:
-        keys, value, old = self.keys, json.loads(self.value), value_at(config, self.keys)
-        if self.action == "insert" and isinstance(index := keys[-1], int):
-            members = value_at(config, keys := keys[:-1])
-            value = [*members[:index], value, *members[index:]]
-        elif self.action == "insert" and old is not None:
-            key = _MEMBERS[str(keys[0])]
-            members = old[key] if old.get("type") == "Sequence" else [old]
-            value = {"type": "Sequence", key: [value, *members]}
-        edited: Json = with_value(config, keys, value)
-        return edited
-
-
-def put(keys: Keys, value: object) -> Edit:
-    return Edit(keys, json.dumps(value, ensure_ascii=False))
-
-
-def insert(keys: Keys, value: object) -> Edit:
-    """Put a component before the one at `keys`, in a new Sequence if need be."""
-    return replace(put(keys, value), action="insert")
+def _patched(config: Json, patch: tuple[Edit, ...]) -> Json:
+    """Apply a patch. An `insert` at a whole stage, such as `normalizer`, adds a first step to that stage."""
+    first_steps = [edit for edit in patch if edit.action == "insert" and len(edit.keys) == 1]
+    config = apply_patch(config, [edit for edit in patch if edit not in first_steps])
+    for edit in first_steps:
+        config = apply_patch(config, [add_step(config, str(edit.keys[0]), edit.value, first=True)])
+    return config
 
 
 @dataclass(frozen=True)
@@ -161,10 +129,7 @@ class ReplayCache:
                 built = quirks[-1](self.variant(edits, quirks[:-1]))
             else:
                 parent = self.variant(edits[:-1], ())
-                config = parent.config
-                for edit in edits[-1]:
-                    config = edit.apply(config)
-                built = parent.with_config(config)
+                built = parent.with_config(_patched(parent.config, edits[-1]))
             self._variants[edits, quirks] = built
         return self._variants[edits, quirks]
 

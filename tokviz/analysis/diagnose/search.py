@@ -1,5 +1,6 @@
 """The search for the fewest causes whose replay gives the given ids."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +17,9 @@ from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix
 from tokviz.analysis.diagnose.replay import BudgetExceeded, Replay
 from tokviz.analysis.diagnose.window import REGION_CHARS, Window
 from tokviz.errors import TokvizError
+from tokviz.formats.json.patch import Edit
+from tokviz.formats.json.paths import value_at
+from tokviz.formats.json.schema import Json
 
 ORDER = sorted(CAUSES.values(), key=lambda cause: cause.level)
 #: The one fitted cause that encodes the text again.
@@ -244,8 +248,16 @@ def _variants(cause: Cause, replay: Replay, target: GivenIds) -> Iterator[Trial]
 
 def _completed(variant: Trial, before: Replay) -> Trial:
     edits = [edit for group in variant.replay.edits[len(before.edits) :] for edit in group]
-    here = variant.here or " ".join(edit.sentence(before.tokenizer.config) for edit in edits)
+    here = variant.here or " ".join(_instruction(edit, before.tokenizer.config) for edit in edits)
     return replace(variant, here=here, field=variant.field or (edits[0].path if edits else "text"))
+
+
+def _instruction(edit: Edit, config: Json) -> str:
+    """Return a sentence that tells the user how to make an edit."""
+    value = json.dumps(edit.value, ensure_ascii=False)
+    if edit.action == "insert" and value_at(config, edit.keys) is not None:
+        return f"Add {value} {'before' if isinstance(edit.keys[-1], int) else 'at the start of'} {edit.path}."
+    return f"Remove {edit.path}." if edit.value is None else f"Set {edit.path} to {value}."
 
 
 def _same_kind(a: Trial, b: Trial) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix
-from tokviz.analysis.diagnose.replay import Replay, put
+from tokviz.analysis.diagnose.replay import Replay
 from tokviz.errors import TokvizError
+from tokviz.formats.json.patch import put
 
 _TOKENS_BEFORE = 12
 #: Each region confirms the one before, so that few wrong causes reach the whole text.

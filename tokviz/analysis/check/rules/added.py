@@ -6,11 +6,11 @@ from itertools import count
 
 from tokviz.analysis.check.common_fixes import VOCAB
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
+from tokviz.formats.json.patch import put, remove
 from tokviz.formats.json.schema import Json
 
 

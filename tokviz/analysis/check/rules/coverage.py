@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tokviz.analysis.check.common_fixes import VOCAB, unknown_token_among, with_last_step, with_new_tokens
+from tokviz.analysis.check.common_fixes import VOCAB, unknown_token_among, with_new_tokens
 from tokviz.analysis.check.context import CHARACTERS, RuleContext
-from tokviz.analysis.check.edits import put, rename
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
+from tokviz.analysis.component_json import add_step
 from tokviz.engine.models import BPE, Unigram, WordPiece
 from tokviz.engine.models.bpe import CharEvent
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
@@ -15,6 +15,7 @@ from tokviz.engine.stages.decoders import byte_of_token
 from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.patch import put, rename
 from tokviz.formats.json.schema import Json, closest
 
 _STRANGE_WORDS = ("qzxjqzxj", "a" * 101)
@@ -225,7 +226,7 @@ def _marker_fixes(context: RuleContext) -> dict[str, tuple[tuple[str, ...], Fix 
     byte_level = {"type": "ByteLevel", "add_prefix_space": not keeps_spaces, "trim_offsets": True}
     byte_level["use_regex"] = not context.tok.parts.pre_tokenizers
     for marker, step in (("Ġ", byte_level), ("▁", {"type": "Metaspace", "replacement": "▁"})):
-        edit = with_last_step(context.config, "pre_tokenizer", step)
+        edit = add_step(context.config, "pre_tokenizer", step)
         fix = Fix(f"Add a {step['type']} pre-tokenizer.", (edit,), changes_ids=True, guesses=True)
         fixes[marker] = ("pre_tokenizer",), fix if context.tok.format == "1.0" else None
     if isinstance(context.tok.model, WordPiece):

@@ -5,12 +5,13 @@ from itertools import islice
 
 from tokviz.analysis.check.common_fixes import culprit, without_step
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.edits import put
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
+from tokviz.analysis.component_json import byte_level_decoder
 from tokviz.engine.models import WordPiece
 from tokviz.engine.stages import decoders
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.patch import put
 from tokviz.formats.json.schema import Json
 
 _TEXTS = ("Hello world", "hello unbelievable tokenizers", "HEAT 42", "wörld", "東京", "🤗", "ꙮ")
@@ -110,8 +111,7 @@ def _fitting_steps(context: RuleContext) -> list[Json]:
     tok = context.variant(decoder=None)
     spelling, steps = tok.spelling, list[Json]()
     if spelling.byte_level:
-        flags = dict.fromkeys(("add_prefix_space", "trim_offsets", "use_regex"), True)
-        steps.append({"type": "ByteLevel", **(flags if tok.format == "1.0" else {})})
+        steps.append(byte_level_decoder(tok.format))
     elif spelling.byte_tokens:
         steps.append({"type": "ByteFallback"})
     if spelling.suffix:

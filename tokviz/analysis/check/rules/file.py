@@ -11,7 +11,8 @@ from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
 from tokviz.engine.pipeline_parts import find_load_errors
 from tokviz.errors import quote
-from tokviz.formats.json.paths import Keys, with_value
+from tokviz.formats.json.patch import with_value
+from tokviz.formats.json.paths import Keys
 
 _SOUND = json.dumps(EXAMPLE_BASE)
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.edits import put
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.stages.length import Truncation
 from tokviz.errors import TokvizError
+from tokviz.formats.json.patch import put
 from tokviz.formats.json.schema import Json
 from tokviz.limits import max_padded_tokens
 

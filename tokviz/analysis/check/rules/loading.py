@@ -1,26 +1,66 @@
 """Fields, types and names. The engine finds these faults; each rule explains and fixes one kind."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
 from tokviz.analysis.check.common_fixes import FAMILIES, MERGES, VOCAB, sentence, step_at
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.defaults import converted, default_for, last_resort, option_names
-from tokviz.analysis.check.edits import put, remove, rename
 from tokviz.analysis.check.findings import Fix
-from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, load_error_rule, rule
+from tokviz.analysis.check.rule import EXAMPLE_BASE, Rule, Violation, rule
+from tokviz.analysis.component_json import regex_pattern
 from tokviz.engine.models import model_type_by_shape
 from tokviz.engine.patterns import Pattern
 from tokviz.engine.pipeline_parts import KEYS_2, format_of
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.patch import put, remove, rename
 from tokviz.formats.json.paths import Keys, value_at
 from tokviz.formats.json.schema import FieldError, Json, closest
 from tokviz.limits import MAX_SEQUENCE_NESTING
 
 _SPLIT = {"type": "Split", "pattern": {"String": " "}, "behavior": "Removed", "invert": False}
 _BPE = {"type": "BPE", "vocab": {"<unk>": 0, "a": 1, "b": 2, "ab": 3}, "unk_token": "<unk>"}
+
+
+_CODE_BY_KIND = {
+    "choice": "unknown-name",
+    "missing": "missing-field",
+    "type": "wrong-type",
+    "range": "out-of-range",
+}
+
+
+def _rule_code(error: FieldError) -> str:
+    """Return the code of the one rule that reports a load error. The most specific tests come first."""
+    keys = error.keys
+    if error.kind == "unknown-key":
+        return "unknown-key"
+    if error.problem.endswith("flatten them"):
+        return "nested-too-deep"
+    if keys[0] == "normalizer" and keys[-1] == "precompiled_charsmap":
+        return "bad-charsmap"
+    if keys[0] in FAMILIES and keys[len(step_at(keys)) :][:1] == ("pattern",):
+        return "bad-pattern"
+    if keys[:2] == MERGES and re.search('lacks the prefix ".*$', error.problem):
+        return "merge-lacks-prefix"
+    if keys[:2] == MERGES and error.kind in ("invalid", "type"):
+        return "merge-absent-token" if error.kind == "invalid" else "malformed-merges"
+    return _CODE_BY_KIND.get(error.kind, "invalid-value")
+
+
+def load_error_rule(code: str, example: Json) -> Callable[[Callable[[Json, FieldError], Violation]], Rule]:
+    """Make a rule from a function that explains one load error. `_rule_code` decides which errors it gets."""
+
+    def make(explain: Callable[[Json, FieldError], Violation]) -> Rule:
+        def check(context: RuleContext) -> Iterator[Violation]:
+            return (explain(context.config, error) for error in context.faults if _rule_code(error) == code)
+
+        check.__doc__ = explain.__doc__
+        return rule(code, "error", example, phase="load")(check)
+
+    return make
 
 
 def _hit(fault: FieldError, fix: Fix | None, message: str = "", group: str | None = None) -> Violation:
@@ -37,7 +77,7 @@ def _nested(depth: int) -> Json:
     return {"type": "Sequence", "normalizers": [_nested(depth - 1)]} if depth else {"type": "NFC"}
 
 
-@load_error_rule("unknown-key", {"normaliser": None}, claims=lambda fault: fault.kind == "unknown-key")
+@load_error_rule("unknown-key", {"normaliser": None})
 def unknown_key(config: Json, fault: FieldError) -> Violation:
     """The top level has a key that the format does not.
 
@@ -53,11 +93,7 @@ def unknown_key(config: Json, fault: FieldError) -> Violation:
     return _hit(fault, Fix("Remove it.", (remove(fault.keys),), drops_data=True), f"{message}.")
 
 
-@load_error_rule(
-    "nested-too-deep",
-    {"normalizer": _nested(MAX_SEQUENCE_NESTING + 1)},
-    claims=lambda fault: fault.problem.endswith("flatten them"),
-)
+@load_error_rule("nested-too-deep", {"normalizer": _nested(MAX_SEQUENCE_NESTING + 1)})
 def nested_too_deep(config: Json, fault: FieldError) -> Violation:
     """Sequences are nested too deep.
 
@@ -74,11 +110,7 @@ def nested_too_deep(config: Json, fault: FieldError) -> Violation:
     return _hit(fault, Fix("Put the steps in one Sequence.", (put((slot,), flat),)))
 
 
-@load_error_rule(
-    "bad-charsmap",
-    {"normalizer": {"type": "Precompiled", "precompiled_charsmap": None}},
-    claims=lambda fault: fault.keys[-1] == "precompiled_charsmap" and fault.keys[0] == "normalizer",
-)
+@load_error_rule("bad-charsmap", {"normalizer": {"type": "Precompiled", "precompiled_charsmap": None}})
 def bad_charsmap(config: Json, fault: FieldError) -> Violation:
     """A Precompiled normalizer has no usable table.
 
@@ -89,11 +121,7 @@ def bad_charsmap(config: Json, fault: FieldError) -> Violation:
     return _hit(fault, Fix("Use NFKC in its place.", (edit,), True, drops_data=True, guesses=True))
 
 
-@load_error_rule(
-    "bad-pattern",
-    {"pre_tokenizer": _SPLIT | {"pattern": {"Regex": r"(?P<gap>\s+)"}}},
-    claims=lambda f: f.keys[0] in FAMILIES and f.keys[len(step_at(f.keys)) :][:1] == ("pattern",),
-)
+@load_error_rule("bad-pattern", {"pre_tokenizer": _SPLIT | {"pattern": {"Regex": r"(?P<gap>\s+)"}}})
 def bad_pattern(config: Json, fault: FieldError) -> Violation:
     """A pattern is malformed, or is not in the library's dialect.
 
@@ -111,8 +139,7 @@ def bad_pattern(config: Json, fault: FieldError) -> Violation:
             Pattern(expression, syntax="oniguruma", format=format_of(config))
         except TokvizError:
             continue
-        spelt = expression if format_of(config) == "1.0" else {"pattern": expression, "syntax": "oniguruma"}
-        return _hit(fault, _set(keys, {"Regex": spelt}, guesses=True))
+        return _hit(fault, _set(keys, regex_pattern(format_of(config), expression), guesses=True))
     fix = Fix("Search for it as plain text.", (put(keys, {"String": source}),), bool(is_regex), guesses=True)
     return _hit(fault, fix)
 
@@ -124,11 +151,7 @@ def _respelt(expression: str) -> Iterator[str]:
 
 
 @load_error_rule(
-    "merge-lacks-prefix",
-    {"model": _BPE | {"merges": ["a b"], "continuing_subword_prefix": "##"}},
-    claims=lambda fault: (
-        fault.keys[:2] == MERGES and re.search('lacks the prefix ".*$', fault.problem) is not None
-    ),
+    "merge-lacks-prefix", {"model": _BPE | {"merges": ["a b"], "continuing_subword_prefix": "##"}}
 )
 def merge_lacks_prefix(config: Json, fault: FieldError) -> Violation:
     """The second token of a merge lacks the continuation prefix.
@@ -138,11 +161,7 @@ def merge_lacks_prefix(config: Json, fault: FieldError) -> Violation:
     return _hit(fault, _without_merge(config, fault.keys))
 
 
-@load_error_rule(
-    "merge-absent-token",
-    {"model": _BPE | {"merges": ["a b", "a z"]}},
-    claims=lambda fault: fault.keys[:2] == MERGES and fault.kind == "invalid",
-)
+@load_error_rule("merge-absent-token", {"model": _BPE | {"merges": ["a b", "a z"]}})
 def merge_absent_token(config: Json, fault: FieldError) -> Violation:
     """A merge names a token that is not in the vocabulary.
 
@@ -164,11 +183,7 @@ def _without_merge(config: Json, keys: Keys) -> Fix:
     return Fix("Remove every such merge.", (remove(keys),), changes_ids=True, drops_data=True)
 
 
-@load_error_rule(
-    "malformed-merges",
-    {"model": _BPE | {"merges": {"a b": 0}}},
-    claims=lambda fault: fault.keys[:2] == MERGES and fault.kind == "type",
-)
+@load_error_rule("malformed-merges", {"model": _BPE | {"merges": {"a b": 0}}})
 def malformed_merges(config: Json, fault: FieldError) -> Violation:
     """The merges are not a list of pairs.
 
@@ -192,11 +207,7 @@ def malformed_merges(config: Json, fault: FieldError) -> Violation:
     return _hit(fault, Fix("Remove every such merge.", (remove(fault.keys),), True, drops_data=True))
 
 
-@load_error_rule(
-    "unknown-name",
-    {"pre_tokenizer": _SPLIT | {"behavior": "removed"}},
-    claims=lambda fault: fault.kind == "choice",
-)
+@load_error_rule("unknown-name", {"pre_tokenizer": _SPLIT | {"behavior": "removed"}})
 def unknown_name(config: Json, fault: FieldError) -> Violation:
     """A type, behaviour or other name is not one that the library knows.
 
@@ -210,11 +221,7 @@ def unknown_name(config: Json, fault: FieldError) -> Violation:
     return _hit(fault, last_resort(config, fault.keys))
 
 
-@load_error_rule(
-    "missing-field",
-    {"pre_tokenizer": {"type": "Digits"}},
-    claims=lambda fault: fault.kind == "missing",
-)
+@load_error_rule("missing-field", {"pre_tokenizer": {"type": "Digits"}})
 def missing_field(config: Json, fault: FieldError) -> Violation:
     """A required field is missing.
 
@@ -237,11 +244,7 @@ def missing_field(config: Json, fault: FieldError) -> Violation:
 _PLAIN_FIELDS = ("id", "ids", "type_id", "tokens", "content", "control", "lstrip", "rstrip", "normalized")
 
 
-@load_error_rule(
-    "wrong-type",
-    {"model": EXAMPLE_BASE["model"] | {"vocab": {"<unk>": 0, "a": "1"}}},
-    claims=lambda fault: fault.kind == "type",
-)
+@load_error_rule("wrong-type", {"model": EXAMPLE_BASE["model"] | {"vocab": {"<unk>": 0, "a": "1"}}})
 def wrong_type(config: Json, fault: FieldError) -> Violation:
     """A value has the wrong JSON type.
 
@@ -281,9 +284,7 @@ def _same_value(config: Json, fault: FieldError, value: Any) -> Iterator[Any]:
 
 
 @load_error_rule(
-    "out-of-range",
-    {"truncation": {"max_length": 10**30, "strategy": "LongestFirst", "stride": 0}},
-    claims=lambda fault: fault.kind == "range",
+    "out-of-range", {"truncation": {"max_length": 10**30, "strategy": "LongestFirst", "stride": 0}}
 )
 def out_of_range(config: Json, fault: FieldError) -> Violation:
     """A number is out of range.
@@ -294,9 +295,7 @@ def out_of_range(config: Json, fault: FieldError) -> Violation:
 
 
 @load_error_rule(
-    "invalid-value",
-    {"model": {"type": "Unigram", "unk_id": 7, "vocab": [["<unk>", 0], ["a", -1]]}},
-    claims=lambda fault: True,
+    "invalid-value", {"model": {"type": "Unigram", "unk_id": 7, "vocab": [["<unk>", 0], ["a", -1]]}}
 )
 def invalid_value(config: Json, fault: FieldError) -> Violation:
     """A value contradicts the rest of the file.

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from tokviz.analysis.check.common_fixes import FAMILIES
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.edits import apply_edits, put, remove, rename
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.config.component import Component
 from tokviz.engine.models import BPE
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.patch import apply_patch, put, remove, rename
 from tokviz.formats.json.paths import value_at
 from tokviz.formats.json.schema import closest
 
@@ -48,7 +48,7 @@ def ignored_option(context: RuleContext) -> Iterator[Violation]:
 
 def _text_changed_by(context: RuleContext, fix: Fix) -> str | None:
     try:
-        before, after = context.tok, context.tok.with_config(apply_edits(context.config, fix.edits))
+        before, after = context.tok, context.tok.with_config(apply_patch(context.config, fix.edits))
         return next((t for t in context.probes if before.encode(t).ids != after.encode(t).ids), None)
     except TokvizError:
         return None

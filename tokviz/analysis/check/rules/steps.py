@@ -4,11 +4,11 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from tokviz.analysis.check.common_fixes import culprit, with_last_step, without_step
+from tokviz.analysis.check.common_fixes import culprit, without_step
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
+from tokviz.analysis.component_json import add_step
 from tokviz.engine.config.component import Component
 from tokviz.engine.models import WordLevel, WordPiece
 from tokviz.engine.pipeline import cut_into_words
@@ -16,6 +16,7 @@ from tokviz.engine.stages import normalizers, pre_tokenizers
 from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.text.pieces import Pieces
 from tokviz.errors import LimitError, TokvizError, quote
+from tokviz.formats.json.patch import put, remove
 from tokviz.formats.json.schema import Json
 
 _SHORT_RUN, _LONG_RUN = 48, 4_000
@@ -158,7 +159,7 @@ def one_word(context: RuleContext) -> Iterator[Violation]:
     if isinstance(tok.model, WordLevel | WordPiece) and tok.unk_id is not None:
         known = next((word for word in context.own_words if tok.unk_id not in context.ids(word)), None)
         if known and context.ids(f"{known} {known}") == [tok.unk_id]:
-            edit = with_last_step(context.config, "pre_tokenizer", {"type": "WhitespaceSplit"})
+            edit = add_step(context.config, "pre_tokenizer", {"type": "WhitespaceSplit"})
             fix = None if steps else Fix("Cut at whitespace.", (edit,), changes_ids=True, guesses=True)
             effect = "The whole text is looked up as one word, and becomes one unknown token."
             yield Violation(("pre_tokenizer",), message, effect, fix, f"{known} {known}", severity="warning")

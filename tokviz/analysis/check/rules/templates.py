@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from tokviz.analysis.check.common_fixes import culprit, without_step
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.defaults import text_piece
-from tokviz.analysis.check.edits import put, remove
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
+from tokviz.analysis.component_json import text_piece
 from tokviz.engine.stages.post_processors import (
     BertProcessing,
     RobertaProcessing,
@@ -17,8 +16,9 @@ from tokviz.engine.stages.post_processors import (
 )
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.patch import put, remove
 from tokviz.formats.json.paths import Keys, value_at
-from tokviz.formats.json.schema import Json, closest
+from tokviz.formats.json.schema import Format, Json, closest
 
 
 def _template(single: str, pair: str = "$A $B", **ids: int) -> Json:
@@ -93,12 +93,12 @@ def template_without_text(context: RuleContext) -> Iterator[Violation]:
                 "The template for one text uses sequence B.",
                 "The library panics on every text.",
             )
-        edit = put(keys, _with_texts(context.config, value_at(context.config, keys), slots, wanted))
+        edit = put(keys, _with_texts(context.tok.format, value_at(context.config, keys), slots, wanted))
         fix = Fix(f"Put {' and '.join(wanted)} in it once.", (edit,), changes_ids=True, guesses=True)
         yield Violation(keys, message, effect, fix, "a", pair, severity=None if is_fatal else "warning")
 
 
-def _with_texts(config: Json, pieces: list[Json], slots: list[Slot], wanted: str) -> list[Json]:
+def _with_texts(format: Format, pieces: list[Json], slots: list[Slot], wanted: str) -> list[Json]:
     """The wanted texts in the places of the old ones, or else after the first special token."""
     names, result = list(wanted), []
     for piece, slot in zip(pieces, slots, strict=True):
@@ -106,10 +106,10 @@ def _with_texts(config: Json, pieces: list[Json], slots: list[Slot], wanted: str
             result.append(piece)
         elif names:
             name = names.pop(0)
-            result.append(piece if name == "AB"[slot.sequence] else text_piece(config, name))
+            result.append(piece if name == "AB"[slot.sequence] else text_piece(format, name))
     if names[:1] == ["A"]:
-        result.insert(1, text_piece(config, names.pop(0)))
-    return result + [text_piece(config, name) for name in names]
+        result.insert(1, text_piece(format, names.pop(0)))
+    return result + [text_piece(format, name) for name in names]
 
 
 @rule("template-wrong-id", "warning", {"post_processor": _template("b $A", "b $A $B", b=1)})

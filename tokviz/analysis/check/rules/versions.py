@@ -7,6 +7,7 @@ from typing import Any
 from tokviz.analysis.check.common_fixes import FAMILIES, sentence
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.rule import Violation, rule
+from tokviz.analysis.component_json import regex_pattern
 from tokviz.engine.config.component import Component, read_component
 from tokviz.engine.models import BPE, read_model
 from tokviz.engine.stages import pre_tokenizers as pre
@@ -57,7 +58,7 @@ def refused_by_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
 
 def _in_format_2(step: Component, raw: Json) -> Json:
     if isinstance(step, PatternField) and step.expression is not None:
-        return raw | {"pattern": {"Regex": {"pattern": step.expression, "syntax": "oniguruma"}}}
+        return raw | {"pattern": regex_pattern("2.0", step.expression)}
     return {"prepend_scheme": "always"} | raw
 
 

@@ -5,12 +5,12 @@ from itertools import count, islice, pairwise
 
 from tokviz.analysis.check.common_fixes import MERGES, VOCAB
 from tokviz.analysis.check.context import RuleContext
-from tokviz.analysis.check.edits import apply_edits, put, remove
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
 from tokviz.analysis.reachability.search import Reach, unreachable_tokens
 from tokviz.engine.models import BPE, Unigram
 from tokviz.errors import quote
+from tokviz.formats.json.patch import apply_patch, put, remove
 from tokviz.formats.json.paths import parse_path
 from tokviz.formats.json.schema import Json
 
@@ -98,7 +98,7 @@ def duplicate_merge(context: RuleContext) -> Iterator[Violation]:
     if not early:
         return  # two ids are equal, not two merges
     later = [remove((*MERGES, places[last[pairs[rank]]])) for rank in early]
-    other = context.bare.with_config(apply_edits(context.bare.config, later))
+    other = context.bare.with_config(apply_patch(context.bare.config, later))
     texts = (text for rank in early[:_TRIED] for text in _overlaps(context, pairs, rank, last[pairs[rank]]))
     text = next(
         (t for t in islice(texts, 200) if (ids := context.ids(t)) and ids != other.encode(t).ids), None

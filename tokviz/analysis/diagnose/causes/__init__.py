@@ -1,20 +1,20 @@
-"""Every known cause of a mismatch. Importing a module registers its causes."""
+"""Every known cause of a mismatch. A cause is one function with `@cause` in a module of this package."""
 
-# The order of these imports is the last tie-breaker between causes that give the same ids.
-# ruff: noqa: I001
-from tokviz.analysis.diagnose.cause import CAUSES
-from tokviz.analysis.diagnose.causes import added, pre_tokenization, inferred, post_processing, model
-from tokviz.analysis.diagnose.causes import normalization, spaces, text, versions
+from tokviz.analysis.diagnose.cause import Cause
+from tokviz.analysis.diagnose.causes import (
+    added,
+    inferred,
+    model,
+    normalization,
+    post_processing,
+    pre_tokenization,
+    spaces,
+    text,
+    versions,
+)
 
-__all__ = [
-    "CAUSES",
-    "added",
-    "inferred",
-    "model",
-    "normalization",
-    "post_processing",
-    "pre_tokenization",
-    "spaces",
-    "text",
-    "versions",
-]
+#: This order, then the order within a module, is the last tie-breaker between causes that give the same ids.
+_MODULES = (added, pre_tokenization, post_processing, inferred, model, normalization, text, spaces, versions)
+CAUSES: dict[str, Cause] = {
+    cause.name: cause for module in _MODULES for cause in vars(module).values() if isinstance(cause, Cause)
+}

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from itertools import product
 
+from tokviz.analysis.component_json import added_token
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import added_in_text
 from tokviz.analysis.diagnose.given_ids import MARKER, GivenIds
-from tokviz.analysis.diagnose.replay import Edit, Replay, put
+from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
+from tokviz.formats.json.patch import Edit, put
 
 _MOST_TRIED_ALONE = 4
 
@@ -30,9 +32,8 @@ def _shortest_wins(tokenizer: Tokenizer) -> Tokenizer:
 def _listing(replay: Replay, contents: list[str], *, special: bool) -> list[Edit]:
     """Edits that make added tokens of vocabulary entries."""
     tokenizer = replay.tokenizer
-    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False) | {"special": special}
-    flags |= {"control": False} if tokenizer.format == "2.0" else {}
-    entries = [{"id": tokenizer.token_to_id(content), "content": content, **flags} for content in contents]
+    ids = tokenizer.model.vocabulary.ids
+    entries = [added_token(tokenizer.format, text, ids[text], special=special) for text in contents]
     if not (count := len(tokenizer.parts.added_tokens)):
         return [put(("added_tokens",), entries)]
     return [put(("added_tokens", count + index), entry) for index, entry in enumerate(entries)]

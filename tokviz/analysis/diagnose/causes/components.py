@@ -1,9 +1,9 @@
 """Find a tokenizer's components, and spell new ones, in either file format."""
 
-from tokviz.analysis.diagnose.replay import Edit, Replay, put
+from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.config.component import Component
 from tokviz.engine.stages.added_tokens import AddedToken
-from tokviz.formats.json.schema import Json
+from tokviz.formats.json.patch import Edit, clear, put
 
 
 def normalizers(replay: Replay, *types: str) -> list[Component]:
@@ -16,20 +16,11 @@ def pre_tokenizers(replay: Replay, *types: str) -> list[Component]:
 
 def removing(components: list[Component]) -> list[Edit]:
     """The last goes first, so that the places of the others hold."""
-    return [put(component.keys, None) for component in reversed(components)]
+    return [clear(component.keys) for component in reversed(components)]
 
 
 def option(component: Component, name: str, value: object) -> Edit:
     return put((*component.keys, name), value)
-
-
-def regex(replay: Replay, pattern: str) -> Json:
-    is_old = replay.tokenizer.format == "1.0"
-    return {"Regex": pattern if is_old else {"pattern": pattern, "syntax": "oniguruma"}}
-
-
-def split(replay: Replay, pattern: str) -> Json:
-    return {"type": "Split", "pattern": regex(replay, pattern), "behavior": "Isolated", "invert": False}
 
 
 def added_in_text(replay: Replay) -> list[tuple[int, AddedToken]]:

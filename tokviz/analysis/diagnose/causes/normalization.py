@@ -8,9 +8,10 @@ import regex
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import normalizers, option, removing
 from tokviz.analysis.diagnose.given_ids import GivenIds
-from tokviz.analysis.diagnose.replay import Replay, insert, put
+from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.stages.normalizers import BertNormalizer
 from tokviz.engine.unicode import normal_form
+from tokviz.formats.json.patch import insert, put
 
 _FORMS = ("NFC", "NFD", "NFKC", "NFKD")
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tokviz.analysis.component_json import template_processor
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.given_ids import GivenIds, run_length
-from tokviz.analysis.diagnose.replay import Edit, Replay, put
+from tokviz.analysis.diagnose.replay import Replay
 from tokviz.errors import quote
-from tokviz.formats.json.schema import Json
+from tokviz.formats.json.patch import Edit, put
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class SpecialTokenLayout:
         return cls(tuple(ids[:first].tolist()), tuple(between.tolist()), tuple(ids[stop:].tolist()))
 
     def on(self, replay: Replay, *more: Edit) -> Replay:
-        template = put(("post_processor",), self._template(replay))
+        names = {id: _name(replay, id) for id in (*self.before, *self.between, *self.after)}
+        processor = template_processor(replay.tokenizer.format, self._items(False), self._items(True), names)
+        template = put(("post_processor",), processor)
         return replace(replay, add_special_tokens=True).edit(*more, template)
 
     def shown(self, replay: Replay) -> str:
@@ -41,22 +44,6 @@ class SpecialTokenLayout:
     def _items(self, is_pair: bool) -> list[int | str]:
         second: list[int | str] = [*self.between, "B"] if is_pair else []
         return [*self.before, "A", *second, *self.after]
-
-    def _template(self, replay: Replay) -> Json:
-        is_old = replay.tokenizer.format == "1.0"
-
-        def piece(item: int | str) -> Json:
-            if not is_old:
-                return {"seq": item} if isinstance(item, str) else {"ids": [item]}
-            if isinstance(item, str):
-                return {"Sequence": {"id": item, "type_id": int(item == "B")}}
-            return {"SpecialToken": {"id": _name(replay, item), "type_id": 0}}
-
-        single, pair = ([piece(item) for item in self._items(is_pair)] for is_pair in (False, True))
-        names = {_name(replay, id): id for id in (*self.before, *self.between, *self.after)}
-        defined = {name: {"id": name, "ids": [id], "tokens": [name]} for name, id in names.items()}
-        template = {"type": "TemplateProcessing", "single": single, "pair": pair}
-        return {**template, "special_tokens": defined} if is_old else template
 
 
 def _name(replay: Replay, id: int) -> str:

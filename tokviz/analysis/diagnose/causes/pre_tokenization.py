@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from tokviz.analysis.component_json import split_step
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
-from tokviz.analysis.diagnose.causes.components import option, pre_tokenizers, removing, split
+from tokviz.analysis.diagnose.causes.components import option, pre_tokenizers, removing
 from tokviz.analysis.diagnose.given_ids import GivenIds
-from tokviz.analysis.diagnose.replay import Replay, Words, insert, put
+from tokviz.analysis.diagnose.replay import Replay, Words
 from tokviz.engine.stages.pre_tokenizers import ByteLevel
 from tokviz.engine.text.byte_level import GPT2_PATTERN
+from tokviz.formats.json.patch import clear, insert, put
 from tokviz.formats.json.schema import Json
 
 _ENDINGS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
@@ -54,7 +56,7 @@ _USUAL_PATTERNS = {*list(PATTERNS)[:3], "no pattern at all"}
 
 
 def _cutter(replay: Replay, patterns: list[str], byte_level: ByteLevel | None) -> Json | None:
-    steps = [split(replay, pattern) for pattern in patterns]
+    steps = [split_step(replay.tokenizer.format, pattern) for pattern in patterns]
     if byte_level:
         built_in = patterns == [GPT2_PATTERN]
         flags = {"add_prefix_space": byte_level.add_prefix_space, "trim_offsets": True, "use_regex": built_in}
@@ -73,9 +75,7 @@ def pre_tokenizer_regex(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     there = "Cut words as this file's pre_tokenizer does (in llama.cpp, check tokenizer.ggml.pre)."
     for step in steps if replay.tokenizer.byte_level else pre_tokenizers(replay, "Digits"):
         if len(steps) > 1 and not isinstance(step, ByteLevel):
-            yield Trial(
-                replay.edit(put(step.keys, None)), f"The other side skips the {step.type} step.", there
-            )
+            yield Trial(replay.edit(clear(step.keys)), f"The other side skips the {step.type} step.", there)
     if not replay.tokenizer.byte_level:
         return
     byte_level = next((step for step in steps if isinstance(step, ByteLevel)), None)
@@ -116,7 +116,7 @@ def punctuation_split(replay: Replay, target: GivenIds) -> Iterator[Trial]:
             ("ASCII punctuation", r"[!-/:-@\[-`{-~]"),
             (r"\p{P}, which lacks $ and +", r"\p{P}"),
         ):
-            edited = replay.edit(spaces, insert(step.keys, split(replay, marks)))
+            edited = replay.edit(spaces, insert(step.keys, split_step(replay.tokenizer.format, marks)))
             yield Trial(edited, f"The other side cuts only at {name}.", there, rare="ASCII" not in name)
     if steps := pre_tokenizers(replay, "Punctuation"):
         yield Trial(replay.edit(*removing(steps)), absent, there)

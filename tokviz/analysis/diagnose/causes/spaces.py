@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from tokviz.analysis.component_json import add_metaspace
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import added_in_text, normalizers, option, removing
 from tokviz.analysis.diagnose.causes.components import pre_tokenizers as steps_of
 from tokviz.analysis.diagnose.causes.text import Rewriter, at_edge
 from tokviz.analysis.diagnose.given_ids import GivenIds
-from tokviz.analysis.diagnose.replay import Edit, Replay, insert, put
+from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.config.component import Component
 from tokviz.engine.stages import piece_normalizers, pre_tokenizers
 from tokviz.engine.stages.normalizers import Replace
+from tokviz.formats.json.patch import Edit, insert, put
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,6 @@ class _Metaspace:
 def _metaspaces(replay: Replay) -> list[_Metaspace]:
     kinds = pre_tokenizers.Metaspace, piece_normalizers.Metaspace
     return [_Metaspace(c) for c in replay.tokenizer.parts.components if isinstance(c, kinds)]
-
-
-def _new_metaspace(replay: Replay, scheme: str) -> Edit:
-    step = {"type": "Metaspace", "replacement": replay.tokenizer.spelling.space_marker}
-    if replay.tokenizer.format == "1.0":
-        return insert(("pre_tokenizer",), {**step, "prepend_scheme": scheme, "split": False})
-    return put(("piece_normalizer",), {**step, "prepend": scheme, "whitespace_match": "only_space"})
 
 
 def _prepend(text: str) -> Edit:
@@ -78,7 +73,7 @@ def prefix_after_special(replay: Replay, target: GivenIds) -> Iterator[Trial]:
             yield Trial(replay.edit(*metaspace.set("never"), _prepend(marker)), *more, rare=True)
     if prepends := normalizers(replay, "Prepend"):
         for scheme in ("first", "always"):
-            swapped = replay.edit(*removing(prepends), _new_metaspace(replay, scheme))
+            swapped = replay.edit(*removing(prepends), add_metaspace(replay.tokenizer.format, marker, scheme))
             yield Trial(swapped, *fewer, rare=scheme == "always")
 
 

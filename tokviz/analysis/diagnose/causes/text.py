@@ -10,10 +10,12 @@ from functools import partial
 
 import regex
 
+from tokviz.analysis.component_json import regex_pattern
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes import components
 from tokviz.analysis.diagnose.given_ids import GivenIds
-from tokviz.analysis.diagnose.replay import Replay, Words, insert
+from tokviz.analysis.diagnose.replay import Replay, Words
+from tokviz.formats.json.patch import insert
 
 Rewriter = Callable[[str], str]
 
@@ -135,7 +137,11 @@ def characters_dropped(replay: Replay, target: GivenIds) -> Iterator[Trial]:
         rare = name not in ("line breaks and tabs", "symbols", "characters outside ASCII")
         yield Trial(dropped, differs, there, f"Delete {name} from the text.", rare=rare)
         if name == "symbols" and dropped != replay and components.added_in_text(replay):
-            step = {"type": "Replace", "pattern": components.regex(replay, pattern), "content": ""}
+            step = {
+                "type": "Replace",
+                "pattern": regex_pattern(replay.tokenizer.format, pattern),
+                "content": "",
+            }
             yield Trial(replay.edit(insert(("normalizer",), step)), differs, there)
     if not replay.whole_text.isprintable() or "\ufffd" in replay.whole_text:
         edits = [
