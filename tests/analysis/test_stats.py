@@ -172,7 +172,7 @@ def test_totals_progress_and_names(write):
 
 
 def test_missing_and_empty_files(write, tmp_path):
-    with pytest.raises(TokvizError, match="holds no text"):
+    with pytest.raises(TokvizError, match="contains no text"):
         tokviz.stats("unigram", write(["", " "]))
     with pytest.raises(TokvizError, match=r"There is no file .* Did you mean"):
         tokviz.stats("unigram", tmp_path / "corpus.text")

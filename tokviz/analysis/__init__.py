@@ -1,1 +1,1 @@
-"""Questions about tokenizers, answered as plain records."""
+"""Analyses of tokenizers. Each returns plain records, which `tokviz.views` draws."""

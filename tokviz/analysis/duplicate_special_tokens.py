@@ -1,4 +1,4 @@
-"""Notices a special token that both the text and the template supply, such as a second BOS."""
+"""Detects a special token that is both in the text and added by the post-processor, such as a second BOS."""
 
 import numpy as np
 
@@ -12,11 +12,12 @@ _END_WORDS = 4
 
 
 def duplicates_at_ends(tokenizer: Tokenizer, text: Text, pair: Text | None = None) -> str | None:
-    """`doubled_notice`, at the same cost for a text of any length: only its two ends are encoded."""
+    """Return the `duplicate_notice` for a text of any length, by encoding only its start and its end."""
     return duplicate_notice(tokenizer.encode(_ends(text), None if pair is None else _ends(pair)))
 
 
 def _ends(text: Text) -> Text:
+    """Return the text without its middle, or the whole text if it is short."""
     if isinstance(text, str):
         return text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]} {text[-_END_CHARS:]}"
     words = text if len(text) <= 2 * _END_WORDS else [*text[:_END_WORDS], *text[-_END_WORDS:]]
@@ -24,12 +25,14 @@ def _ends(text: Text) -> Text:
 
 
 def duplicate_notice(encoding: Encoding) -> str | None:
-    """A sentence for the user if a template's token stands next to the same token from the text."""
+    """Return a warning if the post-processor adds a token next to the same token from the text."""
     columns = encoding.columns
-    inserted, written = (columns.special == 1) & (columns.attention == 1), columns.source >= 0
-    neighbours = (inserted[:-1] & written[1:]) | (written[:-1] & inserted[1:])
-    places = np.flatnonzero(neighbours & (columns.id[:-1] == columns.id[1:]))
-    tokens = [quote(token) for token in dict.fromkeys(columns.token[places + written[places]].tolist())]
+    inserted, from_text = (columns.special == 1) & (columns.attention == 1), columns.source >= 0
+    neighbours = (inserted[:-1] & from_text[1:]) | (from_text[:-1] & inserted[1:])
+    positions = np.flatnonzero(neighbours & (columns.id[:-1] == columns.id[1:]))
+    tokens = [
+        quote(token) for token in dict.fromkeys(columns.token[positions + from_text[positions]].tolist())
+    ]
     if not tokens:
         return None
     verb, it = ("is", "it") if len(tokens) == 1 else ("are", "them")

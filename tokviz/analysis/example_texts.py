@@ -1,4 +1,4 @@
-"""Short texts on which tokenizers go their own ways. They are model-written."""
+"""Short example texts on which tokenizers often disagree. The texts are model-written."""
 
 EXAMPLES = {
     "Long and rare words": "Unbelievably, tokenization mishandles antidisestablishmentarianism.",

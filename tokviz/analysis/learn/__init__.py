@@ -1,1 +1,1 @@
-"""What the Learn page works out beyond a trace or an explanation."""
+"""Calculations for the lessons of the Learn page."""

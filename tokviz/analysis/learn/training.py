@@ -1,6 +1,6 @@
-"""Trains a byte-level BPE, a merge at a time, and remembers enough to replay each round.
+"""Trains a byte-level BPE one merge at a time, and records enough to replay each round.
 
-The merges and ids are those of the library's `BpeTrainer` with `min_frequency=2` and the byte alphabet.
+The merges and ids equal those of `tokenizers`' `BpeTrainer` with `min_frequency=2` and the byte alphabet.
 """
 
 import heapq
@@ -19,15 +19,18 @@ from tokviz.formats.json.schema import Json
 
 Pair = tuple[int, int]
 
-_LETTERS = sorted(ALPHABET)
-_LETTER_IDS = {letter: id_ for id_, letter in enumerate(_LETTERS)}
+_ALPHABET = sorted(ALPHABET)
+_ALPHABET_IDS = {char: id_ for id_, char in enumerate(_ALPHABET)}
 _NONE = -1
 _LEADERS = 6
 
 
 @dataclass(frozen=True)
 class Round:
-    """The text before one merge: its length in `tokens`, and its commonest pairs of ids, the winner first."""
+    """The state before one merge: the number of tokens, and the most frequent pairs with their counts.
+
+    The first pair is the one that is merged.
+    """
 
     tokens: int
     leaders: tuple[tuple[Pair, int], ...]
@@ -35,11 +38,11 @@ class Round:
 
 @dataclass(frozen=True)
 class Training:
-    """`rounds` has one entry for each merge, and a last one for the text as it ends up."""
+    """A finished training run. `rounds` has one entry for each merge, and one more for the final state."""
 
     vocabulary: Sequence[str]
     rounds: Sequence[Round]
-    #: The text's words in order, in byte-level letters.
+    #: The words of the text in order, written in byte-level characters.
     words: Sequence[str]
     _starts: Mapping[str, int]
     _joined: Sequence[int]
@@ -50,7 +53,10 @@ class Training:
         return [(self.vocabulary[left], self.vocabulary[right]) for left, right in winners]
 
     def joins(self, word: str) -> list[int]:
-        """For each letter of a word, the rank of the merge that joined it to the one before, or -1."""
+        """Return, for each character of a word, the rank of the merge that joined it to the previous one.
+
+        The rank is -1 if no merge did. If merge 0 is h + e, then "the" -> [-1, -1, 0].
+        """
         start = self._starts[word]
         return list(self._joined[start : start + len(word)])
 
@@ -59,10 +65,10 @@ class Training:
 
 
 def train(text: str, merges: int, *, progress: Callable[[int], None] = lambda done: None) -> Training:
-    """Make up to `merges` merges: fewer, if no pair is left that occurs twice."""
+    """Train a BPE with up to `merges` merges. Training stops early when no pair occurs twice."""
     _check(text, merges)
-    words = cut_into_words(_tokenizer(_LETTERS, []).parts, [text]).texts.tolist() if text else []
-    corpus, vocabulary, rounds = _Corpus(Counter(words)), list(_LETTERS), []
+    words = cut_into_words(_tokenizer(_ALPHABET, []).parts, [text]).texts.tolist() if text else []
+    corpus, vocabulary, rounds = _Corpus(Counter(words)), list(_ALPHABET), []
     for rank in range(merges + 1):
         leaders = corpus.leaders(_LEADERS)
         rounds.append(Round(corpus.tokens, leaders))
@@ -103,67 +109,74 @@ def _tokenizer(vocabulary: Sequence[str], merges: Sequence[tuple[str, str]]) -> 
 
 
 class _Corpus:
-    """Each distinct word once, as a linked list of symbols, so that a merge touches only its own places."""
+    """The distinct words as linked lists of symbols, so that a merge visits only the pairs that it changes.
+
+    All words share the same arrays. With the words {"ab": 3, "c": 1}, `_ids` is [-1, a, b, -1, c, -1] and
+    `_weights` is [0, 3, 3, 3, 1, 1]. `_before` and `_after` have the positions of a symbol's neighbours.
+    """
 
     def __init__(self, words: Mapping[str, int]) -> None:
         self.starts: dict[str, int] = {}
         self.tokens = sum(len(word) * count for word, count in words.items())
-        # An empty place on each side of a word keeps pairs from crossing its ends.
+        # An empty position on each side of a word keeps pairs from crossing the word's ends.
         self._ids, self._weights = array("i", [_NONE]), array("i", [0])
         for word, count in words.items():
             self.starts[word] = len(self._ids)
-            self._ids.extend([*map(_LETTER_IDS.__getitem__, word), _NONE])
+            self._ids.extend([*map(_ALPHABET_IDS.__getitem__, word), _NONE])
             self._weights.extend([count] * (len(word) + 1))
         size = len(self._ids)
         self._before, self._after = array("i", range(-1, size - 1)), array("i", range(1, size + 1))
         self.joined = array("i", [_NONE]) * size
         self._counts: dict[Pair, int] = defaultdict(int)
-        #: Where each pair has ever stood. A place is checked when it is used.
-        self._places: dict[Pair, array[int]] = defaultdict(partial(array, "i"))
+        #: Every position at which each pair has occurred. `merge` skips those that are out of date.
+        self._positions: dict[Pair, array[int]] = defaultdict(partial(array, "i"))
         self._heap: list[tuple[int, Pair]] = []
-        self._fresh: set[Pair] = set()
-        for place in range(size - 1):
-            self._add(place)
+        self._unqueued: set[Pair] = set()
+        for position in range(size - 1):
+            self._add(position)
 
     def leaders(self, most: int) -> tuple[tuple[Pair, int], ...]:
-        """The commonest pairs and their counts. Of equals, the one with the lowest ids comes first."""
+        """Return the most frequent pairs with their counts. In a tie, the pair with lower ids is first."""
         found: list[tuple[Pair, int]] = []
-        while self._fresh:
-            self._queue(self._fresh.pop())
+        while self._unqueued:
+            self._queue(self._unqueued.pop())
         while self._heap and len(found) < most:
-            # Once a pair is queued its count can only fall, so it is enough to correct it at the top.
+            # The count of a queued pair can only fall, so it is enough to correct the top of the heap.
             negated, pair = heapq.heappop(self._heap)
             if -negated == self._counts[pair]:
                 found.append((pair, -negated))
             else:
                 self._queue(pair)
-        self._fresh.update(pair for pair, _ in found)
+        self._unqueued.update(pair for pair, _ in found)
         return tuple(found)
 
     def merge(self, left: int, right: int, *, new: int, rank: int) -> None:
+        """Replace every occurrence of the pair (left, right) with the id `new`."""
         ids, before, after = self._ids, self._before, self._after
-        for place in sorted(self._places.pop((left, right))):  # from the left, as `aaa` becomes `aa a`
-            joint = after[place]
-            if ids[place] != left or ids[joint] != right:
+        for position in sorted(self._positions.pop((left, right))):  # from the left, as `aaa` becomes `aa a`
+            second = after[position]
+            if ids[position] != left or ids[second] != right:
                 continue
-            for lost in (before[place], place, joint):
+            for lost in (before[position], position, second):
                 self._remove(lost)
-            ids[place], ids[joint], self.joined[joint] = new, _NONE, rank
-            after[place], before[after[joint]] = after[joint], place
-            self._add(before[place])
-            self._add(place)
-            self.tokens -= self._weights[place]
+            ids[position], ids[second], self.joined[second] = new, _NONE, rank
+            after[position], before[after[second]] = after[second], position
+            self._add(before[position])
+            self._add(position)
+            self.tokens -= self._weights[position]
 
     def _queue(self, pair: Pair) -> None:
         if count := self._counts[pair]:
             heapq.heappush(self._heap, (-count, pair))
 
-    def _add(self, place: int) -> None:
-        if _NONE not in (pair := (self._ids[place], self._ids[self._after[place]])):
-            self._counts[pair] += self._weights[place]
-            self._places[pair].append(place)
-            self._fresh.add(pair)
+    def _add(self, position: int) -> None:
+        """Count the pair that starts at `position`."""
+        if _NONE not in (pair := (self._ids[position], self._ids[self._after[position]])):
+            self._counts[pair] += self._weights[position]
+            self._positions[pair].append(position)
+            self._unqueued.add(pair)
 
-    def _remove(self, place: int) -> None:
-        if _NONE not in (pair := (self._ids[place], self._ids[self._after[place]])):
-            self._counts[pair] -= self._weights[place]
+    def _remove(self, position: int) -> None:
+        """Stop counting the pair that starts at `position`."""
+        if _NONE not in (pair := (self._ids[position], self._ids[self._after[position]])):
+            self._counts[pair] -= self._weights[position]

@@ -1,4 +1,4 @@
-"""One text as characters, as words and as subwords."""
+"""Splits one text in three ways: into characters, words and subwords."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from tokviz.engine.text.arrays import Bools, Ints
 
 @dataclass(frozen=True)
 class Segmentation:
-    """The spans of the tokens that one kind of unit makes of a text, and which of them are unknown."""
+    """The spans of one kind of unit in a text, and which of the units are unknown."""
 
     name: str
     starts: Ints
@@ -22,7 +22,10 @@ class Segmentation:
 
 
 def three_segmentations(encoding: Encoding) -> tuple[Segmentation, Segmentation, Segmentation]:
-    """`encoding` is of one text, without special tokens. A word is known if the vocabulary holds it whole."""
+    """Return the characters, words and subwords of one text that was encoded without special tokens.
+
+    A word counts as unknown unless it is a single known token.
+    """
     columns, size = encoding.columns, len(encoding.sources[0])
     unknown = np.isin(columns.id, [] if encoding.tokenizer.unk_id is None else [encoding.tokenizer.unk_id])
     bounds = np.r_[np.flatnonzero(np.diff(columns.word, prepend=-2)), len(columns)]

@@ -1,4 +1,4 @@
-"""Tokenizers measured on corpora of any size."""
+"""Measures tokenizers on corpora of any size."""
 
 from tokviz.analysis.stats.figures import Figures, Line, Stats
 from tokviz.analysis.stats.run import measure, stats

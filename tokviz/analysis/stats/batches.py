@@ -1,8 +1,8 @@
-"""Rows grouped into batches of bounded size.
+"""Groups the rows of a corpus into batches of limited size.
 
-A long row is cut into parts, and each part repeats the end of the one before. What that overlap costs
-alone is subtracted, so whatever a tokenizer does at the start or end of a text is counted once:
-tokens(ab + c) = tokens(ab) + tokens(b + c) - tokens(b).
+A long row is split into parts, and each part repeats the end of the previous part. The tokens of that overlap
+are subtracted, so whatever a tokenizer adds at the start or end of a text is counted once:
+tokens(a + b + c) = tokens(a + b) + tokens(b + c) - tokens(b).
 """
 
 import re
@@ -21,10 +21,12 @@ _WORD_START = re.compile(r"(?<=\w )\w")
 
 @dataclass
 class Batch:
-    #: For each text, the line of its row.
+    """Texts that are encoded together. Each is a row, or a part of a long row."""
+
+    #: For each text, the line number of its row.
     lines: list[int] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
-    #: For the texts that continue a row, by index: the start that they repeat.
+    #: For each text that continues a row, by index: its start, which repeats the previous part.
     overlaps: dict[int, str] = field(default_factory=dict)
 
     @property
@@ -47,27 +49,27 @@ def batches(rows: Iterable[Row]) -> Iterator[Batch]:
 
 
 def _parts(rows: Iterable[Row]) -> Iterator[tuple[int, str, int]]:
-    """Each part's line, its text, and how many of its characters are overlap."""
+    """Yield the line number, the text and the length of the overlap of each part."""
     limit = limits.MAX_CORPUS_PART_CHARS
-    current, held, overlap = 0, "", 0
+    current, pending, overlap = 0, "", 0
     for line, text in rows:
         if line != current:
-            if held:
-                yield current, held, overlap
-            current, held, overlap = line, "", 0
-        held += text
+            if pending:
+                yield current, pending, overlap
+            current, pending, overlap = line, "", 0
+        pending += text
         start = 0
-        while len(held) - start > limit:
-            end, restart = _cut(held, start + limit)
-            yield line, held[start:end], overlap
+        while len(pending) - start > limit:
+            end, restart = _split_point(pending, start + limit)
+            yield line, pending[start:end], overlap
             start, overlap = restart, end - restart
-        held = held[start:]
-    if held:
-        yield current, held, overlap
+        pending = pending[start:]
+    if pending:
+        yield current, pending, overlap
 
 
-def _cut(text: str, latest: int) -> tuple[int, int]:
-    """Where a part ends and where the next begins: at a single space between words, if one is near."""
+def _split_point(text: str, latest: int) -> tuple[int, int]:
+    """Return where a part ends and where the next part starts, at a space between words if one is near."""
     word_end = _LAST_WORD_END.match(text, latest - 10 * _OVERLAP, latest)
     end = word_end.end() if word_end else latest
     word_start = _WORD_START.search(text, end - 2 * _OVERLAP, end - _OVERLAP)

@@ -1,4 +1,4 @@
-"""One tokenizer's pass over the corpora: by the library where it can, else by our engine."""
+"""Counts one tokenizer's tokens in the corpora, with the `tokenizers` library or else with our engine."""
 
 import contextlib
 import os
@@ -18,7 +18,7 @@ from tokviz.formats.corpus import Corpus, CorpusPass
 from tokviz.runtimes.child import ChildError
 from tokviz.runtimes.corpus_worker import Counted, LibraryCounter, library_counter
 
-#: Told the index of the corpus at hand, and the share of it that is done.
+#: Called with the index of the current corpus and the share of it that is done.
 Advance = Callable[[int, float], None]
 _Counter = LibraryCounter | EngineCounter
 
@@ -27,82 +27,90 @@ ALL_CORPORA = "all"
 
 @dataclass(frozen=True)
 class Pass:
-    """`rows`, `failed` and `spools` have an entry for each corpus."""
+    """One tokenizer's results. `rows`, `failed` and `length_files` have one entry for each corpus."""
 
     rows: list[Figures]
     total: Figures
+    #: The line numbers of the first rows that fail the round trip.
     failed: list[list[int]]
-    spools: Sequence[Path]
+    length_files: Sequence[Path]
     notices: list[str]
 
 
 def run_pass(
-    subject: PreparedTokenizer,
+    prepared: PreparedTokenizer,
     corpora: Sequence[Corpus],
-    spools: Sequence[Path],
+    length_files: Sequence[Path],
     advance: Advance,
     python: str | os.PathLike[str] | None,
 ) -> Pass:
-    """If the library gives up part of the way, all is counted again, so that one engine answers for it."""
+    """Count all the corpora with one tokenizer, and write each row's length to `length_files`.
+
+    If the library fails partway, our engine starts again, so that all figures come from one program.
+    """
     notices = []
-    if subject.file:
+    if prepared.file:
         largest = BATCH_CHARS + limits.MAX_CORPUS_PART_CHARS
         try:
-            with library_counter(subject.file, batch_chars=largest, python=python) as counter:
-                return _count_all(subject, counter, corpora, spools, advance, [])
+            with library_counter(prepared.file, batch_chars=largest, python=python) as counter:
+                return _count_all(prepared, counter, corpora, length_files, advance, [])
         except ChildError as error:
             notices.append(
-                f"{subject.name} was counted by tokviz's own engine, as the tokenizers library "
+                f"{prepared.name} was counted by tokviz's own engine, as the tokenizers library "
                 f"gave no result ({error.outcome}): {error}"
             )
-    return _count_all(subject, EngineCounter(subject.tokenizer()), corpora, spools, advance, notices)
+    return _count_all(prepared, EngineCounter(prepared.tokenizer()), corpora, length_files, advance, notices)
 
 
 def _count_all(
-    subject: PreparedTokenizer,
+    prepared: PreparedTokenizer,
     counter: _Counter,
     corpora: Sequence[Corpus],
-    spools: Sequence[Path],
+    length_files: Sequence[Path],
     advance: Advance,
     notices: list[str],
 ) -> Pass:
-    total, rows, failed = Tally(subject), [], []
-    for index, (corpus, path) in enumerate(zip(corpora, spools, strict=True)):
-        reading, tally = CorpusPass(corpus), Tally(subject)
-        with path.open("wb") as spool, contextlib.closing(_counted(counter, reading, subject)) as results:
+    total, rows, failed = Tally(prepared), [], []
+    for index, (corpus, path) in enumerate(zip(corpora, length_files, strict=True)):
+        reader, tally = CorpusPass(corpus), Tally(prepared)
+        with (
+            path.open("wb") as length_file,
+            contextlib.closing(_count_batches(counter, reader, prepared)) as results,
+        ):
             for batch, counted in results:
-                tally.add(batch, counted, spool)
-                advance(index, reading.share_read)
-            tally.finish(spool)
-        total.absorb(tally)
-        rows.append(tally.figures(corpus.name, counter.label, column=reading.log.column))
+                tally.add(batch, counted, length_file)
+                advance(index, reader.share_read)
+            tally.finish(length_file)
+        total.merge(tally)
+        rows.append(tally.figures(corpus.name, counter.label, column=reader.log.column))
         failed.append(tally.failed)
-        notices += reading.log.notices()
+        notices += reader.log.notices()
         if long := tally.sizes["long"]:
             notices.append(
                 f"{corpus.name}: {long:,} of the texts had more than {limits.MAX_CORPUS_PART_CHARS:,} "
                 "characters, and were counted in overlapping parts."
             )
-    return Pass(rows, total.figures(ALL_CORPORA, counter.label), failed, spools, notices)
+    return Pass(rows, total.figures(ALL_CORPORA, counter.label), failed, length_files, notices)
 
 
-def _counted(
-    counter: _Counter, reading: CorpusPass, subject: PreparedTokenizer
+def _count_batches(
+    counter: _Counter, reader: CorpusPass, prepared: PreparedTokenizer
 ) -> Generator[tuple[Batch, Counted], None, None]:
+    """Yield each batch of the corpus with its tokens."""
     if isinstance(counter, LibraryCounter):
-        yield from _overlapped(counter, batches(reading))
+        yield from _count_with_prefetch(counter, batches(reader))
         return
-    for batch in batches(reading):
+    for batch in batches(reader):
         try:
             yield batch, counter.count(batch.to_encode)
         except TextError as error:
             index = [*range(len(batch.texts)), *batch.overlaps][error.index]
-            place = reading.log.place(batch.lines[index])
-            raise TokvizError(f"{subject.name} cannot encode {place}. {error}") from None
+            place = reader.log.place(batch.lines[index])
+            raise TokvizError(f"{prepared.name} cannot encode {place}. {error}") from None
 
 
-def _overlapped(counter: LibraryCounter, source: Iterable[Batch]) -> Iterator[tuple[Batch, Counted]]:
-    """The next batch always waits its turn, so the child never idles while we read or add up."""
+def _count_with_prefetch(counter: LibraryCounter, source: Iterable[Batch]) -> Iterator[tuple[Batch, Counted]]:
+    """Yield each batch with its tokens. One batch is queued ahead, so that the child process never waits."""
     sender = ThreadPoolExecutor(1)
     waiting: deque[tuple[Batch, Future[Counted]]] = deque()
     try:

@@ -1,4 +1,4 @@
-"""The results. docs/guide/stats.md defines each figure."""
+"""The results of `stats`. docs/guide/stats.md defines each figure."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ _RATIOS = (
 
 @dataclass(frozen=True)
 class TruncationLoss:
-    """What truncation to `max_length` would take away."""
+    """The texts that truncation to `max_length` would shorten, and the tokens that it would remove."""
 
     max_length: int
     texts: int
@@ -32,12 +32,12 @@ class TruncationLoss:
 
 @dataclass(frozen=True)
 class Figures:
-    """One tokenizer on one corpus. A ratio is 0 where its divisor is."""
+    """The measurements of one tokenizer on one corpus. A ratio is 0 if its divisor is 0."""
 
     tokenizer: str
     corpus: str
     column: str | None
-    #: What did the counting: `tokenizers` and its version, or `tokviz`.
+    #: The program that counted: `tokenizers` with its version, or `tokviz`.
     engine: str
     texts: int
     bytes: int
@@ -49,7 +49,7 @@ class Figures:
     vocab_used: int
     vocab_size: int
     round_trip_failures: int
-    #: The special tokens that a single text would get. Only `cut` counts them.
+    #: The number of special tokens that are added to a single text. Only `cut` includes them.
     template_tokens: int
     #: How many texts have each number of tokens, shortest first.
     lengths: Mapping[int, int] = field(repr=False)
@@ -79,13 +79,13 @@ class Figures:
         return _ratio(self.round_trip_failures, self.texts)
 
     def percentile(self, percent: float) -> int:
-        """The smallest length that at least this percentage of the texts do not exceed."""
+        """Return the smallest length that at least `percent` percent of the texts do not exceed."""
         reached = zip(self.lengths, accumulate(self.lengths.values()), strict=True)
         needed = min(percent, 100) * self.texts
         return next((length for length, texts in reached if 100 * texts >= needed), 0)
 
     def cut(self, max_length: int) -> TruncationLoss:
-        """As in the library, `max_length` includes the template's special tokens."""
+        """Return what truncation would remove. As in `tokenizers`, `max_length` includes special tokens."""
         if not isinstance(max_length, int) or max_length < 1:
             raise TokvizError(f"{quote(max_length)} is not a max_length. Give a whole number from 1 up.")
         room = max(max_length - self.template_tokens, 0)
@@ -114,30 +114,33 @@ class Figures:
 
 @dataclass(frozen=True)
 class Line:
-    """One row of a corpus that is worth a look."""
+    """One row of a corpus, with its length under each tokenizer."""
 
     corpus: str
-    #: Its first line in the file, from 1; in Parquet, its row.
+    #: The line of the file on which the row starts, counted from 1. In Parquet, the row number.
     line: int
-    #: Its number of tokens, by tokenizer.
+    #: The row's number of tokens, by tokenizer name.
     tokens: Mapping[str, int]
-    #: Of a very long row, only the start.
+    #: The row's text. A very long text is truncated.
     text: str
 
     @property
     def spread(self) -> int:
+        """The difference between the largest and the smallest number of tokens."""
         return max(self.tokens.values()) - min(self.tokens.values())
 
 
 @dataclass(frozen=True, repr=False)
 class Stats(Displayable):
+    """The measurements of several tokenizers on several corpora."""
+
     #: One for each tokenizer and corpus: the first corpus with every tokenizer, then the second.
     rows: tuple[Figures, ...]
     #: One for each tokenizer, over all the corpora.
     totals: tuple[Figures, ...]
-    #: The rows of each corpus on which the numbers of tokens are furthest apart, the widest gap first.
+    #: The rows of each corpus on which the numbers of tokens differ most, the largest difference first.
     differences: tuple[Line, ...]
-    #: By tokenizer, the first rows of each corpus that decoding does not give back.
+    #: For each tokenizer, the first rows of each corpus that change when they are encoded and decoded.
     failures: Mapping[str, tuple[Line, ...]]
     notices: tuple[str, ...]
 
@@ -146,7 +149,7 @@ class Stats(Displayable):
         return list(dict.fromkeys(row.corpus for row in self.rows))
 
     def of(self, corpus: str | None) -> tuple[Figures, ...]:
-        """Each tokenizer's figures on one corpus, or with None on all together."""
+        """Return each tokenizer's figures for one corpus, or for all corpora together if `corpus` is None."""
         return self.totals if corpus is None else tuple(row for row in self.rows if row.corpus == corpus)
 
     def to_dict(self, *, max_length: int = DEFAULT_MAX_LENGTH) -> dict[str, Any]:

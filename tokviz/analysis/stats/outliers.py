@@ -1,4 +1,4 @@
-"""The rows worth a look, found from the lengths that each tokenizer's pass left on disk."""
+"""Finds the rows on which tokenizers differ most, from the row lengths that each pass wrote to disk."""
 
 import contextlib
 from collections.abc import Iterator, Mapping, Set
@@ -15,11 +15,14 @@ _CHUNK_BYTES = 16 << 16  # a row is two 64-bit numbers: its line and its length
 
 
 def outlier_lines(
-    corpus: Corpus, spools: Mapping[str, Path], also: Set[int], *, top: int
+    corpus: Corpus, length_files: Mapping[str, Path], also: Set[int], *, top: int
 ) -> tuple[list[Line], dict[int, Line]]:
-    """The `top` rows on which the tokenizers differ most, and by line those and the rows in `also`."""
-    widest = others = np.zeros((0, 1 + len(spools)), np.int64)
-    for chunk in _chunks(spools):
+    """Return the `top` rows on which the tokenizers differ most, and a dict of rows by line number.
+
+    The dict contains those rows and the rows whose line numbers are in `also`.
+    """
+    widest = others = np.zeros((0, 1 + len(length_files)), np.int64)
+    for chunk in _chunks(length_files):
         others = np.concatenate([others, chunk[np.isin(chunk[:, 0], list(also))]])
         rows = np.concatenate([widest, chunk])
         spread = np.ptp(rows[:, 1:], axis=1)
@@ -28,16 +31,16 @@ def outlier_lines(
     counts = {line: lengths for line, *lengths in np.concatenate([widest, others]).tolist()}
     texts = _texts(corpus, counts.keys())
     lines = {
-        line: Line(corpus.name, line, dict(zip(spools, lengths, strict=True)), texts.get(line, ""))
+        line: Line(corpus.name, line, dict(zip(length_files, lengths, strict=True)), texts.get(line, ""))
         for line, lengths in counts.items()
     }
     return [lines[line] for line in widest[:, 0].tolist()], lines
 
 
-def _chunks(spools: Mapping[str, Path]) -> Iterator[Ints]:
-    """Tables of a line and its length in each tokenizer."""
+def _chunks(length_files: Mapping[str, Path]) -> Iterator[Ints]:
+    """Yield arrays that have one row for each corpus row: [line number, length in A, length in B, …]."""
     with contextlib.ExitStack() as stack:
-        files = [stack.enter_context(path.open("rb")) for path in spools.values()]
+        files = [stack.enter_context(path.open("rb")) for path in length_files.values()]
         while True:
             tables = [np.frombuffer(file.read(_CHUNK_BYTES), np.int64).reshape(-1, 2) for file in files]
             if not len(tables[0]):
@@ -46,6 +49,7 @@ def _chunks(spools: Mapping[str, Path]) -> Iterator[Ints]:
 
 
 def _texts(corpus: Corpus, lines: Set[int]) -> dict[int, str]:
+    """Read the corpus again, and return the texts of the given lines."""
     texts: dict[int, str] = {}
     for line, text in CorpusPass(corpus) if lines else ():
         if line in lines:

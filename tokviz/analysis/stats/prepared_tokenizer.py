@@ -1,4 +1,4 @@
-"""A tokenizer made ready for counting, and our own engine as its counter."""
+"""Prepares a tokenizer for counting, and counts with our own engine."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -17,15 +17,15 @@ from tokviz.runtimes.corpus_worker import Counted
 
 @dataclass(frozen=True, eq=False)
 class PreparedTokenizer:
-    """What the figures need to know of a tokenizer.
+    """The facts about a tokenizer that the figures need.
 
-    With a `file` for the library, the parsed tokenizer is not kept: a large one takes a third of the memory
-    that a whole run needs.
+    If `file` has a copy for the library, the parsed tokenizer is not kept, and `tokenizer()` loads it again.
+    A large tokenizer would take a third of the memory of a whole run.
     """
 
     name: str
     vocab_size: int
-    #: Every id, in rising order.
+    #: Every id, in ascending order.
     ids: Ints
     unknown_ids: Ints
     byte_ids: Ints
@@ -53,10 +53,12 @@ class PreparedTokenizer:
 
 
 def _keeping(tokenizer: Tokenizer) -> Callable[[], Tokenizer]:
+    """Return a function that returns the tokenizer. A lambda inside `of` would always keep it in memory."""
     return lambda: tokenizer
 
 
 def _plain(tokenizer: Tokenizer) -> Tokenizer:
+    """Return the tokenizer without truncation, padding and dropout."""
     config = {**tokenizer.config, "truncation": None, "padding": None}
     if getattr(tokenizer.model, "dropout", None):
         config = with_value(config, ("model", "dropout"), None)
@@ -73,6 +75,8 @@ class TextError(TokvizError):
 
 @dataclass(frozen=True)
 class EngineCounter:
+    """Counts tokens with our engine. It has the same interface as `LibraryCounter`."""
+
     tokenizer: Tokenizer
     label: str = "tokviz"
 
@@ -83,7 +87,11 @@ class EngineCounter:
         return Counted(ids, lengths, changed)
 
     def _encode(self, texts: list[str], first: int) -> tuple[Ints, Ints]:
-        """All texts go as one pre-split input. If that fails, halving finds the text that is to blame."""
+        """Return the ids of all the texts, and each text's number of tokens.
+
+        The texts are encoded as one pre-split input. If that fails, bisection finds the text that fails.
+        `first` is the index of `texts[0]` in the batch.
+        """
         try:
             columns = self.tokenizer.encode(texts, add_special_tokens=False).columns
         except TokvizError as error:

@@ -1,4 +1,4 @@
-"""Measures tokenizers one after another, so that memory grows with neither their number nor the text."""
+"""Measures tokenizers one at a time, so that memory does not grow with their number or with the corpus."""
 
 import contextlib
 import ctypes
@@ -24,7 +24,7 @@ from tokviz.formats.sources.resolve import Source
 
 Engine = Literal["auto", "tokviz"]
 File = str | os.PathLike[str]
-#: Told the share of all the work that is done, and the name of the tokenizer at hand.
+#: Called with the share of all the work that is done, and the name of the current tokenizer.
 Progress = Callable[[float, str], None]
 
 
@@ -40,10 +40,11 @@ def stats(
     python: File | None = None,
     progress: Progress | None = None,
 ) -> Stats:
-    """Measure tokenizers on corpus files; without `corpus`, on the bundled text in 16 languages.
+    """Measure tokenizers on corpus files, or by default on the bundled text in 16 languages.
 
-    Special tokens, padding and truncation are left out. `top` is how many of each file's most differing rows
-    are kept, and `python` is the interpreter whose `tokenizers` does the counting.
+    Special tokens, padding and truncation are left out. For each file, the result keeps the `top` rows on
+    which the tokenizers differ most. `python` is the interpreter whose `tokenizers` library does the
+    counting.
     """
     sources = [tokenizers] if isinstance(tokenizers, Tokenizer | str | bytes | os.PathLike) else tokenizers
     loaded = (as_tokenizer(source) for source in sources)
@@ -65,12 +66,12 @@ def measure(
     python: File | None = None,
     progress: Progress | None = None,
 ) -> Stats:
-    """`corpora` must have distinct names."""
+    """Measure loaded tokenizers on corpora, which must have distinct names. See `stats` for the options."""
     if engine not in ("auto", "tokviz"):
         raise TokvizError(f'{quote(engine)} is not an engine. Choose "auto" or "tokviz".')
     notices = _check(corpora)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        subjects = _subjects(tokenizers, Path(folder) if engine == "auto" else None)
+        prepared = _prepare(tokenizers, Path(folder) if engine == "auto" else None)
         if engine == "auto":
             _release_memory()
         sizes = [max(corpus.size, 1) for corpus in corpora]
@@ -78,28 +79,30 @@ def measure(
         def advance(turn: int, index: int, share: float) -> None:
             if progress:
                 done = (sum(sizes[:index]) + share * sizes[index]) / sum(sizes)
-                progress((turn + done) / len(subjects), subjects[turn].name)
+                progress((turn + done) / len(prepared), prepared[turn].name)
 
         passes = {}
-        for turn, subject in enumerate(subjects):
-            spools = [Path(folder, f"{turn}-{index}") for index in range(len(corpora))]
+        for turn, tokenizer in enumerate(prepared):
+            length_files = [Path(folder, f"{turn}-{index}") for index in range(len(corpora))]
             advance(turn, 0, 0)
-            passes[subject.name] = run_pass(subject, corpora, spools, partial(advance, turn), python)
-        return _gather(passes, corpora, notices, max(top, 0))
+            passes[tokenizer.name] = run_pass(
+                tokenizer, corpora, length_files, partial(advance, turn), python
+            )
+        return _combine(passes, corpora, notices, max(top, 0))
 
 
 def _check(corpora: Sequence[Corpus]) -> list[str]:
-    """Read the start of each file, so that a fault in the last one does not show after an hour."""
+    """Read the start of each file, so that an error in the last file is raised at once. Return notices."""
     if not corpora:
         raise TokvizError("There is no corpus to measure on. Give at least one file.")
     notices = []
     for corpus in corpora:
-        reading = CorpusPass(corpus)
-        if next(iter(reading), None) is None:
-            column = f" in the column {quote(reading.log.column)}" if reading.log.column else ""
-            problem = f"{corpus.name} holds no text{column}. Is it the right file?"
-            raise TokvizError(" ".join([problem, *reading.log.notices()]))
-        if corpus.column is not None and reading.log.column is None:
+        reader = CorpusPass(corpus)
+        if next(iter(reader), None) is None:
+            column = f" in the column {quote(reader.log.column)}" if reader.log.column else ""
+            problem = f"{corpus.name} contains no text{column}. Is it the right file?"
+            raise TokvizError(" ".join([problem, *reader.log.notices()]))
+        if corpus.column is not None and reader.log.column is None:
             notices.append(
                 f"{corpus.name} has no column {quote(corpus.column)}: it was read as plain text. "
                 "If it is a table, choose its format."
@@ -107,32 +110,34 @@ def _check(corpora: Sequence[Corpus]) -> list[str]:
     return notices
 
 
-def _subjects(tokenizers: Iterable[Tokenizer], folder: Path | None) -> list[PreparedTokenizer]:
-    subjects: list[PreparedTokenizer] = []
+def _prepare(tokenizers: Iterable[Tokenizer], folder: Path | None) -> list[PreparedTokenizer]:
+    """Prepare each tokenizer under a unique name. With a `folder`, save it there for the library to load."""
+    prepared: list[PreparedTokenizer] = []
     for tokenizer in tokenizers:
-        name = _free_name(tokenizer.name or "tokenizer", [subject.name for subject in subjects])
-        subjects.append(PreparedTokenizer.of(tokenizer, name, folder and folder / f"{len(subjects)}.json"))
-    if not subjects:
+        name = _unique_name(tokenizer.name or "tokenizer", [each.name for each in prepared])
+        prepared.append(PreparedTokenizer.of(tokenizer, name, folder and folder / f"{len(prepared)}.json"))
+    if not prepared:
         raise TokvizError("There is no tokenizer to measure. Give at least one.")
-    return subjects
+    return prepared
 
 
 def _release_memory() -> None:
-    """Before the library loads its own copy of a file, ours must be gone. glibc would keep 40 MB of it."""
+    """Return freed memory to the system before the library loads its own copy. glibc would keep 40 MB."""
     gc.collect()
     with contextlib.suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def _gather(passes: dict[str, Pass], corpora: Sequence[Corpus], notices: list[str], top: int) -> Stats:
+def _combine(passes: dict[str, Pass], corpora: Sequence[Corpus], notices: list[str], top: int) -> Stats:
+    """Combine the results of all tokenizers, which `passes` has by name."""
     differences: list[Line] = []
     failures: dict[str, tuple[Line, ...]] = dict.fromkeys(passes, ())
     for index, corpus in enumerate(corpora):
-        spools = {name: each.spools[index] for name, each in passes.items()}
+        length_files = {name: each.length_files[index] for name, each in passes.items()}
         if len({each.rows[index].texts for each in passes.values()}) > 1:
             raise TokvizError(f"{corpus.name} changed while it was being read. Measure a copy of it.")
         failed = {line for each in passes.values() for line in each.failed[index]}
-        widest, lines = outlier_lines(corpus, spools, failed, top=top)
+        widest, lines = outlier_lines(corpus, length_files, failed, top=top)
         differences += widest
         for name, each in passes.items():
             failures[name] += tuple(lines[line] for line in each.failed[index])
@@ -146,7 +151,7 @@ def _gather(passes: dict[str, Pass], corpora: Sequence[Corpus], notices: list[st
 
 
 def _file_names(files: Sequence[object]) -> list[str]:
-    """Short names, or the paths as given where two short names are alike."""
+    """Return a name for each file: its base name, or its whole path if two base names are equal."""
     paths = []
     for file in files:
         if not isinstance(file, str | os.PathLike):
@@ -158,6 +163,7 @@ def _file_names(files: Sequence[object]) -> list[str]:
     return [name if short.count(name) == 1 else path for name, path in zip(short, paths, strict=True)]
 
 
-def _free_name(name: str, taken: Collection[str]) -> str:
+def _unique_name(name: str, taken: Collection[str]) -> str:
+    """Return `name`, or "name (2)", "name (3)" and so on if it is taken."""
     names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
     return next(free for free in names if free not in taken)

@@ -1,4 +1,4 @@
-"""Golden files: run one, or write one."""
+"""Verifies a tokenizer against a golden file (texts with their expected ids), and writes such files."""
 
 from tokviz.analysis.verify.export import golden_file
 from tokviz.analysis.verify.result import CaseResult, Verification

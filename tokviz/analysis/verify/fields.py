@@ -1,4 +1,4 @@
-"""Compare a golden case's other fields with an encoding whose ids already match."""
+"""Compares the other fields of a golden case, such as tokens and offsets, once its ids are known to match."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,21 +19,29 @@ _UNITS: dict[str, tuple[str, Callable[[str], int]]] = {
 
 @dataclass(frozen=True)
 class FieldFailure:
+    """A field whose value in the file differs from ours. `cause` names the reason, if it is known."""
+
     field: str
     message: str
     cause: str | None = None
 
 
 def field_failures(case: GoldenCase, encoding: Encoding) -> Iterator[FieldFailure]:
-    for name, theirs in case.fields.items():
-        if name != "decoded" and theirs not in list(_accepted(name, encoding)):
+    """Yield a failure for each field of the case that the encoding does not match."""
+    for name, expected in case.fields.items():
+        if name != "decoded" and expected not in list(_accepted_values(name, encoding)):
             yield (
-                _offsets_failure(theirs, encoding) if name == "offsets" else _failure(name, theirs, encoding)
+                _offsets_failure(expected, encoding)
+                if name == "offsets"
+                else _failure(name, expected, encoding)
             )
 
 
-def decodes_alike(case: GoldenCase, encoding: Encoding) -> bool:
-    """Files do not say whether special tokens were skipped, so either way counts."""
+def decoded_text_matches(case: GoldenCase, encoding: Encoding) -> bool:
+    """Return whether the ids decode to the case's decoded text, if the case has one.
+
+    Golden files do not say whether special tokens were skipped, so both results are accepted.
+    """
     try:
         return "decoded" not in case.fields or any(
             encoding.tokenizer.decode(case.ids, skip_special_tokens=skip) == case.fields["decoded"]
@@ -43,11 +51,12 @@ def decodes_alike(case: GoldenCase, encoding: Encoding) -> bool:
         return False
 
 
-def _accepted(name: str, encoding: Encoding) -> Iterator[list[Any]]:
+def _accepted_values(name: str, encoding: Encoding) -> Iterator[list[Any]]:
+    """Yield each value that counts as correct for the field `name`."""
     if name != "tokens":
         yield getattr(encoding, name)
         return
-    # Tokens are often listed by id, or without those that the template and the padding add.
+    # Many files look up the tokens by id, or leave out the template's tokens and the padding.
     for tokens in (encoding.tokens, list(map(encoding.tokenizer.id_to_token, encoding.ids))):
         yield tokens
         yield [
@@ -55,15 +64,20 @@ def _accepted(name: str, encoding: Encoding) -> Iterator[list[Any]]:
         ]
 
 
-def _failure(name: str, theirs: list[Any], encoding: Encoding) -> FieldFailure:
-    ours = getattr(encoding, name)
-    if len(ours) != len(theirs):
-        return FieldFailure(name, f"{name} has {len(theirs):,} entries in the file, and {len(ours):,} here.")
-    index, (x, y) = next((i, pair) for i, pair in enumerate(zip_longest(theirs, ours)) if pair[0] != pair[1])
+def _failure(name: str, expected: list[Any], encoding: Encoding) -> FieldFailure:
+    actual = getattr(encoding, name)
+    if len(actual) != len(expected):
+        return FieldFailure(
+            name, f"{name} has {len(expected):,} entries in the file, and {len(actual):,} here."
+        )
+    index, (x, y) = next(
+        (i, pair) for i, pair in enumerate(zip_longest(expected, actual)) if pair[0] != pair[1]
+    )
     return FieldFailure(name, f"{name}[{index}] is {quote(x)} in the file, and {quote(y)} here.")
 
 
-def _offsets_failure(theirs: list[Any], encoding: Encoding) -> FieldFailure:
+def _offsets_failure(expected: list[Any], encoding: Encoding) -> FieldFailure:
+    """Describe wrong offsets, and name the cause if they use another unit or trim spaces differently."""
     columns = encoding.columns
     for cause, (unit, size) in _UNITS.items():
         before = [[0, *accumulate(map(size, source))] for source in encoding.sources]
@@ -72,18 +86,19 @@ def _offsets_failure(theirs: list[Any], encoding: Encoding) -> FieldFailure:
             tuple(before[source][min(at, len(before[source]) - 1)] for at in span) if source >= 0 else span
             for source, span in spans
         ]
-        if converted == theirs:
+        if converted == expected:
             return FieldFailure("offsets", f"The file counts offsets in {unit}, not in code points.", cause)
     untrimmed = list(zip(columns.source_start.tolist(), columns.source_end.tolist(), strict=True))
-    if theirs in (untrimmed, _trimmed(encoding)):
-        side = "The tokenizer" if theirs == untrimmed else "The file"
+    if expected in (untrimmed, _trimmed_offsets(encoding)):
+        side = "The tokenizer" if expected == untrimmed else "The file"
         message = (
-            f"{side} takes spaces out of offsets, and the other does not: see post_processor.trim_offsets."
+            f"{side} trims spaces from offsets, and the other does not: see post_processor.trim_offsets."
         )
         return FieldFailure("offsets", message, "trimmed-offsets")
-    return _failure("offsets", theirs, encoding)
+    return _failure("offsets", expected, encoding)
 
 
-def _trimmed(encoding: Encoding) -> list[tuple[int, int]]:
+def _trimmed_offsets(encoding: Encoding) -> list[tuple[int, int]]:
+    """Return the offsets as they would be with `trim_offsets` on."""
     columns = trimmed(TokenSequence(encoding.columns), add_prefix_space=False).columns
     return list(zip(columns.start.tolist(), columns.end.tolist(), strict=True))

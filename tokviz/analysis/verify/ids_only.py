@@ -1,4 +1,4 @@
-"""What can be checked in id lists that come without their texts."""
+"""Checks id lists that come without their texts."""
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from tokviz.formats.golden.cases import GoldenCase
 def check_without_text(
     tok: Tokenizer, case: GoldenCase, bare: GoldenCase | None, *, special: bool
 ) -> CaseResult:
-    """`bare` is the same text's list without special tokens, if `case` is the one with them."""
+    """Decode a case's ids, and fail the case if the tokenizer cannot have produced them.
+
+    If `case` has special tokens, `bare` may give the ids of the same text without them.
+    """
     try:
         problem = _problem(tok, case, bare)
         message = problem or tok.decode(case.ids, skip_special_tokens=False)
@@ -26,15 +29,16 @@ def check_without_text(
 
 
 def _problem(tok: Tokenizer, case: GoldenCase, bare: GoldenCase | None) -> str | None:
-    if outside := [id for id in case.ids if tok.id_to_token(id) is None]:
-        return f"The vocabulary has no id {outside[0]}."
-    if bare is not None and (expected := _framed(tok, bare.ids)) != list(case.ids):
+    if missing := [id for id in case.ids if tok.id_to_token(id) is None]:
+        return f"The vocabulary has no id {missing[0]}."
+    if bare is not None and (expected := _with_special_tokens(tok, bare.ids)) != list(case.ids):
         return f"The template turns {bare.key} into {quote(expected, width=120)}, which is not this list."
     return None
 
 
-def _framed(tok: Tokenizer, ids: tuple[int, ...]) -> list[int]:
-    runs = [TokenSequence(TokenColumns.of(strings([""] * len(ids)), id=np.array(ids, np.int64)))]
+def _with_special_tokens(tok: Tokenizer, ids: tuple[int, ...]) -> list[int]:
+    """Return the ids with the special tokens that the post-processors add."""
+    sequences = [TokenSequence(TokenColumns.of(strings([""] * len(ids)), id=np.array(ids, np.int64)))]
     for processor in tok.parts.post_processors:
-        runs = processor.apply(runs, Request(True, tok.id_to_token))
-    return list(join(runs).columns.id.tolist())
+        sequences = processor.apply(sequences, Request(True, tok.id_to_token))
+    return list(join(sequences).columns.id.tolist())

@@ -1,4 +1,4 @@
-"""What a golden file leaves unsaid, worked out for each of its lists as a whole."""
+"""Infers the encoding options that a golden file does not state."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.golden.cases import GoldenCase
 
-_SAMPLE = 300
+_SAMPLE_SIZE = 300
 
 
 @dataclass(frozen=True)
 class InferredOptions:
-    """How to run the cases that leave a choice."""
+    """The options for the cases that do not state their own."""
 
     add_special_tokens: bool
     from_words: bool
@@ -41,25 +41,25 @@ class InferredOptions:
 
 
 def infer_options(tok: Tokenizer, cases: Sequence[GoldenCase]) -> tuple[InferredOptions, list[str]]:
-    """The reading under which most ids match, and the sentences that say so."""
-    sample = cases[:: max(len(cases) // _SAMPLE, 1)]
-    unsaid = any(case.add_special_tokens is None for case in cases)
+    """Return the options under which the most cases match, and notes that tell the user about the choice."""
+    sample = cases[:: max(len(cases) // _SAMPLE_SIZE, 1)]
+    unstated = any(case.add_special_tokens is None for case in cases)
     has_both = any(case.text is not None and case.words is not None for case in cases)
-    likely = _look_framed(tok, sample)
-    readings = [
+    likely = _most_have_special_tokens(tok, sample)
+    candidates = [
         InferredOptions(*each)
-        for each in product((likely, not likely)[: 1 + unsaid], (False, True)[: 1 + has_both])
+        for each in product((likely, not likely)[: 1 + unstated], (False, True)[: 1 + has_both])
     ]
-    if len(readings) == 1:
-        return readings[0], []
-    counts = {reading: reading.count_matches(tok, sample) for reading in readings}
-    best = max(readings, key=counts.__getitem__)
+    if len(candidates) == 1:
+        return candidates[0], []
+    counts = {options: options.count_matches(tok, sample) for options in candidates}
+    best = max(candidates, key=counts.__getitem__)
 
-    def share(reading: InferredOptions) -> str:
-        return f"{counts[reading]:,}/{len(sample):,}"
+    def share(options: InferredOptions) -> str:
+        return f"{counts[options]:,}/{len(sample):,}"
 
     notes = []
-    if unsaid and any(processor.special_count(is_pair=False) for processor in tok.parts.post_processors):
+    if unstated and any(processor.special_count(is_pair=False) for processor in tok.parts.post_processors):
         other = InferredOptions(not best.add_special_tokens, best.from_words)
         how = "with" if best.add_special_tokens else "without"
         why = (
@@ -70,7 +70,7 @@ def infer_options(tok: Tokenizer, cases: Sequence[GoldenCase]) -> tuple[Inferred
         notes.append(
             f"The file does not say whether special tokens were added. It was run {how} them: {why}."
         )
-    elif unsaid:
+    elif unstated:
         notes.append(
             "The file does not say whether special tokens were added; this tokenizer adds none to a text."
         )
@@ -81,6 +81,7 @@ def infer_options(tok: Tokenizer, cases: Sequence[GoldenCase]) -> tuple[Inferred
 
 
 def _words_or_text(words: str, text: str, lead: int) -> str:
+    """Return a note on which input was used. `lead` is the matches from words minus those from text."""
     if lead <= 0:
         return (
             f'The cases were run from "text", which gives {text}; "words" as pre-split input gives {words}.'
@@ -91,11 +92,11 @@ def _words_or_text(words: str, text: str, lead: int) -> str:
     )
 
 
-def _look_framed(tok: Tokenizer, cases: Sequence[GoldenCase]) -> bool:
-    """Whether most lists hold the ids that the template adds."""
+def _most_have_special_tokens(tok: Tokenizer, cases: Sequence[GoldenCase]) -> bool:
+    """Return whether most cases contain the ids that the template adds."""
     try:
-        frame = tok.encode("").columns
+        empty = tok.encode("").columns
     except TokvizError:
         return True
-    added = set(frame.id[frame.attention == 1].tolist())
+    added = set(empty.id[empty.attention == 1].tolist())
     return 2 * sum(added <= set(case.ids) for case in cases) >= len(cases)

@@ -1,4 +1,4 @@
-"""What running a golden file reports."""
+"""The results of running a golden file."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,14 +8,14 @@ from tokviz.display import Displayable
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import counted
 
-#: A list without a text can only be decoded, and checked against its twin: "decoded" is no pass.
+#: Ids without a text cannot be compared with an encoding. They get "decoded", which is not a pass.
 Status = Literal["pass", "fail", "decoded"]
 UNEXPLAINED = "no cause found"
 
 
 @dataclass(frozen=True)
 class CaseResult:
-    """One list of ids."""
+    """The result for one list of ids."""
 
     number: int
     key: str
@@ -25,9 +25,9 @@ class CaseResult:
     pair: str | tuple[str, ...] | None
     add_special_tokens: bool
     ids: tuple[int, ...] = field(repr=False)
-    #: The best explanation of a failure, whose replay gives these very ids.
+    #: The causes of a failure. Encoding with these causes applied gives exactly `ids`.
     causes: tuple[str, ...] = ()
-    #: What failed or, for a list without a text, what it decodes to.
+    #: What failed. For ids without a text, the decoded text.
     message: str = ""
 
     @property
@@ -36,14 +36,17 @@ class CaseResult:
 
     @property
     def group(self) -> str:
+        """The heading under which the case is listed: its status, or the causes of its failure."""
         return self.status if self.status != "fail" else " + ".join(self.causes) or UNEXPLAINED
 
 
 @dataclass(frozen=True, eq=False)
 class Verification(Displayable):
+    """The results for all the cases of a golden file."""
+
     tokenizer: Tokenizer = field(repr=False)
     cases: tuple[CaseResult, ...] = field(repr=False)
-    #: What had to be worked out or was left aside, in sentences.
+    #: Sentences about what was inferred, and about what was not checked.
     notes: tuple[str, ...]
 
     @property
@@ -52,7 +55,7 @@ class Verification(Displayable):
 
     @property
     def matched(self) -> int:
-        """The lists whose ids, and all other fields, are the tokenizer's."""
+        """The number of cases in which the ids and all other fields match."""
         return sum(case.matches for case in self.cases)
 
     @property
@@ -61,20 +64,18 @@ class Verification(Displayable):
 
     @property
     def explained(self) -> int:
-        """The failures that have a cause."""
+        """The number of failures that have a cause."""
         return sum(bool(case.causes) for case in self.cases)
 
     @property
     def groups(self) -> dict[str, int]:
-        """The number of failures by cause, the commonest first."""
+        """The number of failures for each cause, the most common first."""
         return dict(Counter(case.group for case in self.cases if case.status == "fail").most_common())
 
     @property
     def summary(self) -> str:
         if all(case.text is None for case in self.cases):
-            found = (
-                f"{self.failed:,} cannot be right" if self.failed else "none is at odds with the tokenizer"
-            )
+            found = f"{self.failed:,} cannot be right" if self.failed else "none conflicts with the tokenizer"
             return f"{counted(self.total, 'id list')} without texts, decoded: {found}."
         explained = (
             f" {self.explained:,} of {counted(self.failed, 'failure')} explained." if self.failed else ""

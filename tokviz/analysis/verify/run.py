@@ -1,4 +1,4 @@
-"""Run a golden file's cases, and diagnose those that fail."""
+"""Runs the cases of a golden file, and diagnoses those that fail."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokviz.analysis.diagnose import diagnose
-from tokviz.analysis.verify.fields import decodes_alike, field_failures
+from tokviz.analysis.verify.fields import decoded_text_matches, field_failures
 from tokviz.analysis.verify.ids_only import check_without_text
 from tokviz.analysis.verify.inferred_options import InferredOptions, infer_options
 from tokviz.analysis.verify.result import CaseResult, Verification
@@ -19,7 +19,7 @@ from tokviz.formats.sources.files import RawFile, check_size, read_file
 from tokviz.formats.sources.resolve import Source
 from tokviz.limits import MAX_GOLDEN_DIAGNOSIS_SECONDS
 
-#: Told how many lists are done, and how many there are.
+#: Called with the number of finished cases and the number of all cases.
 Progress = Callable[[int, int], None]
 File = str | os.PathLike[str] | bytes
 
@@ -32,17 +32,20 @@ def verify(
     model: str | None = None,
     progress: Progress | None = None,
 ) -> Verification:
-    """Run a golden file. `texts` is a second file, or a list, for ids that come without their texts.
+    """Check a tokenizer against a golden file, and diagnose the cases that fail.
 
-    `model` chooses among the models of a file that has several.
+    If the file has only ids, `texts` gives their texts, as a second file or a list. If the file has cases for
+    several models, `model` chooses one.
     """
     tok = as_tokenizer(tok)
-    second = _other_half(golden) if texts is None else texts
-    file = read_golden(_raw(golden, "The golden file"), None if second is None else _raw(second, "The texts"))
+    second = _companion_file(golden) if texts is None else texts
+    file = read_golden(
+        _read(golden, "The golden file"), None if second is None else _read(second, "The texts")
+    )
     return run_golden(tok, file, model=model, progress=progress)
 
 
-def _raw(file: File | Sequence[str], name: str) -> RawFile:
+def _read(file: File | Sequence[str], name: str) -> RawFile:
     if isinstance(file, str | os.PathLike):
         return read_file(file)
     if isinstance(file, list | tuple):
@@ -53,8 +56,8 @@ def _raw(file: File | Sequence[str], name: str) -> RawFile:
     return RawFile(name, file)
 
 
-def _other_half(golden: File) -> Path | None:
-    """llama.cpp keeps NAME.inp beside NAME.out."""
+def _companion_file(golden: File) -> Path | None:
+    """Return the companion of a llama.cpp test file: NAME.inp for NAME.out, and the reverse."""
     if isinstance(golden, str | os.PathLike) and (path := Path(golden)).suffix in (".inp", ".out"):
         other = path.with_suffix(".inp" if path.suffix == ".out" else ".out")
         return other if other.is_file() else None
@@ -62,17 +65,18 @@ def _other_half(golden: File) -> Path | None:
 
 
 def likely_model(golden: Golden, tok: Tokenizer) -> str | None:
-    """The file's only model, or the one that has the tokenizer's name."""
+    """Return the only model in the golden file, or the model that has the tokenizer's name, or None."""
     names = set(tok.name.lower().split("/")) - {"tokenizer.json"}
-    fitting = [
+    matching = [
         name for name in golden.models if len(golden.models) == 1 or name.lower().split("/")[-1] in names
     ]
-    return fitting[0] if len(fitting) == 1 else None
+    return matching[0] if len(matching) == 1 else None
 
 
 def run_golden(
     tok: Tokenizer, golden: Golden, *, model: str | None = None, progress: Progress | None = None
 ) -> Verification:
+    """Run the cases of a parsed golden file. The options are inferred separately for each key of the file."""
     model = likely_model(golden, tok) if model is None else model
     if model is None or model not in golden.models:
         have = f"{golden.name} has cases for {quote(list(golden.models), width=400)}"
@@ -84,36 +88,38 @@ def run_golden(
     cases, notes = golden.models[model], list(golden.notices)
     if model:
         notes.append(f"These are the cases of {quote(model)}.")
-    readings = {}
+    options = {}
     for key in dict.fromkeys(case.key for case in cases):
-        readings[key], said = infer_options(tok, [case for case in cases if case.key == key])
-        notes += said
+        options[key], new_notes = infer_options(tok, [case for case in cases if case.key == key])
+        notes += new_notes
     runner = _Runner(tok, cases)
     results = []
     for done, case in enumerate(cases, 1):
-        results.append(runner.run(case, readings[case.key]))
+        results.append(runner.run(case, options[case.key]))
         if progress:
             progress(done, len(cases))
     return Verification(tok, tuple(results), tuple(dict.fromkeys([*notes, *runner.notes(results)])))
 
 
 class _Runner:
+    """Runs cases one at a time, with one time budget for all their diagnoses."""
+
     def __init__(self, tok: Tokenizer, cases: Sequence[GoldenCase]) -> None:
         self._tok, self._seconds_left = tok, MAX_GOLDEN_DIAGNOSIS_SECONDS
         self._bare = {case.number: case for case in cases if case.add_special_tokens is False}
-        self._twins = self._undiagnosed = 0
-        self._decoded_otherwise: list[int] = []
+        self._consistent_pairs = self._undiagnosed = 0
+        self._decoded_differently: list[int] = []
 
-    def run(self, case: GoldenCase, reading: InferredOptions) -> CaseResult:
-        text, special = reading.text(case), reading.special(case)
+    def run(self, case: GoldenCase, options: InferredOptions) -> CaseResult:
+        text, special = options.text(case), options.special(case)
         if text is None:
             bare = self._bare.get(case.number) if case.add_special_tokens else None
             result = check_without_text(self._tok, case, bare, special=special)
-            self._twins += bare is not None and result.status == "decoded"
+            self._consistent_pairs += bare is not None and result.status == "decoded"
             return result
         failed = CaseResult(case.number, case.key, "fail", text, case.pair, special, case.ids)
         try:
-            encoding = reading.encode(self._tok, case)
+            encoding = options.encode(self._tok, case)
         except TokvizError as error:
             return replace(failed, message=f"The tokenizer fails on this text. {error}")
         if tuple(encoding.ids) != case.ids:
@@ -122,11 +128,12 @@ class _Runner:
             causes = tuple(each.cause for each in failures if each.cause)
             message = " ".join(["The ids match.", *(each.message for each in failures)])
             return replace(failed, causes=causes if len(causes) == len(failures) else (), message=message)
-        if not decodes_alike(case, encoding):
-            self._decoded_otherwise.append(case.number)
+        if not decoded_text_matches(case, encoding):
+            self._decoded_differently.append(case.number)
         return replace(failed, status="pass")
 
     def _diagnosed(self, failed: CaseResult, text: str | tuple[str, ...]) -> CaseResult:
+        """Return the failed result with its causes, if there is time left to find them."""
         if self._seconds_left <= 0:
             self._undiagnosed += 1
             return replace(failed, message="The ids differ. This case was not diagnosed.")
@@ -147,19 +154,19 @@ class _Runner:
             notes.append(
                 "Ids without a text cannot be matched, so they were decoded. Add their texts to match them."
             )
-        if self._twins:
+        if self._consistent_pairs:
             notes.append(
-                f"For {counted(self._twins, 'text')}, the lists with and without special tokens "
+                f"For {counted(self._consistent_pairs, 'text')}, the lists with and without special tokens "
                 "agree under the template."
             )
-        if other := self._decoded_otherwise:
+        if other := self._decoded_differently:
             notes.append(
                 f"The file's decoded text differs in {counted(len(other), 'matching case')}, "
-                f"first in case {other[0]}. That is no failure, as wrappers often tidy decoded text."
+                f"first in case {other[0]}. That is not a failure: wrappers often clean up decoded text."
             )
         if self._undiagnosed:
             notes.append(
                 f"The limit of {MAX_GOLDEN_DIAGNOSIS_SECONDS:.0f} s for diagnoses left "
-                f"{counted(self._undiagnosed, 'failure')} without one. Mend the causes found, and run again."
+                f"{counted(self._undiagnosed, 'failure')} without one. Fix the causes found, and run again."
             )
         return notes
