@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WORKERS ?= 2
+PYTEST := $(BIN)/pytest -n $(WORKERS) --dist worksteal
 
-.PHONY: run test benchmark lint format browser
+.PHONY: run test test-full benchmark lint format browser
 
 # make run ARGS="gpt2 --port 8600"
 run: .venv/.app
 	$(BIN)/tokviz $(ARGS)
 
-# make test ARGS="tests/engine -x"
-test: .venv/.dev .venv-next/.ready browser
-	$(BIN)/pytest $(ARGS)
+# The fast tier needs no browser and no network. make test ARGS="tests/engine -x"
+test: .venv/.dev
+	$(PYTEST) --tier fast $(ARGS)
+
+# The full tier has all the other tests. See tests/README.md.
+test-full: .venv/.dev .venv-next/.ready browser
+	$(PYTEST) --tier full $(ARGS)
 
 # make benchmark ARGS="engine scaling"
 benchmark: .venv/.dev browser

@@ -1,14 +1,11 @@
-"""Rules for the whole suite: property tests are repeatable, and in CI nothing may be skipped."""
+"""Rules for the whole suite: it has two tiers, and in CI no test may be skipped."""
 
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
 
-settings.register_profile(
-    "tokviz", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
-)
-settings.load_profile("tokviz")
+pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.tiers"]
 
 
 def _fail_skip_in_ci(report):

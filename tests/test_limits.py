@@ -115,6 +115,7 @@ def capped(code):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["api", "cli", "app"])
 def test_each_limit_is_named_within_the_caps(way, tmp_path):
     said = json.loads(capped(f"run_all({way!r}, Path({str(tmp_path / 'tokenizer.json')!r}))"))
@@ -123,6 +124,7 @@ def test_each_limit_is_named_within_the_caps(way, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_overflow_windows_are_refused_but_never_block_the_ids():
     code = """
 import tokviz
@@ -134,6 +136,7 @@ with pytest.raises(tokviz.TokvizError, match="limit"):
     capped(code)
 
 
+@pytest.mark.slow
 def test_golden_files_and_standard_input_have_the_file_limit():
     code = """
 import tokviz

@@ -3,11 +3,12 @@ import json
 
 import pytest
 import tokenizers
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
 from tests.support import ROOT, hub_file
+from tests.support.tiers import examples
 
 SAMPLES = ["wordpiece", "byte-bpe", "sentencepiece-bpe", "unigram", "wordlevel-stories"]
 PADDING = {
@@ -78,7 +79,7 @@ def test_unknown_tokens_are_the_same_piece():
     assert comparison.first_stage == "model"
 
 
-@settings(max_examples=120, deadline=None, derandomize=True)
+@examples(120)
 @given(
     names=st.tuples(st.sampled_from(SAMPLES), st.sampled_from(SAMPLES)),
     texts=st.lists(

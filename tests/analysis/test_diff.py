@@ -7,7 +7,7 @@ import tokenizers
 
 import tokviz
 from tests.support import hub_file, outside_file
-from tests.support.reference import ask_version_1
+from tests.support.reference import ask_tokenizers_1
 from tokviz.formats.json.paths import parse_path, value_at
 
 
@@ -16,7 +16,7 @@ def library_ids(tok, text):
 
 
 def resaved(path):
-    [answer] = ask_version_1([(path.read_text(), [])])
+    [answer] = ask_tokenizers_1([(path.read_text(), [])])
     return tokviz.load(answer["saved"].encode())
 
 
@@ -49,7 +49,7 @@ def test_other_ids_from_another_library_version_are_called_that():
     assert found.blame.library_version
     assert found.blame.aspect == "ids"
     text = tokviz.diff(found.a, found.b).counterexample
-    [answer] = ask_version_1([(path.read_text(), [(text, None, True)])])
+    [answer] = ask_tokenizers_1([(path.read_text(), [(text, None, True)])])
     assert answer["results"][0]["ids"] != library_ids(found.a, text)
 
 

@@ -2,14 +2,15 @@
 
 import pytest
 import tokenizers
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import tokviz
 from tests.support import generated, hub_file
 from tests.support.builders import bpe, build
-from tests.support.generated import load_both, seeded
+from tests.support.generated import load_both
 from tests.support.reference import attempt
+from tests.support.tiers import examples
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +82,7 @@ def test_the_path_or_match_that_won_is_named(bert):
     assert '"token" is longer' in blocking(bert, "tokenizer", (0, 2))["model"]
 
 
-@settings(seeded, max_examples=400)
+@examples(400)
 @given(generated.configs | generated.models.map(lambda model: {"model": model}), generated.texts, st.data())
 def test_every_stretch_has_an_answer_and_a_ladder(config, text, data):
     tok, library = load_both({**config, "truncation": None, "padding": None, "post_processor": None})

@@ -4,12 +4,13 @@ from itertools import pairwise
 
 import pytest
 import tokenizers
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import tokviz
 from tests.support import ROOT
 from tests.support.builders import trained_by_the_library
+from tests.support.tiers import examples
 from tokviz import limits
 from tokviz.analysis.learn.training import train
 from tokviz.errors import LimitError
@@ -17,7 +18,6 @@ from tokviz.errors import LimitError
 TEXTS = st.lists(
     st.sampled_from(["a", "a", "b", "ab", "aaa", " ", " ", "\n", "é", "東", "🤗", "'s", "1"]), max_size=60
 )
-seeded = settings(max_examples=120, derandomize=True, deadline=None)
 
 
 def assert_as_the_library(text, merges):
@@ -31,7 +31,7 @@ def test_the_textbook_example():
     assert train("aaabdaaabac", 10).merges == [("a", "a"), ("a", "b"), ("aa", "ab")]
 
 
-@seeded
+@examples(120)
 @given(TEXTS.map("".join), st.integers(0, 30))
 @example("a" * 37, 30)
 @example("", 5)
@@ -44,7 +44,7 @@ def test_500_merges_on_100_kb_are_those_of_the_librarys_trainer():
     assert assert_as_the_library(text[:100_000], 500) == 500
 
 
-@settings(seeded, max_examples=40)
+@examples(40)
 @given(TEXTS.map("".join))
 def test_each_round_describes_the_text_as_the_library_cuts_it_then(text):
     training = train(text, 12)

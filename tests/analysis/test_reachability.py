@@ -3,11 +3,12 @@ import json
 
 import pytest
 import tokenizers
-from hypothesis import given, settings
+from hypothesis import given
 
 import tokviz
 from tests.support import generated, hub_file
 from tests.support.reference import attempt
+from tests.support.tiers import examples
 from tokviz.analysis.reachability.search import reach, unreachable_tokens
 
 LOWERCASE = {"type": "Lowercase"}
@@ -105,7 +106,7 @@ def test_an_id_without_a_token_is_refused():
         reach(tokviz.Tokenizer({"model": words("a")}), 9)
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(generated.configs)
 def test_the_library_never_gives_a_token_that_is_called_unreachable(config):
     config = {**config, "truncation": None, "padding": None, "post_processor": None}

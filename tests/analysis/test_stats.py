@@ -6,7 +6,8 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.support import DATA, ROOT, hub_file, outside_file, python_with_tokenizers_1
+from tests.support import DATA, ROOT, hub_file, outside_file
+from tests.support.environments import TOKENIZERS_1
 from tokviz import TokvizError, limits
 from tokviz.analysis.stats import batches
 from tokviz.formats.corpus import CorpusPass
@@ -84,7 +85,7 @@ def test_both_engines_count_as_the_library_does(name, engine, label, write, smal
 
 
 def test_version_1_counts_too(write):
-    (row,) = tokviz.stats("byte-bpe", write(), python=python_with_tokenizers_1()).rows
+    (row,) = tokviz.stats("byte-bpe", write(), python=TOKENIZERS_1.python()).rows
     assert row.engine == "tokenizers 1.0.0"
     assert_as_the_library(row, sample("byte-bpe"))
 
@@ -94,7 +95,7 @@ def test_a_file_that_the_library_refuses_is_counted_by_our_engine(write, tmp_pat
     members = [{"type": "Digits", "individual_digits": True}, config["pre_tokenizer"]]
     config["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": members}
     file = write([json.dumps(config)], "digits.json")
-    result = tokviz.stats([file, "byte-bpe"], write(), python=python_with_tokenizers_1())
+    result = tokviz.stats([file, "byte-bpe"], write(), python=TOKENIZERS_1.python())
     assert [row.engine for row in result.rows] == ["tokviz", "tokenizers 1.0.0"]
     assert "digits.json was counted by tokviz's own engine" in result.notices[0]
     assert_as_the_library(result.rows[0], file)

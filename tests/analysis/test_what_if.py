@@ -7,7 +7,7 @@ import tokenizers
 
 import tokviz
 from tests.support import ROOT, hub_file
-from tests.support.reference import ask_version_1, assert_same_encoding
+from tests.support.reference import ask_tokenizers_1, assert_same_encoding
 from tokviz.analysis.what_if import MERGES, apply_edits, merge_count, switches, with_option
 
 TEXT = "Héllo,  unbelievable 123 東京 [MASK] <s>"
@@ -40,12 +40,14 @@ def test_every_switch_and_option_gives_a_file_that_the_library_agrees_with(name)
         assert_same_encoding(edited, tokenizers.Tokenizer.from_str(edited.to_json()), TEXT)
 
 
-def test_edits_of_a_format_2_file_load_in_version_1():
-    saved = ask_version_1([((ROOT / f"sample_configs/{name}.json").read_text(), []) for name in SAMPLES[:3]])
+def test_edits_of_a_format_2_file_load_in_tokenizers_1():
+    saved = ask_tokenizers_1(
+        [((ROOT / f"sample_configs/{name}.json").read_text(), []) for name in SAMPLES[:3]]
+    )
     edited = []
     for tok in (tokviz.load(answer["saved"].encode()) for answer in saved):
         edited += [apply_edits(tok, step.switched({}, False)) for step in switches(tok) if step.can_be_off]
-    answers = ask_version_1([(tok.to_json(), [(TEXT, None, True)]) for tok in edited])
+    answers = ask_tokenizers_1([(tok.to_json(), [(TEXT, None, True)]) for tok in edited])
     assert [answer["results"][0]["ids"] for answer in answers] == [tok.encode(TEXT).ids for tok in edited]
 
 

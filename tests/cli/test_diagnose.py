@@ -4,7 +4,8 @@ import pytest
 import tokenizers
 from click.testing import CliRunner
 
-from tests.support import ROOT, python_with_tokenizers_1
+from tests.support import ROOT
+from tests.support.environments import TOKENIZERS_1
 from tokviz.cli import main
 
 
@@ -32,7 +33,7 @@ def test_unexplained_ids_name_the_tokenizer_that_gives_them_and_cannot_act_on_th
 
 
 def test_without_ids_the_library_of_the_named_python_is_asked():
-    result = diagnose("byte-bpe", "The boat", "--python", python_with_tokenizers_1())
+    result = diagnose("byte-bpe", "The boat", "--python", TOKENIZERS_1.python())
     assert (result.exit_code, result.stdout) == (0, "The ids are confirmed by tokenizers 1.0.0.\n")
 
 

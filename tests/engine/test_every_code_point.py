@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from tests.support import hub_file, python_with_tokenizers_1, sweeps
-from tests.support.sweeps import judged, split
+from tests.support import hub_file, sweeps
+from tests.support.environments import TOKENIZERS_1
+from tests.support.sweeps import call_for_format, split
+from tests.support.tiers import marked
 
-each_format = pytest.mark.parametrize("format", ["1.0", "2.0"])
+each_format = pytest.mark.parametrize("format", [*marked("slow", "1.0"), *marked("reference_env", "2.0")])
 
 BERT_OPTIONS = ("clean_text", "handle_chinese_chars", "strip_accents", "lowercase")
 NORMALIZERS = {
@@ -39,17 +41,29 @@ def all_stages(format):
     }
 
 
+@pytest.mark.parametrize("name", all_stages("1.0"))
+def test_a_component_treats_a_sample_of_code_points_as_the_library_does(name):
+    sample = (
+        sweeps.plane(0)[:0x500]
+        + sweeps.plane(0)[0x500::17]
+        + sweeps.plane(1)[::37]
+        + sweeps.plane(14)[:0x200:5]
+    )
+    assert sweeps.different_ids(all_stages("1.0")[name], [sample]) == []
+
+
 @each_format
 @pytest.mark.parametrize("name", all_stages("1.0"))
 def test_a_component_treats_every_code_point_as_the_library_does(name, format):
-    assert judged(format, sweeps.different_planes, all_stages(format)[name]) == []
+    assert call_for_format(format, sweeps.different_planes, all_stages(format)[name]) == []
 
 
+@pytest.mark.hub
 @each_format
 def test_a_real_charsmap_treats_every_code_point_as_the_library_does(format):
     normalizer = json.loads(hub_file("t5-small").read_bytes())["normalizer"]
     assert normalizer["type"] == "Precompiled"
-    assert judged(format, sweeps.different_planes, {"normalizer": normalizer}) == []
+    assert call_for_format(format, sweeps.different_planes, {"normalizer": normalizer}) == []
 
 
 @each_format
@@ -57,28 +71,34 @@ def test_every_code_point_joins_a_cluster_as_in_the_library(format):
     # A cluster that starts with "a" becomes one "x", so whatever joins it disappears.
     normalizer = {"type": "Precompiled", "precompiled_charsmap": sweeps.charsmap({b"a": "x"})}
     texts = ["a".join(sweeps.plane(number)) for number in range(17)]
-    assert judged(format, sweeps.different_ids, {"normalizer": normalizer}, texts) == []
+    assert call_for_format(format, sweeps.different_ids, {"normalizer": normalizer}, texts) == []
 
 
 @each_format
 def test_every_code_point_ends_a_single_word_as_in_the_library(format):
-    assert judged(format, sweeps.different_single_words) == []
+    assert call_for_format(format, sweeps.different_single_words) == []
 
 
 @each_format
 def test_distant_scripts_are_told_apart_as_in_the_library(format):
     texts = sweeps.random_texts(sweeps.plane(0)[:0x3400] + sweeps.plane(1)[:0x2000] + " " * 500, 1, 100_000)
-    assert judged(format, sweeps.different_ids, {"pre_tokenizer": {"type": "UnicodeScripts"}}, texts) == []
+    assert (
+        call_for_format(format, sweeps.different_ids, {"pre_tokenizer": {"type": "UnicodeScripts"}}, texts)
+        == []
+    )
 
 
+@pytest.mark.reference_env
 @each_format
 def test_pieces_are_the_same_on_another_python(format):
     stages = list(all_stages(format).values())
-    theirs = sweeps.run(python_with_tokenizers_1(), sweeps.fingerprints, stages, format)
+    theirs = TOKENIZERS_1.call(sweeps.fingerprints, stages, format)
     assert sweeps.fingerprints(stages, format) == theirs
 
 
+@pytest.mark.reference_env
+@pytest.mark.hub
 @pytest.mark.parametrize("name", ["gpt2", "bert-base-uncased", "t5-small", "ModernBERT-base"])
 def test_ids_are_the_same_on_another_python(name):
     path = str(hub_file(name))
-    assert sweeps.id_fingerprint(path) == sweeps.run(python_with_tokenizers_1(), sweeps.id_fingerprint, path)
+    assert sweeps.id_fingerprint(path) == TOKENIZERS_1.call(sweeps.id_fingerprint, path)

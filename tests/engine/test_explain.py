@@ -5,13 +5,14 @@ import math
 
 import pytest
 import tokenizers
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 
 import tokviz
 from tests.support import ROOT, generated, hub_file
 from tests.support.builders import bpe, build
-from tests.support.generated import load_both, seeded
-from tests.support.reference import ask_version_1, attempt
+from tests.support.generated import load_both
+from tests.support.reference import ask_tokenizers_1, attempt
+from tests.support.tiers import examples
 from tokviz.engine.explain import explain_word
 
 TEXT = "Héllo, unbelievable tokenizers! 東京 🤗 مرحبا ½ aaaaa"
@@ -48,7 +49,7 @@ def assert_decisions_lead_to_tokens(explanation):
     assert explanation.summary and all(explanation.notes)
 
 
-@settings(seeded, max_examples=400)
+@examples(400)
 @given(generated.models, generated.texts, generated.texts)
 def test_a_word_ends_in_the_tokens_of_the_librarys_model(model, text, more):
     tok, library = load_both({"model": model})
@@ -66,7 +67,7 @@ def test_a_word_ends_in_the_tokens_of_the_librarys_model(model, text, more):
         assert explanation._repr_html_()
 
 
-@settings(seeded, max_examples=200)
+@examples(200)
 @given(generated.configs, generated.texts)
 def test_the_words_of_a_trace_end_in_the_librarys_ids(config, text):
     config = {**config, "truncation": None, "padding": None, "post_processor": None}
@@ -93,7 +94,9 @@ def test_real_tokenizers(name):
 
 
 def test_format_2_spells_a_word_in_bytes_first():
-    [answer] = ask_version_1([((ROOT / "sample_configs/byte-bpe.json").read_text(), [(TEXT, None, False)])])
+    [answer] = ask_tokenizers_1(
+        [((ROOT / "sample_configs/byte-bpe.json").read_text(), [(TEXT, None, False)])]
+    )
     tok = tokviz.load(answer["saved"].encode())
     words = tok.trace(TEXT).words
     assert [id for word in words for id in tok.explain(word).ids] == answer["results"][0]["ids"]

@@ -5,7 +5,7 @@ import pytest
 import tokenizers
 
 from tests.support import sweeps
-from tests.support.sweeps import GPT2, LLAMA3, O200K, judged
+from tests.support.sweeps import GPT2, LLAMA3, O200K, call_for_format
 from tokviz import TokvizError, limits
 from tokviz.engine.patterns import Pattern, cost, search
 from tokviz.engine.patterns.oniguruma import Oniguruma
@@ -73,7 +73,7 @@ def library_spans(pattern, text):
 @each_dialect
 def test_corners_of_a_dialect_are_accepted_refused_and_matched_as_in_the_library(format, syntax):
     patterns = [*CORNERS, "(?x) a + # note", "(?x)[a b]", "", GPT2, LLAMA3, O200K]
-    assert judged(format, sweeps.different_matches, patterns, TEXTS, syntax) == []
+    assert call_for_format(format, sweeps.different_matches, patterns, TEXTS, syntax) == []
 
 
 @each_dialect
@@ -81,7 +81,7 @@ def test_generated_patterns_match_as_in_the_library(format, syntax):
     chance = random.Random(0)
     patterns = [generated(chance) for _ in range(300)]
     short = [text[at : at + 7] for text in TEXTS for at in range(0, len(text), 7)]  # some are exponential
-    assert judged(format, sweeps.different_matches, patterns, short, syntax) == []
+    assert call_for_format(format, sweeps.different_matches, patterns, short, syntax) == []
 
 
 def test_a_pattern_that_tells_many_characters_apart_matches_as_in_the_library():

@@ -9,8 +9,8 @@ import tokviz
 from tests.support import DATA, HUB_IDS, hub_file, outside_file
 from tests.support.reference import (
     TEXTS,
-    ask_version_1,
-    assert_same_as_version_1,
+    ask_tokenizers_1,
+    assert_same_as_tokenizers_1,
     assert_same_encoding,
     assert_same_steps,
     attempt,
@@ -72,11 +72,11 @@ def test_the_file_as_version_1_saves_it(path):
     inputs = [(text, None, True) for text in TEXTS] + [
         (TEXTS[3], TEXTS[12], special) for special in (True, False)
     ]
-    [answer] = ask_version_1([(path.read_text(), inputs)])
+    [answer] = ask_tokenizers_1([(path.read_text(), inputs)])
     if answer is None:
         assert path.stem == "unk-not-in-vocab", "1.0.0 refuses only a file whose unknown token is absent"
     else:
-        assert_same_as_version_1(tokviz.load(answer["saved"].encode()), inputs, answer["results"])
+        assert_same_as_tokenizers_1(tokviz.load(answer["saved"].encode()), inputs, answer["results"])
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -8,7 +8,7 @@ import pytest
 from tokenizers import PreTokenizedString, normalizers, pre_tokenizers
 
 from tests.support import DATA, hub_file, sweeps
-from tests.support.sweeps import charsmap, judged, random_texts
+from tests.support.sweeps import call_for_format, charsmap, random_texts
 from tokviz import TokvizError
 from tokviz.engine.stages.charsmap import Charsmap
 from tokviz.engine.unicode import char_class, lowercase, normal_form
@@ -68,7 +68,7 @@ def test_normal_forms_align_as_in_the_library(form, alphabet):
 @pytest.mark.parametrize("form", FORMS)
 def test_normal_forms_of_format_2_equal_the_library(form):
     texts = ["|".join(random_texts(alphabet, 3000)) for alphabet in ALPHABETS.values()]
-    assert judged("2.0", sweeps.different_ids, {"normalizer": {"type": form}}, texts) == []
+    assert call_for_format("2.0", sweeps.different_ids, {"normalizer": {"type": form}}, texts) == []
 
 
 @pytest.mark.parametrize("format", ["1.0", "2.0"])
@@ -76,7 +76,7 @@ def test_all_marks_are_ordered_as_in_the_library(format):
     chars = sweeps.plane(0) + sweeps.plane(1)
     marks = "".join(char for char in chars if char in char_class("added_word", "2.0") and not char.isalnum())
     texts = ["a".join(random_texts(marks[:3000] + marks[-3000:], 20_000))]
-    assert judged(format, sweeps.different_ids, {"normalizer": {"type": "NFC"}}, texts) == []
+    assert call_for_format(format, sweeps.different_ids, {"normalizer": {"type": "NFC"}}, texts) == []
 
 
 def test_lower_case_aligns_as_in_the_library():
@@ -94,7 +94,7 @@ def test_a_charsmap_aligns_as_in_the_library(encoded):
 def test_a_charsmap_finds_the_library_s_clusters_in_a_long_text(encoded, format):
     stages = {"normalizer": {"type": "Precompiled", "precompiled_charsmap": encoded}}
     texts = ["".join(random_texts(alphabet, 10_000)) for alphabet in (CLUSTERS, "©\u200d\u0301क्\u0600각")]
-    assert judged(format, sweeps.different_ids, stages, texts) == []
+    assert call_for_format(format, sweeps.different_ids, stages, texts) == []
 
 
 def test_a_charsmap_that_matches_nothing_returns_the_same_text():

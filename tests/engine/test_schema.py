@@ -6,8 +6,8 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.support import python_with_tokenizers_1
 from tests.support.damage import SOUND, added, damaged, step
+from tests.support.environments import TOKENIZERS_1
 from tests.support.verdicts import verdicts
 from tokviz.engine.pipeline_parts import find_load_errors
 
@@ -55,7 +55,7 @@ def test_format_2_refuses_unknown_keys_and_fills_in_what_its_converter_does():
         {"added_tokens": None},
     ]
     configs = [{"version": "2.0", "model": model, **change} for change in changes]
-    judged = verdicts(map(json.dumps, configs), python=python_with_tokenizers_1())
+    judged = verdicts(map(json.dumps, configs), python=TOKENIZERS_1.python())
     assert [bool(find_load_errors(config)) for config in configs] == [
         verdict == "refuses" for verdict in judged
     ]

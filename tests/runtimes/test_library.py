@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from tests.support import DATA, ROOT, hub_file, python_with_tokenizers_1, unavailable
+from tests.support import DATA, ROOT, hub_file, unavailable
+from tests.support.environments import TOKENIZERS_1
 from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.runtimes import child
@@ -45,7 +46,7 @@ def test_the_two_library_versions_differ_on_u061d():
     bert = hub_file("bert-base-uncased").read_text(encoding="utf-8")
     requests = [Encode("hello", "world"), Encode("a\u061db"), Decode([7592]), Encode(["a", "b"])]
     old = run_tokenizers(bert, requests)
-    new = run_tokenizers(bert, requests, python=python_with_tokenizers_1())
+    new = run_tokenizers(bert, requests, python=TOKENIZERS_1.python())
     assert new.label == "tokenizers 1.0.0"
     assert (new.results[0], new.results[2]) == (old.results[0], old.results[2])
     assert (old.results[1].ids, new.results[1].ids) == ([101, 100, 102], [101, 1037, 100, 1038, 102])

@@ -1,11 +1,15 @@
-"""Where the tests find real tokenizers and outside data."""
+"""Helpers for the tests. This module finds real tokenizers and outside data."""
 
 import functools
 import os
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
+OUTSIDE_DATA = Path(os.environ.get("TOKVIZ_TEST_DATA", ROOT.parent / "shared" / "data")).absolute()
+#: The audit event by which a helper tells the guards that only the full tier may use it.
+NEEDS_MARKER = "tests.needs_marker"
 
 HUB_IDS = [
     "openai-community/gpt2",
@@ -29,9 +33,19 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-@functools.cache
+def needs_marker(marker, action):
+    """Fail the current test if it is in the fast tier. `action` completes the sentence "This test …"."""
+    sys.audit(NEEDS_MARKER, marker, action)
+
+
 def hub_file(name):
-    """The tokenizer.json of a Hub model, by its id or the last part of one in HUB_IDS."""
+    """Return the path of a Hub model's tokenizer.json, by its id or the end of an id in HUB_IDS."""
+    needs_marker("hub", f"uses the Hub model {name}")
+    return _download(name)
+
+
+@functools.cache
+def _download(name):
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     repo = next((full for full in HUB_IDS if full.endswith(f"/{name}")), name)
@@ -43,16 +57,9 @@ def hub_file(name):
 
 
 def outside_file(relative):
-    """A third-party file that may not be redistributed, such as `tokenizers/phi3.json`."""
-    path = Path(os.environ.get("TOKVIZ_TEST_DATA", ROOT.parent / "shared" / "data")) / relative
+    """Return the path of a third-party file that may not be redistributed, such as `tokenizers/phi3.json`."""
+    needs_marker("outside_data", f"reads the outside file {relative}")
+    path = OUTSIDE_DATA / relative
     if not path.exists():
         unavailable(f"{relative} is not in this repository; set TOKVIZ_TEST_DATA to a folder that has it")
     return path
-
-
-def python_with_tokenizers_1():
-    """The interpreter of the second environment: `tokenizers` 1.0.0, on another Python if there is one."""
-    python = ROOT / ".venv-next" / "bin" / "python"
-    if not python.exists():
-        unavailable("there is no environment with tokenizers 1.0.0; `make test` creates it")
-    return python

@@ -1,11 +1,10 @@
 """Hypothesis strategies for whole tokenizer.json files, and for texts that exercise them."""
 
 import json
-import os
 import random
 
 import tokenizers
-from hypothesis import HealthCheck, assume, settings
+from hypothesis import assume
 from hypothesis import strategies as st
 
 import tokviz
@@ -240,14 +239,6 @@ configs = st.fixed_dictionaries(
         "decoder": sequence_of(decoders, "decoders"),
         "model": models,
     }
-)
-
-
-EXAMPLES = int(os.environ.get("TOKVIZ_EXAMPLES", "500"))
-
-
-seeded = settings(
-    max_examples=EXAMPLES, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 
 

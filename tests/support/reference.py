@@ -1,13 +1,13 @@
 """Comparisons with the real library: 0.23.3 in this process, and 1.0.0 in the second environment."""
 
 import json
-import subprocess
 
 import pytest
 import tokenizers
 from tokenizers.pre_tokenizers import PreTokenizer
 
-from tests.support import python_with_tokenizers_1
+from tests.support.environments import TOKENIZERS_1
+from tests.support.tokenizers_1 import attempt, run_jobs
 from tokviz import TokvizError
 from tokviz.engine.encoding import FIELDS
 from tokviz.formats.json.paths import value_at
@@ -38,16 +38,6 @@ def fields(encoding, depth=2):
     return found | {
         "overflowing": [fields(window, depth - 1) for window in encoding.overflowing] if depth else []
     }
-
-
-def attempt(call):
-    """The library's answer, or None where it fails. Its panics are BaseExceptions."""
-    try:
-        return call()
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException:
-        return None
 
 
 def assert_same(ours, theirs):
@@ -128,39 +118,12 @@ def assert_same_steps(tok, text):
             assert [(piece.text, piece.span) for piece in pieces] == expected, step.path
 
 
-_VERSION_1 = """
-import json, sys, tokenizers
-
-def attempt(call):
-    try:
-        return call()
-    except BaseException:
-        return None
-
-def encode(compiled, text, pair, special):
-    encoding = compiled.encode(text if pair is None else (text, pair), add_special_tokens=special)
-    ids = [int(id) for id in encoding.ids]
-    decoded = [attempt(lambda: compiled.decode(ids, skip_special_tokens=skip)) for skip in (True, False)]
-    return {"ids": ids, "type_ids": [int(id) for id in encoding.type_ids], "decoded": decoded}
-
-def run(source, inputs):
-    saved = tokenizers.Tokenizer.from_str(source).to_str()
-    compiled = tokenizers.Tokenizer.from_str(saved).compile()
-    return {"saved": saved, "results": [attempt(lambda: encode(compiled, *given)) for given in inputs]}
-
-json.dump([attempt(lambda: run(*job)) for job in json.load(sys.stdin)], sys.stdout)
-"""
+def ask_tokenizers_1(jobs):
+    """Return what tokenizers 1.0 saves and encodes for each (file's text, [(text, pair, special)])."""
+    return TOKENIZERS_1.call(run_jobs, jobs)
 
 
-def ask_version_1(jobs):
-    """For each (file's text, [(text, pair, special)]): what 1.0.0 saves and answers, or None."""
-    command = [python_with_tokenizers_1(), "-c", _VERSION_1]
-    return json.loads(
-        subprocess.run(command, input=json.dumps(jobs), capture_output=True, text=True, check=True).stdout
-    )
-
-
-def assert_same_as_version_1(tok, inputs, results):
+def assert_same_as_tokenizers_1(tok, inputs, results):
     assert tok.format == "2.0"
     for (text, pair, special), expected in zip(inputs, results, strict=True):
         if expected is None:

@@ -1,24 +1,22 @@
-"""Comparisons of tables and patterns with whichever `tokenizers` is installed, in the format that it judges.
+"""Comparisons of Unicode tables and patterns with the installed `tokenizers`, in the format that it writes.
 
-Each returns its differences as JSON, so that `run` can call it in the second environment too.
+Each function returns its differences as JSON values, so that it can run in the second environment too.
 """
 
 import base64
+import functools
 import hashlib
 import json
 import random
 import struct
-import subprocess
-import sys
-from pathlib import Path
 
 import tokenizers
 
 import tokviz
+from tests.support.environments import TOKENIZERS_1
 from tokviz.engine.patterns import Pattern
 from tokviz.engine.tokenizer import Tokenizer
 
-ROOT = Path(__file__).parents[2]
 FORMAT = "1.0" if tokenizers.__version__.startswith("0.") else "2.0"
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
@@ -34,22 +32,12 @@ O200K = (
 )
 
 
-def run(python, function, *arguments):
-    """Call a function of this module in another interpreter."""
-    command = [python, "-m", "tests.support.sweeps"]
-    call = json.dumps([function.__name__, arguments])
-    done = subprocess.run(command, input=call, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+def call_for_format(format, function, *arguments):
+    """Call a function of this module in the environment that has the reference implementation of `format`."""
+    return function(*arguments) if format == FORMAT else TOKENIZERS_1.call(function, *arguments)
 
 
-def judged(format, function, *arguments):
-    """Call a function of this module beside the library that judges `format`."""
-    from tests.support import python_with_tokenizers_1  # needs pytest, which the second environment lacks
-
-    return function(*arguments) if format == FORMAT else run(python_with_tokenizers_1(), function, *arguments)
-
-
+@functools.cache
 def plane(number):
     return "".join(chr(p) for p in range(number << 16, number + 1 << 16) if not 0xD800 <= p <= 0xDFFF)
 
@@ -162,8 +150,3 @@ def _marked(pattern, texts, syntax):
         gaps = zip([0, *ends[last - count : last]], [*starts[last - count : last], len(text)], strict=True)
         marked.append("¦".join(text[start:end] for start, end in gaps))
     return marked
-
-
-if __name__ == "__main__":
-    name, given = json.load(sys.stdin)
-    json.dump(globals()[name](*given), sys.stdout)

@@ -5,11 +5,12 @@ import json
 
 import pytest
 import tokenizers
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
 from tests.support import DATA, ROOT
+from tests.support.tiers import examples
 from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.views.core import paging
 from tokviz.views.core.marks import visible, visible_bytes
@@ -39,7 +40,7 @@ def ids_in(parts):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@settings(derandomize=True, max_examples=60, deadline=None)
+@examples(60)
 @given(text=TEXTS, pair=st.none() | TEXTS, split=st.booleans())
 def test_the_parts_hold_every_token_and_every_character_once(name, text, pair, split):
     inputs = [value.split(" ") if split else value for value in (text, pair) if value is not None]

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 import tokviz
-from tests.support import python_with_tokenizers_1
 from tests.support.damage import BYTE_LEVEL, METASPACE, SOUND, damaged, step, template
+from tests.support.environments import TOKENIZERS_1
 from tests.support.verdicts import verdicts
 from tokviz.analysis.check import RULES, Checker
 from tokviz.analysis.check.context import RuleContext
@@ -20,9 +20,9 @@ print(json.dumps([json.loads(tokenizers.Tokenizer.from_str(text).to_str()) for t
 
 
 @pytest.fixture(scope="module")
-def saved_by_version_1():
+def saved_by_tokenizers_1():
     texts = json.dumps([json.dumps(config) for config in SOUND.values()])
-    command = [python_with_tokenizers_1(), "-c", _SAVE]
+    command = [TOKENIZERS_1.python(), "-c", _SAVE]
     return json.loads(subprocess.run(command, input=texts, capture_output=True, text=True, check=True).stdout)
 
 
@@ -39,9 +39,9 @@ def test_with_no_error_the_library_runs_the_file_and_what_it_refuses_has_an_erro
     ] == []
 
 
-def test_the_same_holds_for_format_2(saved_by_version_1):
-    files = [text for seed in range(200) if '"2.0"' in (text := damaged(seed, saved_by_version_1))]
-    judged = verdicts(files, python=python_with_tokenizers_1())
+def test_the_same_holds_for_format_2(saved_by_tokenizers_1):
+    files = [text for seed in range(200) if '"2.0"' in (text := damaged(seed, saved_by_tokenizers_1))]
+    judged = verdicts(files, python=TOKENIZERS_1.python())
     assert {"runs", "refuses"} <= set(judged)
     assert [
         text for text, verdict in zip(files, judged, strict=True) if verdict != "runs" and not has_error(text)
@@ -57,8 +57,8 @@ def test_a_repair_with_no_error_left_runs_and_repairing_it_again_changes_nothing
         assert (again.json, again.applied) == (repair.json, ())
 
 
-def test_version_0_cannot_read_what_version_1_saves(saved_by_version_1):
-    files = [json.dumps(config) for config in saved_by_version_1]
+def test_version_0_cannot_read_what_version_1_saves(saved_by_tokenizers_1):
+    files = [json.dumps(config) for config in saved_by_tokenizers_1]
     assert set(verdicts(files)) == {"refuses"}
     for text in files:
         findings = tokviz.check(text.encode(), slow=False)
@@ -98,7 +98,7 @@ def _pipelines():
 
 def test_the_note_about_version_1_appears_exactly_when_it_refuses_the_file():
     configs = list(_pipelines())
-    judged = verdicts(map(json.dumps, configs), python=python_with_tokenizers_1())
+    judged = verdicts(map(json.dumps, configs), python=TOKENIZERS_1.python())
     for config, verdict in zip(configs, judged, strict=True):
         hits = list(RULES["refused-by-tokenizers-1"].check(RuleContext(config)))
         assert bool(hits) == (verdict == "refuses"), (config["pre_tokenizer"], config.get("post_processor"))

@@ -1,14 +1,15 @@
 import functools
 import json
 import random
-import subprocess
 
 import pytest
 import tokenizers
 
 import tokviz
-from tests.support import DATA, ROOT, hub_file, outside_file, python_with_tokenizers_1
+from tests.support import DATA, ROOT, hub_file, outside_file
+from tests.support.environments import TOKENIZERS_1
 from tests.support.other_side import FAULTS, Side
+from tests.support.tokenizers_1 import saved
 from tokviz.analysis.diagnose.causes import CAUSES
 
 CASES = [json.loads(line) for line in (DATA / "mismatch" / "cases.jsonl").read_text().splitlines()]
@@ -134,11 +135,9 @@ def test_a_pair_of_texts_pre_split_words_and_no_special_tokens():
 
 
 @pytest.mark.parametrize("name", [LEGACY, FIRST, BYTES, "byte-bpe"])
-def test_format_2_gets_the_same_causes(name, tmp_path):
-
-    save = "import sys, tokenizers; tokenizers.Tokenizer.from_file(sys.argv[1]).save(sys.argv[2])"
-    subprocess.run([python_with_tokenizers_1(), "-c", save, path_of(name), tmp_path / "2.json"], check=True)
-    tok, text, shown = tokviz.load(tmp_path / "2.json"), "The tide</s>turns at 12345.\n\nNow", 0
+def test_format_2_gets_the_same_causes(name):
+    source = TOKENIZERS_1.call(saved, path_of(name).read_text(encoding="utf-8"))
+    tok, text, shown = tokviz.load(source.encode()), "The tide</s>turns at 12345.\n\nNow", 0
     for cause in ("prefix-after-special", "dummy-prefix-omitted", "pre-tokenizer-regex", "bos-eos-flags"):
         for ids in (faulty(name, text, change) for change in FAULTS[cause]):
             if ids is not None and ids != tok.encode(text).ids:

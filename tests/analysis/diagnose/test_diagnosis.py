@@ -6,7 +6,8 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.support import DATA, ROOT, hub_file, python_with_tokenizers_1
+from tests.support import DATA, ROOT, hub_file
+from tests.support.environments import TOKENIZERS_1
 from tokviz.analysis.diagnose.align_ids import align
 from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
 from tokviz.analysis.duplicate_special_tokens import duplicates_at_ends
@@ -135,7 +136,7 @@ def test_transformers_drops_the_trailing_space_of_flan_t5():
 
 def test_version_1_of_the_library_has_other_unicode_tables():
     tok = tokviz.load(hub_file("bert-base-uncased"))
-    opinion = tokviz.second_opinion(tok, "a\u061db", python=python_with_tokenizers_1())
+    opinion = tokviz.second_opinion(tok, "a\u061db", python=TOKENIZERS_1.python())
     assert (opinion.version, opinion.outcome) == ("1.0.0", "differs") and "U+061D" in opinion.message
     assert opinion.diagnosis.explanations[0].causes == ("unicode-version",)
 

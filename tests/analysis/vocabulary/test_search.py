@@ -1,9 +1,10 @@
 import pytest
 import regex
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
+from tests.support.tiers import examples
 from tokviz import limits
 from tokviz.analysis.vocabulary import regexes
 from tokviz.analysis.vocabulary.packed_strings import PackedStrings
@@ -143,7 +144,7 @@ PARTS = [
 ]
 
 
-@settings(max_examples=1500)
+@examples(1500)
 @given(st.lists(st.sampled_from(PARTS), min_size=1, max_size=5).map("".join), st.booleans())
 def test_the_bulk_search_agrees_with_the_regex_module(expression, ignore_case):
     try:
