@@ -25,7 +25,8 @@ import tokenizers
 Json = dict[str, Any]
 
 FORMAT = "1.0" if tokenizers.__version__.startswith("0.") else "2.0"
-FOLDER = Path(__file__).parent.parent / "tokviz" / "engine" / "unicode" / "data" / FORMAT
+TABLES = "tokenizers-" + ".".join(tokenizers.__version__.split(".")[:2])
+FOLDER = Path(__file__).parent.parent / "tokviz" / "engine" / "unicode" / "data" / TABLES
 SEPARATOR, SEPARATOR_ID = "<separator>", 256
 
 

@@ -13,7 +13,7 @@ from tests.support.builders import bpe, build
 from tests.support.generated import load_both
 from tests.support.reference import ask_tokenizers_1, attempt
 from tests.support.tiers import examples
-from tokviz.engine.explain import explain_word
+from tokviz.engine.explain import Explanation
 
 TEXT = "Héllo, unbelievable tokenizers! 東京 🤗 مرحبا ½ aaaaa"
 
@@ -193,4 +193,4 @@ def test_a_huge_word_has_a_bounded_view(name):
     tok = tokviz.load(name)
     if name == "wordpiece":
         tok = tok.edit("model.max_input_chars_per_word", 10**6)
-    assert len(explain_word(tok, "unbelievable" * 900)._repr_html_()) < 250_000
+    assert len(Explanation.of(tok, "unbelievable" * 900)._repr_html_()) < 250_000

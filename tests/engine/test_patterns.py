@@ -7,6 +7,7 @@ import tokenizers
 from tests.support import sweeps
 from tests.support.sweeps import GPT2, LLAMA3, O200K, call_for_format
 from tokviz import TokvizError, limits
+from tokviz.engine.config.dialect import DIALECT_OF_FORMAT
 from tokviz.engine.patterns import Pattern, cost, search
 from tokviz.engine.patterns.oniguruma import Oniguruma
 from tokviz.engine.patterns.sets import named
@@ -61,7 +62,7 @@ def generated(chance, depth=0):
 
 
 def spans(pattern, text, syntax="oniguruma"):
-    _, starts, ends = Pattern(pattern, syntax=syntax, format="1.0").find([text])
+    _, starts, ends = Pattern(pattern, syntax=syntax, dialect=DIALECT_OF_FORMAT["1.0"]).find([text])
     return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
@@ -93,7 +94,7 @@ def test_a_pattern_that_tells_many_characters_apart_matches_as_in_the_library():
 @pytest.mark.parametrize("literal", ["a", "aa", ".", "\0", "é東"])
 def test_a_literal_is_found_as_in_the_library(literal):
     texts = sweeps.random_texts("aa.\0\x01é東", 200)
-    counts, starts, ends = Pattern(literal, syntax="literal", format="1.0").find(texts)
+    counts, starts, ends = Pattern(literal, syntax="literal", dialect=DIALECT_OF_FORMAT["1.0"]).find(texts)
     splitter = tokenizers.pre_tokenizers.Split(literal, "removed", invert=True)
     expected = [[span for _, span in splitter.pre_tokenize_str(text)] for text in texts]
     assert counts.tolist() == list(map(len, expected))
@@ -101,7 +102,9 @@ def test_a_literal_is_found_as_in_the_library(literal):
 
 
 def test_no_texts_have_no_matches():
-    assert [len(column) for column in Pattern("a*", syntax="oniguruma", format="1.0").find([])] == [0, 0, 0]
+    assert [
+        len(column) for column in Pattern("a*", syntax="oniguruma", dialect=DIALECT_OF_FORMAT["1.0"]).find([])
+    ] == [0, 0, 0]
 
 
 @pytest.mark.parametrize("pattern", [GPT2, LLAMA3, O200K])
@@ -164,7 +167,7 @@ def test_other_threads_do_not_use_up_a_pattern_s_time(monkeypatch):
 )
 def test_a_pattern_that_is_costly_to_compile_is_refused(pattern):
     with pytest.raises(LimitError, match="simplify it"):
-        Pattern(pattern, syntax="oniguruma", format="1.0")
+        Pattern(pattern, syntax="oniguruma", dialect=DIALECT_OF_FORMAT["1.0"])
 
 
 @pytest.mark.parametrize(
@@ -178,4 +181,4 @@ def test_a_pattern_that_is_costly_to_compile_is_refused(pattern):
 )
 def test_a_refusal_names_the_cause(pattern, message):
     with pytest.raises(TokvizError, match=message):
-        Pattern(pattern, syntax="oniguruma", format="1.0")
+        Pattern(pattern, syntax="oniguruma", dialect=DIALECT_OF_FORMAT["1.0"])

@@ -62,7 +62,9 @@ def encoded(request):
 def test_normal_forms_align_as_in_the_library(form, alphabet):
     normalizer = getattr(normalizers, form)()
     for text in random_texts(ALPHABETS[alphabet], 1500):
-        assert spelt_out(normal_form(text, form, "1.0")) == library_rewrite(normalizer, text), ascii(text)
+        assert spelt_out(normal_form(text, form, "tokenizers-0.23")) == library_rewrite(normalizer, text), (
+            ascii(text)
+        )
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -74,18 +76,20 @@ def test_normal_forms_of_format_2_equal_the_library(form):
 @pytest.mark.parametrize("format", ["1.0", "2.0"])
 def test_all_marks_are_ordered_as_in_the_library(format):
     chars = sweeps.plane(0) + sweeps.plane(1)
-    marks = "".join(char for char in chars if char in char_class("added_word", "2.0") and not char.isalnum())
+    marks = "".join(
+        char for char in chars if char in char_class("added_word", "tokenizers-1.0") and not char.isalnum()
+    )
     texts = ["a".join(random_texts(marks[:3000] + marks[-3000:], 20_000))]
     assert call_for_format(format, sweeps.different_ids, {"normalizer": {"type": "NFC"}}, texts) == []
 
 
 def test_lower_case_aligns_as_in_the_library():
     for text in random_texts("aAİΣΟ ẞǅ𐐀東", 500):
-        assert spelt_out(lowercase(text, "1.0")) == library_rewrite(normalizers.Lowercase(), text)
+        assert spelt_out(lowercase(text, "tokenizers-0.23")) == library_rewrite(normalizers.Lowercase(), text)
 
 
 def test_a_charsmap_aligns_as_in_the_library(encoded):
-    ours, theirs = Charsmap(encoded, "1.0"), normalizers.Precompiled(base64.b64decode(encoded))
+    ours, theirs = Charsmap(encoded, "tokenizers-0.23"), normalizers.Precompiled(base64.b64decode(encoded))
     for text in random_texts(CLUSTERS, 4000):
         assert spelt_out(ours.normalize(text)) == library_rewrite(theirs, text), ascii(text)
 
@@ -99,7 +103,7 @@ def test_a_charsmap_finds_the_library_s_clusters_in_a_long_text(encoded, format)
 
 def test_a_charsmap_that_matches_nothing_returns_the_same_text():
     text = "plain 東京 text"
-    new, index = Charsmap(t5_charsmap(), "1.0").normalize(text)
+    new, index = Charsmap(t5_charsmap(), "tokenizers-0.23").normalize(text)
     assert new is text
     assert index is None
 
@@ -123,15 +127,15 @@ def test_a_charsmap_that_matches_nothing_returns_the_same_text():
 )
 def test_a_faulty_charsmap_is_refused(encoded, cause):
     with pytest.raises(TokvizError, match=f"{cause}.*copy the charsmap again"):
-        Charsmap(encoded, "1.0")
+        Charsmap(encoded, "tokenizers-0.23")
 
 
 def test_a_corrupt_trie_is_an_error_when_it_is_used():
-    cut_short = Charsmap(base64.b64encode(struct.pack("<II", 4, 256 << 10)).decode(), "1.0")
+    cut_short = Charsmap(base64.b64encode(struct.pack("<II", 4, 256 << 10)).decode(), "tokenizers-0.23")
     with pytest.raises(TokvizError, match='corrupt where it looks up "a"'):
         cut_short.normalize("a")
 
 
 def test_a_charsmap_cannot_blow_a_text_up():
     with pytest.raises(TokvizError, match="characters longer"):
-        Charsmap(charsmap({b"a": "x" * 1000}), "1.0").normalize("a" * 10_000)
+        Charsmap(charsmap({b"a": "x" * 1000}), "tokenizers-0.23").normalize("a" * 10_000)

@@ -14,6 +14,7 @@ import tokenizers
 
 import tokviz
 from tests.support.environments import TOKENIZERS_1
+from tokviz.engine.config.dialect import DIALECT_OF_FORMAT
 from tokviz.engine.patterns import Pattern
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -142,7 +143,7 @@ def _marked_by_library(judge, pattern, ids, syntax):
 
 def _marked(pattern, texts, syntax):
     try:
-        counts, starts, ends = Pattern(pattern, syntax=syntax, format=FORMAT).find(texts)
+        counts, starts, ends = Pattern(pattern, syntax=syntax, dialect=DIALECT_OF_FORMAT[FORMAT]).find(texts)
     except tokviz.TokvizError as error:
         return str(error) if "not supported" in str(error) else None
     marked = []

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tokviz.engine.encoding import Encoding
-from tokviz.engine.pipeline import Text
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
+from tokviz.formats.encode_input import Text
 
 _END_CHARS = 200
 _END_WORDS = 4

@@ -9,9 +9,9 @@ from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
 from tokviz.engine.config.component import Component
+from tokviz.engine.config.stages import Stage
 from tokviz.engine.models import BPE
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.patch import with_value
 from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at

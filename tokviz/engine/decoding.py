@@ -28,15 +28,11 @@ def checked_ids(ids: Iterable[int]) -> list[int]:
     return numbers
 
 
-def id_to_token(parts: PipelineParts, id: int) -> str | None:
-    return parts.added.forms.get(id, parts.model.vocabulary.tokens.get(id))
-
-
 def decode(
     parts: PipelineParts, ids: list[int], *, skip_special_tokens: bool, observe: Observer = unobserved
 ) -> str:
     """Ids that the tokenizer does not know are skipped, as in the library."""
-    known = {id: token for id in set(ids) if (token := id_to_token(parts, id)) is not None}
+    known = {id: token for id in set(ids) if (token := parts.id_to_token(id)) is not None}
     if skip_special_tokens:
         known = {
             id: token for id, token in known.items() if not parts.added.is_skipped_in_decoding(id, token)
@@ -45,7 +41,7 @@ def decode(
         known = {id: _as_letters(parts, id, token) for id, token in known.items()}
     tokens = [known[id] for id in ids if id in known]
     if parts.model.reads_bytes:
-        tokens = ByteLevel2(format="2.0", keys=("decoder",)).decode(tokens)
+        tokens = ByteLevel2(format="2.0", dialect=parts.dialect, keys=("decoder",)).decode(tokens)
         observe("decoder", "byte_level", tokens)
     elif parts.config.get("decoder") is None:
         tokens = [" ".join(tokens)]

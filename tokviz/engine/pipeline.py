@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from tokviz.engine.config.component import Component
+from tokviz.engine.config.stages import Stage
 from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.stages.model import tokenize
 from tokviz.engine.stages.normalizers import Normalizer
@@ -17,47 +17,15 @@ from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.stages.pre_tokenizers import PreTokenizer
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns, TokenSequence, join
-from tokviz.engine.trace import Stage
-from tokviz.errors import TokvizError, quote
+from tokviz.errors import TokvizError
+from tokviz.formats.encode_input import EncodeInput
 
-Text = str | Sequence[str]
 #: Told of each step's result. A step without a component is named by a key of `recorder.PLAIN_STEPS`.
 Observer = Callable[[Stage, Component | str, Pieces | list[TokenSequence] | list[str]], None]
 
 
 def unobserved(stage: Stage, component: Component | str, result: object) -> None:
     pass
-
-
-@dataclass(frozen=True)
-class Input:
-    """One text or a pair, each whole or pre-split, as a flat list of strings."""
-
-    sources: tuple[str, ...]
-    #: For each text: how many of the sources are its own, and whether they are pre-split words.
-    texts: tuple[tuple[int, bool], ...]
-
-    @classmethod
-    def of(cls, text: Text, pair: Text | None) -> "Input":
-        texts = [_strings(value) for value in ([text] if pair is None else [text, pair])]
-        shapes = zip(map(len, texts), (not isinstance(value, str) for value in (text, pair)), strict=False)
-        return cls(tuple(source for sources in texts for source in sources), tuple(shapes))
-
-
-def _strings(text: object) -> Sequence[str]:
-    words = [text] if isinstance(text, str) else text
-    if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
-        raise TokvizError(
-            f"{quote(text)} is not a text. Give a string, or a list of strings for pre-split words."
-        )
-    try:
-        "".join(words).encode()
-    except UnicodeEncodeError as error:
-        raise TokvizError(
-            f"The text has a lone surrogate, U+{ord(error.object[error.start]):04X}, at {error.start}. "
-            "It is half of a character and cannot be tokenized: remove it, or decode the text again."
-        ) from None
-    return words
 
 
 @contextmanager
@@ -100,22 +68,21 @@ def cut_into_words(parts: PipelineParts, sources: Sequence[str], observe: Observ
 
 
 def run_pipeline(
-    parts: PipelineParts, given: Input, request: Request, observe: Observer = unobserved
+    parts: PipelineParts, given: EncodeInput, observe: Observer = unobserved
 ) -> tuple[TokenSequence, int]:
     """The finished tokens, and how many the model made."""
     columns = tokenize(parts.model, cut_into_words(parts, given.sources, observe), given.sources)
-    return post_process(parts, columns, given, request, observe), len(columns)
+    return post_process(parts, columns, given, observe), len(columns)
 
 
 def post_process(
     parts: PipelineParts,
     columns: TokenColumns,
-    given: Input,
-    request: Request,
+    given: EncodeInput,
     observe: Observer = unobserved,
 ) -> TokenSequence:
     """Every stage after the model."""
-    runs = _runs(columns, given)
+    runs, request = _runs(columns, given), Request(given.add_special_tokens, parts.id_to_token)
     observe("model", parts.model, runs)
     if parts.truncation:
         added = sum(processor.special_count(is_pair=len(runs) == 2) for processor in parts.post_processors)
@@ -135,17 +102,19 @@ def post_process(
     return run
 
 
-def _runs(columns: TokenColumns, given: Input) -> list[TokenSequence]:
+def _runs(columns: TokenColumns, given: EncodeInput) -> list[TokenSequence]:
     """One run for each text. A pre-split text's word ids are the numbers of its words."""
-    if given.texts == ((1, False),):
+    if given.pair is None and isinstance(given.text, str):
         return [TokenSequence(columns)]
     runs = []
-    bounds = pairwise([0, given.texts[0][0], len(given.sources)])
-    for type_id, ((_, is_split), (first, stop)) in enumerate(zip(given.texts, bounds, strict=False)):
+    bounds = pairwise([0, given.first_count, len(given.sources)])
+    for type_id, (text, (first, stop)) in enumerate(zip(given.texts, bounds, strict=False)):
         part = columns[slice(*np.searchsorted(columns.source, [first, stop]))]
         runs.append(
             TokenSequence(
-                part.with_rows(type_id=type_id, word=part.source - first if is_split else part.word)
+                part.with_rows(
+                    type_id=type_id, word=part.word if isinstance(text, str) else part.source - first
+                )
             )
         )
     return runs

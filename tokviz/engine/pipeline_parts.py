@@ -1,9 +1,12 @@
-"""A tokenizer.json object as a set of working parts, or as the list of its faults."""
+"""Builds all the components of a pipeline from a parsed tokenizer.json."""
 
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import Any
 
-from tokviz.engine.config.component import Component, Family, read_component
+from tokviz.engine.config.component import C, Component, Family
+from tokviz.engine.config.dialect import Dialect
+from tokviz.engine.config.loader import Loader
+from tokviz.engine.config.stages import STAGES
 from tokviz.engine.models import Model, read_model
 from tokviz.engine.stages.added_tokens import AddedToken, AddedToken2, AddedVocabulary
 from tokviz.engine.stages.decoders import DECODERS, Decoder
@@ -13,6 +16,7 @@ from tokviz.engine.stages.piece_normalizers import PIECE_NORMALIZERS, PieceNorma
 from tokviz.engine.stages.post_processors import POST_PROCESSORS, PostProcessor
 from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS, PreTokenizer
 from tokviz.errors import TokvizError
+from tokviz.formats.json.frozen import freeze
 from tokviz.formats.json.schema import (
     FieldError,
     Format,
@@ -24,26 +28,18 @@ from tokviz.formats.json.schema import (
     validate,
 )
 
-C = TypeVar("C", bound=Component)
-
-KEYS_1 = (
-    "version",
-    "truncation",
-    "padding",
-    "added_tokens",
-    "normalizer",
-    "pre_tokenizer",
-    "post_processor",
-    "decoder",
-    "model",
-)
+#: The top-level keys of format 1.0 and of format 2.0.
+KEYS_1 = ("version", *(stage for stage in STAGES if stage not in ("input", "piece_normalizer")))
 KEYS_2 = (*KEYS_1, "piece_normalizer", "role_to_token")
 
 
 @dataclass(frozen=True, eq=False)
 class PipelineParts:
+    """The components of every stage, and the JSON that they were read from."""
+
     config: Json
     format: Format
+    dialect: Dialect
     added_tokens: tuple[AddedToken, ...]
     added: AddedVocabulary
     normalizers: tuple[Normalizer, ...]
@@ -54,6 +50,8 @@ class PipelineParts:
     post_processors: tuple[PostProcessor, ...]
     padding: Padding | None
     decoders: tuple[Decoder, ...]
+    #: `config` describes these very components. Only `read_parts` sets this, so `replace` turns it off.
+    matches_config: bool = field(default=False, init=False)
 
     @property
     def components(self) -> list[Component]:
@@ -62,13 +60,16 @@ class PipelineParts:
         late = [self.truncation, *self.post_processors, self.padding, *self.decoders]
         return [component for component in (*early, *late) if component is not None]
 
+    def id_to_token(self, id: int) -> str | None:
+        return self.added.forms.get(id, self.model.vocabulary.tokens.get(id))
+
 
 def format_of(config: Json) -> Format:
     return "2.0" if config.get("version") == "2.0" else "1.0"
 
 
 def find_load_errors(config: Json) -> tuple[FieldError, ...]:
-    """Every reason for which the library version of the file's format refuses it."""
+    """Return every reason why the library version that writes the file's format refuses the file."""
     try:
         read_parts(config)
     except InvalidTokenizerError as error:
@@ -77,85 +78,78 @@ def find_load_errors(config: Json) -> tuple[FieldError, ...]:
 
 
 def read_parts(config: Json, previous: PipelineParts | None = None) -> PipelineParts:
-    """Parts that `previous` made from the very same JSON objects are reused, which makes an edit cheap."""
-    format = format_of(config)
+    """Build the pipeline, or raise InvalidTokenizerError with every error in the file.
+
+    A stage whose JSON is the same object as in `previous` is not read again, which makes an edit cheap.
+    """
+    config, format = freeze(config), format_of(config)
     old = previous if previous and previous.format == format else None
-    faults = _top_level_faults(config, format)
+    loader = Loader(format)
+    loader.errors += _top_level_errors(config, format)
 
     def same(slot: str) -> bool:
         return old is not None and old.config.get(slot) is config.get(slot)
 
-    def stage(family: Family[C], name: str) -> tuple[C, ...]:
-        return (
-            getattr(old, name) if same(family.slot) else family.read(config.get(family.slot), format, faults)
-        )
+    def stage(family: Family[C]) -> tuple[C, ...]:
+        kept: tuple[C, ...] = getattr(old, STAGES[family.slot].parts_field, ())
+        return kept if same(family.slot) else loader.stage(family, config.get(family.slot))
 
     def option(cls: type[C], slot: str) -> C | None:
-        raw = config.get(slot)
-        return None if raw is None else read_component(cls, raw, (slot,), format, faults)
+        return None if config.get(slot) is None else loader.component(cls, config[slot], (slot,))
 
     truncation, padding = option(Truncation, "truncation"), option(Padding, "padding")
-    tokens = old.added_tokens if old and same("added_tokens") else _read_added_tokens(config, format, faults)
-    normalizers = stage(NORMALIZERS, "normalizers")
-    piece_normalizers = stage(PIECE_NORMALIZERS, "piece_normalizers") if format == "2.0" else ()
-    pre_tokenizers = stage(PRE_TOKENIZERS, "pre_tokenizers")
-    post_processors, decoders = stage(POST_PROCESSORS, "post_processors"), stage(DECODERS, "decoders")
+    tokens = old.added_tokens if old and same("added_tokens") else _read_added_tokens(config, loader)
+    normalizers = stage(NORMALIZERS)
+    before_model = normalizers, stage(PIECE_NORMALIZERS) if format == "2.0" else (), stage(PRE_TOKENIZERS)
+    post_processors, decoders = stage(POST_PROCESSORS), stage(DECODERS)
     shared = old.model if old else None
-    model = shared if same("model") else read_model(config.get("model"), format, faults, shared)
-    if faults or model is None:
-        raise InvalidTokenizerError(faults)
+    model = shared if same("model") else read_model(config.get("model"), loader, shared)
+    if loader.errors or model is None:
+        raise InvalidTokenizerError(loader.errors)
 
     if old and same("added_tokens") and same("normalizer") and old.model.vocab is model.vocab:
         added = old.added
     else:
-        added = _build_added(tokens, model, normalizers, format)
-    stages = (
-        normalizers,
-        piece_normalizers,
-        pre_tokenizers,
-        model,
-        truncation,
-        post_processors,
-        padding,
-        decoders,
-    )
-    return PipelineParts(config, format, tokens, added, *stages)
+        added = _build_added(tokens, model, normalizers, loader.dialect)
+    stages = (*before_model, model, truncation, post_processors, padding, decoders)
+    parts = PipelineParts(config, format, loader.dialect, tokens, added, *stages)
+    object.__setattr__(parts, "matches_config", old is None or old.matches_config)
+    return parts
 
 
-def _top_level_faults(config: Json, format: Format) -> list[FieldError]:
-    faults = []
+def _top_level_errors(config: Json, format: Format) -> list[FieldError]:
+    errors = []
     if config.get("version", "1.0") != format:
-        faults.append(choice_error(("version",), config["version"], ["1.0", "2.0"]))
+        errors.append(choice_error(("version",), config["version"], ["1.0", "2.0"]))
     known = KEYS_1 if format == "1.0" else KEYS_2
     problem = f"format {format} has no such key, and the library refuses it"
     for key in (key for key in config if key not in known):
-        faults.append(
-            FieldError((key,), "unknown-key", problem, closest(key, (k for k in known if k not in config)))
-        )
+        meant = closest(key, (absent for absent in known if absent not in config))
+        errors.append(FieldError((key,), "unknown-key", problem, meant))
     if (
         format == "2.0"
         and (roles := config.get("role_to_token")) is not None
         and not (isinstance(roles, dict) and all(isinstance(token, str) for token in roles.values()))
     ):
-        faults.append(type_error(("role_to_token",), roles, "an object of roles and tokens"))
-    return faults
+        errors.append(type_error(("role_to_token",), roles, "an object of roles and tokens"))
+    return errors
 
 
-def _read_added_tokens(config: Json, format: Format, faults: list[FieldError]) -> tuple[AddedToken, ...]:
+def _read_added_tokens(config: Json, loader: Loader) -> tuple[AddedToken, ...]:
     raw: Any = config.get("added_tokens", [])
     if not isinstance(raw, list):
-        faults.append(type_error(("added_tokens",), raw, "a list"))
+        loader.errors.append(type_error(("added_tokens",), raw, "a list"))
         return ()
-    spec = AddedToken if format == "1.0" else AddedToken2
-    tokens = (validate(spec, token, ("added_tokens", index), faults) for index, token in enumerate(raw))
+    spec = AddedToken if loader.format == "1.0" else AddedToken2
+    tokens = (validate(spec, token, ("added_tokens", i), loader.errors) for i, token in enumerate(raw))
     return tuple(token for token in tokens if token is not None)
 
 
 def _build_added(
-    tokens: tuple[AddedToken, ...], model: Model, normalizers: tuple[Normalizer, ...], format: Format
+    tokens: tuple[AddedToken, ...], model: Model, normalizers: tuple[Normalizer, ...], dialect: Dialect
 ) -> AddedVocabulary:
     try:
-        return AddedVocabulary.build(tokens, model.vocabulary, normalizers, format)
+        return AddedVocabulary.build(tokens, model.vocabulary, normalizers, dialect)
     except TokvizError as error:
         problem = f"the normalizer fails on the tokens that are marked normalized: {error}"
         raise InvalidTokenizerError([FieldError(("added_tokens",), "invalid", problem)]) from None

@@ -1,10 +1,11 @@
 """Keeps what each step produced, with the words that explain it."""
 
 from tokviz.engine.config.component import Component
+from tokviz.engine.config.stages import LARGE_TABLES, Stage
 from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
-from tokviz.engine.trace import Stage, Step, StepOutput
+from tokviz.engine.trace import Step, StepOutput
 from tokviz.errors import TokvizError
 from tokviz.formats.json.paths import value_at
 
@@ -26,7 +27,6 @@ PLAIN_STEPS = {
         "Turns each byte-level letter back into its byte, and reads the bytes as UTF-8.",
     ),
 }
-_LARGE = {"vocab": "entries", "merges": "merges", "precompiled_charsmap": "characters"}
 
 
 class Recorder:
@@ -75,8 +75,8 @@ def _flat(
 
 def _abridged(config: dict[str, object]) -> dict[str, object]:
     return {
-        key: f"… {len(value):,} {_LARGE[key]}"
-        if key in _LARGE and isinstance(value, str | list | dict)
+        key: f"… {len(value):,} {LARGE_TABLES[key]}"
+        if key in LARGE_TABLES and isinstance(value, str | list | dict)
         else value
         for key, value in config.items()
     }

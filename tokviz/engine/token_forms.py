@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from tokviz.engine.models import BPE, WordPiece
 from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.stages import decoders, normalizers, piece_normalizers, pre_tokenizers
 from tokviz.engine.text.byte_level import token_bytes
@@ -40,11 +39,11 @@ class TokenConventions:
         return cls(
             byte_level=model.reads_bytes
             or any(isinstance(c, pre_tokenizers.ByteLevel | normalizers.ByteLevel) for c in components),
-            byte_tokens=bool(getattr(model, "byte_fallback", False))
+            byte_tokens=model.uses_byte_fallback
             or any(isinstance(c, decoders.ByteFallback) for c in components),
             space_marker=_space_marker(parts),
-            prefix=(model.continuing_subword_prefix or "") if isinstance(model, BPE | WordPiece) else "",
-            suffix=(model.end_of_word_suffix or "") if isinstance(model, BPE) else "",
+            prefix=model.subword_prefix,
+            suffix=model.word_suffix,
             literal=frozenset(parts.added.ids),
         )
 

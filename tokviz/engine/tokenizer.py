@@ -1,25 +1,26 @@
 """The Tokenizer: an immutable tokenizer.json that can encode, decode, trace and be edited."""
 
-import copy
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from tokviz.engine.decoding import checked_ids, decode, id_to_token
+from tokviz.engine.config.dialect import Dialect
+from tokviz.engine.decoding import checked_ids, decode
 from tokviz.engine.encoding import Encoding
-from tokviz.engine.explain import Explanation, explain
-from tokviz.engine.models import BPE, Model
-from tokviz.engine.pipeline import Input, Observer, Text, run_pipeline, unobserved
+from tokviz.engine.explain import Explanation, Untouched
+from tokviz.engine.explain.find_word import find_word
+from tokviz.engine.models import Model
+from tokviz.engine.pipeline import Observer, run_pipeline, unobserved
 from tokviz.engine.pipeline_parts import KEYS_2, PipelineParts, read_parts
 from tokviz.engine.recorder import Recorder
 from tokviz.engine.stages.added_tokens import AddedVocabulary
 from tokviz.engine.stages.length import Padding, Truncation
-from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.token_forms import TokenConventions
 from tokviz.engine.trace import Piece, Trace
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at, with_value
 from tokviz.formats.json.schema import Format, Json, closest
 from tokviz.formats.sources.document import read_document
@@ -36,11 +37,17 @@ def as_tokenizer(given: "Tokenizer | Source") -> "Tokenizer":
     return given if isinstance(given, Tokenizer) else load(given)
 
 
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Tokenizer:
+    """An immutable tokenizer, which can encode, decode and trace. Each edit returns a new one."""
+
+    parts: PipelineParts
+    name: str
+    _file_notices: tuple[str, ...]
+
     def __init__(self, config: Json, name: str = "", notices: Iterable[str] = ()) -> None:
-        """`config` is the parsed file. It is kept, not copied, so it must not be changed afterwards."""
-        self.parts = read_parts(config)
-        self.name, self._file_notices = name, tuple(notices)
+        """Build a tokenizer from a parsed tokenizer.json. Later changes to `config` do not affect it."""
+        vars(self).update(parts=read_parts(config), name=name, _file_notices=tuple(notices))
 
     @property
     def config(self) -> Json:
@@ -49,6 +56,10 @@ class Tokenizer:
     @property
     def format(self) -> Format:
         return self.parts.format
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.parts.dialect
 
     @property
     def model(self) -> Model:
@@ -69,10 +80,7 @@ class Tokenizer:
     @property
     def notices(self) -> tuple[str, ...]:
         """What was skipped when the file was read, and where tokviz does not do as the file says."""
-        if isinstance(self.model, BPE) and self.model.dropout:
-            dropout = f"The file sets BPE dropout to {self.model.dropout}, which makes ids random"
-            return (*self._file_notices, f"{dropout}; tokviz encodes without it.")
-        return self._file_notices
+        return (*self._file_notices, *self.model.notices)
 
     @cached_property
     def spelling(self) -> TokenConventions:
@@ -96,23 +104,28 @@ class Tokenizer:
         return self.added.ids.get(token, self.model.vocabulary.ids.get(token))
 
     def id_to_token(self, id: int) -> str | None:
-        return id_to_token(self.parts, id)
+        return self.parts.id_to_token(id)
 
     def to_json(self) -> str:
-        """The file's text, with any edits."""
+        """Return the text of a tokenizer.json that describes this tokenizer, with any edits."""
+        if not self.parts.matches_config:
+            raise TokvizError(
+                "No tokenizer.json can describe this tokenizer, because it imitates another implementation. "
+                "Save the tokenizer that it was made from instead."
+            )
         return json.dumps(self.config, ensure_ascii=False, indent=2)
 
     def encode(self, text: Text, pair: Text | None = None, *, add_special_tokens: bool = True) -> Encoding:
         """Encode a text or a pair. A list of strings is pre-split input."""
-        return self._encode(Input.of(text, pair), add_special_tokens, unobserved)
+        return self._encode(EncodeInput(text, pair, add_special_tokens), unobserved)
 
     def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = True) -> str:
         return decode(self.parts, checked_ids(ids), skip_special_tokens=skip_special_tokens)
 
     def trace(self, text: Text, pair: Text | None = None, *, add_special_tokens: bool = True) -> Trace:
         """Encode as `encode` does, decode again, and keep the result of every step."""
-        given, recorder = Input.of(text, pair), Recorder(self.parts)
-        encoding = self._encode(given, add_special_tokens, recorder.observe)
+        given, recorder = EncodeInput(text, pair, add_special_tokens), Recorder(self.parts)
+        encoding = self._encode(given, recorder.observe)
         try:
             decode(self.parts, encoding.ids, skip_special_tokens=True, observe=recorder.observe)
         except TokvizError as error:
@@ -121,7 +134,11 @@ class Tokenizer:
 
     def explain(self, piece: Piece | str) -> Explanation:
         """How the model cuts one word: a word or a token of a trace, or a text in stored form (`Ġthe`)."""
-        return explain(self, piece)
+        word = find_word(self.parts, piece)
+        if isinstance(word, str):
+            return Explanation.of(self, word)
+        assert word.id is not None
+        return Untouched(self, word.text, word.id, inserted=word.sequence is None)
 
     def edit(self, path: str, value: object) -> "Tokenizer":
         """A new tokenizer with one JSON value changed. It shares this one's vocabulary and merges.
@@ -151,10 +168,22 @@ class Tokenizer:
 
     def variant(self, parts: PipelineParts) -> "Tokenizer":
         """A tokenizer of the same name with these parts."""
-        variant = copy.copy(self)
-        variant.parts = parts
-        variant.__dict__.pop("spelling", None)
-        return variant
+        return self._copy(parts, self.name)
+
+    def renamed(self, name: str) -> "Tokenizer":
+        """Return the same tokenizer under another name."""
+        return self._copy(self.parts, name)
+
+    def without_length_limits(self) -> "Tokenizer":
+        """Return this tokenizer without truncation and padding."""
+        if self.truncation is None and self.padding is None:
+            return self
+        return self.with_config({**self.config, "truncation": None, "padding": None})
+
+    def _copy(self, parts: PipelineParts, name: str) -> "Tokenizer":
+        copy = object.__new__(type(self))
+        vars(copy).update(parts=parts, name=name, _file_notices=self._file_notices)
+        return copy
 
     def _check_is_read(self, keys: Keys) -> None:
         """The library ignores a misspelt option, but an edit that does nothing would mislead."""
@@ -170,8 +199,8 @@ class Tokenizer:
             return
         _check_option(keys, names)
 
-    def _encode(self, given: Input, add_special_tokens: bool, observe: Observer) -> Encoding:
-        run, length = run_pipeline(self.parts, given, Request(add_special_tokens, self.id_to_token), observe)
+    def _encode(self, given: EncodeInput, observe: Observer) -> Encoding:
+        run, length = run_pipeline(self.parts, given, observe)
         return Encoding(run, self, given.sources, length)
 
     def __repr__(self) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
 from tokviz.display import Displayable
+from tokviz.engine.config.stages import Stage
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, Strings, strings
 from tokviz.engine.text.pieces import Pieces
@@ -15,19 +16,6 @@ from tokviz.engine.text.token_columns import TokenColumns
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
-
-Stage = Literal[
-    "input",
-    "added_tokens",
-    "normalizer",
-    "piece_normalizer",
-    "pre_tokenizer",
-    "model",
-    "truncation",
-    "post_processor",
-    "padding",
-    "decoder",
-]
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from tokviz.formats.json.paths import Keys, format_path
 VOCAB: Keys = ("model", "vocab")
 MERGES: Keys = ("model", "merges")
 _ALL: list[Family[Any]] = [NORMALIZERS, PIECE_NORMALIZERS, PRE_TOKENIZERS, POST_PROCESSORS, DECODERS]
-FAMILIES = {family.slot: family for family in _ALL}
+FAMILIES: dict[str, Family[Any]] = {family.slot: family for family in _ALL}
 _UNKNOWN_NAME = re.compile(r"[<\[]\|?unk(nown)?\|?[>\]]", re.IGNORECASE)
 
 

@@ -106,7 +106,9 @@ def stated_ids(config: Json) -> dict[str, int]:
     """The ids that the file states, as far as they can be read from one that does not load."""
     vocab, added = value_at(config, VOCAB), config.get("added_tokens")
     pairs = (
-        [(value_at(t, ("content",)), value_at(t, ("id",))) for t in added if t] if type(added) is list else []
+        [(value_at(t, ("content",)), value_at(t, ("id",))) for t in added if t]
+        if isinstance(added, list)
+        else []
     )
     if isinstance(vocab, dict):
         pairs += vocab.items()
@@ -141,7 +143,7 @@ def option_names(config: Json, keys: Keys) -> list[str]:
     kind = str(value_at(config, (*keys, "type")))
     if keys in (("truncation",), ("padding",)):
         return (Truncation if keys == ("truncation",) else Padding).option_names()
-    types = MODELS if keys == ("model",) else {}
+    types = MODELS.types(format_of(config)) if keys == ("model",) else {}
     if keys and keys[0] in FAMILIES and step_at(keys) == keys:
         types = FAMILIES[str(keys[0])].types(format_of(config))
     return types[kind].option_names() if kind in types else []

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tokviz.engine.config.stages import Stage
 from tokviz.engine.text.arrays import Ints, Strings
 from tokviz.engine.text.byte_level import token_bytes
-from tokviz.engine.trace import Stage, Step, StepOutput, Trace
+from tokviz.engine.trace import Step, StepOutput, Trace
 
 # Added tokens are looked for twice: in the text as given, and in the normalized text.
 _ORDER: tuple[Stage, ...] = (

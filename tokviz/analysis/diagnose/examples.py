@@ -8,8 +8,8 @@ import numpy as np
 from tokviz.analysis.diagnose.causes import CAUSES
 from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
-from tokviz.engine.pipeline import Text
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.formats.encode_input import Text
 
 #: One of these changes the ids of almost any tokenizer and text.
 _ANYWHERE = (

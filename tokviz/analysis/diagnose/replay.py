@@ -9,12 +9,12 @@ import numpy as np
 
 from tokviz import limits
 from tokviz.analysis.component_json import add_step
-from tokviz.engine.pipeline import Input, Text, cut_into_words, post_process
+from tokviz.engine.pipeline import cut_into_words, post_process
 from tokviz.engine.stages.model import tokenize
-from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.json.patch import Edit, apply_patch
 from tokviz.formats.json.schema import Json
 
@@ -72,8 +72,8 @@ class Replay:
         return self.bench.variant(self.edits, self.quirks)
 
     @cached_property
-    def given(self) -> Input:
-        return Input.of(self.text, self.pair)
+    def given(self) -> EncodeInput:
+        return EncodeInput(self.text, self.pair, self.add_special_tokens)
 
     @cached_property
     def whole_text(self) -> str:
@@ -153,8 +153,7 @@ class ReplayCache:
         if self._last is None or self._last[0] is not replay:
             tokenizer, body = replay.tokenizer, self.body(replay)
             self._spend(len(body) / 10)
-            request = Request(replay.add_special_tokens, tokenizer.id_to_token)
-            self._last = replay, post_process(tokenizer.parts, body, replay.given, request).columns
+            self._last = replay, post_process(tokenizer.parts, body, replay.given).columns
         return self._last[1]
 
     def close(self) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 
 from tokviz.analysis.diagnose.diagnosis import diagnose
 from tokviz.analysis.diagnose.result import Diagnosis
-from tokviz.engine.pipeline import Input, Text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError
+from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sources.hub import parse_hub_id
 from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
@@ -75,7 +75,7 @@ def second_opinion(
     `python` is the interpreter of another environment.
     """
     tok = as_tokenizer(tok)
-    Input.of(text, pair)
+    EncodeInput(text, pair).validate()
     request = [Encode(text, pair, add_special_tokens)]
     if transformers is None:
         run = run_tokenizers(json.dumps(tok.config), request, python=python)

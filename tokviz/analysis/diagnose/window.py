@@ -29,7 +29,7 @@ class Window:
             place = int(written[max(before, 0)])
             source, start = int(columns.source[place]), int(columns.source_start[place])
         words = tuple(_stretch(replay, source, start, chars))
-        is_split = replay.given.texts[source >= replay.given.texts[0][0]][1]
+        is_split = not isinstance(replay.given.texts[source >= replay.given.first_count], str)
         unframed = replay.edit(put(("truncation",), None), put(("padding",), None))
         text = words if is_split else "".join(words)
         self.replay = replace(unframed, text=text, pair=None, add_special_tokens=False, trim=(0, 0))
@@ -66,7 +66,7 @@ class Window:
 
 def _stretch(replay: Replay, source: int, start: int, chars: int) -> Iterator[str]:
     """The text from a place on, up to the end of its half of a pair."""
-    own = replay.given.texts[0][0]
+    own = replay.given.first_count
     for text in replay.given.sources[source : own if source < own else None]:
         yield (part := text[start : start + chars])
         start, chars = 0, chars - len(part) - 1

@@ -8,8 +8,8 @@ from tokviz.analysis.diff.config import ConfigDifference, config_differences
 from tokviz.analysis.diff.counterexample import CounterexampleSearch, find_counterexample
 from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_vocabularies
 from tokviz.display import Displayable
-from tokviz.engine.pipeline import Input, Text
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sources.resolve import Source
 
 __all__ = ["Blame", "Case", "ConfigDifference", "Diff", "diff"]
@@ -71,5 +71,5 @@ def diff(
     first, second = (as_tokenizer(side) for side in (a, b))
     if text is None:
         return Diff(first, second)
-    Input.of(text, pair)  # what is no text must not pass for a text on which both fail
+    EncodeInput(text, pair).validate()  # what is no text must not pass for a text on which both fail
     return Diff(first, second, Case(text, pair, add_special_tokens))

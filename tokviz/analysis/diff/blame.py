@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tokviz.analysis.diff.config import ABSENT, ConfigDifference, Slot
-from tokviz.engine.pipeline import Text
+from tokviz.engine.config.loader import Loader
 from tokviz.engine.stages.added_tokens import AddedVocabulary
 from tokviz.engine.stages.pre_tokenizers import ByteLevel
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
+from tokviz.formats.encode_input import Text
 from tokviz.formats.json.paths import parse_path, value_at
 
 Aspect = Literal["ids", "type ids", "decoded text", "offsets"]
@@ -111,8 +112,8 @@ def _swapped(a: Tokenizer, b: Tokenizer, stages: Iterable[Slot]) -> Tokenizer | 
             a, b = _spelling_as_a_step(a), _spelling_as_a_step(b)
         taken = {name: getattr(b.parts, name) for stage in stages for name in _FIELDS[stage]}
         parts = replace(a.parts, config=a.config | {stage: b.config.get(stage) for stage in stages}, **taken)
-        format = b.format if "added_tokens" in stages else a.format
-        added = AddedVocabulary.build(parts.added_tokens, parts.model.vocabulary, parts.normalizers, format)
+        dialect = b.dialect if "added_tokens" in stages else a.dialect
+        added = AddedVocabulary.build(parts.added_tokens, parts.model.vocabulary, parts.normalizers, dialect)
     except TokvizError:
         return None
     return a.variant(replace(parts, added=added))
@@ -124,7 +125,8 @@ def _spelling_as_a_step(tok: Tokenizer) -> Tokenizer:
         return tok
     model = tok.edit("model.byte_level", False).model
     options = {"add_prefix_space": False, "trim_offsets": False, "use_regex": False}
-    step = ByteLevel.model_validate({"format": "1.0", "keys": ("model", "byte_level"), **options})
+    step = Loader("1.0").component(ByteLevel, options, ("model", "byte_level"))
+    assert step is not None
     return tok.variant(replace(tok.parts, model=model, pre_tokenizers=(*tok.parts.pre_tokenizers, step)))
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from tokviz.analysis.explain.span import Slice, TracedSpan
 from tokviz.analysis.explain.why_not_chosen import why_not_chosen
 from tokviz.display import Displayable
-from tokviz.engine.explain import explain_word, model_form
+from tokviz.engine.explain import Explanation
 from tokviz.engine.explain.base import listed
 from tokviz.engine.explain.wordlevel import nearest_entries
 from tokviz.engine.text.byte_level import to_alphabet
@@ -94,9 +94,9 @@ def _stored_form(stretch: TracedSpan, words: list[Slice]) -> str:
     tokenizer, pieces = stretch.trace.tokenizer, stretch.trace.words
     if not words or (len(words) == 1 and pieces.ids[words[0].piece] >= 0):
         return "".join(word.text for word in words)
-    space, parts = _spelt(tokenizer, " "), [model_form(tokenizer, words[0].text)]
+    space, parts = _spelt(tokenizer, " "), [tokenizer.model.input_form(words[0].text)]
     for before, word in pairwise(words):
-        text = model_form(tokenizer, word.text)
+        text = tokenizer.model.input_form(word.text)
         apart = " " in stretch.source[before.positions[-1] + 1 : word.positions[0]]
         parts.append(space + text if apart and not text.startswith(space) else text)
     prefix = tokenizer.spelling.prefix if words[0].first else ""
@@ -188,11 +188,11 @@ def _lookups(stretch: TracedSpan, words: list[Slice], form: str, *, is_one: bool
     if len(words) > 1:
         return
     whole = pieces.texts[words[0].piece]
-    start, end = (len(model_form(tokenizer, whole[:at])) for at in (words[0].first, words[0].stop))
+    start, end = (len(tokenizer.model.input_form(whole[:at])) for at in (words[0].first, words[0].stop))
     if is_one:
         yield Check("model", False, f"{tokenizer.model.type} arrives at that entry.", "model")
     else:
-        explanation = explain_word(tokenizer, model_form(tokenizer, whole))
+        explanation = Explanation.of(tokenizer, tokenizer.model.input_form(whole))
         yield Check("model", True, why_not_chosen(explanation, start, end, id_), "model")
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tokviz.engine.config.component import Component
+from tokviz.engine.config.stages import Stage
 from tokviz.engine.models import BPE, Unigram, WordPiece
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.patterns import Pattern
@@ -24,7 +25,6 @@ from tokviz.engine.stages.decoders import byte_of_token
 from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, from_alphabet
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
 
 #: These cut by the classes of neighbouring characters alone.
@@ -226,7 +226,9 @@ class Prover:
     def _cut_by_gpt2(self, step: Component, letters: str) -> UnreachableProof | None:
         if isinstance(step, pre.ByteLevel) and step.use_regex:
             for text in self._unspelled([letters]):
-                if not Pattern(_INSIDE_GPT2_WORD, syntax="oniguruma", format="1.0").find([text])[0][0]:
+                if not Pattern(_INSIDE_GPT2_WORD, syntax="oniguruma", dialect=step.dialect).find([text])[0][
+                    0
+                ]:
                     reason = f"ByteLevel's pattern never leaves {quote(text)} in one word."
                     return UnreachableProof("pre_tokenizer", step.path, reason)
         return None

@@ -11,11 +11,11 @@ from itertools import islice
 from typing import Literal
 
 from tokviz.analysis.reachability.proofs import Prover
+from tokviz.engine.config.stages import Stage
 from tokviz.engine.pipeline import cut_into_words
 from tokviz.engine.stages.post_processors import BertProcessing, RobertaProcessing, Template
 from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.engine.trace import Stage
 from tokviz.errors import TokvizError, quote
 
 Verdict = Literal["reached", "unreachable", "none found"]

@@ -1,13 +1,13 @@
 """What every explanation has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from tokviz.display import Displayable
-from tokviz.engine.models import Subwords
+from tokviz.engine.models import Model, Subwords
 from tokviz.engine.stages.model import char_spans
-from tokviz.errors import quote
+from tokviz.errors import counted, quote
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
@@ -21,6 +21,12 @@ class Explanation(Displayable):
         self._subwords = subwords or (tokenizer.model.tokenize(word) if word else ((), (), ()))
         self.ids, self.tokens = list(self._subwords[0]), list(self._subwords[2])
 
+    @staticmethod
+    def of(tokenizer: "Tokenizer", word: str) -> "Explanation":
+        """Return the explanation that the tokenizer's model registered. `word` goes to the model as it is."""
+        registered = (_EXPLANATIONS.get(cls) for cls in type(tokenizer.model).__mro__)
+        return next(filter(None, registered), Explanation)(tokenizer, word)
+
     @property
     def decisions(self) -> Sequence[object]:
         return ()
@@ -28,7 +34,7 @@ class Explanation(Displayable):
     @property
     def summary(self) -> str:
         """The outcome in one sentence."""
-        raise NotImplementedError
+        return f"The {self.tokenizer.model.type} model gives {counted(len(self.ids), 'token')}."
 
     @property
     def notes(self) -> list[str]:
@@ -42,6 +48,20 @@ class Explanation(Displayable):
 
     def __repr__(self) -> str:
         return f"<Explanation of {quote(self.word)}: {quote(self.tokens, width=120)}>"
+
+
+E = TypeVar("E", bound=Explanation)
+_EXPLANATIONS: dict[type, type[Explanation]] = {}
+
+
+def explains(model: type[Model]) -> Callable[[type[E]], type[E]]:
+    """Register the decorated class as the explanation of a model class and of its subclasses."""
+
+    def register(cls: type[E]) -> type[E]:
+        _EXPLANATIONS[model] = cls
+        return cls
+
+    return register
 
 
 class Untouched(Explanation):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from tokviz.engine.explain.base import Explanation, listed
+from tokviz.engine.explain.base import Explanation, explains, listed
 from tokviz.engine.models import BPE
 from tokviz.engine.models.bpe import CharEvent
 from tokviz.engine.models.merges import MergeEvent
@@ -69,6 +69,7 @@ class MergeRun:
         return table.lefts[rank], table.rights[rank], rank, table.vocabulary.tokens[id], id, place, joint
 
 
+@explains(BPE)
 class BpeExplanation(Explanation):
     @property
     def model(self) -> BPE:
@@ -151,5 +152,5 @@ class BpeExplanation(Explanation):
                 yield f"Not in the vocabulary: {listed(forms)}; {fate}."
         if self.tokenizer.byte_level and " " in self.word:
             yield "This vocabulary stores a space as Ġ: give the word in that form."
-        if model.ignore_merges and self.word and not (model.dropout and model.format == "1.0"):
+        if model.looks_up_whole_words and self.word:
             yield "ignore_merges is on, but the whole word is not in the vocabulary, so the merges run."

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
-from tokviz.engine.explain.base import Explanation, listed
+from tokviz.engine.explain.base import Explanation, explains, listed
 from tokviz.engine.models import Unigram, unigram
 from tokviz.errors import counted
 
@@ -95,6 +95,7 @@ def _unwound(partial: _Partial | None) -> list[Edge]:
     return edges[::-1]
 
 
+@explains(Unigram)
 class UnigramExplanation(Explanation):
     @property
     def model(self) -> Unigram:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tokviz.engine.explain.base import Explanation
+from tokviz.engine.explain.base import Explanation, explains
 from tokviz.engine.explain.wordpiece import Attempt
-from tokviz.engine.models import Vocabulary
+from tokviz.engine.models import Vocabulary, WordLevel
 
 _COMPARED_CHARS = 200
 
@@ -32,6 +32,7 @@ def nearest_entries(vocabulary: Vocabulary, word: str, count: int = 6) -> list[N
     return [Neighbour(token, vocabulary.ids[token], distance) for _, distance, token in sorted(found)]
 
 
+@explains(WordLevel)
 class WordLevelExplanation(Explanation):
     @property
     def found(self) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tokviz.engine.explain.base import Explanation
+from tokviz.engine.explain.base import Explanation, explains
 from tokviz.engine.models import WordPiece
 from tokviz.engine.models.wordpiece import Lookup
 from tokviz.errors import counted, quote
@@ -19,6 +19,7 @@ class Attempt:
     id: int | None
 
 
+@explains(WordPiece)
 class WordPieceExplanation(Explanation):
     @property
     def model(self) -> WordPiece:

@@ -8,8 +8,9 @@ from itertools import islice
 from typing import Any, ClassVar
 
 from tokviz import limits
-from tokviz.engine.config.component import Component
+from tokviz.engine.config.component import Component, Family
 from tokviz.engine.models.vocabulary import Vocabulary, id_errors
+from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.errors import quote
 from tokviz.formats.json.schema import FieldError
 
@@ -46,6 +47,15 @@ class WordCache(dict[str, Subwords]):
 
 
 class Model(Component):
+    """Splits one word into tokens of its vocabulary. Register a new model with `@MODELS.add`."""
+
+    #: The model can split a word into several tokens.
+    splits_words: ClassVar[bool] = True
+    #: One character that the vocabulary lacks makes the whole word unknown.
+    unknown_covers_word: ClassVar[bool] = False
+    #: `vocab` is a list in the order of the ids, not a `{token: id}` object.
+    lists_vocab: ClassVar[bool] = False
+
     #: Too large for pydantic to copy and check on every edit: see `table_errors`.
     vocab: Any
 
@@ -61,12 +71,36 @@ class Model(Component):
         """Whether the model itself spells its words in the byte-level alphabet (format 2.0)."""
         return False
 
+    @property
+    def subword_prefix(self) -> str:
+        """The prefix of a token that continues a word, such as `##`."""
+        return ""
+
+    @property
+    def word_suffix(self) -> str:
+        """The suffix of a token that ends a word, such as `</w>`."""
+        return ""
+
+    @property
+    def uses_byte_fallback(self) -> bool:
+        """Whether a character that the vocabulary lacks becomes byte tokens, such as `<0xE6>`."""
+        return False
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """A sentence for each option of the model that tokviz does not apply."""
+        return ()
+
+    def input_form(self, text: str) -> str:
+        """Return a word of a trace as `tokenize` takes it: in byte-level characters if `reads_bytes`."""
+        return to_alphabet(text.encode()) if self.reads_bytes else text
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.vocab)
 
     def share_tables(self, previous: "Model") -> None:
-        if previous.vocab is self.vocab and isinstance(self.vocab, list) == (self.type == "Unigram"):
+        if previous.vocab is self.vocab and isinstance(self.vocab, list) == self.lists_vocab:
             self.__dict__["vocabulary"] = previous.vocabulary
 
     def table_errors(self) -> Iterator[FieldError]:
@@ -98,3 +132,6 @@ class Model(Component):
                 f"{need}, but {quote(unk_token)} is not in the vocabulary; add it there", "unk_token"
             )
         return self.vocabulary.ids[unk_token]
+
+
+MODELS = Family[Model]("model")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from tokviz.engine.models.base import Model, Subwords
+from tokviz.engine.models.base import MODELS, Model, Subwords
 from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_errors
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.text.arrays import distinct
@@ -22,6 +22,7 @@ CharEvent = tuple[int, str, str]
 _LONG_WORD = 48
 
 
+@MODELS.add
 class BPE(Model):
     """Starts from single characters, and keeps merging the neighbouring pair that stands earliest in the
     list of merges.
@@ -48,6 +49,28 @@ class BPE(Model):
     def reads_bytes(self) -> bool:
         return self.format == "2.0" and self.byte_level is True
 
+    @property
+    def subword_prefix(self) -> str:
+        return self.continuing_subword_prefix or ""
+
+    @property
+    def word_suffix(self) -> str:
+        return self.end_of_word_suffix or ""
+
+    @property
+    def uses_byte_fallback(self) -> bool:
+        return bool(self.byte_fallback)
+
+    @property
+    def looks_up_whole_words(self) -> bool:
+        """Whether `ignore_merges` is in effect."""
+        return bool(self.ignore_merges) and not (self.dropout and self.dialect.dropout_disables_ignore_merges)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        dropout = f"The file sets BPE dropout to {self.dropout}, which makes ids random"
+        return (f"{dropout}; tokviz encodes without it.",) if self.dropout else ()
+
     @cached_property
     def has_affixes(self) -> bool:
         return bool(self.continuing_subword_prefix or self.end_of_word_suffix)
@@ -56,7 +79,7 @@ class BPE(Model):
     def table(self) -> MergeTable:
         if not isinstance(self.merges, list):
             raise ValueError
-        return MergeTable(self.merges, self.vocabulary, self.continuing_subword_prefix or "", self.format)
+        return MergeTable(self.merges, self.vocabulary, self.subword_prefix, self.format)
 
     def share_tables(self, previous: Model) -> None:
         super().share_tables(previous)
@@ -64,7 +87,7 @@ class BPE(Model):
             isinstance(previous, BPE)
             and previous.vocab is self.vocab
             and previous.merges is self.merges
-            and (previous.continuing_subword_prefix or "") == (self.continuing_subword_prefix or "")
+            and previous.subword_prefix == self.subword_prefix
         ):
             self.__dict__["table"] = previous.table
 
@@ -75,9 +98,7 @@ class BPE(Model):
         try:
             _ = self.table
         except (KeyError, ValueError):
-            yield from merge_errors(
-                self.merges, self.vocab, self.continuing_subword_prefix or "", self.format
-            )
+            yield from merge_errors(self.merges, self.vocab, self.subword_prefix, self.format)
         if self.format == "2.0":
             yield from self._format_2_faults()
 
@@ -88,7 +109,7 @@ class BPE(Model):
             )
         if self.dropout:
             yield self.load_error(f"{self.dropout} is refused in format 2.0; set it to null", "dropout")
-        if len(((self.continuing_subword_prefix or "") + (self.end_of_word_suffix or "")).encode()) > 60:
+        if len((self.subword_prefix + self.word_suffix).encode()) > 60:
             yield self.load_error("the prefix and the suffix may have 60 bytes together in format 2.0")
         covered = (
             self.reads_bytes and not self.has_affixes and all(ALPHABET[b] in self.vocab for b in UTF8_BYTES)
@@ -106,8 +127,7 @@ class BPE(Model):
         if not self.byte_fallback or self.reads_bytes:
             return [None] * 256
         ids = self.vocabulary.byte_ids
-        if self.format == "2.0" and not self.has_affixes and any(id is not None for id in ids):
-            # Version 1.0 lets an ASCII character stand in for its own byte token.
+        if self.dialect.ascii_replaces_byte_token and not self.has_affixes and set(ids) != {None}:
             return [
                 self.vocab.get(chr(byte)) if id is None and byte < 128 else id for byte, id in enumerate(ids)
             ]
@@ -124,9 +144,9 @@ class BPE(Model):
 
     def whole_word_id(self, word: str) -> int | None:
         """The word's id if it is taken whole, without merging: the work of `ignore_merges`."""
-        if self.ignore_merges and not (self.dropout and self.format == "1.0"):
+        if self.looks_up_whole_words:
             return self._ids_by_bytes.get(word)
-        if self.format == "2.0" and len(word) == 1 and not self.end_of_word_suffix and word not in self.vocab:
+        if self.reads_bytes and len(word) == 1 and not self.end_of_word_suffix and word not in self.vocab:
             return self._ids_by_bytes.get(word)
         return None
 
@@ -151,8 +171,8 @@ class BPE(Model):
         ids = self.vocabulary.ids
         if self.has_affixes:
             ids = self._ids_by_bytes
-            forms = [word[0], *((self.continuing_subword_prefix or "") + char for char in word[1:])]
-            forms[-1] += self.end_of_word_suffix or ""
+            forms = [word[0], *(self.subword_prefix + char for char in word[1:])]
+            forms[-1] += self.word_suffix
         found: list[Any] = list(map(ids.get, forms))
         sizes = [1] * len(word) if word.isascii() else list(map(len, map(str.encode, word)))
         if log is None and None not in found:
@@ -163,7 +183,7 @@ class BPE(Model):
         self, forms: list[str], found: list[int | None], sizes: list[int], log: list[CharEvent]
     ) -> tuple[list[int], list[int]]:
         symbols: list[tuple[int, int]] = []
-        # Version 0.23 holds an unknown back until the next known character, so byte tokens overtake it.
+        # An unknown token waits here, because `fuse_unk` may still extend it.
         waiting: list[tuple[int, int]] = []
         for place, (form, id, size) in enumerate(zip(forms, found, sizes, strict=True)):
             byte_ids = [] if id is not None else [self._fallback_ids[byte] for byte in form.encode()]
@@ -173,7 +193,7 @@ class BPE(Model):
                 waiting = []
             elif None not in byte_ids:
                 outcome = "bytes"
-                if self.format == "2.0":
+                if not self.dialect.byte_tokens_overtake_unknown:
                     symbols += waiting
                     waiting = []
                 symbols += [(byte_id, 1) for byte_id in byte_ids if byte_id is not None]

@@ -13,6 +13,7 @@ from tokviz.engine.models.vocabulary import BYTE_TOKENS, Vocabulary
 from tokviz.engine.text.arrays import Bools, Ints, ints
 from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
+from tokviz.formats.json.frozen import FrozenList
 from tokviz.formats.json.schema import FieldError, Format, type_error
 
 #: A merge as it happened: its rank, and the places among the starting symbols at which its sides begin.
@@ -130,7 +131,7 @@ def _sides(merges: list[Any], format: Format) -> tuple[list[str], list[str]]:
         if set(map(str.count, merges, repeat(" "))) <= {1}:
             sides = joined.split(" ") if merges else []
             return sides[::2], sides[1::2]
-    elif kinds <= {list} and set(map(len, merges)) <= {2}:
+    elif kinds <= {list, FrozenList} and set(map(len, merges)) <= {2}:
         sides = list(chain.from_iterable(merges))
         if set(map(type, sides)) <= {str}:
             return sides[::2], sides[1::2]

@@ -7,9 +7,10 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import Any, ClassVar
 
-from tokviz.engine.models.base import SAME_SPAN, Model, Subwords
+from tokviz.engine.models.base import MODELS, SAME_SPAN, Model, Subwords
 from tokviz.engine.models.vocabulary import BYTE_TOKENS, PAIR_FACTOR, SHORT, Vocabulary
 from tokviz.errors import quote
+from tokviz.formats.json.frozen import FrozenList
 from tokviz.formats.json.schema import Count, FieldError, type_error
 
 UNKNOWN_PENALTY = 10.0
@@ -48,11 +49,13 @@ def _as_the_library_reads(score: float) -> float:
     return digits / float(10**-scale) if scale < 0 else digits * float(10**scale)
 
 
+@MODELS.add
 class Unigram(Model):
     """Considers every way to cut the word into vocabulary entries, and takes the one whose scores add up
     highest.
     """
 
+    lists_vocab = True
     defaults_2: ClassVar = {"byte_fallback": False}
 
     unk_id: Count | None = None
@@ -61,6 +64,10 @@ class Unigram(Model):
     @property
     def unknown_id(self) -> int | None:
         return self.unk_id
+
+    @property
+    def uses_byte_fallback(self) -> bool:
+        return self.byte_fallback
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -200,7 +207,7 @@ def _walk_back(best: list[_Best]) -> list[tuple[int, int, int]]:
 
 def _are_entries(vocab: list[Any]) -> bool:
     return (
-        set(map(type, vocab)) <= {list}
+        set(map(type, vocab)) <= {list, FrozenList}
         and set(map(len, vocab)) <= {2}
         and set(map(type, map(itemgetter(0), vocab))) <= {str}
         and set(map(type, map(itemgetter(1), vocab))) <= {float, int}

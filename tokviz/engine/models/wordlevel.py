@@ -1,10 +1,14 @@
 """WordLevel: one token a word."""
 
-from tokviz.engine.models.base import Model, Subwords
+from tokviz.engine.models.base import MODELS, Model, Subwords
 
 
+@MODELS.add
 class WordLevel(Model):
     """Looks each word up whole; a word that is not in the vocabulary becomes the unknown token."""
+
+    splits_words = False
+    unknown_covers_word = True
 
     unk_token: str
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 
-from tokviz.engine.models.base import Model, Subwords
+from tokviz.engine.models.base import MODELS, Model, Subwords
 from tokviz.formats.json.schema import Count, FieldError, type_error
 
 #: One lookup: the start and end in the word, the stored form that was tried, and its id if it was found.
 Lookup = tuple[int, int, str, int | None]
 
 
+@MODELS.add
 class WordPiece(Model):
     """Takes the longest vocabulary entry that starts the word, then goes on from there; if any part has no
     match, the whole word becomes the unknown token.
     """
+
+    unknown_covers_word = True
 
     unk_token: str
     continuing_subword_prefix: str
@@ -27,6 +30,10 @@ class WordPiece(Model):
     @property
     def unknown_id(self) -> int | None:
         return self.vocabulary.ids.get(self.unk_token)
+
+    @property
+    def subword_prefix(self) -> str:
+        return self.continuing_subword_prefix
 
     def is_too_long(self, word: str) -> bool:
         return self.max_input_chars_per_word is not None and len(word) > self.max_input_chars_per_word

@@ -34,7 +34,7 @@ _ANY_UNSUPPORTED = "|".join(_UNSUPPORTED)
 
 
 class Fancy(Parser):
-    format = "2.0"
+    unicode = "tokenizers-1.0"
     flags_leak = True
     boundaries = r"b\{(?:start|end)(?:-half)?\}|[bB](?!\{(?![,0-9]))|[<>]"
     line_start: Node = tree.LINE_START
@@ -232,7 +232,7 @@ class Fancy(Parser):
 
     def bracket_range(self) -> CharSet:
         if (found := self.scan(r"\[:(\^?)([a-z]+):\]")) is not None:
-            if (posix := sets.named(f"[:{found[2]}:]", self.format)) is not None:
+            if (posix := sets.named(f"[:{found[2]}:]", self.unicode)) is not None:
                 return ~self.folded(posix) if found[1] else posix
             self.position = found.start()
         if self.take("["):

@@ -46,7 +46,7 @@ class _Byte(int):
 
 
 class Oniguruma(Parser):
-    format = "1.0"
+    unicode = "tokenizers-0.23"
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
@@ -213,14 +213,14 @@ class Oniguruma(Parser):
 
     def long_matches(self, ahead: tuple[CharSet, ...]) -> tuple[int, list[Node]]:
         """How many of the next characters match something of another length (ß and ss), and what."""
-        spellings = sets.short_spellings(self.format)
+        spellings = sets.short_spellings(self.unicode)
         for several in (ahead, ahead[:2]):
             if several in spellings:
                 return len(several), [spellings[several]]
         return 1, self.spelt_out(ahead[0]) if ahead[0].edges[:1] > (0x7F,) else []
 
     def spelt_out(self, members: CharSet) -> list[Node]:
-        folds = (fold for char, fold in sets.long_folds(self.format).items() if ord(char) in members)
+        folds = (fold for char, fold in sets.long_folds(self.unicode).items() if ord(char) in members)
         return [series(*(self.folded(sets.one_of(char)) for char in fold)) for fold in dict.fromkeys(folds)]
 
     # Escapes

@@ -19,6 +19,7 @@ from tokviz.engine.patterns.tree import (
     series,
     walk,
 )
+from tokviz.engine.unicode.tables import Tables
 from tokviz.errors import LimitError, TokvizError, quote
 
 CONTROL_ESCAPES = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "a": 7, "e": 27}
@@ -27,8 +28,8 @@ CONTROL_ESCAPES = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "a": 7, "e": 27}
 class Parser(ABC):
     """Reads one pattern from left to right. A dialect fills in the abstract methods."""
 
-    format: str
-    """The format whose Unicode tables the dialect uses."""
+    unicode: Tables
+    """The Unicode tables that this syntax uses."""
     flags_leak = False
     """Whether a flag that is set inside a group, other than (?:…), stays set after it."""
 
@@ -101,13 +102,13 @@ class Parser(ABC):
 
     def named_set(self, name: str) -> CharSet:
         self.count_class()
-        members = sets.named(name, self.format)
+        members = sets.named(name, self.unicode)
         if members is None:
             raise self.invalid(f"{quote(name)} is not a known property", r"use one such as \p{L} or \p{Han}")
         return members
 
     def folded(self, members: CharSet) -> CharSet:
-        return sets.fold(members, self.format) if "i" in self.flags else members
+        return sets.fold(members, self.unicode) if "i" in self.flags else members
 
     # Reading
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokviz import limits
+from tokviz.engine.config.dialect import Dialect
 from tokviz.engine.patterns import cost
 from tokviz.engine.patterns.fancy import Fancy, FancyAsOniguruma
 from tokviz.engine.patterns.oniguruma import Oniguruma
@@ -15,6 +16,7 @@ from tokviz.engine.patterns.search import LinearSearch, Spans, TimedSearch
 from tokviz.engine.patterns.sets import NOTHING, named
 from tokviz.engine.patterns.translate import Translation
 from tokviz.engine.patterns.tree import can_be_empty
+from tokviz.engine.unicode import Tables
 from tokviz.errors import LimitError, quote
 
 Matches = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]
@@ -24,10 +26,10 @@ Matches = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]
 class Pattern:
     """`syntax` is "oniguruma", "fancy_regex" or "literal". A pattern that the library refuses is refused."""
 
-    def __init__(self, source: str, *, syntax: str, format: str) -> None:
+    def __init__(self, source: str, *, syntax: str, dialect: Dialect) -> None:
         self.source = source
         self._finder = (
-            _Literal(source, format) if syntax == "literal" else _expression(source, syntax, format)
+            _Literal(source, dialect) if syntax == "literal" else _expression(source, syntax, dialect.unicode)
         )
 
     def find(self, texts: Sequence[str]) -> Matches:
@@ -46,16 +48,16 @@ class Pattern:
 
 
 class _Literal:
-    def __init__(self, source: str, format: str) -> None:
+    def __init__(self, source: str, dialect: Dialect) -> None:
         self._source = source
-        self._format = format
+        self._dialect = dialect
         used = set(source)
         self._separator = next(char for char in map(chr, range(len(used) + 1)) if char not in used)
 
     def spans(self, texts: Sequence[str]) -> Spans:
         text = self._separator.join(texts)
-        if not self._source:  # matches everywhere in tokenizers 0.23, and nowhere in 1.0
-            places = np.arange(len(text) + 1 if self._format == "1.0" else 0)
+        if not self._source:
+            places = np.arange(len(text) + 1 if self._dialect.empty_string_matches else 0)
             return places, places.copy()
         gaps = text.split(self._source)
         ends = (np.fromiter(map(len, gaps), np.int64, len(gaps) - 1) + len(self._source)).cumsum()
@@ -69,7 +71,7 @@ class _Expression:
         self._source = parser.source
         self._check("characters", len(self._source), limits.MAX_PATTERN_CHARS)
         self._tree = parser.parse()
-        self._space = named(r"\s", parser.format) or NOTHING
+        self._space = named(r"\s", parser.unicode) or NOTHING
         self._check("parts once its repeats are written out", cost.size(self._tree), limits.MAX_PATTERN_SIZE)
 
     def _check(self, what: str, count: int, limit: int) -> None:
@@ -103,7 +105,7 @@ class _Expression:
 
 
 @functools.lru_cache(maxsize=128)
-def _expression(source: str, syntax: str, format: str) -> _Expression:
+def _expression(source: str, syntax: str, unicode: Tables) -> _Expression:
     if syntax == "fancy_regex":
         return _Expression(Fancy(source))
-    return _Expression(Oniguruma(source) if format == "1.0" else FancyAsOniguruma(source))
+    return _Expression(Oniguruma(source) if unicode == Oniguruma.unicode else FancyAsOniguruma(source))

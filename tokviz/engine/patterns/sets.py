@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tokviz.engine.unicode.points import CODE_SPACE
-from tokviz.engine.unicode.tables import edges, stored
+from tokviz.engine.unicode.tables import Tables, edges, stored
 
 
 @dataclass(frozen=True)
@@ -65,22 +65,22 @@ NEWLINE = one_of("\n")
 HEX_DIGIT = one_of("0123456789abcdefABCDEF")
 
 
-def named(name: str, format: str) -> CharSet | None:
+def named(name: str, unicode: Tables) -> CharSet | None:
     r"""A property by its name (lower case, no separators), or a class by its spelling: `\w`, `[:alpha:]`."""
-    number = stored("properties", format)["names"].get(name)
-    return None if number is None else _stored_set(number, format)
+    number = stored("properties", unicode)["names"].get(name)
+    return None if number is None else _stored_set(number, unicode)
 
 
 @functools.cache
-def _stored_set(number: int, format: str) -> CharSet:
-    points = edges(stored("properties", format)["sets"][number]).tolist()
+def _stored_set(number: int, unicode: Tables) -> CharSet:
+    points = edges(stored("properties", unicode)["sets"][number]).tolist()
     return CharSet(tuple(points + [CODE_SPACE] * (len(points) % 2)))
 
 
 @functools.lru_cache(maxsize=1024)
-def fold(members: CharSet, format: str) -> CharSet:
+def fold(members: CharSet, unicode: Tables) -> CharSet:
     """The set with every other case of its members."""
-    points, groups = _case_groups(format)
+    points, groups = _case_groups(unicode)
     inside = (
         points[bisect.bisect_left(points, a) : bisect.bisect_left(points, b)] for a, b in members.ranges()
     )
@@ -88,23 +88,23 @@ def fold(members: CharSet, format: str) -> CharSet:
     return members | one_of("".join(char for char in others if ord(char) not in members))
 
 
-def long_folds(format: str) -> dict[str, str]:
+def long_folds(unicode: Tables) -> dict[str, str]:
     """The characters that match several others when case is ignored: ß matches ss."""
-    folds: dict[str, str] = stored("folding", format)["long"]
+    folds: dict[str, str] = stored("folding", unicode)["long"]
     return folds
 
 
 @functools.cache
-def short_spellings(format: str) -> dict[tuple[CharSet, ...], CharSet]:
+def short_spellings(unicode: Tables) -> dict[tuple[CharSet, ...], CharSet]:
     """The reverse of `long_folds`: from the folded sets of s and s to ß and ẞ."""
     spellings: dict[tuple[CharSet, ...], CharSet] = {}
-    for char, folded in long_folds(format).items():
-        key = tuple(fold(one_of(part), format) for part in folded)
+    for char, folded in long_folds(unicode).items():
+        key = tuple(fold(one_of(part), unicode) for part in folded)
         spellings[key] = spellings.get(key, NOTHING) | one_of(char)
     return spellings
 
 
 @functools.cache
-def _case_groups(format: str) -> tuple[list[int], dict[int, str]]:
-    groups = {ord(char): group for group in stored("folding", format)["groups"] for char in group}
+def _case_groups(unicode: Tables) -> tuple[list[int], dict[int, str]]:
+    groups = {ord(char): group for group in stored("folding", unicode)["groups"] for char in group}
     return sorted(groups), groups

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tokviz.engine.config.dialect import Dialect
 from tokviz.engine.models import Vocabulary
 from tokviz.engine.stages.normalizers import Normalizer
 from tokviz.engine.text.aligned_edits import WHITESPACE
@@ -15,7 +16,7 @@ from tokviz.engine.text.pieces import Cuts, Pieces
 from tokviz.engine.text.split_behavior import whole
 from tokviz.engine.unicode import char_class
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.json.schema import Format, Id, Spec
+from tokviz.formats.json.schema import Id, Spec
 
 _SPACES = re.compile(f"[{WHITESPACE}]*")
 
@@ -37,7 +38,7 @@ class AddedToken2(AddedToken):
 
 @dataclass(frozen=True)
 class AddedVocabulary:
-    format: Format
+    dialect: Dialect
     by_id: dict[int, AddedToken]
     ids: dict[str, int]
     #: The text that is searched for, and that decoding gives: a `normalized` token's is normalized too.
@@ -52,7 +53,7 @@ class AddedVocabulary:
         tokens: Sequence[AddedToken],
         vocabulary: Vocabulary,
         normalizers: Sequence[Normalizer],
-        format: Format,
+        dialect: Dialect,
     ) -> "AddedVocabulary":
         """A token in the vocabulary keeps that id. The others are numbered on from its size."""
         by_id: dict[int, AddedToken] = {}
@@ -67,19 +68,20 @@ class AddedVocabulary:
         contents = [token.content for token in tokens if token.normalized and token.content]
         normal = _normalized(contents, normalizers)
         forms = {id: normal[t.content] if t.normalized else t.content for id, t in by_id.items()}
-        if format == "1.0":
-            # A token that is listed twice keeps decoding to its normalized form, whichever entry came last.
+        if dialect.duplicate_token_stays_normalized:
             forms |= {ids[c]: form for c, form in normal.items() if c != form}
-        return cls(format, by_id, ids, forms, frozenset(t.content for t in tokens if t.special and t.content))
+        return cls(
+            dialect, by_id, ids, forms, frozenset(t.content for t in tokens if t.special and t.content)
+        )
 
     def ignoring(self, is_ignored: Callable[[AddedToken], bool]) -> "AddedVocabulary":
         """A copy that leaves some tokens in the text, with every id as it was."""
         return replace(self, unmatched=self.unmatched | {id for id, t in self.by_id.items() if is_ignored(t)})
 
     def is_skipped_in_decoding(self, id: int, token: str) -> bool:
-        if self.format == "2.0":
-            return id in self.by_id and self.by_id[id].special
-        return token in self.special_contents
+        if self.dialect.skips_special_tokens_by_text:
+            return token in self.special_contents
+        return id in self.by_id and self.by_id[id].special
 
     @cached_property
     def raw(self) -> "Matcher":
@@ -95,7 +97,7 @@ class AddedVocabulary:
             for id, token in sorted(self.by_id.items(), reverse=True)
             if token.normalized == normalized and id not in self.unmatched
         }
-        return Matcher(tokens, self.format)
+        return Matcher(tokens, self.dialect)
 
 
 def _normalized(contents: list[str], normalizers: Sequence[Normalizer]) -> dict[str, str]:
@@ -110,8 +112,8 @@ def _normalized(contents: list[str], normalizers: Sequence[Normalizer]) -> dict[
 class Matcher:
     """Finds tokens in a text: the leftmost first, and of those the longest."""
 
-    def __init__(self, tokens: dict[str, tuple[int, AddedToken]], format: Format) -> None:
-        self.tokens, self._format = tokens, format
+    def __init__(self, tokens: dict[str, tuple[int, AddedToken]], dialect: Dialect) -> None:
+        self.tokens, self._dialect = tokens, dialect
         lengths: dict[str, set[int]] = {}
         for form in filter(None, tokens):
             lengths.setdefault(form[:2], set()).add(len(form))
@@ -140,7 +142,7 @@ class Matcher:
             id, token = self.tokens[text[start:end]]
             position = max(end, start + 1)
             if token.single_word and not self._stands_alone(text, start, end):
-                position = position if self._format == "1.0" else start + 1
+                position = position if self._dialect.skips_rejected_match else start + 1
                 continue
             if token.lstrip:
                 start = done + len(text[done:start].rstrip(WHITESPACE))
@@ -154,12 +156,11 @@ class Matcher:
             if done < start:
                 yield done, start, -1
             yield start, end, id
-            # Version 0.23 searches on inside the whitespace that rstrip took, and so can use it twice.
-            done, position = end, position if self._format == "1.0" else end
+            done, position = end, position if self._dialect.rescans_stripped_whitespace else end
         yield done, len(text), -1
 
     def _next_match(self, text: str, position: int) -> tuple[int, int] | None:
-        if "" in self.tokens and self._format == "1.0":
+        if "" in self.tokens and self._dialect.empty_string_matches:
             return self._match_everywhere(text, position)
         while candidate := self._candidates.search(text, position):
             start = candidate.start()
@@ -187,7 +188,7 @@ class Matcher:
         return position, position + length
 
     def _stands_alone(self, text: str, start: int, end: int) -> bool:
-        word = char_class("added_word", self._format)
+        word = char_class("added_word", self._dialect.unicode)
         return not any(char in word for char in text[max(start - 1, 0) : start] + text[end : end + 1])
 
 

@@ -9,6 +9,7 @@ from tokviz import limits
 from tokviz.engine.text.arrays import AnyInts, ranges
 from tokviz.engine.unicode.graphemes import continues_cluster
 from tokviz.engine.unicode.points import Rewrite, align, code_points, from_code_points
+from tokviz.engine.unicode.tables import Tables
 from tokviz.errors import LimitError, TokvizError, quote
 
 _ADVICE = "copy the charsmap again from the original tokenizer.json"
@@ -18,7 +19,7 @@ _MAX_CLUSTER_BYTES = 5  # the library looks up a longer grapheme cluster one cha
 class Charsmap:
     """A double-array trie over UTF-8 bytes, whose leaves point into a block of NUL-ended replacements."""
 
-    def __init__(self, base64_text: str, format: str) -> None:
+    def __init__(self, base64_text: str, unicode: Tables) -> None:
         blob = _decode_base64(base64_text)
         end = 4 + int.from_bytes(blob[:4], "little") // 4 * 4
         if len(blob) < end:
@@ -26,7 +27,7 @@ class Charsmap:
                 f"{quote(base64_text)} is not a whole charsmap: it holds {len(blob):,} bytes, "
                 f"but needs at least {end:,}; {_ADVICE}"
             )
-        self._format = format
+        self._unicode = unicode
         self._units = np.frombuffer(blob[4:end], "<u4").astype(np.uint32, copy=False).data
         self._replacements = blob[end:]
         try:
@@ -41,7 +42,7 @@ class Charsmap:
             return text, None
         points = code_points(text)
         sizes = np.isin(points, mapped).astype(np.int8)  # the length of the match that starts at each place
-        for start, size in _short_clusters(points, self._format):
+        for start, size in _short_clusters(points, self._unicode):
             if self._lookup(text[start : start + size]) is not None:
                 sizes[start : start + size] = 0
                 sizes[start] = size
@@ -100,9 +101,9 @@ def _offset(unit: int) -> int:
     return (unit >> 10) << ((unit & 0x200) >> 6)
 
 
-def _short_clusters(points: AnyInts, format: str) -> list[tuple[int, int]]:
+def _short_clusters(points: AnyInts, unicode: Tables) -> list[tuple[int, int]]:
     """The start and length of each cluster of several characters that is looked up as a whole."""
-    joins = continues_cluster(points, format).nonzero()[0]
+    joins = continues_cluster(points, unicode).nonzero()[0]
     if not len(joins):
         return []
     first = np.diff(joins, prepend=-2) > 1

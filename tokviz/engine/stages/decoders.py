@@ -29,7 +29,7 @@ class Decoder(Component):
             )
 
 
-DECODERS = Family[Decoder]("decoder", "decoders", ("1.0", "2.0"))
+DECODERS = Family[Decoder]("decoder", ("1.0", "2.0"))
 
 # The library's integer parser also takes a plus sign.
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")

@@ -25,8 +25,8 @@ class Truncation(Component):
 
     def apply(self, runs: list[TokenSequence], special_count: int) -> list[TokenSequence]:
         room = self.max_length - special_count
-        if room < 0 and self.format == "1.0":
-            return runs  # the library's subtraction wraps round, which turns truncation off
+        if room < 0 and self.dialect.short_max_length_disables_truncation:
+            return runs
         lengths = self._lengths([len(run) for run in runs], max(room, 0))
         return [self._cut(run, length) for run, length in zip(runs, lengths, strict=True)]
 
@@ -56,7 +56,7 @@ class Truncation(Component):
         if length == 0:
             return TokenSequence(columns[:0], {}, 1, total, lambda: [run])
         step = length - self.stride
-        if step <= 0 and self.format == "1.0":
+        if step <= 0 and self.dialect.fails_on_long_stride:
             problem = (
                 f"{self.stride} is not below the {length} tokens that the text may keep, so the library fails"
             )

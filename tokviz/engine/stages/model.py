@@ -29,7 +29,7 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> TokenColum
     base, source = pieces.base[piece], pieces.source[piece]
     start, end = pieces.char_start[base + first_char[token]], pieces.char_end[base + last_char[token]]
     offsets = {"start": start, "end": end}
-    if model.format == "1.0" and len(stray := np.flatnonzero(~fits[token])):
+    if model.dialect.misplaces_overlong_tokens and len(stray := np.flatnonzero(~fits[token])):
         offsets = {"start": start.copy(), "end": end.copy()}
         found = _stray_offsets(sources, source[stray], byte_start[token[stray]], byte_end[token[stray]])
         offsets["start"][stray], offsets["end"][stray] = found

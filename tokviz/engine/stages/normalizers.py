@@ -14,10 +14,10 @@ from tokviz.engine.text.aligned_edits import WHITESPACE, prepended, replaced, wi
 from tokviz.engine.text.arrays import group_starts
 from tokviz.engine.text.byte_level import spelled_in_bytes
 from tokviz.engine.text.pieces import Pieces
-from tokviz.engine.unicode import Rewrite, char_class, code_points, lowercase, normal_form
+from tokviz.engine.unicode import Rewrite, Tables, char_class, code_points, lowercase, normal_form
 from tokviz.engine.unicode.points import from_code_points
 from tokviz.errors import TokvizError
-from tokviz.formats.json.schema import FieldError, Format
+from tokviz.formats.json.schema import FieldError
 
 
 class Normalizer(Component):
@@ -31,14 +31,14 @@ class Normalizer(Component):
         self, pieces: Pieces, *rewriters: Callable[[str], Rewrite], only_changes: bool = False
     ) -> Pieces:
         for rewriter in rewriters:
-            old = self.format == "1.0"
-            pieces = (
-                pieces.transform(rewriter, only_changes=only_changes) if old else pieces.rewrite(rewriter)
-            )
+            if self.dialect.rewrites_after_inserted_text:
+                pieces = pieces.transform(rewriter, only_changes=only_changes)
+            else:
+                pieces = pieces.rewrite(rewriter)
         return pieces
 
 
-NORMALIZERS = Family[Normalizer]("normalizer", "normalizers", ("1.0", "2.0"))
+NORMALIZERS = Family[Normalizer]("normalizer", ("1.0", "2.0"))
 
 _OTHER_SPACES = re.compile(f"[{WHITESPACE.replace(' ', '')}]")
 # The library's list leaves out U+2B820 to U+2B91F, and every block added since.
@@ -71,22 +71,24 @@ class BertNormalizer(Normalizer):
     def apply(self, pieces: Pieces) -> Pieces:
         steps: list[Callable[[str], Rewrite]] = []
         if self.clean_text:
-            steps.append(lambda text: without(text, char_class("bert_control", self.format).mask(text)))
+            steps.append(
+                lambda text: without(text, char_class("bert_control", self.dialect.unicode).mask(text))
+            )
             steps.append(lambda text: (_OTHER_SPACES.sub(" ", text), None))
         if self.handle_chinese_chars:
             steps.append(_space_ideographs)
         if self.strips_accents:
-            steps.append(lambda text: normal_form(text, "NFD", self.format))
+            steps.append(lambda text: normal_form(text, "NFD", self.dialect.unicode))
             steps.append(self._without_marks)
         if self.lowercase:
-            steps.append(lambda text: lowercase(text, self.format))
+            steps.append(lambda text: lowercase(text, self.dialect.unicode))
         return self._transform(pieces, *steps)
 
     def _without_marks(self, text: str) -> Rewrite:
         return (
             (text, None)
             if text.isascii()
-            else without(text, char_class("nonspacing_mark", self.format).mask(text))
+            else without(text, char_class("nonspacing_mark", self.dialect.unicode).mask(text))
         )
 
 
@@ -127,7 +129,7 @@ class StripAccents(Normalizer):
     """Removes combining marks; an accent that is part of its letter stays unless NFD or NFKD came first."""
 
     def normalize(self, text: str) -> Rewrite:
-        return without(text, char_class("combining_mark", self.format).mask(text))
+        return without(text, char_class("combining_mark", self.dialect.unicode).mask(text))
 
 
 @NORMALIZERS.add
@@ -135,14 +137,14 @@ class Lowercase(Normalizer):
     """Turns every letter into lower case."""
 
     def normalize(self, text: str) -> Rewrite:
-        return lowercase(text, self.format)
+        return lowercase(text, self.dialect.unicode)
 
 
 class _NormalForm(Normalizer):
     type: ClassVar[Literal["NFC", "NFD", "NFKC", "NFKD"]]
 
     def normalize(self, text: str) -> Rewrite:
-        return normal_form(text, self.type, self.format)
+        return normal_form(text, self.type, self.dialect.unicode)
 
 
 @NORMALIZERS.add
@@ -182,9 +184,9 @@ class Nmt(Normalizer):
 
 
 @lru_cache(maxsize=4)
-def _charsmap(encoded: str, format: Format) -> Charsmap:
+def _charsmap(encoded: str, unicode: Tables) -> Charsmap:
     """Cached, so that the variants of a tokenizer share the table."""
-    return Charsmap(encoded, format)
+    return Charsmap(encoded, unicode)
 
 
 @NORMALIZERS.add
@@ -197,7 +199,7 @@ class Precompiled(Normalizer):
 
     @cached_property
     def _table(self) -> Charsmap:
-        return _charsmap(self.precompiled_charsmap, self.format)
+        return _charsmap(self.precompiled_charsmap, self.dialect.unicode)
 
     def load_errors(self) -> Iterator[FieldError]:
         try:
@@ -222,7 +224,7 @@ class Replace(PatternField, Normalizer):
             return pieces.rewrite(lambda text: (text.replace(old, self.content), None))
 
         def replace_matches(texts: list[str]) -> list[Rewrite]:
-            counts, starts, ends = self.find(texts, in_empty=self.format == "2.0")
+            counts, starts, ends = self.find(texts, in_empty=self.dialect.replaces_in_empty_text)
             pieces.check_size(len(starts) * len(self.content))
             bounds = zip(texts, group_starts(counts).tolist(), counts.cumsum().tolist(), strict=True)
             return [replaced(text, starts[a:b], ends[a:b], self.content) for text, a, b in bounds]
@@ -240,7 +242,7 @@ class Prepend(Normalizer):
 
     def apply(self, pieces: Pieces) -> Pieces:
         pieces.check_size(len(pieces) * len(self.prepend))
-        if self.format == "2.0" and not self.prepend:
+        if not self.prepend and not self.dialect.empty_prepend_loses_offset:
             return pieces
         return pieces.rewrite(lambda text: prepended(self.prepend, text))
 

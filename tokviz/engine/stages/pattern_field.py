@@ -33,9 +33,9 @@ class PatternField(Component):
     @cached_property
     def _compiled(self) -> Pattern:
         if self.literal is not None:
-            return Pattern(self.literal, syntax="literal", format=self.format)
+            return Pattern(self.literal, syntax="literal", dialect=self.dialect)
         syntax = self.pattern["Regex"]["syntax"] if self.format == "2.0" else "oniguruma"
-        return Pattern(self.expression or "", syntax=syntax, format=self.format)
+        return Pattern(self.expression or "", syntax=syntax, dialect=self.dialect)
 
     def load_errors(self) -> Iterator[FieldError]:
         crowded = self.format == "1.0" and len(self.pattern) > 1
@@ -55,7 +55,7 @@ class PatternField(Component):
     def find(self, texts: list[str], *, in_empty: bool = False) -> Cuts:
         """The matches in each text. An empty text is searched only if `in_empty` says so."""
         filled = np.fromiter(map(bool, texts), bool, len(texts)) | in_empty
-        if self.format == "2.0" and self.literal == "":
+        if self.literal == "" and not self.dialect.empty_string_matches:
             filled[:] = False
         if filled.all():
             return Cuts(*self._compiled.find(texts))

@@ -37,7 +37,7 @@ class PostProcessor(Component):
         raise NotImplementedError
 
 
-POST_PROCESSORS = Family[PostProcessor]("post_processor", "processors", ("1.0",), shape_first=True)
+POST_PROCESSORS = Family[PostProcessor]("post_processor", ("1.0",), shape_first=True)
 
 
 def trimmed(run: TokenSequence, *, add_prefix_space: bool) -> TokenSequence:

@@ -25,7 +25,7 @@ class PreTokenizer(Component):
         raise NotImplementedError
 
 
-PRE_TOKENIZERS = Family[PreTokenizer]("pre_tokenizer", "pretokenizers", ("1.0", "2.0"))
+PRE_TOKENIZERS = Family[PreTokenizer]("pre_tokenizer", ("1.0", "2.0"))
 
 
 def _is_char(texts: list[str], char: str) -> Bools:
@@ -38,7 +38,9 @@ class WhitespaceSplit(PreTokenizer):
     """Cuts at whitespace, and drops it."""
 
     def cut(self, texts: list[str]) -> Cuts:
-        return runs(texts, 1 - char_class("whitespace", self.format).mask("".join(texts)).astype(np.int64))
+        return runs(
+            texts, 1 - char_class("whitespace", self.dialect.unicode).mask("".join(texts)).astype(np.int64)
+        )
 
 
 @PRE_TOKENIZERS.add
@@ -47,8 +49,8 @@ class Whitespace(PreTokenizer):
 
     def cut(self, texts: list[str]) -> Cuts:
         text = "".join(texts)
-        others = np.where(char_class("whitespace", self.format).mask(text), 0, 2)
-        return runs(texts, np.where(char_class("word", self.format).mask(text), 1, others))
+        others = np.where(char_class("whitespace", self.dialect.unicode).mask(text), 0, 2)
+        return runs(texts, np.where(char_class("word", self.dialect.unicode).mask(text), 1, others))
 
 
 @PRE_TOKENIZERS.add
@@ -57,9 +59,11 @@ class BertPreTokenizer(PreTokenizer):
 
     def cut(self, texts: list[str]) -> Cuts:
         text = "".join(texts)
-        is_mark = char_class("punctuation", self.format).mask(text)
+        is_mark = char_class("punctuation", self.dialect.unicode).mask(text)
         return runs(
-            texts, np.where(char_class("whitespace", self.format).mask(text), 0, 1 + is_mark), is_mark
+            texts,
+            np.where(char_class("whitespace", self.dialect.unicode).mask(text), 0, 1 + is_mark),
+            is_mark,
         )
 
 
@@ -74,7 +78,7 @@ class Punctuation(PreTokenizer):
     def cut(self, texts: list[str]) -> Cuts:
         # tokenizers 1.0 has a newer table for these two behaviours only.
         name = "punctuation" if self.behavior in ("Isolated", "Removed") else "merged_punctuation"
-        marks = char_class(name, self.format).mask("".join(texts))
+        marks = char_class(name, self.dialect.unicode).mask("".join(texts))
         return split(texts, char_matches(texts, marks), self.behavior)
 
 
@@ -87,7 +91,7 @@ class Digits(PreTokenizer):
     individual_digits: bool
 
     def cut(self, texts: list[str]) -> Cuts:
-        digits = char_class("numeric", self.format).mask("".join(texts))
+        digits = char_class("numeric", self.dialect.unicode).mask("".join(texts))
         return runs(texts, 1 + digits.astype(np.int64), digits if self.individual_digits else None)
 
 
@@ -110,7 +114,7 @@ class FixedLength(PreTokenizer):
     length: Count = 5
 
     def cut(self, texts: list[str]) -> Cuts:
-        if self.length == 0 and self.format == "1.0" and texts:
+        if self.length == 0 and self.dialect.fails_on_zero_length and texts:
             raise self.encode_error("the library fails on a length of 0; use 1 or more", "length")
         lengths = ints(map(len, texts))
         size = min(self.length, 2**40) or 2**40
@@ -125,7 +129,7 @@ class UnicodeScripts(PreTokenizer):
 
     def cut(self, texts: list[str]) -> Cuts:
         # Whatever stands before the first character with a script is dropped, as in the library.
-        lengths, scripts = ints(map(len, texts)), script_codes("".join(texts), self.format)
+        lengths, scripts = ints(map(len, texts)), script_codes("".join(texts), self.dialect.unicode)
         known = np.flatnonzero(scripts)
         opens = np.zeros(len(scripts), bool)
         new_text = np.diff(group_index(lengths)[known], prepend=-1) != 0
@@ -180,7 +184,7 @@ class ByteLevel(ByteLevelOptions, PreTokenizer):
 
     def cut(self, texts: list[str]) -> Cuts:
         # The pattern matches every character, so the matches are the pieces.
-        return Cuts(*Pattern(GPT2_PATTERN, syntax="oniguruma", format="1.0").find(texts))
+        return Cuts(*Pattern(GPT2_PATTERN, syntax="oniguruma", dialect=self.dialect).find(texts))
 
 
 class MetaspaceOptions(Component):

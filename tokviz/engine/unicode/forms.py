@@ -10,7 +10,7 @@ import numpy as np
 
 from tokviz.engine.text.arrays import AnyInts, Bools, ranges
 from tokviz.engine.unicode.points import CODE_SPACE, Rewrite, align, code_points, from_code_points
-from tokviz.engine.unicode.tables import stored
+from tokviz.engine.unicode.tables import Tables, stored
 
 # Hangul syllables are composed by formula, from a leading consonant, a vowel and an optional trailing one.
 SYLLABLES = range(0xAC00, 0xD7A4)
@@ -22,21 +22,21 @@ PER_VOWEL = len(TRAILS) + 1
 JOINED = -1  # in `consumed`: this character has become part of an earlier one
 
 
-def lowercase(text: str, format: str) -> Rewrite:
+def lowercase(text: str, unicode: Tables) -> Rewrite:
     """Lower each character on its own, as the library does: a final Σ becomes σ, not ς."""
     if text.isascii():
         return text.lower(), None
-    points, mapping = code_points(text), _lowercase_mapping(format)
+    points, mapping = code_points(text), _lowercase_mapping(unicode)
     lowered, consumed = mapping.apply(points, mapping.changes(points))
     return from_code_points(lowered), align(consumed)
 
 
-def normal_form(text: str, form: str, format: str) -> Rewrite:
+def normal_form(text: str, form: str, unicode: Tables) -> Rewrite:
     """Rewrite `text` in NFC, NFD, NFKC or NFKD."""
     if text.isascii():
         return text, None
     points: AnyInts = code_points(text)
-    tables = _form_tables(form, format)
+    tables = _form_tables(form, unicode)
     unstable = tables.unstable.take(points)
     if not unstable.any():
         return text, None
@@ -47,7 +47,7 @@ def normal_form(text: str, form: str, format: str) -> Rewrite:
     classes = tables.classes.take(points)
     _sort_marks(points, consumed, classes)
     if composing:
-        points, consumed = _compose(points, consumed, classes, format)
+        points, consumed = _compose(points, consumed, classes, unicode)
     return from_code_points(points), align(consumed)
 
 
@@ -106,13 +106,15 @@ def _sort_marks(points: AnyInts, consumed: AnyInts, classes: AnyInts) -> None:
         column[marks] = column[order]
 
 
-def _compose(points: AnyInts, consumed: AnyInts, classes: AnyInts, format: str) -> tuple[AnyInts, AnyInts]:
+def _compose(
+    points: AnyInts, consumed: AnyInts, classes: AnyInts, unicode: Tables
+) -> tuple[AnyInts, AnyInts]:
     """Join each character that can be joined to the last starter before it."""
-    places = _joining(format).take(points).nonzero()[0]
+    places = _joining(unicode).take(points).nonzero()[0]
     starters = (classes == 0).nonzero()[0]
     ranks = starters.searchsorted(places)
     places, bases = places[ranks > 0], starters[ranks[ranks > 0] - 1]
-    pairs = _compositions(format)
+    pairs = _compositions(unicode)
     point, weight, rank = points.data, consumed.data, classes.data  # memoryviews index faster than arrays
     last = last_base = last_before = -1
     for place, base in zip(places.tolist(), bases.tolist(), strict=True):
@@ -152,27 +154,27 @@ def _syllable_columns() -> tuple[AnyInts, AnyInts, AnyInts]:
 
 
 @functools.cache
-def _lowercase_mapping(format: str) -> _Mapping:
-    return _Mapping(*_columns(stored("lowercase", format)))
+def _lowercase_mapping(unicode: Tables) -> _Mapping:
+    return _Mapping(*_columns(stored("lowercase", unicode)))
 
 
 @functools.cache
-def _compositions(format: str) -> dict[tuple[int, int], int]:
-    triples = code_points(stored("normalization", format)["compositions"]).reshape(-1, 3).tolist()
+def _compositions(unicode: Tables) -> dict[tuple[int, int], int]:
+    triples = code_points(stored("normalization", unicode)["compositions"]).reshape(-1, 3).tolist()
     return {(first, second): composite for first, second, composite in triples}
 
 
 @functools.cache
-def _joining(format: str) -> Bools:
+def _joining(unicode: Tables) -> Bools:
     """The code points that come second in some composition."""
     table = np.zeros(CODE_SPACE, bool)
-    table[[*(second for _, second in _compositions(format)), *VOWELS, *TRAILS]] = True
+    table[[*(second for _, second in _compositions(unicode)), *VOWELS, *TRAILS]] = True
     return table
 
 
 @functools.cache
-def _form_tables(form: str, format: str) -> _FormTables:
-    data = stored("normalization", format)
+def _form_tables(form: str, unicode: Tables) -> _FormTables:
+    data = stored("normalization", unicode)
     columns = zip(_columns(data[form[:-1] + "D"]), _syllable_columns(), strict=True)
     mapping = _Mapping(*(np.concatenate(parts) for parts in columns))
     classes = np.zeros(CODE_SPACE, np.uint8)
@@ -182,7 +184,7 @@ def _form_tables(form: str, format: str) -> _FormTables:
     if form.endswith("D"):
         unstable[mapping.keys] = True
     else:
-        unstable |= _joining(format)
+        unstable |= _joining(unicode)
         unstable[mapping.keys] |= unstable[mapping.values[mapping.starts]]
         unstable[code_points(data[f"never_in_{form}"])] = True
     return _FormTables(mapping, classes, unstable)

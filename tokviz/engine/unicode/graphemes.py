@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tokviz.engine.text.arrays import AnyInts, Bools
 from tokviz.engine.unicode.points import CODE_SPACE
-from tokviz.engine.unicode.tables import membership, stored
+from tokviz.engine.unicode.tables import Tables, membership, stored
 
 _NAMES = (
     *("attaches", "prepend", "control", "extend", "pictograph", "consonant", "linker", "in_conjunct"),
@@ -17,12 +17,12 @@ _BIT = {name: 1 << number for number, name in enumerate(_NAMES)}
 _ZERO_WIDTH_JOINER = 0x200D
 
 
-def continues_cluster(points: AnyInts, format: str) -> Bools:
+def continues_cluster(points: AnyInts, unicode: Tables) -> Bools:
     """For each character but the first, whether it is in the same cluster as the one before it.
 
     The two halves of a flag are left apart: they are too long for Precompiled, joined or not.
     """
-    flags = _flags(format).take(points)
+    flags = _flags(unicode).take(points)
     present = int(np.bitwise_or.reduce(flags))
     left, right = flags[:-1], flags[1:]
     joined = _has(right, "attaches") | _has(left, "prepend")
@@ -60,8 +60,8 @@ def _last(mask: Bools) -> NDArray[np.int64]:
 
 
 @functools.cache
-def _flags(format: str) -> NDArray[np.uint16]:
+def _flags(unicode: Tables) -> NDArray[np.uint16]:
     table = np.zeros(CODE_SPACE, np.uint16)
     for name, bit in _BIT.items():
-        table[membership(stored("graphemes", format)[name])] |= bit
+        table[membership(stored("graphemes", unicode)[name])] |= bit
     return table

@@ -3,7 +3,7 @@
 import functools
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from tokviz.engine.text.arrays import Bools
 from tokviz.engine.unicode.points import CODE_SPACE
 
+#: A set of Unicode tables, named after the program that it was derived from.
+Tables = Literal["tokenizers-0.23", "tokenizers-1.0"]
+
 
 @functools.cache
-def stored(name: str, format: str) -> Any:
-    return json.loads((Path(__file__).parent / "data" / format / f"{name}.json").read_bytes())
+def stored(name: str, unicode: Tables) -> Any:
+    return json.loads((Path(__file__).parent / "data" / unicode / f"{name}.json").read_bytes())
 
 
 def edges(runs: str) -> NDArray[np.int64]:

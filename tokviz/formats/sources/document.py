@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tokviz.errors import TokvizError
+from tokviz.formats.json.frozen import freeze
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.detect import name_by_content, name_by_start
@@ -31,4 +32,4 @@ def parse_document(bundle: Bundle) -> Document:
     parsed = parse_json(data, name=name)
     if what := name_by_content(parsed.value):
         raise TokvizError(f"{name} is {what}")
-    return Document(name, parsed.value, parsed.notices, parsed.text)
+    return Document(name, freeze(parsed.value), parsed.notices, parsed.text)

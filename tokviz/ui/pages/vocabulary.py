@@ -1,6 +1,5 @@
 """The Vocabulary page: a search over the table, with charts or a token's card beside it."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -69,8 +68,7 @@ class _Browsing:
 
 def table_of(entry: Entry) -> Table:
     """Shared between visitors, so its tokenizer carries no one's name for the file."""
-    tokenizer = copy.copy(entry.tokenizer())
-    tokenizer.name = ""
+    tokenizer = entry.tokenizer().renamed("")
     return entry.derived("vocabulary", lambda: Table(tokenizer), weight=12)
 
 

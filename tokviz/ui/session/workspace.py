@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import itertools
 import json
 from collections.abc import Callable, Hashable, Mapping
@@ -103,8 +102,7 @@ def _parse(bundle: Bundle) -> Tokenizer | str:
 
 
 def _variant(parsed: Tokenizer, name: str, edits: Mapping[str, Any]) -> Tokenizer:
-    tokenizer = copy.copy(parsed)
-    tokenizer.name = name
+    tokenizer = parsed.renamed(name)
     return apply_edits(tokenizer, edits)
 
 

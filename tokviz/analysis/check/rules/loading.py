@@ -11,6 +11,7 @@ from tokviz.analysis.check.defaults import converted, default_for, last_resort, 
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Rule, Violation, rule
 from tokviz.analysis.component_json import regex_pattern
+from tokviz.engine.config.dialect import DIALECT_OF_FORMAT
 from tokviz.engine.models import model_type_by_shape
 from tokviz.engine.patterns import Pattern
 from tokviz.engine.pipeline_parts import KEYS_2, format_of
@@ -136,7 +137,7 @@ def bad_pattern(config: Json, fault: FieldError) -> Violation:
     is_regex = "regex" in repr(value_at(config, keys))[:12].lower() or re.search(r"\\.|\[.+\]", source)
     for expression in _respelt(source) if is_regex else ():
         try:
-            Pattern(expression, syntax="oniguruma", format=format_of(config))
+            Pattern(expression, syntax="oniguruma", dialect=DIALECT_OF_FORMAT[format_of(config)])
         except TokvizError:
             continue
         return _hit(fault, _set(keys, regex_pattern(format_of(config), expression), guesses=True))

@@ -8,7 +8,8 @@ from tokviz.analysis.check.common_fixes import FAMILIES, sentence
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.rule import Violation, rule
 from tokviz.analysis.component_json import regex_pattern
-from tokviz.engine.config.component import Component, read_component
+from tokviz.engine.config.component import Component
+from tokviz.engine.config.loader import Loader
 from tokviz.engine.models import BPE, read_model
 from tokviz.engine.stages import pre_tokenizers as pre
 from tokviz.engine.stages.length import Padding
@@ -16,7 +17,7 @@ from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.post_processors import BertProcessing, RobertaProcessing, Template
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.json.paths import Keys, value_at
-from tokviz.formats.json.schema import FieldError, Json
+from tokviz.formats.json.schema import Json
 
 Refusal = tuple[Keys, str]
 
@@ -64,7 +65,7 @@ def _in_format_2(step: Component, raw: Json) -> Json:
 
 def _steps(tok: Tokenizer) -> Iterator[Refusal]:
     """The steps that are carried over one by one."""
-    parts, faults = tok.parts, list[FieldError]()
+    parts, loader = tok.parts, Loader("2.0")
     for step in (*parts.normalizers, *parts.pre_tokenizers, *parts.post_processors, *parts.decoders):
         raw = value_at(tok.config, step.keys)
         outer = (value_at(tok.config, (*step.keys[:n], "type")) for n in range(1, len(step.keys), 2))
@@ -73,10 +74,10 @@ def _steps(tok: Tokenizer) -> Iterator[Refusal]:
         if not (raw.get("type") == step.type or is_framing) or any(kind != "Sequence" for kind in outer):
             yield step.keys, f'it needs "type": "{step.type}" here, and a type on each Sequence'
         elif cls and step.keys[0] != "post_processor":
-            read_component(cls, _in_format_2(step, raw), step.keys, "2.0", faults)
+            loader.component(cls, _in_format_2(step, raw), step.keys)
     if parts.padding:
-        read_component(Padding, tok.config["padding"], ("padding",), "2.0", faults)
-    yield from ((fault.keys, fault.problem) for fault in faults)
+        loader.component(Padding, tok.config["padding"], ("padding",))
+    yield from ((error.keys, error.problem) for error in loader.errors)
 
 
 def _pre_tokenizers(tok: Tokenizer) -> Iterator[Refusal]:
@@ -132,14 +133,14 @@ def _cuts_text_as_it_cuts_bytes(step: pre.PreTokenizer | None, model: BPE) -> bo
 
 
 def _model(tok: Tokenizer) -> Iterator[Refusal]:
-    model, faults = tok.model, list[FieldError]()
+    model, loader = tok.model, Loader("2.0")
     raw: dict[str, Any] = {**tok.config["model"], "type": model.type}
     if isinstance(model, BPE):
         raw["merges"] = list(map(list, zip(model.table.lefts, model.table.rights, strict=True)))
         is_byte_level = any(isinstance(step, pre.ByteLevel) for step in tok.parts.pre_tokenizers)
         raw["byte_level"] = is_byte_level or raw.get("byte_level", False)
-    read_model(raw, "2.0", faults)
-    yield from ((fault.keys, fault.problem) for fault in faults)
+    read_model(raw, loader)
+    yield from ((error.keys, error.problem) for error in loader.errors)
 
 
 def _post_processors(tok: Tokenizer) -> Iterator[Refusal]:

@@ -62,7 +62,7 @@ def special_template(replay: Replay, target: GivenIds) -> Iterator[Trial]:
         target.unpadded(replay.tokenizer),
         SpecialTokenLayout.of(replay),
     )
-    first_length = int((body.source < replay.given.texts[0][0]).sum())
+    first_length = int((body.source < replay.given.first_count).sum())
     starts, ends = (
         _outer_markers(target, theirs, body.id),
         _outer_markers(target, theirs[::-1], body.id[::-1]),
@@ -125,7 +125,7 @@ def piecewise_encoding(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     Each cut near the difference, inside one set of special tokens.
     """
     source, places = _differing_stretch(replay, target)
-    own = replay.given.texts[0][0]
+    own = replay.given.first_count
     for place in places:
         text = replay.given.sources[source]
         if source < own or replay.pair is None:

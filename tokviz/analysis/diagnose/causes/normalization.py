@@ -21,7 +21,7 @@ def _berts(replay: Replay) -> list[BertNormalizer]:
 
 
 def _in_form(form: str, text: str) -> str:
-    return text if text.isascii() else normal_form(text, form, "2.0")[0]
+    return text if text.isascii() else normal_form(text, form, "tokenizers-1.0")[0]
 
 
 @cause(Level.PIPELINE, reports=7)

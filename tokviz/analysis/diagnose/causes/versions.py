@@ -8,7 +8,9 @@ from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.config.component import Component
+from tokviz.engine.config.dialect import DIALECT_OF_FORMAT
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.formats.json.schema import Format
 
 C = TypeVar("C", bound=Component)
 
@@ -19,7 +21,7 @@ _READ_TABLES = {
 }
 
 
-def _other(format: str) -> str:
+def _other(format: Format) -> Format:
     return "2.0" if format == "1.0" else "1.0"
 
 
@@ -27,7 +29,7 @@ def _switched(step: C) -> C:
     if step.type not in _READ_TABLES:
         return step
     fields = {name: getattr(step, name) for name in type(step).model_fields}
-    fields["format"] = _other(step.format)
+    fields["dialect"] = DIALECT_OF_FORMAT[_other(step.format)]
     return step.model_construct(**fields)
 
 

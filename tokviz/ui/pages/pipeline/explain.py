@@ -7,7 +7,7 @@ import streamlit as st
 from tokviz.analysis.explain.ladder import ladder_of
 from tokviz.analysis.explain.one_token import answer_for
 from tokviz.analysis.explain.span import TracedSpan, pick_example_word
-from tokviz.engine.explain import WordPieceExplanation, model_form
+from tokviz.engine.explain import WordPieceExplanation
 from tokviz.engine.trace import Trace
 from tokviz.ui.session import state
 from tokviz.ui.widgets import safe
@@ -43,7 +43,7 @@ def explain(trace: Trace, selection: Selection | None, *, scroll: bool = True) -
         views = state.remember(
             "explanation", (tokenizer, word.text, word.id), lambda: ExplanationViews(tokenizer.explain(word))
         )
-        position = len(model_form(tokenizer, word.text[: slices[0].first]))
+        position = len(tokenizer.model.input_form(word.text[: slices[0].first]))
         if isinstance(views.explanation, WordPieceExplanation):
             position = views.explanation.stuck_at or position
         # The view turns to the selection once; after that the reader may page through a long word.

@@ -1,0 +1,96 @@
+"""Dialects: the ways in which programs differ when they run the same pipeline.
+
+A file's *format* is its JSON schema, and decides what loads. A *dialect* decides what happens at run time.
+Each quirk has a name here, and is off unless a dialect turns it on.
+"""
+
+from dataclasses import dataclass
+
+from tokviz.engine.unicode import Tables
+from tokviz.formats.json.schema import Format
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The run-time behaviour of one version of one program."""
+
+    #: The program that the engine imitates, and that the tests compare it with.
+    runtime: str
+    version: str
+    #: The Unicode tables that the normalizers, pre-tokenizers and patterns use.
+    unicode: Tables
+    #: The program reports offsets and word ids. tokviz computes them in every dialect.
+    reports_offsets: bool = False
+
+    # Added tokens
+    #: An added token that is listed twice decodes to its normalized form, whichever entry came last.
+    duplicate_token_stays_normalized: bool = False
+    #: Decoding skips every token whose text equals a special token. Otherwise it goes by id.
+    skips_special_tokens_by_text: bool = False
+    #: After a `single_word` match is rejected, the search continues at its end, not inside it.
+    skips_rejected_match: bool = False
+    #: The search continues inside the whitespace that `rstrip` took, so that whitespace can be used twice.
+    rescans_stripped_whitespace: bool = False
+    #: An empty pattern, or an added token that normalizes to nothing, matches at every position.
+    empty_string_matches: bool = False
+
+    # Normalizers and pre-tokenizers
+    #: `Replace` also searches a text that is empty.
+    replaces_in_empty_text: bool = False
+    #: `Prepend` with an empty string detaches the first character from its source position.
+    empty_prepend_loses_offset: bool = False
+    #: A normalizer puts its result after the characters that an earlier step inserted before a piece.
+    rewrites_after_inserted_text: bool = False
+    #: `FixedLength` with a length of 0 is an error. Otherwise it does not split.
+    fails_on_zero_length: bool = False
+
+    # Models
+    #: In BPE, byte tokens are put before an unknown token that precedes them in the text.
+    byte_tokens_overtake_unknown: bool = False
+    #: In BPE's byte fallback, an ASCII character's token replaces a missing byte token.
+    ascii_replaces_byte_token: bool = False
+    #: BPE dropout turns `ignore_merges` off.
+    dropout_disables_ignore_merges: bool = False
+    #: A token that extends past its word gets positions in the word as its offsets in the text.
+    misplaces_overlong_tokens: bool = False
+
+    # Truncation
+    #: A `max_length` below the number of special tokens turns truncation off (an integer underflow).
+    short_max_length_disables_truncation: bool = False
+    #: A stride that is not below the window's length is an error. Otherwise there are no overflow windows.
+    fails_on_long_stride: bool = False
+
+    @property
+    def label(self) -> str:
+        """The program and its version, such as "tokenizers 0.23"."""
+        return f"{self.runtime} {self.version}"
+
+    def __repr__(self) -> str:
+        return f"<Dialect of {self.label}>"
+
+
+TOKENIZERS_0_23 = Dialect(
+    "tokenizers",
+    "0.23",
+    "tokenizers-0.23",
+    reports_offsets=True,
+    duplicate_token_stays_normalized=True,
+    skips_special_tokens_by_text=True,
+    skips_rejected_match=True,
+    rescans_stripped_whitespace=True,
+    empty_string_matches=True,
+    empty_prepend_loses_offset=True,
+    rewrites_after_inserted_text=True,
+    fails_on_zero_length=True,
+    byte_tokens_overtake_unknown=True,
+    dropout_disables_ignore_merges=True,
+    misplaces_overlong_tokens=True,
+    short_max_length_disables_truncation=True,
+    fails_on_long_stride=True,
+)
+TOKENIZERS_1_0 = Dialect(
+    "tokenizers", "1.0", "tokenizers-1.0", replaces_in_empty_text=True, ascii_replaces_byte_token=True
+)
+
+#: A tokenizer.json runs in the dialect of the library version that writes its format.
+DIALECT_OF_FORMAT: dict[Format, Dialect] = {"1.0": TOKENIZERS_0_23, "2.0": TOKENIZERS_1_0}
