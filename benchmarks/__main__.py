@@ -5,7 +5,7 @@ import sys
 
 NAMES = (
     *("engine", "scaling", "typing_speed", "vocabulary", "check", "training"),
-    *("corpus_speed", "corpus_memory", "classroom"),
+    *("corpus_speed", "corpus_memory", "classroom", "startup"),
 )
 
 

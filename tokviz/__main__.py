@@ -1,4 +1,4 @@
-"""`python -m tokviz` is the `tokviz` command."""
+"""Runs the `tokviz` command for `python -m tokviz`."""
 
 from tokviz.cli import main
 

@@ -1,36 +1,40 @@
 """The `tokviz` command.
 
-To add a subcommand, write `tokviz/cli/NAME.py` with a click command called `command`, and list it below.
-`options` has the arguments that commands share, and `output` prints. Import analyses and views inside
-the function, so that `--help` stays quick. A `TokvizError` becomes a message and exit status 2; for status 1,
-raise `SystemExit(1)`.
+To add a subcommand, write a module in `commands/` with a click command named `command`, and list it in
+`COMMANDS`. `options` has the arguments that commands share, and `output` prints. A `TokvizError` becomes a
+message and exit status 2. For exit status 1, raise `SystemExit(1)`.
 """
 
 import click
 
-from tokviz.cli.group import Commands
+from tokviz.cli.group import Commands, Subcommand
+from tokviz.formats.sources.samples import samples
 
-COMMANDS = [
-    "encode",
-    "decode",
-    "trace",
-    "diagnose",
-    "check",
-    "diff",
-    "verify",
-    "golden",
-    "vocab",
-    "stats",
-]
+COMMANDS = {
+    "encode": Subcommand("encode", "Show the tokens and ids of a text."),
+    "decode": Subcommand("decode", "Turn ids back into text."),
+    "trace": Subcommand("trace", "Show every step from a text to its ids, and back."),
+    "diagnose": Subcommand("diagnose", "Find why ids from another program differ."),
+    "check": Subcommand("check", "List the problems in a tokenizer.json, with their fixes."),
+    "diff": Subcommand("diff", "Show how two tokenizers differ, and why."),
+    "verify": Subcommand("verify", "Run a golden file, and group its failures by cause."),
+    "golden": Subcommand("golden", "Print a golden file of difficult texts, for testing a port."),
+    "vocab": Subcommand("vocabulary", "List, search or compare a vocabulary."),
+    "stats": Subcommand("stats", "Measure tokenizers on a corpus."),
+}
+
+_HELP = f"""A debugger for tokenizers. Without a command, opens the app with each SOURCE in its picker.
+
+A SOURCE is a file, a folder with a tokenizer.json, a Hub id (name or name@revision), or a bundled sample:
+{", ".join(sample.name for sample in samples())}.
+
+Exit status: 0 success, 1 differences or problems found, 2 could not run.
+"""
 
 
-@click.group(cls=Commands, names=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands, subcommands=COMMANDS, help=_HELP, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="tokviz", message="tokviz %(version)s")
 def main() -> None:
-    """A debugger for tokenizers. With no command, opens the app with each SOURCE in its picker.
-
-    A SOURCE is a file, a folder with a tokenizer.json, a Hub id (name or name@revision), or a bundled sample:
-    wordpiece, byte-bpe, sentencepiece-bpe, unigram, wordlevel-stories, wordpiece-opcodes or bpe-broken.
-
-    Exit status: 0 fine, 1 differences or faults found, 2 could not run.
-    """
+    """Run the command line."""

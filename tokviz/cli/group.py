@@ -5,7 +5,7 @@ import importlib
 import io
 import os
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -14,28 +14,40 @@ from tokviz.errors import TokvizError, quote
 _LAUNCHER = "app"
 
 
-class Commands(click.Group):
-    """Imports only the command that runs. Arguments that start with no command go to the launcher."""
+class Subcommand(NamedTuple):
+    """A command's module in `commands/`, and the line that describes the command in `tokviz --help`."""
 
-    def __init__(self, *args: Any, names: list[str], **options: Any) -> None:
+    module: str
+    summary: str
+
+
+class Commands(click.Group):
+    """A click group that imports only the command that runs. Without a command, it opens the app."""
+
+    def __init__(self, *args: Any, subcommands: dict[str, Subcommand], **options: Any) -> None:
         super().__init__(*args, **options)
-        self._names = names
+        self._subcommands = subcommands
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return self._names
+        return list(self._subcommands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in (*self._names, _LAUNCHER):
+        if cmd_name not in (*self._subcommands, _LAUNCHER):
             return None
-        command: click.Command = importlib.import_module(f"tokviz.cli.commands.{cmd_name}").command
+        module = _LAUNCHER if cmd_name == _LAUNCHER else self._subcommands[cmd_name].module
+        command: click.Command = importlib.import_module(f"tokviz.cli.commands.{module}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, each.summary) for name, each in self._subcommands.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else ""
         if first == "help":
             args = [*args[1:2], "--help"]
-        elif first not in (*self._names, _LAUNCHER, "-h", "--help", "--version"):
-            close = difflib.get_close_matches(first.lower(), self._names, n=1, cutoff=0.72)
+        elif first not in (*self._subcommands, _LAUNCHER, "-h", "--help", "--version"):
+            close = difflib.get_close_matches(first.lower(), self._subcommands, n=1, cutoff=0.72)
             if close and not os.path.exists(first) and not {"/", "."} & set(first):
                 raise click.UsageError(
                     f"There is no command {quote(first)}. Did you mean {quote(close[0])}?", ctx
@@ -61,12 +73,12 @@ class Commands(click.Group):
         except click.UsageError as error:
             raise _literal_usage_error(error) from None
         except TokvizError as error:
-            from tokviz.cli.output import complain
+            from tokviz.cli import output  # Not at the top, because `--help` must not load rich.
 
-            complain(str(error))
+            output.error(str(error))
             raise SystemExit(2) from None
         except BrokenPipeError:
-            # The reader has seen enough, as `head` does. Python would fail again when it flushes at exit.
+            # A reader such as `head` closed the pipe. Without this, the flush at exit would fail again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise SystemExit(141) from None
         except OSError as error:
@@ -77,7 +89,7 @@ class Commands(click.Group):
 
 
 def _literal_usage_error(error: click.UsageError, hint: str = "") -> click.UsageError:
-    """click repeats some arguments as they were given, terminal escapes included."""
+    """Return `error` with control characters marked, because click repeats arguments in its messages."""
     from tokviz.views.core.terminal import literal
 
     return click.UsageError(literal(error.format_message() + hint), error.ctx)

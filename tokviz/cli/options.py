@@ -36,31 +36,29 @@ edits = click.option(
     help="Change a setting first, such as truncation=null or normalizer.lowercase=false. Can be repeated.",
 )
 readable = click.option(
-    "--readable", is_flag=True, help="Show what tokens stand for: ␣the, not Ġthe or ▁the."
+    "--readable", is_flag=True, help="Show the text of each token: ␣the, not Ġthe or ▁the."
 )
 
 
 def text(command: _F) -> _F:
-    """Gives `text` and `file`, for `read_text`."""
-    about = (
-        "Take the text from this UTF-8 file, byte for byte. With neither TEXT nor this, from standard input."
-    )
+    """Add the parameters `text` and `file`, which `read_text` takes."""
+    about = "Read the text from this UTF-8 file, byte for byte. Default: TEXT, or else standard input."
     command = click.option("--file", "-f", metavar="FILE", help=about)(command)
     return click.argument("text", required=False)(command)
 
 
 def encoding(command: _F) -> _F:
-    """Gives `pair` and `pre_split`, for `inputs`, and `special_tokens`."""
+    """Add the parameters `special_tokens`, `pair` and `pre_split`. `inputs` takes the last two."""
     for option in (
         click.option(
             "--special-tokens/--no-special-tokens",
             default=True,
-            help="Add the template's tokens (the default).",
+            help="Add special tokens such as [CLS] (the default).",
         ),
         click.option(
             "--pre-split",
             is_flag=True,
-            help="Take each text as words: a JSON list, or else split at white space.",
+            help="Treat each text as a list of words: a JSON list, or words separated by whitespace.",
         ),
         click.option("--pair", metavar="TEXT", help="The second text of a pair."),
     ):
@@ -80,6 +78,7 @@ def load(source: str, edits: Sequence[str] = ()) -> tokviz.Tokenizer:
 
 
 def _parse_edit(edit: str) -> tuple[str, Any]:
+    """Return the path and the value of `--set PATH=VALUE`. The value is JSON or a bare word."""
     path, equals, value = edit.partition("=")
     if not equals:
         raise TokvizError(f"--set {quote(edit)} has no value. Write PATH=VALUE, as in truncation=null.")
@@ -93,7 +92,7 @@ def _parse_edit(edit: str) -> tuple[str, Any]:
 
 
 def read_text(text: str | None, file: str | None, *, what: str = "TEXT") -> str:
-    """The argument, else the file, else standard input. Line endings and a BOM are part of the text."""
+    """Return the argument, or else the file, or else standard input. Line endings and a BOM are kept."""
     if text is not None and file is not None:
         raise TokvizError(f"Both {what} and --file were given. Give one of them.")
     if text is not None:
@@ -109,13 +108,13 @@ def read_text(text: str | None, file: str | None, *, what: str = "TEXT") -> str:
 
 
 def inputs(text: str, pair: str | None, pre_split: bool) -> tuple[str | list[str], str | list[str] | None]:
-    """The first two arguments of `encode` and `trace`."""
+    """Return the first two arguments of `encode` and `trace`."""
     pair = None if pair is None else _argument(pair, "--pair")
     return (split_words(text), None if pair is None else split_words(pair)) if pre_split else (text, pair)
 
 
 def _argument(value: str, name: str) -> str:
-    """Python passes on the stray bytes of an argument as surrogates."""
+    """Return an argument if it is valid UTF-8. Python represents invalid bytes as surrogates."""
     return _utf8(value.encode(errors="surrogateescape"), name)
 
 
@@ -127,3 +126,10 @@ def _utf8(data: bytes, name: str) -> str:
         raise TokvizError(
             f"{name}, line {line}: byte 0x{data[error.start]:02X} is not valid UTF-8. Convert it to UTF-8."
         ) from None
+
+
+def note_length_settings(tokenizer: tokviz.Tokenizer, edits: tuple[str, ...]) -> None:
+    """Print a note if the file sets truncation or padding, because users often do not expect that."""
+    for name in ("truncation", "padding"):
+        if getattr(tokenizer, name) and not any(edit.startswith(name) for edit in edits):
+            output.note(f"{tokenizer.name}: The file sets {name}. --set {name}=null turns it off.")

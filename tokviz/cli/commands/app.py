@@ -1,4 +1,4 @@
-"""`tokviz [SOURCE…]`: start the app."""
+"""The `tokviz [SOURCE…]` command, which starts the app."""
 
 import contextlib
 import errno
@@ -13,6 +13,8 @@ import click
 
 from tokviz.cli import output
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.sources.document import read_document
+from tokviz.formats.sources.samples import app_folder
 
 _ADDRESS = "127.0.0.1"
 _DEFAULT_PORTS = range(8501, 8601)
@@ -24,17 +26,15 @@ _DEFAULT_PORTS = range(8501, 8601)
 @click.option("--no-browser", is_flag=True, help="Print the address, but do not open it.")
 def command(sources: tuple[str, ...], port: int | None, no_browser: bool) -> None:
     """Open the app, with these sources in the picker and the first one selected."""
-    from tokviz.formats.sources.samples import app_folder
-
     port = _free_port(port)
     for source in sources:
         _check(source)
     os.environ["TOKVIZ_SOURCES"] = json.dumps(sources)
     threading.Thread(target=_announce, args=(port, not no_browser), daemon=True).start()
 
-    from streamlit.web import cli
+    from streamlit.web import cli  # Slow to import, so the arguments are checked first.
 
-    # In this process, so that whatever stops `tokviz` stops the server.
+    # The server runs in this process, so it stops whenever `tokviz` is stopped.
     settings = [f"--server.address={_ADDRESS}", f"--server.port={port}", "--server.headless=true"]
     with contextlib.suppress(click.Abort):
         cli.main(
@@ -45,9 +45,10 @@ def command(sources: tuple[str, ...], port: int | None, no_browser: bool) -> Non
 
 
 def _check(source: str) -> None:
-    """A tokenizer with faults passes: the app is where to look at them."""
-    from tokviz.formats.sources.document import read_document
+    """Raise an error if the app could not read `source`.
 
+    An invalid tokenizer is accepted, because the app can show its problems.
+    """
     if os.path.exists(source) and not (os.path.isfile(source) or os.path.isdir(source)):
         raise TokvizError(
             f"{quote(source)} can be read only once, and the app rereads it. Save it to a file."
@@ -69,6 +70,7 @@ def _free_port(wanted: int | None) -> int:
 
 
 def _announce(port: int, open_browser: bool) -> None:
+    """Wait until the server accepts connections, then print its address and open the browser."""
     while True:
         with contextlib.suppress(OSError), socket.create_connection((_ADDRESS, port), timeout=1):
             break

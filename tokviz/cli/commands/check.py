@@ -1,11 +1,13 @@
-"""`tokviz check`."""
+"""The `tokviz check` command."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+from rich.padding import Padding
+from rich.progress import Progress
+from rich.text import Text
 
 from tokviz.analysis.check import Checker, Finding, Findings, Repair, repair
 from tokviz.analysis.check.findings import in_order
@@ -16,9 +18,10 @@ from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import read_file
 from tokviz.formats.sources.resolve import read_source
 from tokviz.formats.sources.samples import samples
-
-if TYPE_CHECKING:
-    from rich.text import Text
+from tokviz.views.check.json import finding_fields
+from tokviz.views.check.terminal import applied_text, finding_text
+from tokviz.views.check.view import tally
+from tokviz.views.core.terminal import literal
 
 
 @click.command("check")
@@ -32,12 +35,10 @@ if TYPE_CHECKING:
 @click.option("--quick", is_flag=True, help="Skip the slow rules, which only give notes.")
 @options.as_json
 def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as_json: bool) -> None:
-    """List every fault of a tokenizer.json, with its fix.
+    """List the problems in a tokenizer.json, with their fixes.
 
-    The exit status is 1 if SOURCE has errors or warnings, whether or not --fix mends them.
+    The exit status is 1 if SOURCE has errors or warnings, even if --fix repairs them.
     """
-    from tokviz.views.check import view
-
     if only and out is None:
         raise TokvizError("--only chooses among the fixes, so it needs --fix OUT.")
     codes = known_codes(code for value in only for code in value.split(",")) or None
@@ -51,7 +52,8 @@ def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as
         output.write_file(out, repaired.json)
     if as_json:
         lists = {"applied": repaired.applied, "remaining": repaired.remaining} if repaired else {}
-        output.print_json({k: list(map(view.as_json, v)) for k, v in {"findings": findings, **lists}.items()})
+        lists = {"findings": findings, **lists}
+        output.print_json({key: list(map(finding_fields, found)) for key, found in lists.items()})
     else:
         _summarize(bundle.name, findings, repaired, out)
     if findings.of("error", "warning"):
@@ -59,6 +61,7 @@ def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as
 
 
 def _refuse_original(source: str, bundle: Bundle, out: Path) -> None:
+    """Raise an error if `out` is the file that is being checked."""
     given = Path(os.path.expanduser(source))
     places = [
         given,
@@ -67,7 +70,7 @@ def _refuse_original(source: str, bundle: Bundle, out: Path) -> None:
     ]
     originals = [place for place in places if os.path.isfile(place)]
     if os.path.isfile(out) and (
-        # With no path to compare, the same bytes may well be the Hub's cached file.
+        # A Hub id has no path to compare. A file with the same bytes may be its cached copy.
         any(map(out.samefile, originals)) if originals else read_file(out).data == bundle.data
     ):
         raise TokvizError(
@@ -76,9 +79,7 @@ def _refuse_original(source: str, bundle: Bundle, out: Path) -> None:
 
 
 def _findings(bundle: Bundle, *, quick: bool, show: bool) -> Findings:
-    """Prints what the quick rules find before the slow ones start."""
-    from rich.progress import Progress
-
+    """Run the rules and return the findings. With `show`, print those of the quick rules without waiting."""
     checker = Checker.of(bundle)
     first, later = in_order(list(checker.quick())), list[Finding]()
     _print_findings(first if show else ())
@@ -92,19 +93,15 @@ def _findings(bundle: Bundle, *, quick: bool, show: bool) -> Findings:
 
 
 def _print_findings(findings: Iterable[Finding]) -> None:
-    from tokviz.views.check.view import finding_text
-
     for finding in findings:
         _print_block(finding_text(finding))
 
 
-def _print_block(lines: list["Text"]) -> None:
-    from rich.padding import Padding
-
+def _print_block(lines: list[Text]) -> None:
     console = output.console()
     console.print(lines[0], soft_wrap=True)
     for line in lines[1:]:
-        # A pipe gets whole lines, for grep.
+        # Lines are not wrapped in a pipe, so that grep finds them whole.
         if console.is_terminal:
             console.print(Padding.indent(line, 2))
         else:
@@ -113,9 +110,6 @@ def _print_block(lines: list["Text"]) -> None:
 
 
 def _summarize(name: str, findings: Findings, repaired: Repair | None, out: str | None) -> None:
-    from tokviz.views.check.view import applied_text, tally
-    from tokviz.views.core.terminal import literal
-
     console = output.console()
     can_fix = not repaired and any(finding.fix and not finding.fix.optional for finding in findings)
     console.print(

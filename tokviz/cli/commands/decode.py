@@ -1,4 +1,4 @@
-"""`tokviz decode`."""
+"""The `tokviz decode` command."""
 
 import sys
 
@@ -6,21 +6,25 @@ import click
 
 from tokviz.cli import options, output
 from tokviz.errors import quote
+from tokviz.formats.ids import parse_ids
+from tokviz.views.core.terminal import literal
 
 
-# A negative id should get the message about ids, not the one about options.
+# Unknown options are let through, so that a negative id is reported as an invalid id.
 @click.command("decode", context_settings={"ignore_unknown_options": True})
 @options.source
 @click.argument("ids", nargs=-1)
 @click.option(
-    "--file", "-f", metavar="FILE", help="Take the ids from this file. With neither, from standard input."
+    "--file", "-f", metavar="FILE", help="Read the ids from this file. Default: IDS, or else standard input."
 )
 @click.option(
     "--special-tokens/--no-special-tokens", default=False, help="Keep special tokens (default: skip them)."
 )
 @options.edits
 @click.option(
-    "--raw", is_flag=True, help="Write the text exactly: control characters too, and no final newline."
+    "--raw",
+    is_flag=True,
+    help="Write the exact text, with its control characters and without a final newline.",
 )
 @options.as_json
 def command(
@@ -36,9 +40,6 @@ def command(
 
     IDS can be bare numbers, a list, or a printed tensor, array or dict.
     """
-    from tokviz.formats.ids import parse_ids
-    from tokviz.views.core.terminal import literal
-
     if unknown_option := next((item for item in ids if item.startswith("--")), None):
         raise click.UsageError(f"No such option {quote(unknown_option)}.")
     tokenizer = options.load(source, edits)

@@ -1,18 +1,18 @@
-"""`tokviz diagnose`."""
-
-from __future__ import annotations
+"""The `tokviz diagnose` command."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import tokviz
+from tokviz.analysis.diagnose import Opinion
+from tokviz.analysis.diagnose.second_opinion import model_source
+from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.cli import options, output
 from tokviz.errors import TokvizError, quote
-
-if TYPE_CHECKING:
-    from tokviz.analysis.diagnose import Diagnosis, Opinion
+from tokviz.formats.ids import parse_ids
+from tokviz.views.diagnose.terminal import diagnosis_text
 
 _DID_NOT_RUN = ("not installed", "busy")
 _NO_IDS: dict[str, Any] = {
@@ -28,22 +28,24 @@ _NO_IDS: dict[str, Any] = {
 @options.source
 @options.text
 @click.option(
-    "--ids", metavar="IDS", help="The ids from elsewhere: numbers, a list, or a printed tensor or dict."
+    "--ids",
+    metavar="IDS",
+    help="The ids from the other program: numbers, a list, or a printed tensor or dict.",
 )
-@click.option("--ids-file", metavar="FILE", help="Take the ids from this file; - is standard input.")
+@click.option("--ids-file", metavar="FILE", help="Read the ids from this file; - is standard input.")
 @click.option(
     "--against",
     type=click.Choice(["tokenizers", "transformers"]),
     multiple=True,
-    help="Ask this library for a second opinion. Without ids, each that can answer is asked.",
+    help="Ask this library for a second opinion. Default without ids: every available library.",
 )
-@click.option("--python", metavar="PATH", help="Ask the libraries of this interpreter's environment.")
+@click.option("--python", metavar="PATH", help="Use the libraries installed for this Python interpreter.")
 @click.option(
     "--other",
     "others",
     multiple=True,
     metavar="SOURCE",
-    help="If no cause fits, see whether this gives the ids.",
+    help="If no cause is found, check whether this tokenizer gives the ids.",
 )
 @options.encoding
 @options.edits
@@ -63,20 +65,18 @@ def command(
     edits: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Find why ids from elsewhere differ.
+    """Find why ids from another program differ.
 
     Without ids, the real libraries encode the text, and their ids are diagnosed.
     """
-    from tokviz.analysis.duplicate_special_tokens import duplicate_notice
-
     given = _read_ids(ids, ids_file, text_is_piped=text is None and file in (None, "-"))
     tokenizer = options.load(source, edits)
     first, second = options.inputs(options.read_text(text, file), pair, pre_split)
     arguments: dict[str, Any] = {"tok": tokenizer, "text": first, "pair": second}
     arguments |= {"add_special_tokens": special_tokens, "others": [options.load(other) for other in others]}
     diagnosis = None if given is None else tokviz.diagnose(ids=given, **arguments)
-    is_asked = given is None or against or python
-    opinions = list(_opinions(source, against, python, arguments)) if is_asked else []
+    wants_opinions = given is None or against or python
+    opinions = list(_opinions(source, against, python, arguments)) if wants_opinions else []
     found = [each for each in (diagnosis, *(opinion.diagnosis for opinion in opinions)) if each]
     if found and (notice := duplicate_notice(found[0].encoding)):
         output.note(notice)
@@ -85,7 +85,8 @@ def command(
         fields = main.to_dict() if main else _NO_IDS
         output.print_json({**fields, "opinions": [opinion.to_dict() for opinion in opinions]})
     else:
-        _print(diagnosis, opinions)
+        console = output.console()
+        console.print(diagnosis_text(diagnosis, opinions, width=console.width), soft_wrap=True)
     if any(opinion.outcome in _DID_NOT_RUN for opinion in opinions):
         raise SystemExit(2)
     if not (all(each.matches for each in found) and all(opinion.confirmed for opinion in opinions)):
@@ -93,8 +94,6 @@ def command(
 
 
 def _read_ids(ids: str | None, ids_file: str | None, *, text_is_piped: bool) -> list[int] | None:
-    from tokviz.formats.ids import parse_ids
-
     if ids == "-":
         ids, ids_file = None, ids_file or "-"
     if ids is not None and ids_file is not None:
@@ -109,8 +108,6 @@ def _read_ids(ids: str | None, ids_file: str | None, *, text_is_piped: bool) -> 
 def _opinions(
     source: str, against: tuple[str, ...], python: str | None, arguments: dict[str, Any]
 ) -> Iterator[Opinion]:
-    from tokviz.analysis.diagnose.second_opinion import model_source
-
     model = model_source(source)
     if "transformers" in against and model is None:
         raise TokvizError(
@@ -122,20 +119,3 @@ def _opinions(
         opinion = tokviz.second_opinion(transformers=model, python=python, **arguments)
         if against or opinion.outcome != "not installed":
             yield opinion
-
-
-def _print(diagnosis: Diagnosis | None, opinions: list[Opinion]) -> None:
-    from rich.text import Text
-
-    from tokviz.views.core.terminal import literal
-    from tokviz.views.diagnose.terminal import diagnosis_lines
-
-    console = output.console()
-    blocks = [list(diagnosis_lines(diagnosis, width=console.width))] if diagnosis else []
-    for opinion in opinions:
-        lines = [Text(literal(opinion.summary), "bold green" if opinion.confirmed else "bold")]
-        lines += [Text(literal(opinion.message))] if opinion.message else []
-        if opinion.diagnosis and not opinion.confirmed:
-            lines += diagnosis_lines(opinion.diagnosis, width=console.width)
-        blocks.append(lines)
-    console.print(Text("\n\n").join(Text("\n").join(lines) for lines in blocks), soft_wrap=True)

@@ -1,11 +1,12 @@
-"""`tokviz encode`."""
+"""The `tokviz encode` command."""
 
 import click
 
 from tokviz.cli import options, output
-from tokviz.engine.encoding import FIELDS, Encoding
-from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.encoding import Encoding
 from tokviz.errors import LimitError
+from tokviz.views.encode.json import encoding_fields
+from tokviz.views.encode.terminal import encoding_text
 
 
 @click.command("encode")
@@ -32,32 +33,19 @@ def command(
     tokenizer = options.load(source, edits)
     texts = options.inputs(options.read_text(text, file), pair, pre_split)
     encoding = tokenizer.encode(*texts, add_special_tokens=special_tokens)
-    note_length_settings(tokenizer, edits)
+    options.note_length_settings(tokenizer, edits)
     if as_json:
-        output.print_json({**fields(encoding), "overflowing": _overflowing(encoding)})
+        output.print_json({**encoding_fields(encoding), "overflowing": _overflowing(encoding)})
     elif ids_only:
         print(*encoding.ids)
     else:
-        from tokviz.views.core.terminal import encoding_view
-
         console = output.console()
-        console.print(encoding_view(tokenizer, encoding, width=console.width, readable=readable), crop=False)
-
-
-def fields(encoding: Encoding) -> dict[str, object]:
-    return {name: getattr(encoding, name) for name in FIELDS}
-
-
-def note_length_settings(tokenizer: Tokenizer, edits: tuple[str, ...]) -> None:
-    """Truncation and padding that a file brings along are a common surprise."""
-    for name in ("truncation", "padding"):
-        if getattr(tokenizer, name) and not any(edit.startswith(name) for edit in edits):
-            output.note(f"{tokenizer.name}: The file sets {name}. --set {name}=null turns it off.")
+        console.print(encoding_text(tokenizer, encoding, width=console.width, readable=readable), crop=False)
 
 
 def _overflowing(encoding: Encoding) -> list[dict[str, object]] | None:
     try:
-        return [fields(window) for window in encoding.overflowing]
-    except LimitError as error:  # too many windows must not cost the user the ids
+        return [encoding_fields(window) for window in encoding.overflowing]
+    except LimitError as error:  # With too many windows, the ids are still printed.
         output.note(f'"overflowing" is null. {error}')
         return None

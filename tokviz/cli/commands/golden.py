@@ -1,4 +1,4 @@
-"""`tokviz golden`."""
+"""The `tokviz golden` command."""
 
 import click
 
@@ -9,7 +9,7 @@ from tokviz.cli import options
 @click.command("golden")
 @options.source
 @options.edits
-@click.option("--json", is_flag=True, expose_value=False, help="Changes nothing: a golden file is JSON.")
+@click.option("--json", is_flag=True, expose_value=False, help="No effect: a golden file is always JSON.")
 def command(source: str, edits: tuple[str, ...]) -> None:
-    """Print a golden file of tricky texts, to test a port with."""
+    """Print a golden file of difficult texts, for testing a port."""
     print(tokviz.golden_file(options.load(source, edits)), end="")

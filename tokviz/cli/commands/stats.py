@@ -1,4 +1,4 @@
-"""`tokviz stats`."""
+"""The `tokviz stats` command."""
 
 import contextlib
 import os
@@ -7,27 +7,32 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import click
+from rich import progress
 
+from tokviz.analysis.stats import stats
 from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
 from tokviz.cli import options, output
 from tokviz.errors import TokvizError
 from tokviz.formats.corpus import FORMATS, ColumnError
+from tokviz.views.core.terminal import literal
+from tokviz.views.stats.terminal import stats_lines
+from tokviz.views.stats.view import SAMPLE_CREDIT, stats_csv
 
 _CORPUS = ("--corpus", "-c")
 
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """`--corpus a b` means `--corpus a --corpus b`, so that a shell pattern can follow it."""
-        spelled: list[str] = []
-        listing = False
+        """Expand `--corpus a b` to `--corpus a --corpus b`, so that a shell pattern can follow the option."""
+        expanded: list[str] = []
+        in_file_list = False
         for argument in args:
             if argument.startswith("-") and argument != "-":
-                listing = argument.partition("=")[0] in _CORPUS
-            elif listing and spelled[-1] not in _CORPUS:
-                spelled.append(_CORPUS[0])
-            spelled.append(argument)
-        return super().parse_args(ctx, spelled)
+                in_file_list = argument.partition("=")[0] in _CORPUS
+            elif in_file_list and expanded[-1] not in _CORPUS:
+                expanded.append(_CORPUS[0])
+            expanded.append(argument)
+        return super().parse_args(ctx, expanded)
 
 
 @click.command("stats", cls=_Command)
@@ -39,28 +44,34 @@ class _Command(click.Command):
     metavar="FILE...",
     help="Text, CSV, TSV, JSON Lines or Parquet; - for standard input. Default: a sample in 16 languages.",
 )
-@click.option("--column", metavar="NAME", help="The column that holds the text; a.b for a nested one.")
+@click.option(
+    "--column", metavar="NAME", help="The column that contains the text. Write a.b for a nested column."
+)
 @click.option(
     "--format",
     type=click.Choice(FORMATS),
-    help="Default: by the file's ending. text has a text on each line, and document is one text.",
+    help="Default: from the file extension. text is one text per line; document is one text per file.",
 )
-@click.option("--skip-bad-rows", is_flag=True, help="Report rows that cannot be read, and go on.")
+@click.option("--skip-bad-rows", is_flag=True, help="Report rows that cannot be read, and continue.")
 @click.option(
     "--max-length",
     type=click.IntRange(1),
     default=DEFAULT_MAX_LENGTH,
     show_default=True,
-    help="Say what truncation to this length would cut.",
+    help="Report what truncation to this length would remove.",
 )
 @click.option(
-    "--top", type=click.IntRange(0, 1000), default=5, show_default=True, help="Lines that differ most."
+    "--top",
+    type=click.IntRange(0, 1000),
+    default=5,
+    show_default=True,
+    help="Show this many of the lines whose token counts differ most.",
 )
 @click.option(
     "--engine",
     type=click.Choice(["auto", "tokviz"]),
     default="auto",
-    help="auto counts with the tokenizers library where it can; tokviz always uses our own engine.",
+    help="auto counts with the tokenizers library where it can; tokviz always uses its own engine.",
 )
 @click.option("--python", metavar="PATH", help="Count with the tokenizers library of this interpreter.")
 @click.option("--csv", "csv_path", metavar="FILE", help="Also write the figures to a CSV file.")
@@ -72,17 +83,14 @@ def command(
     top: int,
     csv_path: str | None,
     as_json: bool,
-    **reading: Any,
+    **settings: Any,
 ) -> None:
-    """Measure tokenizers on real text."""
-    from tokviz.analysis.stats import stats
-    from tokviz.views.stats.terminal import stats_lines
-    from tokviz.views.stats.view import SAMPLE_CREDIT, stats_csv
-
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own allocator hoards what it has read
+    """Measure tokenizers on a corpus."""
+    # Arrow's default allocator does not give memory back after settings.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         with _progress_bar() as progress:
-            result = stats(map(options.load, sources), files or None, top=top, progress=progress, **reading)
+            result = stats(map(options.load, sources), files or None, top=top, progress=progress, **settings)
     except ColumnError as error:
         raise TokvizError(f"{error} The options are --column and --format.") from None
     for notice in (*([] if files else [f"No --corpus was given. {SAMPLE_CREDIT}"]), *result.notices):
@@ -97,14 +105,13 @@ def command(
 
 @contextlib.contextmanager
 def _progress_bar() -> Iterator[Callable[[float, str], None] | None]:
-    """On a terminal only. It appears once the tokenizers are loaded, and leaves nothing behind."""
+    """Yield a callback that draws a progress bar, or None if standard error is not a terminal.
+
+    The bar appears after the tokenizers are loaded, and is erased at the end.
+    """
     if not sys.stderr.isatty():
         yield None
         return
-    from rich import progress
-
-    from tokviz.views.core.terminal import literal
-
     name = progress.TextColumn("{task.description}", markup=False)
     columns = (name, progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn())
     bar = progress.Progress(*columns, console=output.console(stderr=True), transient=True)

@@ -1,11 +1,14 @@
-"""`tokviz trace`."""
+"""The `tokviz trace` command."""
 
 import click
 
+from tokviz.analysis.explain.span import TracedSpan
 from tokviz.cli import options, output
-from tokviz.cli.commands.encode import fields, note_length_settings
-from tokviz.cli.commands.explain import Explaining
-from tokviz.engine.trace import Step
+from tokviz.errors import TokvizError, quote
+from tokviz.views.explain.words import ExplainedWords
+from tokviz.views.trace.json import trace_fields
+from tokviz.views.trace.terminal import trace_text
+from tokviz.views.trace.view import export_page
 
 
 @click.command("trace")
@@ -17,7 +20,7 @@ from tokviz.engine.trace import Step
 @click.option(
     "--all", "show_all", is_flag=True, help="Show all of a long text at each step, not only its start."
 )
-@click.option("--explain", is_flag=True, help="Show how the model cut every word, not only one.")
+@click.option("--explain", is_flag=True, help="Show how the model split every word, not only one.")
 @click.option("--word", metavar="TEXT", help="Explain this part of the text, and why it is not one token.")
 @click.option("--html", metavar="OUT", help="Write the trace as one HTML file that works offline.")
 @options.as_json
@@ -40,30 +43,19 @@ def command(
     tokenizer = options.load(source, edits)
     texts = options.inputs(options.read_text(text, file), pair, pre_split)
     trace = tokenizer.trace(*texts, add_special_tokens=special_tokens)
-    note_length_settings(tokenizer, edits)
-    explaining = Explaining.of(trace, every_word=explain, word=word)
+    options.note_length_settings(tokenizer, edits)
+    span = None if word is None else TracedSpan.find(trace, word)
+    if word is not None and span is None:
+        raise TokvizError(f"--word {quote(word)} is not in the text. Give a part of it, as it is written.")
+    explained = ExplainedWords.of(trace, every_word=explain, span=span)
     if html is not None:
-        from tokviz.views.trace.view import export_page
-
         output.write_file(html, export_page(trace))
         output.note(f"Wrote {html}.")
     if as_json:
-        steps = [_step_fields(step) for step in trace.steps]
-        result = {"steps": steps, "encoding": fields(trace.encoding), "decoded": trace.decoded}
-        output.print_json(result | explaining.fields())
+        output.print_json(trace_fields(trace) | explained.fields())
     elif html is None:
-        from tokviz.views.core.terminal import trace_view
-
         console = output.console()
-        console.print(trace_view(trace, width=console.width, readable=readable, whole=show_all), crop=False)
-        explaining.print(whole=show_all)
+        console.print(trace_text(trace, width=console.width, readable=readable, whole=show_all), crop=False)
+        output.print_sections(explained.sections(whole=show_all), indent=4)
     if trace.steps[-1].error:
         raise SystemExit(1)
-
-
-def _step_fields(step: Step) -> dict[str, object]:
-    about = {
-        name: getattr(step, name) for name in ("stage", "component", "path", "summary", "changed", "error")
-    }
-    names = ("text", "span", "sequence", "id", "word_id")
-    return {**about, "pieces": [{name: getattr(piece, name) for name in names} for piece in step.pieces]}

@@ -1,9 +1,10 @@
-"""`tokviz verify`."""
+"""The `tokviz verify` command."""
 
 import click
 
 import tokviz
 from tokviz.cli import options, output
+from tokviz.views.verify.terminal import verification_lines
 
 
 @click.command("verify")
@@ -28,11 +29,6 @@ def command(
     if as_json:
         output.print_json(result.to_dict())
     else:
-        from tokviz.views.core.terminal import literal
-        from tokviz.views.verify.view import verification_lines
-
-        console = output.console()
-        for line in verification_lines(result, every_case=every_case):
-            console.print(literal(line), soft_wrap=True)
+        output.print_lines(verification_lines(result, every_case=every_case))
     if result.failed:
         raise SystemExit(1)

@@ -3,7 +3,6 @@
 import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from tokviz.analysis.check import RULES, Finding, Findings, Fix, Repair
 from tokviz.analysis.check.findings import SEVERITIES
@@ -12,14 +11,10 @@ from tokviz.views.core.bundle import VIEWS
 from tokviz.views.core.marks import visible
 from tokviz.views.core.view import View
 
-if TYPE_CHECKING:
-    from rich.text import Text
-
 DIFF_PLACES = 8
 #: A file can have thousands of different faults, and a page or a terminal has no use for them all.
 SHOWN_PER_CODE = 12
 _TEXT_SHOWN = 40
-_COLOURS = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
 
 
 def tally(findings: Findings) -> str:
@@ -45,60 +40,8 @@ def shown_texts(finding: Finding) -> list[str]:
     ]
 
 
-def _caveat(fix: Fix) -> str:
-    *rest, last = fix.caveats or ("",)
-    return f"This {', '.join(rest)}{' and ' * bool(rest)}{last}." if last else ""
-
-
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(char if char.isprintable() else visible(char) for char in text)
-
-
-# JSON
-
-
-def as_json(finding: Finding) -> dict[str, object]:
-    names = ("code", "severity", "path", "message", "effect", "text", "pair", "count")
-    flags = ("description", "changes_ids", "drops_data", "guesses", "optional")
-    fix = finding.fix and {name: getattr(finding.fix, name) for name in flags}
-    return {**{name: getattr(finding, name) for name in names}, "fix": fix}
-
-
-# Terminal
-
-
-def finding_text(finding: Finding) -> list["Text"]:
-    """A headline, then the lines that belong under it."""
-    from rich.text import Text
-
-    lines = [_headline(finding), Text(_printable(f"{finding.message} {finding.effect}"))]
-    if texts := shown_texts(finding):
-        lines.append(Text.assemble(("Try: ", "dim"), " with ".join(texts)))
-    if fix := finding.fix:
-        label = f"Fix (with --only {finding.code}): " if fix.optional else "Fix: "
-        lines.append(Text.assemble((label, "dim"), _printable(f"{fix.description} {_caveat(fix)}".strip())))
-    return lines
-
-
-def applied_text(finding: Finding) -> list["Text"]:
-    from rich.text import Text
-
-    fix = finding.fix or Fix("")
-    lines = [_headline(finding, "fixed"), Text(_printable(f"{fix.description} {_caveat(fix)}".strip()))]
-    styles = {"-": "red", "+": "green"}
-    return lines + [Text(_printable(line), styles.get(line[0], "dim")) for line in fix.diff(limit=3)]
-
-
-def _headline(finding: Finding, label: str = "") -> "Text":
-    from rich.text import Text
-
-    head = (label or finding.severity, _COLOURS.get(label or finding.severity, "bold green"))
-    times = f" ×{finding.count:,}" if finding.count > 1 else ""
-    place = f" at {_printable(finding.path)}" if finding.path else ""
-    return Text.assemble(head, " ", (finding.code, "bold"), place, (times, "dim"))
-
-
-# HTML
 
 
 def stylesheet() -> str:
@@ -107,7 +50,7 @@ def stylesheet() -> str:
 
 def _tag(name: str, kind: str, text: str) -> str:
     """The one place where text becomes markup."""
-    return f'<{name} class="tf-{kind}">{html.escape(_printable(text))}</{name}>'
+    return f'<{name} class="tf-{kind}">{html.escape(printable(text))}</{name}>'
 
 
 def group_html(findings: Sequence[Finding]) -> str:

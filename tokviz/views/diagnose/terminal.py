@@ -1,11 +1,11 @@
 """A diagnosis as terminal text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from tokviz.analysis.diagnose import Diagnosis, Hypothesis
+from tokviz.analysis.diagnose import Diagnosis, Hypothesis, Opinion
 from tokviz.views.core.marks import visible
 from tokviz.views.core.terminal import literal
 from tokviz.views.diagnose.view import DiagnosisViews
@@ -15,6 +15,18 @@ _COLUMNS_BEFORE = 4
 _MOST_COLUMNS = 60
 _WIDEST_TOKEN = 24
 _LABELS = ("here   ", "       ", "there  ", "       ", "       ")
+
+
+def diagnosis_text(diagnosis: Diagnosis | None, opinions: Iterable[Opinion], *, width: int) -> Text:
+    """Return the diagnosis of the user's ids, if there is one, followed by each second opinion."""
+    blocks = [list(diagnosis_lines(diagnosis, width=width))] if diagnosis else []
+    for opinion in opinions:
+        lines = [Text(literal(opinion.summary), "bold green" if opinion.confirmed else "bold")]
+        lines += [Text(literal(opinion.message))] if opinion.message else []
+        if opinion.diagnosis and not opinion.confirmed:
+            lines += diagnosis_lines(opinion.diagnosis, width=width)
+        blocks.append(lines)
+    return Text("\n\n").join(Text("\n").join(lines) for lines in blocks)
 
 
 def diagnosis_lines(diagnosis: Diagnosis, *, width: int) -> Iterator[Text]:

@@ -1,6 +1,6 @@
 """Why two tokenizers differ: the proof by swapping, and the table of settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,16 +9,15 @@ from tokviz.analysis.diff.blame import stage_names
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
-from tokviz.views.core.marks import visible
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, id_records
 
-_BEFORE, _SHOWN = 6, 30
+_TOKENS_BEFORE, SHOWN_TOKENS = 6, 30
 _DECODED_CHARS = 200
 
 
 def proof_view(diff: Diff, case: Case, blame: Blame | None) -> View:
-    return View("diff/view", {"proofs": [_proof(diff, case, blame)]}, "Why they differ")
+    return View("diff/view", {"proofs": [proof_record(diff, case, blame)]}, "Why they differ")
 
 
 def config_view(differences: Sequence[ConfigDifference]) -> View:
@@ -27,7 +26,7 @@ def config_view(differences: Sequence[ConfigDifference]) -> View:
 
 def notebook_view(diff: Diff) -> View:
     case = diff.case or (None if diff.counterexample is None else Case(diff.counterexample))
-    proofs = [_proof(diff, case, diff.blame)] if case else []
+    proofs = [proof_record(diff, case, diff.blame)] if case else []
     payload = {
         "proofs": proofs,
         "note": None if case else diff.search.message,
@@ -40,12 +39,12 @@ def _config(differences: Sequence[ConfigDifference]) -> list[list[str]]:
     return [[stage_names([d.stage]), d.subject, d.path, d.a, d.b] for d in differences]
 
 
-def _proof(diff: Diff, case: Case, blame: Blame | None) -> Record:
+def proof_record(diff: Diff, case: Case, blame: Blame | None) -> Record:
     sides = [("A", diff.a), ("B", diff.b)]
     if blame and blame.swapped:
         sides.append((f"A with B's {stage_names(blame.stages)}", blame.swapped))
-    results = [_encoded(tok, case) for _, tok in sides]
-    start = max(_first_difference(results[0], results[1]) - _BEFORE, 0)
+    results = [encoding_or_error(tok, case) for _, tok in sides]
+    start = max(_first_difference(results[0], results[1]) - _TOKENS_BEFORE, 0)
     aspect = blame.aspect if blame else "ids"
     short = isinstance(case.text, str) and len(case.text) <= 80 and case.pair is None
     return {
@@ -66,7 +65,7 @@ def headline(blame: Blame | None) -> str:
     return f"The {blame.aspect} differ{'s' if blame.aspect == 'decoded text' else ''} because of the {cause}"
 
 
-def _encoded(tok: Tokenizer, case: Case) -> Encoding | str:
+def encoding_or_error(tok: Tokenizer, case: Case) -> Encoding | str:
     try:
         return tok.encode(case.text, case.pair, add_special_tokens=case.add_special_tokens)
     except TokvizError as error:
@@ -84,12 +83,12 @@ def _first_difference(a: Encoding | str, b: Encoding | str) -> int:
 def _side(name: str, result: Encoding | str, start: int, aspect: str) -> Record:
     if isinstance(result, str):
         return {"name": name, "note": f"fails: {result}", "tokens": []}
-    ids = result.columns.id[start : start + _SHOWN].tolist()
+    ids = result.columns.id[start : start + SHOWN_TOKENS].tolist()
     return {
         "name": name,
         "tokens": id_records(result.tokenizer, ids),
         "before": start,
-        "after": max(len(result) - start - _SHOWN, 0),
+        "after": max(len(result) - start - SHOWN_TOKENS, 0),
         "note": _note(result, aspect),
     }
 
@@ -109,24 +108,3 @@ def _note(result: Encoding, aspect: str) -> str | None:
         return f"decoding fails: {error}"
     ending = "" if plain == full else f", and with special tokens to {quote(full, width=_DECODED_CHARS)}"
     return f"decodes to {quote(plain, width=_DECODED_CHARS)}{ending}"
-
-
-def proof_lines(diff: Diff, case: Case, blame: Blame | None) -> Iterator[str]:
-    """The same proof as plain text."""
-    proof = _proof(diff, case, blame)
-    yield f"{proof['title']}."
-    if blame is None:
-        return
-    yield proof["message"]
-    results = [_encoded(tok, case) for tok in (diff.a, diff.b)]
-    start = proof["sides"][0].get("before", 0)
-    for side, result in zip(proof["sides"], results, strict=False):
-        if isinstance(result, Encoding):
-            shown = result.columns[start : start + _SHOWN]
-            tokens = " ".join(
-                f"{visible(token)}={id}" for token, id in zip(shown.token, shown.id, strict=True)
-            )
-            before, after = "… " * bool(start), " …" * bool(side["after"])
-            yield f"  {side['name']}: {before}{tokens or '(no tokens)'}{after}"
-        if side["note"]:
-            yield f"  {side['name']} {side['note']}"

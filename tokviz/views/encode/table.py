@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from tokviz.engine.encoding import FIELDS, Encoding
+from tokviz.engine.encoding import Encoding
 from tokviz.views.core.marks import visible
 from tokviz.views.core.spreadsheet import to_csv
+from tokviz.views.encode.json import encoding_fields
 
 _SOURCE_CHARS = 100
 
@@ -27,7 +28,7 @@ def encoding_csv(encoding: Encoding) -> bytes:
 
 def encoding_json(encoding: Encoding) -> str:
     """The fields of the library's `Encoding`, under the same names."""
-    return json.dumps({field: getattr(encoding, field) for field in FIELDS}, ensure_ascii=False)
+    return json.dumps(encoding_fields(encoding), ensure_ascii=False)
 
 
 def _columns(encoding: Encoding, rows: slice) -> dict[str, list[Any]]:

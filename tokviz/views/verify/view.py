@@ -1,14 +1,10 @@
 """A golden file's cases, a group and a page at a time."""
 
-from collections.abc import Iterator
-
 from tokviz.analysis.verify import CaseResult, Verification
-from tokviz.errors import quote
 from tokviz.views.core.view import View
 
 _ROWS = 100
 _CHARS = 160
-_PRINTED = 5
 ALL = "all"
 
 
@@ -44,35 +40,17 @@ def _row(index: int, case: CaseResult) -> dict[str, object]:
         "number": case.number,
         "key": case.key,
         "status": case.status,
-        "text": _shortened(case.message if decoded else _input(case)),
+        "text": _shortened(case.message if decoded else case_input(case)),
         "cause": case.group if case.status == "fail" else None,
         "message": None if decoded else case.message,
         "opens": case.text is not None,
     }
 
 
-def _input(case: CaseResult) -> str:
+def case_input(case: CaseResult) -> str:
     texts = (text for text in (case.text, case.pair) if text is not None)
     return " ‖ ".join(text if isinstance(text, str) else " | ".join(text[:_CHARS]) for text in texts)
 
 
 def _shortened(text: str) -> str:
     return text if len(text) <= _CHARS else text[: _CHARS - 1] + "…"
-
-
-def verification_lines(result: Verification, *, every_case: bool) -> Iterator[str]:
-    """The same as plain text, with a few cases of each group."""
-    yield result.summary
-    yield from result.notes
-    groups = [*result.groups, "decoded", *(["pass"] if every_case else [])]
-    for group in groups:
-        cases = [case for case in result.cases if case.group == group]
-        if cases:
-            yield from ("", f"{group}: {len(cases):,}")
-        for case in cases if every_case else cases[:_PRINTED]:
-            shown = quote(case.message if group == "decoded" else _input(case), width=90)
-            yield f"  case {case.number} ({case.key}): {shown}"
-            if case.status == "fail":
-                yield f"    {case.message}"
-        if not every_case and len(cases) > _PRINTED:
-            yield f"  … and {len(cases) - _PRINTED:,} more (--all shows them)"

@@ -1,16 +1,17 @@
-"""`tokviz vocab`."""
+"""The `tokviz vocab` command."""
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
+from tokviz.analysis.vocabulary import Listing, VocabularyComparison, compare_vocabularies, vocabulary
+from tokviz.analysis.vocabulary.query import Query, Span
+from tokviz.analysis.vocabulary.search import parse_spans
 from tokviz.cli import options, output
 from tokviz.errors import TokvizError, quote
-
-if TYPE_CHECKING:
-    from tokviz.analysis.vocabulary import Listing, VocabularyComparison
-    from tokviz.analysis.vocabulary.query import Span
+from tokviz.views.vocabulary.overlap import id_map_csv
+from tokviz.views.vocabulary.table import listing_csv
+from tokviz.views.vocabulary.terminal import card_lines, comparison_lines, listing_lines
 
 _TERMINAL_ROWS = 50
 
@@ -23,21 +24,25 @@ _TERMINAL_ROWS = 50
     "mode",
     default="any",
     metavar="HOW",
-    help="Take TEXT only as: text, stored, id, regex or stored-regex.",
+    help="Search only by: text, stored, id, regex or stored-regex.",
 )
 @click.option("--regex", metavar="REGEX", help="Short for --search REGEX --by regex.")
 @click.option("--ignore-case", "-i", is_flag=True, help="Match upper and lower case alike.")
-@click.option("--kind", metavar="KIND", help="Such as word-start, continuation, digits or special.")
-@click.option("--script", metavar="SCRIPT", help="Such as Latin, Han or Emoji.")
-@click.option("--length", metavar="RANGE", help="In characters: 3, 3-5 or 20-.")
+@click.option(
+    "--kind", metavar="KIND", help="Only this kind, such as word-start, continuation, digits or special."
+)
+@click.option("--script", metavar="SCRIPT", help="Only this script, such as Latin, Han or Emoji.")
+@click.option("--length", metavar="RANGE", help="Only tokens of this length in characters: 3, 3-5 or 20-.")
 @click.option("--ids", metavar="RANGE", help="Only these ids, such as 100-200.")
 @click.option(
     "--list",
     "only",
     metavar="NAME",
-    help="longest, numbers, whitespace, partial, unreachable, special or bytes.",
+    help="Show a ready-made list: longest, numbers, whitespace, partial, unreachable, special or bytes.",
 )
-@click.option("--sort", metavar="COLUMN", help="id, token, text, bytes, length, script, kind, rank or score.")
+@click.option(
+    "--sort", metavar="COLUMN", help="Sort by id, token, text, bytes, length, script, kind, rank or score."
+)
 @click.option("--descending", is_flag=True, help="Reverse the sort.")
 @click.option(
     "--limit", "-n", type=click.IntRange(0), help="Print this many rows. Default: 50 on a terminal, else all."
@@ -68,10 +73,6 @@ def command(
     **filters: object,
 ) -> None:
     """List, search or compare a vocabulary."""
-    from tokviz.analysis.vocabulary import Listing, compare_vocabularies, vocabulary
-    from tokviz.analysis.vocabulary.query import Query
-    from tokviz.views.vocabulary import terminal
-
     if regex is not None and search:
         raise TokvizError("Both --search and --regex were given. Give one of them.")
     if as_json and csv_path == "-":
@@ -83,7 +84,8 @@ def command(
         csv_path and card_id is not None
     ):
         raise TokvizError(
-            "--card and --compare stand alone: they take no search, filter or sort, and --card no --csv."
+            "--card and --compare cannot be combined with each other, or with a search, filter or sort. "
+            "--card also cannot be combined with --csv."
         )
     tokenizer = options.load(source)
     if compare is not None:
@@ -94,12 +96,10 @@ def command(
         card = vocabulary(tokenizer).card(card_id)
         output.print_json({"rows": [card.row.to_dict()], "card": card.to_dict()})
     else:
-        print(*terminal.card_lines(vocabulary(tokenizer).card(card_id)), sep="\n")
+        print(*card_lines(vocabulary(tokenizer).card(card_id)), sep="\n")
 
 
-def _span(text: str | None, option: str) -> "Span | None":
-    from tokviz.analysis.vocabulary.search import parse_spans
-
+def _span(text: str | None, option: str) -> Span | None:
     if text is None:
         return None
     spans = parse_spans(text[:100]) or []
@@ -109,11 +109,8 @@ def _span(text: str | None, option: str) -> "Span | None":
 
 
 def _print_rows(
-    listing: "Listing", only: str | None, limit: int | None, csv_path: str | None, as_json: bool
+    listing: Listing, only: str | None, limit: int | None, csv_path: str | None, as_json: bool
 ) -> None:
-    from tokviz.views.vocabulary.table import listing_csv
-    from tokviz.views.vocabulary.terminal import listing_lines
-
     if limit is None and sys.stdout.isatty() and not (as_json or csv_path):
         limit = _TERMINAL_ROWS
     shown, reasons = listing[:limit], listing.table.unreachable() if only == "unreachable" else {}
@@ -129,10 +126,7 @@ def _print_rows(
         print(*listing_lines(listing, shown, reasons), sep="\n")
 
 
-def _print_comparison(comparison: "VocabularyComparison", csv_path: str | None, as_json: bool) -> None:
-    from tokviz.views.vocabulary.overlap import id_map_csv
-    from tokviz.views.vocabulary.terminal import comparison_lines
-
+def _print_comparison(comparison: VocabularyComparison, csv_path: str | None, as_json: bool) -> None:
     if csv_path:
         _write(csv_path, id_map_csv(comparison))
     if as_json:

@@ -1,0 +1,81 @@
+"""A trace as terminal text."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator
+
+from rich.segment import Segment, Segments
+
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.engine.trace import Step, Trace
+from tokviz.errors import counted
+from tokviz.views.core.marks import visible
+from tokviz.views.core.terminal import (
+    BOLD,
+    DIM,
+    HUES,
+    NEWLINE,
+    Cell,
+    cell_text,
+    id_line,
+    literal,
+    text_line,
+    token_cells,
+    wrap_cells,
+)
+from tokviz.views.trace.round_trip import is_lossless
+
+_INDENT = "    "
+_PIECES_SHOWN = 120
+_CHARS_SHOWN = 600
+
+
+def trace_text(trace: Trace, *, width: int, readable: bool = False, whole: bool = False) -> Segments:
+    """Return each step with its pieces. A step that changed nothing takes one line."""
+    segments: list[Segment] = []
+    for number, step in enumerate(trace.steps, 1):
+        title = f"{number:>2}  {step.stage}" + (f": {visible(step.component)}" if step.component else "")
+        if step.changed or step.stage == "input" or number == len(trace.steps):
+            segments += [Segment(title, BOLD), NEWLINE]
+            segments += _step_body(trace.tokenizer, step, width - len(_INDENT), readable, whole)
+        else:
+            segments += [Segment(f"{title} (no change)", DIM), NEWLINE]
+    lossless = is_lossless(trace.sources, trace.decoded)
+    verdict = "gives the text back" if lossless else "does not give the text back"
+    if error := trace.steps[-1].error:
+        verdict = f"fails: {literal(error).removesuffix('.')}"
+    return Segments(
+        [
+            *segments,
+            NEWLINE,
+            Segment(f"{counted(len(trace.encoding), 'token')}; decoding {verdict}."),
+            NEWLINE,
+        ]
+    )
+
+
+def _step_body(
+    tokenizer: Tokenizer, step: Step, width: int, readable: bool, whole: bool
+) -> Iterator[Segment]:
+    for line in textwrap.wrap(literal(step.summary), max(width, 20)):
+        yield from (Segment(_INDENT + line, DIM), NEWLINE)
+    pieces = step.pieces[: None if whole else _PIECES_SHOWN]
+    texts = [
+        piece.text if whole or len(piece.text) <= _CHARS_SHOWN else piece.text[:_CHARS_SHOWN] + "…"
+        for piece in pieces
+    ]
+    if step.stage != "decoder" and pieces and all(piece.id is not None for piece in pieces):
+        words = [None if piece.word_id is None else (piece.sequence, piece.word_id) for piece in pieces]
+        cells = token_cells(
+            tokenizer, zip(texts, [piece.id or 0 for piece in pieces], words, strict=True), readable
+        )
+    else:
+        cells = (Cell(cell_text(text), hue) for text, hue in zip(texts, itertools.cycle(HUES)))
+    for row in wrap_cells(cells, width):
+        yield from (Segment(_INDENT), *text_line(row), NEWLINE)
+        if ids := id_line(row):
+            yield from (Segment(_INDENT + ids), NEWLINE)
+    if not pieces:
+        yield from (Segment(f"{_INDENT}(nothing)", DIM), NEWLINE)
+    elif hidden := len(step.pieces) - len(pieces):
+        yield from (Segment(f"{_INDENT}… and {hidden:,} more (--all shows them)", DIM), NEWLINE)
