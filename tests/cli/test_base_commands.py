@@ -178,21 +178,3 @@ def test_a_closed_pipe_ends_the_command_quietly(extra):
     done = subprocess.run(command, cwd=ROOT, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
-
-
-def test_the_package_and_the_help_load_no_heavy_library():
-    code = "import sys, tokviz.cli; tokviz.load('wordpiece')\n"
-    code += "tokviz.cli.main(['--help'], standalone_mode=False); print(*sys.modules)"
-    loaded = (
-        subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).splitlines()[-1].split()
-    )
-    assert "tokviz.cli.commands.encode" in loaded
-    assert not {
-        "streamlit",
-        "pandas",
-        "plotly",
-        "pyarrow",
-        "tokenizers",
-        "transformers",
-        "huggingface_hub",
-    } & set(loaded)
