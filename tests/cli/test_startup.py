@@ -20,7 +20,6 @@ def loaded_by(code):
     )
 
 
-@pytest.mark.subprocess
 @pytest.mark.parametrize(
     "code", ["import tokviz", "from tokviz.cli import main; main(['--help'], standalone_mode=False)"]
 )
@@ -30,7 +29,6 @@ def test_the_package_and_the_help_load_no_engine_and_no_large_library(code):
     assert not loaded & (LIBRARIES | LAYERS)
 
 
-@pytest.mark.subprocess
 def test_encoding_loads_no_analysis_and_no_optional_library():
     loaded = loaded_by("import tokviz; tokviz.load('wordpiece').encode('a')")
     assert "tokviz.engine" in loaded
