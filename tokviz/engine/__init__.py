@@ -1,1 +1,1 @@
-"""An interpreter of tokenizer.json that records its steps."""
+"""The engine: an interpreter of tokenizer pipelines that can record each step."""

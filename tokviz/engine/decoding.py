@@ -1,4 +1,4 @@
-"""Ids back to text."""
+"""Turns ids back into text."""
 
 from collections.abc import Iterable
 from operator import index
@@ -13,6 +13,7 @@ from tokviz.limits import max_pipeline_chars
 
 
 def checked_ids(ids: Iterable[int]) -> list[int]:
+    """Return the ids as a list of ints. Raise TokvizError for a value that cannot be an id."""
     try:
         numbers = list(map(index, ids))
     except TypeError:
@@ -31,14 +32,14 @@ def checked_ids(ids: Iterable[int]) -> list[int]:
 def decode(
     parts: PipelineParts, ids: list[int], *, skip_special_tokens: bool, observe: Observer = unobserved
 ) -> str:
-    """Ids that the tokenizer does not know are skipped, as in the library."""
+    """Run the decoders and return the text. Unknown ids are skipped, as in the library."""
     known = {id: token for id in set(ids) if (token := parts.id_to_token(id)) is not None}
     if skip_special_tokens:
         known = {
             id: token for id, token in known.items() if not parts.added.is_skipped_in_decoding(id, token)
         }
     if parts.model.reads_bytes:
-        known = {id: _as_letters(parts, id, token) for id, token in known.items()}
+        known = {id: _in_alphabet(parts, id, token) for id, token in known.items()}
     tokens = [known[id] for id in ids if id in known]
     if parts.model.reads_bytes:
         tokens = ByteLevel2(format="2.0", dialect=parts.dialect, keys=("decoder",)).decode(tokens)
@@ -58,7 +59,10 @@ def decode(
     return "".join(tokens)
 
 
-def _as_letters(parts: PipelineParts, id: int, added_form: str) -> str:
-    """Version 1.0 decodes a byte-level model whatever the decoder is, and prefers the model's entry."""
+def _in_alphabet(parts: PipelineParts, id: int, added_form: str) -> str:
+    """Return an id's token in byte-level characters, preferring the model's entry to an added token.
+
+    tokenizers 1.0 decodes a byte-level model in this way, whatever decoder the file names.
+    """
     token = parts.model.vocabulary.tokens.get(id)
     return to_alphabet(added_form.encode()) if token is None else all_in_alphabet(token)

@@ -27,7 +27,10 @@ _WINDOW_OVERHEAD = 40
 
 
 class Encoding(Displayable):
-    """The fields of the library's `Encoding`, with offsets in code points. Each is built on access."""
+    """The tokens of one input, with the fields of the library's `Encoding`.
+
+    Offsets count code points. Each list is built when it is first read.
+    """
 
     def __init__(
         self, run: TokenSequence, tokenizer: "Tokenizer", sources: tuple[str, ...], untruncated_length: int
@@ -69,7 +72,10 @@ class Encoding(Displayable):
 
     @cached_property
     def sequence_ids(self) -> list[int | None]:
-        """Without a post-processor a single text has no range, and the library then counts padding too."""
+        """For each token, 0 or 1 for the text that it came from, or None.
+
+        With no post-processor, the library gives 0 for every token of a single text, padding included.
+        """
         ranges = self._run.ranges
         ids: list[int | None] = [None] * len(self)
         for sequence in range(max(len(ranges), 1)):
@@ -79,12 +85,12 @@ class Encoding(Displayable):
 
     @property
     def overflow_count(self) -> int:
-        """`len(overflowing)`, without building the windows."""
+        """The number of overflow windows. Reading it does not build the windows."""
         return self._run.window_count
 
     @cached_property
     def overflowing(self) -> list["Encoding"]:
-        """The windows that truncation cut off."""
+        """The windows of tokens that truncation removed."""
         run, limit = self._run, max_overflow_tokens(self._untruncated_length)
         if run.window_count * (run.window_length + _WINDOW_OVERHEAD) > limit:
             raise LimitError(

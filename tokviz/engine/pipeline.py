@@ -1,4 +1,4 @@
-"""The one run of the stages that both `encode` and `trace` use."""
+"""Runs the stages in order. `encode` and `trace` both use this one run."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,17 +20,18 @@ from tokviz.engine.text.token_columns import TokenColumns, TokenSequence, join
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput
 
-#: Told of each step's result. A step without a component is named by a key of `recorder.PLAIN_STEPS`.
+#: Receives each step's result. A step that has no component is named by a key of `recorder.PLAIN_STEPS`.
 Observer = Callable[[Stage, Component | str, Pieces | list[TokenSequence] | list[str]], None]
 
 
 def unobserved(stage: Stage, component: Component | str, result: object) -> None:
+    """Do nothing. This is the observer of a run that nobody traces."""
     pass
 
 
 @contextmanager
 def errors_at(path: str) -> Iterator[None]:
-    """Make sure that an error names the place in the file that caused it."""
+    """Put `path`, a place in the file, in front of the message of any TokvizError."""
     try:
         yield
     except TokvizError as error:
@@ -40,7 +41,7 @@ def errors_at(path: str) -> Iterator[None]:
 
 
 def cut_into_words(parts: PipelineParts, sources: Sequence[str], observe: Observer = unobserved) -> Pieces:
-    """Every stage before the model."""
+    """Run every stage before the model, and return the words that the model will get."""
 
     def run(
         stage: Stage, components: Sequence[Normalizer | PieceNormalizer | PreTokenizer], pieces: Pieces
@@ -70,7 +71,7 @@ def cut_into_words(parts: PipelineParts, sources: Sequence[str], observe: Observ
 def run_pipeline(
     parts: PipelineParts, given: EncodeInput, observe: Observer = unobserved
 ) -> tuple[TokenSequence, int]:
-    """The finished tokens, and how many the model made."""
+    """Run every stage. Return the final tokens, and how many tokens the model made."""
     columns = tokenize(parts.model, cut_into_words(parts, given.sources, observe), given.sources)
     return post_process(parts, columns, given, observe), len(columns)
 
@@ -81,7 +82,7 @@ def post_process(
     given: EncodeInput,
     observe: Observer = unobserved,
 ) -> TokenSequence:
-    """Every stage after the model."""
+    """Run every stage after the model: truncation, the post-processors and padding."""
     runs, request = _runs(columns, given), Request(given.add_special_tokens, parts.id_to_token)
     observe("model", parts.model, runs)
     if parts.truncation:
@@ -103,7 +104,7 @@ def post_process(
 
 
 def _runs(columns: TokenColumns, given: EncodeInput) -> list[TokenSequence]:
-    """One run for each text. A pre-split text's word ids are the numbers of its words."""
+    """Return one token sequence for each text. A pre-split text's word ids are the indexes of its words."""
     if given.pair is None and isinstance(given.text, str):
         return [TokenSequence(columns)]
     runs = []

@@ -1,4 +1,4 @@
-"""Keeps what each step produced, with the words that explain it."""
+"""Records what each step of a run produced, to make a trace."""
 
 from tokviz.engine.config.component import Component
 from tokviz.engine.config.stages import LARGE_TABLES, Stage
@@ -14,22 +14,24 @@ PLAIN_STEPS = {
     "input": ("", "The text as it was given."),
     "added_tokens": (
         "added_tokens",
-        "Lifts added and special tokens out of the text, so that no later step can cut or change them.",
+        "Extracts added and special tokens from the text, so that no later step can split or change them.",
     ),
     "normalized_tokens": (
         "added_tokens",
-        "Lifts out the added tokens marked `normalized`, which are searched for in the normalized text.",
+        "Extracts the added tokens marked `normalized`, which are searched for in the normalized text.",
     ),
     "no_decoder": ("decoder", "The file has no decoder, so the tokens are joined with spaces."),
     "empty_decoder": ("decoder", "The decoder is an empty Sequence, so the tokens are joined as they are."),
     "byte_level": (
         "model.byte_level",
-        "Turns each byte-level letter back into its byte, and reads the bytes as UTF-8.",
+        "Turns each byte-level character back into its byte, and reads the bytes as UTF-8.",
     ),
 }
 
 
 class Recorder:
+    """An observer of the pipeline that collects a `Step` for each result."""
+
     def __init__(self, parts: PipelineParts) -> None:
         self._parts = parts
         self.steps: list[Step] = []
@@ -40,6 +42,7 @@ class Recorder:
         self._add(stage, component, StepOutput(_flat(stage, result)), None)
 
     def decoder_failed(self, error: TokvizError) -> None:
+        """Add a step with no result for the decoder that raised `error`."""
         done = sum(step.stage == "decoder" for step in self.steps)
         self._add("decoder", self._parts.decoders[done], StepOutput([]), str(error))
 
@@ -66,6 +69,7 @@ class Recorder:
 def _flat(
     stage: Stage, result: Pieces | list[TokenSequence] | list[str]
 ) -> Pieces | TokenColumns | list[str]:
+    """Return a step's result as one list, joining the token sequences of a pair."""
     if isinstance(result, Pieces):
         return result
     if stage == "decoder":
@@ -74,6 +78,7 @@ def _flat(
 
 
 def _abridged(config: dict[str, object]) -> dict[str, object]:
+    """Return a component's JSON with each large table replaced by its size."""
     return {
         key: f"… {len(value):,} {LARGE_TABLES[key]}"
         if key in LARGE_TABLES and isinstance(value, str | list | dict)

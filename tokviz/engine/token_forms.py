@@ -1,4 +1,4 @@
-"""What a stored token stands for: `Ġthe` and `▁the` are both " the", and `##ing` continues a word."""
+"""Says what a stored token means: `Ġthe` and `▁the` are both " the", and `##ing` continues a word."""
 
 from dataclasses import dataclass
 
@@ -11,26 +11,28 @@ _METASPACES = (pre_tokenizers.Metaspace, piece_normalizers.Metaspace, decoders.M
 
 @dataclass(frozen=True)
 class TokenMeaning:
-    #: The text in UTF-8, without prefix or suffix. A byte-level token may hold part of a character.
+    """The text that one stored token represents."""
+
+    #: The text in UTF-8, without prefix or suffix. A byte-level token may be only part of a character.
     data: bytes
-    #: It carries the continuation prefix.
+    #: The token has the continuation prefix.
     continues: bool = False
-    #: It is a byte token such as `<0xE6>`.
+    #: The token is a byte token such as `<0xE6>`.
     is_byte: bool = False
-    #: It carries the end-of-word suffix.
+    #: The token has the end-of-word suffix.
     ends_word: bool = False
 
 
 @dataclass(frozen=True)
 class TokenConventions:
-    """The conventions of one tokenizer's vocabulary."""
+    """How one tokenizer's vocabulary writes spaces, bytes and parts of words."""
 
     byte_level: bool
     byte_tokens: bool
     space_marker: str
     prefix: str
     suffix: str
-    #: Added tokens, which stand for themselves.
+    #: The added tokens, which mean exactly their own text.
     literal: frozenset[str]
 
     @classmethod
@@ -48,6 +50,7 @@ class TokenConventions:
         )
 
     def read(self, token: str) -> TokenMeaning:
+        """Return what a token in stored form means."""
         if self.byte_tokens and (byte := decoders.byte_of_token(token)) is not None:
             return TokenMeaning(bytes([byte]), is_byte=True)
         if token in self.literal:
@@ -63,6 +66,7 @@ class TokenConventions:
 
 
 def _space_marker(parts: PipelineParts) -> str:
+    """Return the character that represents a space in the vocabulary, such as `▁`, or "" if none does."""
     for component in parts.components:
         if isinstance(component, _METASPACES):
             return component.replacement

@@ -1,4 +1,4 @@
-"""The Tokenizer: an immutable tokenizer.json that can encode, decode, trace and be edited."""
+"""The `Tokenizer` class and `load`: the engine's public face."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -34,6 +34,7 @@ def load(source: Source, *, progress: Callable[[int, int | None], None] | None =
 
 
 def as_tokenizer(given: "Tokenizer | Source") -> "Tokenizer":
+    """Return `given` if it is a tokenizer. Otherwise load it as a source."""
     return given if isinstance(given, Tokenizer) else load(given)
 
 
@@ -51,6 +52,7 @@ class Tokenizer:
 
     @property
     def config(self) -> Json:
+        """The parsed file, with any edits. It is read-only."""
         return self.parts.config
 
     @property
@@ -79,11 +81,12 @@ class Tokenizer:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """What was skipped when the file was read, and where tokviz does not do as the file says."""
+        """Sentences on what was skipped in reading the file, and on options that tokviz does not apply."""
         return (*self._file_notices, *self.model.notices)
 
     @cached_property
     def spelling(self) -> TokenConventions:
+        """The conventions of the vocabulary, which tell what text a stored token means."""
         return TokenConventions.of(self.parts)
 
     @property
@@ -120,10 +123,11 @@ class Tokenizer:
         return self._encode(EncodeInput(text, pair, add_special_tokens), unobserved)
 
     def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = True) -> str:
+        """Return the text of the ids. Unknown ids are skipped, as in the library."""
         return decode(self.parts, checked_ids(ids), skip_special_tokens=skip_special_tokens)
 
     def trace(self, text: Text, pair: Text | None = None, *, add_special_tokens: bool = True) -> Trace:
-        """Encode as `encode` does, decode again, and keep the result of every step."""
+        """Encode the text, decode the ids again, and return the result of every step."""
         given, recorder = EncodeInput(text, pair, add_special_tokens), Recorder(self.parts)
         encoding = self._encode(given, recorder.observe)
         try:
@@ -133,7 +137,10 @@ class Tokenizer:
         return Trace(self, given.sources, encoding, tuple(recorder.steps))
 
     def explain(self, piece: Piece | str) -> Explanation:
-        """How the model cuts one word: a word or a token of a trace, or a text in stored form (`Ġthe`)."""
+        """Explain how the model splits one word.
+
+        Give a word or a token of a trace, or a text in stored form, such as `Ġthe`.
+        """
         word = find_word(self.parts, piece)
         if isinstance(word, str):
             return Explanation.of(self, word)
@@ -141,9 +148,9 @@ class Tokenizer:
         return Untouched(self, word.text, word.id, inserted=word.sequence is None)
 
     def edit(self, path: str, value: object) -> "Tokenizer":
-        """A new tokenizer with one JSON value changed. It shares this one's vocabulary and merges.
+        """Return a new tokenizer with one JSON value changed. It shares the vocabulary and the merges.
 
-        None switches a stage off, and removes a member from a list.
+        The value None turns a stage off, or removes a member from a list.
         """
         keys = parse_path(path)
         config = with_value(self.config, keys, value)
@@ -156,18 +163,18 @@ class Tokenizer:
         return edited
 
     def with_config(self, config: Json) -> "Tokenizer":
-        """Several edits at once. JSON objects that `config` shares with this one are not read again."""
+        """Return a tokenizer for a changed config. Stages that `config` shares with ours are reused."""
         return self.variant(read_parts(config, self.parts))
 
     def with_parts(self, **parts: Any) -> "Tokenizer":
-        """A variant that no file can describe, for replaying what other implementations do.
+        """Return a tokenizer with some fields of `PipelineParts` replaced, such as `model`.
 
-        The keywords are fields of `PipelineParts`, such as `model` and `added`.
+        The result imitates another implementation. No file describes it, so its `to_json` raises an error.
         """
         return self.variant(replace(self.parts, **parts))
 
     def variant(self, parts: PipelineParts) -> "Tokenizer":
-        """A tokenizer of the same name with these parts."""
+        """Return a tokenizer with the same name that runs these parts."""
         return self._copy(parts, self.name)
 
     def renamed(self, name: str) -> "Tokenizer":
@@ -186,7 +193,10 @@ class Tokenizer:
         return copy
 
     def _check_is_read(self, keys: Keys) -> None:
-        """The library ignores a misspelt option, but an edit that does nothing would mislead."""
+        """Raise an error if no component reads the option at `keys`.
+
+        The library ignores a misspelt option, but an edit that does nothing would mislead the user.
+        """
         owner = next((c for c in self.parts.components if c.keys == keys[:-1]), None)
         parent = value_at(self.config, keys[:-1])
         if owner:

@@ -1,4 +1,4 @@
-"""The record of one encoding: what each step produced."""
+"""A trace: the record of what each step of one encoding produced."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,22 +20,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Piece:
+    """One item of a step's result: a span of text before the model, and a token after it."""
+
     text: str
-    #: Code points of the source text. What comes from no text has (0, 0), and None as its `sequence`.
+    #: The span in the source text, in code points. A piece that comes from no text has (0, 0).
     span: tuple[int, int]
-    #: Which of the trace's `sources` that is: the text of a pair, or the pre-split word.
+    #: The index of that text in the trace's `sources`, or None for a piece that comes from no text.
     sequence: int | None
     #: None until the piece is a token.
     id: int | None = None
     word_id: int | None = None
     #: Before the model: the source position of each character of `text`.
     positions: Ints | None = field(default=None, compare=False, repr=False)
-    #: For a token: its list and its place there, by which `Tokenizer.explain` finds its word.
+    #: For a token: its step's output and its index there. `Tokenizer.explain` finds the word from these.
     origin: "tuple[StepOutput, int] | None" = field(default=None, compare=False, repr=False)
 
 
 class StepOutput(Sequence[Piece]):
-    """A step's pieces, held in arrays (-1 for none). A `Piece` is made when it is asked for."""
+    """A step's pieces, stored as arrays in which -1 means none. A `Piece` is built when it is read."""
 
     def __init__(self, state: Pieces | TokenColumns | list[str]) -> None:
         self.state = state
@@ -96,11 +98,14 @@ class StepOutput(Sequence[Piece]):
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """What one component did to the text or to the tokens."""
+
     stage: Stage
     #: The component's JSON `type`; None for a step that has none.
     component: str | None
-    #: Its place in the file, as `Tokenizer.edit` takes it, and its JSON without the large tables.
+    #: The component's place in the file, as `Tokenizer.edit` takes it.
     path: str
+    #: The component's JSON, without the large tables.
     config: object = field(repr=False)
     summary: str = field(repr=False)
     pieces: StepOutput = field(repr=False)
@@ -110,6 +115,7 @@ class Step:
 
     @cached_property
     def changed(self) -> bool:
+        """Whether the step's result differs from the result of the step before it."""
         old, new = self.before, self.pieces
         if old is None:
             return False
@@ -119,7 +125,7 @@ class Step:
             return not np.array_equal(old.state.numbers, new.state.numbers)
         if self.stage == "decoder":
             return not np.array_equal(old.texts, new.texts)
-        # An empty piece only waits to be dropped, which is no change.
+        # Empty pieces are dropped later anyway, so removing one does not count as a change.
         was, now = old.texts != "", new.texts != ""
         return not (
             np.array_equal(old.texts[was], new.texts[now]) and np.array_equal(old.ids[was], new.ids[now])
@@ -128,6 +134,8 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Trace(Displayable):
+    """An encoding, and every step that led to it."""
+
     tokenizer: "Tokenizer" = field(repr=False)
     #: The text, both texts of a pair, or every pre-split word.
     sources: tuple[str, ...] = field(repr=False)

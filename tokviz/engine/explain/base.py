@@ -1,4 +1,4 @@
-"""What every explanation has."""
+"""The base class of all explanations, and their registry."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Explanation(Displayable):
-    """One word in stored form, its `tokens` and `ids`, and the `decisions` that led to them."""
+    """How the model split one `word`, given in stored form: its `tokens` and `ids`, and the `decisions`."""
 
     def __init__(self, tokenizer: "Tokenizer", word: str, subwords: Subwords | None = None) -> None:
         self.tokenizer, self.word = tokenizer, word
@@ -38,12 +38,12 @@ class Explanation(Displayable):
 
     @property
     def notes(self) -> list[str]:
-        """The model's options and fallbacks, where they acted."""
+        """A sentence for each option or fallback of the model that affected this word."""
         return []
 
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
-        """Where each token lies in `word`."""
+        """The span of each token in `word`."""
         return char_spans(self.word, self._subwords) if self.ids else []
 
     def __repr__(self) -> str:
@@ -65,7 +65,7 @@ def explains(model: type[Model]) -> Callable[[type[E]], type[E]]:
 
 
 class Untouched(Explanation):
-    """A token that the model never saw: an added token, or one that was `inserted` after the model."""
+    """Explains a token that the model never saw: an added token, or one `inserted` after the model."""
 
     def __init__(self, tokenizer: "Tokenizer", word: str, id: int, *, inserted: bool) -> None:
         super().__init__(tokenizer, word, ((id,), (len(word.encode()),), (word,)))
@@ -74,12 +74,12 @@ class Untouched(Explanation):
     @property
     def summary(self) -> str:
         if self.inserted:
-            return "It comes from no text: the post-processor or the padding put it in, after the model."
-        return "It is an added token: it was lifted out of the text whole, and the model never saw it."
+            return "This token comes from no text. The post-processor or the padding inserted it."
+        return "This is an added token. It was extracted from the text, so the model never saw it."
 
 
 def listed(texts: Sequence[str], most: int = 5) -> str:
-    """`"a", "b" and 2 more`, naming each text once."""
+    """Return a short list of the distinct texts for a message, such as `"a", "b" and 2 more`."""
     unique = list(dict.fromkeys(texts))
     more = f" and {len(unique) - most:,} more" if len(unique) > most else ""
     return ", ".join(quote(text, width=30) for text in unique[:most]) + more

@@ -1,4 +1,4 @@
-"""BPE: the starting symbols, and each merge with the candidates that it beat."""
+"""Explains BPE: the starting symbols, and each merge with the candidates that lost to it."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from tokviz.errors import counted
 
 @dataclass(frozen=True)
 class Candidate:
-    """Two neighbours that the list of merges has, at `rank`. Together they are the token `id`."""
+    """Two neighbouring symbols that are in the list of merges at `rank`. They merge into the token `id`."""
 
     left: str
     right: str
@@ -36,12 +36,12 @@ class Merge(Candidate):
 
     @property
     def rivals(self) -> list[Candidate]:
-        """The other candidates of that moment, lowest rank first."""
+        """The other candidates at that step, lowest rank first."""
         return [other for other in self.run.candidates(self.step) if other.place != self.place]
 
 
 class MergeRun:
-    """The model's merging of some starting symbols, given by their ids."""
+    """Every merge that the model makes on some starting symbols, which are given by their ids."""
 
     def __init__(self, model: BPE, ids: Sequence[int]) -> None:
         self.model, self.ids = model, ids
@@ -50,7 +50,7 @@ class MergeRun:
         self.merges = tuple(Merge(*self._pair(*event), step, self) for step, event in enumerate(log))
 
     def standing(self, step: int) -> dict[int, int]:
-        """The ids after `step` merges, by the starting symbol at which each begins."""
+        """Return the ids after `step` merges, keyed by the starting symbol at which each begins."""
         standing = dict(enumerate(self.ids))
         for merge in self.merges[:step]:
             standing[merge.place] = merge.id
@@ -58,7 +58,7 @@ class MergeRun:
         return standing
 
     def candidates(self, step: int) -> list[Candidate]:
-        """Every pair that could merge after `step` merges, in the order of preference."""
+        """Return every pair that could merge after `step` merges, the winner first."""
         pairs = pairwise(self.standing(step).items())
         ranked = ((self.model.table.rank(left, right), a, b) for (a, left), (b, right) in pairs)
         events = sorted((rank, a, b) for rank, a, b in ranked if rank is not None)
@@ -71,6 +71,8 @@ class MergeRun:
 
 @explains(BPE)
 class BpeExplanation(Explanation):
+    """The merges that BPE made in one word."""
+
     @property
     def model(self) -> BPE:
         assert isinstance(self.tokenizer.model, BPE)
@@ -98,12 +100,12 @@ class BpeExplanation(Explanation):
 
     @cached_property
     def symbol_bytes(self) -> list[int]:
-        """The UTF-8 byte of the word at which each starting symbol begins, and the end of the last."""
+        """The byte of the word at which each starting symbol begins, and then the end of the last symbol."""
         return [0, *accumulate(self._start[1])]
 
     @cached_property
     def bounds(self) -> list[int]:
-        """The starting symbol at which each token begins, and the end of the last."""
+        """The starting symbol at which each token begins, and then the number of symbols."""
         return [bisect_left(self.symbol_bytes, byte) for byte in [0, *accumulate(self._subwords[1])]]
 
     @cached_property
@@ -112,7 +114,10 @@ class BpeExplanation(Explanation):
         return self.excerpt(0, len(self.ids)).merges
 
     def excerpt(self, first: int, stop: int) -> MergeRun:
-        """The merges that make tokens [first, stop). None crosses a token's edge, so their order holds."""
+        """Return the merges that make the tokens from `first` up to `stop`.
+
+        No merge crosses a token's edge, so the merges have the same order as in the whole word.
+        """
         return MergeRun(self.model, self.symbol_ids[self.bounds[first] : self.bounds[stop]])
 
     @property
@@ -139,14 +144,14 @@ class BpeExplanation(Explanation):
         model = self.model
         log: list[CharEvent] = []
         if self.word:
-            # What becomes of a character depends on it alone, and on whether it is first or last.
+            # A character's outcome depends only on that character, and on whether it is first or last.
             inner = "".join(dict.fromkeys(self.word[1:-1]))
             model.symbols(self.word[0] + inner + self.word[1:][-1:], log)
         fused = ", and fuse_unk joins neighbouring ones" if model.fuse_unk else ""
         for outcome, fate in (
-            ("bytes", "byte fallback spells each in UTF-8 bytes"),
+            ("bytes", "byte fallback writes each as UTF-8 bytes"),
             ("unknown", f"each starts as the unknown token{fused}"),
-            ("dropped", "with no unknown token, each is dropped and its neighbours meet"),
+            ("dropped", "with no unknown token, each is dropped and its neighbours become a pair"),
         ):
             if forms := [form for _, form, found in log if found == outcome]:
                 yield f"Not in the vocabulary: {listed(forms)}; {fate}."

@@ -1,4 +1,4 @@
-"""Unigram: the lattice, the best path through it, and the paths that lost."""
+"""Explains Unigram: the lattice, the best path through it, and the paths that lost."""
 
 import math
 from bisect import bisect_left
@@ -15,7 +15,7 @@ from tokviz.errors import counted
 
 @dataclass(frozen=True)
 class Edge:
-    """`word[start:end]` as one token. `id` is None for a character that the vocabulary lacks."""
+    """One possible token, `word[start:end]`. `id` is None for a character that the vocabulary lacks."""
 
     start: int
     end: int
@@ -26,7 +26,7 @@ class Edge:
 
 @dataclass(frozen=True)
 class Path:
-    """One way to cut a word. `probability` is its share of exp(score) among all the ways."""
+    """One way to split a word. `probability` is its share of exp(score) among all the ways."""
 
     edges: tuple[Edge, ...]
     score: float
@@ -49,7 +49,7 @@ class Lattice:
 
     @cached_property
     def _log_total(self) -> float:
-        """The forward algorithm: the log of the sum of exp(score) over all paths."""
+        """The log of the sum of exp(score) over all paths, computed by the forward algorithm."""
         totals = {self.start: 0.0}
         for edge in self.edges:
             if edge.start in totals:
@@ -71,6 +71,7 @@ class Lattice:
         return Path(tuple(edges), score, math.exp(min(0.0, score - self._log_total)))
 
     def best_paths(self, count: int) -> list[Path]:
+        """Return the `count` paths with the highest scores, the best first."""
         arriving: dict[int, list[_Partial]] = {self.start: [(0.0, None, None)]}
 
         def best_at(position: int) -> list[_Partial]:
@@ -83,7 +84,7 @@ class Lattice:
         return [self.path(_unwound(partial)) for partial in best_at(self.end)]
 
     def runners_up(self, best: Sequence[Edge], count: int) -> list[Path]:
-        """The model, not this search, settles a tie for first place: so its `best` path is given."""
+        """Return the best paths other than `best`. The caller gives `best`, since the model decides a tie."""
         return [path for path in self.best_paths(count + 1) if path.edges != tuple(best)][:count]
 
 
@@ -97,6 +98,8 @@ def _unwound(partial: _Partial | None) -> list[Edge]:
 
 @explains(Unigram)
 class UnigramExplanation(Explanation):
+    """The paths that Unigram considered for one word."""
+
     @property
     def model(self) -> Unigram:
         assert isinstance(self.tokenizer.model, Unigram)
@@ -113,14 +116,14 @@ class UnigramExplanation(Explanation):
         return self._run[0]
 
     def between(self, start: int, end: int) -> Lattice:
-        """The part of the lattice between two of the `cuts`."""
+        """Return the part of the lattice between two of the positions in `cuts`."""
         log = self._run[1]
         first, stop = (bisect_left(log, position, key=itemgetter(0)) for position in (start, end))
         edges = [Edge(a, b, self.word[a:b], id, score) for a, b, id, score in log[first:stop] if b <= end]
         return Lattice(edges, start, end)
 
     def chosen(self, lattice: Lattice) -> tuple[Edge, ...]:
-        """The edges of `lattice` that are on the model's best path."""
+        """Return the edges of `lattice` that are on the model's best path."""
         cuts = self.cuts
         return tuple(
             edge
@@ -134,7 +137,7 @@ class UnigramExplanation(Explanation):
 
     @cached_property
     def decisions(self) -> tuple[Edge, ...]:
-        """The best path, before unknown characters are fused or spelt in bytes."""
+        """The edges of the best path, before unknown characters are joined or turned into bytes."""
         return self.chosen(self.lattice)
 
     @property
@@ -146,7 +149,7 @@ class UnigramExplanation(Explanation):
 
     @property
     def summary(self) -> str:
-        return f"The path whose scores add up highest gives {counted(len(self.ids), 'token')}."
+        return f"The path with the highest total score gives {counted(len(self.ids), 'token')}."
 
     @cached_property
     def notes(self) -> list[str]:
@@ -154,8 +157,10 @@ class UnigramExplanation(Explanation):
         missing = [text for text in self._parts() if text not in ids]
         if not missing:
             return []
-        spelt = self.model.byte_fallback and self.model.unk_id not in self.ids
-        fate = "byte fallback then spells it in UTF-8 bytes" if spelt else "a run becomes one unknown token"
+        as_bytes = self.model.byte_fallback and self.model.unk_id not in self.ids
+        fate = (
+            "byte fallback then writes it as UTF-8 bytes" if as_bytes else "a run becomes one unknown token"
+        )
         return [
             f"Not in the vocabulary: {listed(missing)}. Such a character scores "
             f"{unigram.UNKNOWN_PENALTY:g} below the lowest entry, and {fate}."

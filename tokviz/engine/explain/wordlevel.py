@@ -1,4 +1,4 @@
-"""WordLevel: one lookup, and what comes nearest on a miss."""
+"""Explains WordLevel: the one lookup, and the most similar entries if it fails."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ _COMPARED_CHARS = 200
 
 @dataclass(frozen=True)
 class Neighbour:
-    """A vocabulary entry that is `distance` inserted, deleted or replaced characters away."""
+    """A vocabulary entry that differs from a word by `distance` inserted, deleted or replaced characters."""
 
     token: str
     id: int
@@ -20,7 +20,7 @@ class Neighbour:
 
 
 def nearest_entries(vocabulary: Vocabulary, word: str, count: int = 6) -> list[Neighbour]:
-    """The entries most like `word`, ignoring case. One that has nothing in common with it is left out."""
+    """Return the entries most like `word`, ignoring case. Entries with nothing in common are left out."""
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import extract
 
@@ -34,6 +34,8 @@ def nearest_entries(vocabulary: Vocabulary, word: str, count: int = 6) -> list[N
 
 @explains(WordLevel)
 class WordLevelExplanation(Explanation):
+    """The lookup that WordLevel made for one word."""
+
     @property
     def found(self) -> bool:
         return self.word in self.tokenizer.model.vocabulary.ids
@@ -46,11 +48,11 @@ class WordLevelExplanation(Explanation):
 
     @cached_property
     def nearest(self) -> list[Neighbour]:
-        """On a miss, the vocabulary entries that are most like the word."""
+        """The vocabulary entries that are most like the word, if the word was not found."""
         return [] if self.found else nearest_entries(self.tokenizer.model.vocabulary, self.word)
 
     @property
     def summary(self) -> str:
         if self.found:
             return "The word is in the vocabulary, so one lookup gives its id."
-        return "The word is not in the vocabulary. WordLevel never cuts a word, so all of it becomes unknown."
+        return "The word is not in the vocabulary. WordLevel never splits a word, so it becomes unknown."

@@ -1,4 +1,4 @@
-"""WordPiece: every lookup of the longest-match search."""
+"""Explains WordPiece: every lookup of the longest-match search."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from tokviz.errors import counted, quote
 
 @dataclass(frozen=True)
 class Attempt:
-    """`word[start:end]` was looked up as `token`. `id` is None if the vocabulary lacks it."""
+    """One lookup of `word[start:end]` in the form `token`. `id` is None if the vocabulary lacks it."""
 
     start: int
     end: int
@@ -21,6 +21,8 @@ class Attempt:
 
 @explains(WordPiece)
 class WordPieceExplanation(Explanation):
+    """The lookups that WordPiece made for one word."""
+
     @property
     def model(self) -> WordPiece:
         assert isinstance(self.tokenizer.model, WordPiece)
@@ -35,7 +37,7 @@ class WordPieceExplanation(Explanation):
 
     @cached_property
     def decisions(self) -> tuple[Attempt, ...]:
-        """In a long word, prefixes that are longer than any entry that could match are not tried."""
+        """Every lookup, in order. In a long word, prefixes that are too long to match are not tried."""
         return tuple(Attempt(*lookup) for lookup in self.lookups)
 
     @cached_property

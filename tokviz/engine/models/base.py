@@ -1,4 +1,4 @@
-"""What the models share: a vocabulary that variants reuse, and a cache of words that they do not."""
+"""The base class of the models, their registry, and the cache of tokenized words."""
 
 import threading
 import weakref
@@ -26,7 +26,10 @@ _BYTES_A_WORD, _BYTES_A_TOKEN = 300, 25
 
 
 class WordCache(dict[str, Subwords]):
-    """One model's words. A small file's can outweigh it a thousand times, so all models share one bound."""
+    """The tokens of the words that one model has seen.
+
+    A cache can be a thousand times larger than a small file, so all the caches share one memory limit.
+    """
 
     _filled: ClassVar[weakref.WeakValueDictionary[int, "WordCache"]] = weakref.WeakValueDictionary()
     _added_bytes = 0
@@ -56,10 +59,11 @@ class Model(Component):
     #: `vocab` is a list in the order of the ids, not a `{token: id}` object.
     lists_vocab: ClassVar[bool] = False
 
-    #: Too large for pydantic to copy and check on every edit: see `table_errors`.
+    #: The vocabulary is too large for pydantic to check on every edit, so `table_errors` checks it.
     vocab: Any
 
     def tokenize(self, word: str) -> Subwords:
+        """Return the tokens of one word, which is not empty."""
         raise NotImplementedError
 
     @property
@@ -68,7 +72,7 @@ class Model(Component):
 
     @property
     def reads_bytes(self) -> bool:
-        """Whether the model itself spells its words in the byte-level alphabet (format 2.0)."""
+        """Whether the model itself rewrites each word in byte-level characters (format 2.0)."""
         return False
 
     @property
@@ -100,11 +104,12 @@ class Model(Component):
         return Vocabulary(self.vocab)
 
     def share_tables(self, previous: "Model") -> None:
+        """Reuse the tables that `previous` built, if they come from the same JSON objects."""
         if previous.vocab is self.vocab and isinstance(self.vocab, list) == self.lists_vocab:
             self.__dict__["vocabulary"] = previous.vocabulary
 
     def table_errors(self) -> Iterator[FieldError]:
-        """Faults in the vocabulary and the merges, unless they are shared and so known to be sound."""
+        """Yield the errors in the vocabulary and the merges. Shared tables are already known to be valid."""
         if "vocabulary" not in self.__dict__:
             yield from id_errors(self.vocab)
 
@@ -113,7 +118,7 @@ class Model(Component):
         return WordCache()
 
     def tokenize_all(self, words: list[str]) -> list[Subwords]:
-        """Tokenize distinct words, remembering short ones for the next keystroke."""
+        """Return the tokens of each distinct word. Short words are cached for the next keystroke."""
         cache = self.word_cache
         known = list(map(cache.get, words))
         new = self._tokenize_new([word for word, result in zip(words, known, strict=True) if result is None])
@@ -126,6 +131,7 @@ class Model(Component):
         return dict(zip(words, map(self.tokenize, words), strict=True))
 
     def _unknown(self, unk_token: str, text: str) -> int:
+        """Return the unknown token's id for `text`. Raise an error if the vocabulary lacks that token."""
         if unk_token not in self.vocabulary.ids:
             need = f"{quote(text, width=30)} needs the unknown token"
             raise self.encode_error(

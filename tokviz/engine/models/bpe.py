@@ -1,4 +1,7 @@
-"""Byte-pair encoding: merge neighbours, the lowest rank first."""
+"""Byte-pair encoding (BPE). `tokenize` splits a word into `symbols`, and then calls `merge` on them.
+
+The merge loops themselves are in merges.py.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,8 +18,8 @@ from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, all_in_alphabet,
 from tokviz.errors import quote
 from tokviz.formats.json.schema import FieldError
 
-#: How a character started: its place in the word, the form that was looked up, and "token", "bytes",
-#: "unknown" or "dropped".
+#: What became of a character: its index in the word, the form that was looked up, and the outcome, which
+#: is "token", "bytes", "unknown" or "dropped".
 CharEvent = tuple[int, str, str]
 
 _LONG_WORD = 48
@@ -24,8 +27,8 @@ _LONG_WORD = 48
 
 @MODELS.add
 class BPE(Model):
-    """Starts from single characters, and keeps merging the neighbouring pair that stands earliest in the
-    list of merges.
+    """Starts from single characters, and repeatedly merges the neighbouring pair that comes first in the list
+    of merges.
     """
 
     defaults_2: ClassVar = {"fuse_unk": False, "byte_fallback": False, "ignore_merges": False}
@@ -124,6 +127,7 @@ class BPE(Model):
 
     @cached_property
     def _fallback_ids(self) -> list[int | None]:
+        """The id of each byte's token for byte fallback, or None where it has none."""
         if not self.byte_fallback or self.reads_bytes:
             return [None] * 256
         ids = self.vocabulary.byte_ids
@@ -135,7 +139,7 @@ class BPE(Model):
 
     @cached_property
     def _ids_by_bytes(self) -> dict[str, int]:
-        """Version 1.0 looks byte-level entries up by their bytes, and so finds a plain " " as `Ġ`."""
+        """The vocabulary as tokenizers 1.0 searches a byte-level model: an entry " " is also found as `Ġ`."""
         ids = self.vocabulary.ids
         if not self.reads_bytes:
             return ids
@@ -143,7 +147,7 @@ class BPE(Model):
         return foreign | ids if foreign else ids
 
     def whole_word_id(self, word: str) -> int | None:
-        """The word's id if it is taken whole, without merging: the work of `ignore_merges`."""
+        """Return the word's id if the model takes it whole, as `ignore_merges` does, or else None."""
         if self.looks_up_whole_words:
             return self._ids_by_bytes.get(word)
         if self.reads_bytes and len(word) == 1 and not self.end_of_word_suffix and word not in self.vocab:
@@ -155,6 +159,7 @@ class BPE(Model):
             return (id,), (len(word.encode()),), (word,)
         if len(word) <= _LONG_WORD or self.has_affixes:
             return self.merge(*self.symbols(word))
+        # A long word is faster to merge in independent parts, and equal parts are merged only once.
         unique, places = distinct(
             self.table.independent_parts(word, all_bytes=None not in self._fallback_ids)
         )
@@ -166,7 +171,7 @@ class BPE(Model):
         return ids, sizes, tokens
 
     def symbols(self, word: str, log: list[CharEvent] | None = None) -> tuple[list[int], list[int]]:
-        """The ids that merging starts from, and their sizes in bytes."""
+        """Return the ids that merging starts from, and the size of each in bytes."""
         forms: Any = word
         ids = self.vocabulary.ids
         if self.has_affixes:
@@ -182,6 +187,10 @@ class BPE(Model):
     def _cover_unknowns(
         self, forms: list[str], found: list[int | None], sizes: list[int], log: list[CharEvent]
     ) -> tuple[list[int], list[int]]:
+        """Return the starting symbols of a word that has characters outside the vocabulary.
+
+        Each such character becomes byte tokens or the unknown token, or is dropped.
+        """
         symbols: list[tuple[int, int]] = []
         # An unknown token waits here, because `fuse_unk` may still extend it.
         waiting: list[tuple[int, int]] = []
@@ -209,7 +218,10 @@ class BPE(Model):
         return [id for id, _ in symbols], [size for _, size in symbols]
 
     def merge(self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None = None) -> Subwords:
-        """Merge until no neighbours have a rank; of equal ranks the leftmost first. Uses up its lists."""
+        """Merge the symbols until no neighbouring pair has a rank, and return the tokens.
+
+        The lowest rank merges first, and the leftmost pair wins a tie. This method changes `ids` and `sizes`.
+        """
         table = self.table
         ids, sizes = (table.merge_by_scanning if len(ids) <= _LONG_WORD else table.merge_by_heap)(
             ids, sizes, log

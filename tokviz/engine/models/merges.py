@@ -1,4 +1,9 @@
-"""BPE's merge table."""
+"""BPE's merge table, and the loops that merge symbols.
+
+Both loops do the same thing: find the neighbouring pair with the lowest rank, replace it by its merged token,
+and repeat until no pair has a rank. With the merges `l o` and `lo w`, the symbols `l o w` become `lo w`, and
+then `low`.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -16,7 +21,7 @@ from tokviz.errors import quote
 from tokviz.formats.json.frozen import FrozenList
 from tokviz.formats.json.schema import FieldError, Format, type_error
 
-#: A merge as it happened: its rank, and the places among the starting symbols at which its sides begin.
+#: One merge that happened: its rank, and the indexes of the starting symbols at which its two sides begin.
 MergeEvent = tuple[int, int, int]
 
 _KEYS = ("model", "merges")
@@ -24,10 +29,10 @@ _NO_RANK = 2**29
 
 
 class MergeTable:
-    """`lefts[rank]` and `rights[rank]` merge into the token with id `results[rank]`."""
+    """The merges by rank: `lefts[rank]` and `rights[rank]` merge into the id `results[rank]`."""
 
     def __init__(self, merges: list[Any], vocabulary: Vocabulary, prefix: str, format: Format) -> None:
-        """Raises ValueError or KeyError for a table with faults; `merge_errors` then names them."""
+        """Build the table. Invalid merges raise ValueError or KeyError, and `merge_errors` describes them."""
         self.vocabulary = vocabulary
         self.lefts, self.rights = _sides(merges, format)
         find = vocabulary.ids.__getitem__
@@ -35,7 +40,7 @@ class MergeTable:
         self.results: list[int] = list(map(find, map(add, self.lefts, tails)))
         left_ids, right_ids = (ints(map(find, side)).astype(np.uint64) for side in (self.lefts, self.rights))
         pairs = (left_ids << np.uint64(32) | right_ids).tolist()
-        #: `left id << 32 | right id` to rank. Of two equal merges the later counts, as in the library.
+        #: The rank of each pair, by `left id << 32 | right id`. A repeated merge has its later rank.
         self.ranks: dict[int, int] = dict(zip(pairs, range(len(pairs)), strict=True))
 
     def rank(self, left_id: int, right_id: int) -> int | None:
@@ -44,7 +49,7 @@ class MergeTable:
     def merge_by_scanning(
         self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None
     ) -> tuple[list[int], list[int]]:
-        """Look for the lowest rank again after each merge: quadratic, but quickest for a short word."""
+        """Merge by searching all pairs again after each merge. This is the fastest way for a short word."""
         rank_of, results = self.ranks.get, self.results
         ranks = [rank_of(left << 32 | right, _NO_RANK) for left, right in pairwise(ids)]
         places = list(range(len(ids))) if log is not None else []
@@ -64,7 +69,7 @@ class MergeTable:
     def merge_by_heap(
         self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None
     ) -> tuple[list[int], list[int]]:
-        """The same merges in the same order, for a word of any length."""
+        """Merge with a heap of pairs. This makes the same merges in the same order, and suits a long word."""
         rank_of, count = self.ranks.get, len(ids)
         # Heap entries are `rank << 32 | place`. A symbol that was merged into its left neighbour gets size 0.
         pairs = enumerate(pairwise(ids))
@@ -89,9 +94,10 @@ class MergeTable:
         return list(compress(ids, sizes)), list(filter(None, sizes))
 
     def independent_parts(self, word: str, *, all_bytes: bool) -> list[str]:
-        """Cut a word wherever no merge can cross: between two known characters that no merge joins.
+        """Split a word at each place that no merge can cross.
 
-        With `all_bytes`, byte fallback spells every other character, which will do unless its tokens merge.
+        Such a place lies between two known characters that no merge joins. With `all_bytes`, byte fallback
+        covers every character, so all characters count as known unless byte tokens take part in merges.
         """
         if self._junctions is None:
             return [word]
@@ -107,9 +113,9 @@ class MergeTable:
 
     @cached_property
     def _junctions(self) -> tuple[Ints, Ints] | None:
-        """The one-character tokens, and the pairs of characters that meet in some merge."""
+        """The code points that are tokens, and the pairs of code points that meet in some merge."""
         if len(self.vocabulary.tokens) < self.vocabulary.size or "" in self.vocabulary.ids:
-            return None  # a shared id or an empty token lets a merge act on text that it does not spell
+            return None  # a shared id or an empty token lets a merge join text other than its own
         lasts = code_points("".join([left[-1] for left in self.lefts])).astype(np.int64)
         heads = code_points("".join([right[0] for right in self.rights])).astype(np.int64)
         chars = ints(ord(token) for token in self.vocabulary.ids if len(token) == 1)
@@ -117,11 +123,12 @@ class MergeTable:
 
 
 def _among(values: Ints, ordered: Ints) -> Bools:
-    """`ordered` ends in a number above all values."""
+    """Return whether each value occurs in `ordered`, a sorted array that ends above all the values."""
     return np.asarray(ordered[np.searchsorted(ordered, values)] == values)
 
 
 def _sides(merges: list[Any], format: Format) -> tuple[list[str], list[str]]:
+    """Return the left and the right token of every merge. Raise ValueError if a merge is malformed."""
     kinds = set(map(type, merges))
     if kinds == {str} and format == "1.0":
         joined = " ".join(merges)
@@ -139,7 +146,10 @@ def _sides(merges: list[Any], format: Format) -> tuple[list[str], list[str]]:
 
 
 def _tail(right: str, prefix: str, format: Format) -> str:
-    """The right side without the prefix. Version 0.23 cuts that many bytes off, whatever they are."""
+    """Return a merge's right token without the prefix.
+
+    tokenizers 0.23 removes as many bytes as the prefix has, without checking what they are.
+    """
     data, size = right.encode(), len(prefix.encode())
     if len(data) < size or (format == "2.0" and not right.startswith(prefix)):
         raise ValueError
@@ -147,6 +157,7 @@ def _tail(right: str, prefix: str, format: Format) -> str:
 
 
 def merge_errors(merges: object, vocab: dict[str, int], prefix: str, format: Format) -> Iterator[FieldError]:
+    """Yield an error for each merge that is malformed, or that needs a token outside the vocabulary."""
     if not isinstance(merges, list):
         yield type_error(_KEYS, merges, "a list of merges")
         return

@@ -1,4 +1,4 @@
-"""Unigram: the best-scoring path through all the ways to cut a word."""
+"""Unigram: finds the way to split a word that has the best total score."""
 
 import math
 from collections.abc import Iterator
@@ -16,30 +16,35 @@ from tokviz.formats.json.schema import Count, FieldError, type_error
 UNKNOWN_PENALTY = 10.0
 #: A token that fits the word: its start, end, id (None for a character that has no token) and score.
 Edge = tuple[int, int, int | None, float]
-#: The best way to reach a position: its score, and the start and id of its last token. Then the latest
-#: position before it that no token can cross.
+#: The best way to reach a position: its score, the start and the id of its last token, and the latest
+#: earlier position that no token can cross.
 _Best = tuple[float, int, int, int]
 _START: _Best = (0.0, -1, 0, 0)
 
 
 class Scores(dict[int, float]):
-    """Scores by id, exactly as the library reads them, worked out when first needed."""
+    """The score of each id, exactly as the library reads it. Each is computed when it is first needed."""
 
     def __init__(self, vocab: list[Any]) -> None:
         self._vocab = vocab
 
     def __missing__(self, id: int) -> float:
-        score = self[id] = _as_the_library_reads(self._vocab[id][1])
+        score = self[id] = _parsed_score(self._vocab[id][1])
         return score
 
     @cached_property
     def unknown(self) -> float:
+        """The score of a character that has no token."""
         lowest = min(map(itemgetter(1), self._vocab), default=None)
-        return math.inf if lowest is None else _as_the_library_reads(lowest) - UNKNOWN_PENALTY
+        return math.inf if lowest is None else _parsed_score(lowest) - UNKNOWN_PENALTY
 
 
-def _as_the_library_reads(score: float) -> float:
-    """Its JSON parser rounds twice, digits first and scale second. The last bit can decide a near tie."""
+def _parsed_score(score: float) -> float:
+    """Return a score as `tokenizers` parses it.
+
+    Its JSON parser rounds twice, first the digits and then the scale. So the last bit can differ from
+    Python's, and that can decide a near tie.
+    """
     mantissa, _, exponent = repr(score).partition("e")
     whole, _, fraction = mantissa.partition(".")
     scale = int(exponent or 0) - len(fraction)
@@ -51,8 +56,8 @@ def _as_the_library_reads(score: float) -> float:
 
 @MODELS.add
 class Unigram(Model):
-    """Considers every way to cut the word into vocabulary entries, and takes the one whose scores add up
-    highest.
+    """Considers every way to split the word into vocabulary entries, and takes the way with the highest total
+    score.
     """
 
     lists_vocab = True
@@ -97,7 +102,10 @@ class Unigram(Model):
             )
 
     def best_path(self, word: str, lattice: list[Edge] | None = None) -> list[tuple[int, int, int]]:
-        """Viterbi: the (start, end, id) of each token. `lattice` gets every edge, by its start."""
+        """Return the (start, end, id) of each token on the best path, by the Viterbi algorithm.
+
+        If `lattice` is given, every token that fits the word is added to it, sorted by start.
+        """
         best = [_START]
         self._extend(best, word, lattice)
         if lattice is not None:
@@ -105,7 +113,10 @@ class Unigram(Model):
         return _walk_back(best)
 
     def _extend(self, best: list[_Best], word: str, lattice: list[Edge] | None = None) -> None:
-        """Work out `best[end]` for the rest of the word. Of equal scores, the earliest start wins."""
+        """Append the best way to reach each remaining position of the word to `best`.
+
+        If two ways have equal scores, the one whose last token starts earlier wins.
+        """
         vocabulary, scores = self.vocabulary, self.scores
         find, neighbours, wall = vocabulary.ids.get, vocabulary.neighbours, best[-1][3]
         size = len(neighbours)
@@ -121,7 +132,7 @@ class Unigram(Model):
                         top, came_from, chosen = total, start, id
                     if lattice is not None:
                         lattice.append((start, end, id, scores[id]))
-            if id is None:  # the last character alone is no token
+            if id is None:  # the last character alone is not a token
                 total = scores.unknown + best[-1][0]
                 if came_from < 0 or total > top:
                     top, came_from, chosen = total, end - 1, self._needed_unk_id(word[end - 1])
@@ -130,7 +141,7 @@ class Unigram(Model):
             best.append((top, came_from, chosen, wall))
 
     def _tokenize_new(self, words: list[str]) -> dict[str, Subwords]:
-        """In sorted order, each word takes over the work on the start that it shares with the one before."""
+        """Tokenize words in sorted order, so that each reuses the work on a prefix of the word before."""
         results, best, previous = {}, [_START], ""
         for word in sorted(words):
             shared = min(len(word), len(previous), SHORT)
@@ -138,11 +149,11 @@ class Unigram(Model):
                 shared -= 1
             del best[shared + 1 :]
             self._extend(best, word)
-            results[word], previous = self._read_off(word, best), word
+            results[word], previous = self._path_tokens(word, best), word
         return results
 
-    def _read_off(self, word: str, best: list[_Best]) -> Subwords:
-        """Without unknowns, which is the rule, the best path's tokens are the answer."""
+    def _path_tokens(self, word: str, best: list[_Best]) -> Subwords:
+        """Return the tokens on the best path. This is a shortcut for words with no unknowns."""
         ids, tokens, end = [], [], len(word)
         while end:
             _, start, id, _ = best[end]
@@ -158,6 +169,7 @@ class Unigram(Model):
         return self.subwords(self.parts(word))
 
     def subwords(self, parts: list[str]) -> Subwords:
+        """Return the tokens for the parts of a word, with byte tokens or the unknown token where needed."""
         find = self.vocabulary.ids.get
         ids: list[int] = []
         sizes: list[int] = []
@@ -172,14 +184,14 @@ class Unigram(Model):
                     tokens += [BYTE_TOKENS[byte] for byte in data]
                     continue
                 id = None
-            # An unknown shows the text that it stands for, as in the library.
+            # An unknown token shows the text that it replaces, as in the library.
             ids.append(self._needed_unk_id(text) if id is None else id)
             sizes.append(len(data))
             tokens.append(text)
         return tuple(ids), tuple(sizes), tuple(tokens)
 
     def parts(self, word: str, path: list[tuple[int, int, int]] | None = None) -> list[str]:
-        """The best path's texts, with each run of unknowns as one."""
+        """Return the texts on the best path. Neighbouring unknown characters form one text."""
         bounds, after_unknown, unk_id = [0], False, self.unk_id
         for _, end, id in path or self.best_path(word):
             if after_unknown and id == unk_id:
@@ -197,6 +209,7 @@ class Unigram(Model):
 
 
 def _walk_back(best: list[_Best]) -> list[tuple[int, int, int]]:
+    """Return the best path, by following each position's last token back from the end of the word."""
     path, end = [], len(best) - 1
     while end:
         _, start, id, _ = best[end]

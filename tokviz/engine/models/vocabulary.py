@@ -9,32 +9,34 @@ from tokviz.engine.unicode import code_points
 from tokviz.errors import quote
 from tokviz.formats.json.schema import MAX_ID, FieldError, type_error
 
-#: Up to this length, trying every end of a word costs less than knowing which can match.
+#: Up to this length, it is cheaper to try every end of a word than to look up which ends can match.
 SHORT = 24
 PAIR_FACTOR = 65_599
 BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 
 
 class Vocabulary:
+    """A model's tokens and ids, with indexes that make searching a word faster."""
+
     def __init__(self, ids: dict[str, int], listed: Sequence[str] | None = None) -> None:
-        """`listed` is Unigram's list, in which a token may stand twice."""
+        """Wrap a `{token: id}` dict. `listed` is Unigram's list, in which a token may occur twice."""
         self.ids, self._listed = ids, listed
         self.size = len(ids if listed is None else listed)
 
     @cached_property
     def tokens(self) -> dict[int, str]:
-        """Each id's token. Where two share an id the library picks one at random, and we pick the last."""
+        """The token of each id. For a shared id the library picks at random, and we pick the last."""
         if self._listed is not None:
             return dict(enumerate(self._listed))
         return dict(zip(self.ids.values(), self.ids, strict=True))
 
     @cached_property
     def byte_ids(self) -> list[int | None]:
-        """The ids of `<0x00>` to `<0xFF>`, in the one spelling that byte fallback looks for."""
+        """The ids of `<0x00>` to `<0xFF>`. Byte fallback finds them only with upper-case digits."""
         return list(map(self.ids.get, BYTE_TOKENS))
 
     def ends(self, word: str, start: int, prefix: str = "") -> Sequence[int]:
-        """Every end for which `prefix + word[start:end]` may be a token, in rising order."""
+        """Return each `end` for which `prefix + word[start:end]` may be a token, in increasing order."""
         if len(word) - start <= SHORT:
             return range(start + 1, len(word) + 1)
         near = range(start + 1, start + min(self._longest, SHORT) + 1)
@@ -45,16 +47,19 @@ class Vocabulary:
         return [*near, *(end for end in ends if near.stop <= end <= len(word))]
 
     def starts(self, word: str, end: int) -> Sequence[int]:
-        """Every start for which `word[start:end]` may be a token, in rising order."""
+        """Return each `start` for which `word[start:end]` may be a token, in increasing order."""
         near = range(max(end - min(self._longest, SHORT), 0), end)
         far = self._lengths_by_tail.get(word[near.start : end])
         return near if far is None else [*(end - length for length in reversed(far) if length <= end), *near]
 
     @cached_property
     def neighbours(self) -> bytes:
-        """A hash table: 0 at `(a * PAIR_FACTOR + b) % size` means that no token has code point b after a."""
+        """A hash table of the pairs of characters that occur next to each other in some token.
+
+        A 0 at `(a * PAIR_FACTOR + b) % size` means that no token has the code point `b` right after `a`.
+        """
         points = code_points("\0".join(self.ids))
-        table = np.zeros(1 << len(points).bit_length(), np.uint8)  # a power of two, as the sums wrap round
+        table = np.zeros(1 << len(points).bit_length(), np.uint8)  # a power of two, because the sums overflow
         table[(points[:-1] * PAIR_FACTOR + points[1:]) & (len(table) - 1)] = 1
         return table.tobytes()
 
@@ -71,7 +76,7 @@ class Vocabulary:
         return self._long_lengths(slice(-SHORT, None))
 
     def _long_lengths(self, part: slice) -> dict[str, list[int]]:
-        """The lengths of the few long tokens, by a part of them."""
+        """Return the lengths of the few long tokens, keyed by the first or last characters of each."""
         lengths: dict[str, set[int]] = {}
         for token in self.ids if self._longest > SHORT else ():
             if len(token) > SHORT:
@@ -80,7 +85,7 @@ class Vocabulary:
 
 
 def id_errors(vocab: object) -> Iterator[FieldError]:
-    """Faults in a `{token: id}` object. A sound one is checked without a Python loop."""
+    """Yield the errors in a `{token: id}` object. A valid object is checked without a Python loop."""
     if not isinstance(vocab, dict):
         yield type_error(("model", "vocab"), vocab, "an object of tokens and their ids")
         return

@@ -1,4 +1,4 @@
-"""WordLevel: one token a word."""
+"""WordLevel: one token for each word."""
 
 from tokviz.engine.models.base import MODELS, Model, Subwords
 

@@ -1,4 +1,4 @@
-"""WordPiece: the longest match first."""
+"""WordPiece: takes the longest match first."""
 
 from collections.abc import Iterator
 
@@ -11,8 +11,8 @@ Lookup = tuple[int, int, str, int | None]
 
 @MODELS.add
 class WordPiece(Model):
-    """Takes the longest vocabulary entry that starts the word, then goes on from there; if any part has no
-    match, the whole word becomes the unknown token.
+    """Takes the longest vocabulary entry that starts the word, and repeats that on the rest. If any part has
+    no match, the whole word becomes the unknown token.
     """
 
     unknown_covers_word = True
@@ -43,6 +43,7 @@ class WordPiece(Model):
         return found or ((self._unknown(self.unk_token, word),), (len(word.encode()),), (self.unk_token,))
 
     def _match(self, word: str, log: list[Lookup] | None) -> Subwords | None:
+        """Return the word's tokens, or None if some part of the word has no match."""
         vocabulary = self.vocabulary
         find = vocabulary.ids.get
         ids, sizes, tokens = [], [], []

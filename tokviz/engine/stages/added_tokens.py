@@ -1,4 +1,4 @@
-"""Added tokens are lifted out of the text before anything else can cut or change them."""
+"""Extracts added tokens from the text, before any other stage can split or change them."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from tokviz.engine.models import Vocabulary
 from tokviz.engine.stages.normalizers import Normalizer
 from tokviz.engine.text.aligned_edits import WHITESPACE
 from tokviz.engine.text.arrays import Ints, ints
-from tokviz.engine.text.pieces import Cuts, Pieces
+from tokviz.engine.text.pieces import Pieces, Splits
 from tokviz.engine.text.split_behavior import whole
 from tokviz.engine.unicode import char_class
 from tokviz.errors import TokvizError, quote
@@ -22,6 +22,8 @@ _SPACES = re.compile(f"[{WHITESPACE}]*")
 
 
 class AddedToken(Spec):
+    """One entry of `added_tokens`."""
+
     #: The id that the file states. The library ignores it: see `AddedVocabulary.build`.
     id: Id
     content: str
@@ -33,11 +35,15 @@ class AddedToken(Spec):
 
 
 class AddedToken2(AddedToken):
+    """One entry of `added_tokens` in format 2.0."""
+
     control: bool = False
 
 
 @dataclass(frozen=True)
 class AddedVocabulary:
+    """The added tokens with their real ids, and the matchers that find them in a text."""
+
     dialect: Dialect
     by_id: dict[int, AddedToken]
     ids: dict[str, int]
@@ -55,7 +61,11 @@ class AddedVocabulary:
         normalizers: Sequence[Normalizer],
         dialect: Dialect,
     ) -> "AddedVocabulary":
-        """A token in the vocabulary keeps that id. The others are numbered on from its size."""
+        """Give each added token its id.
+
+        A token that is in the model's vocabulary keeps that id. The others get the next ids after the
+        vocabulary.
+        """
         by_id: dict[int, AddedToken] = {}
         ids: dict[str, int] = {}
         next_id = vocabulary.size
@@ -75,7 +85,7 @@ class AddedVocabulary:
         )
 
     def ignoring(self, is_ignored: Callable[[AddedToken], bool]) -> "AddedVocabulary":
-        """A copy that leaves some tokens in the text, with every id as it was."""
+        """Return a copy that does not search for some tokens. Every token keeps its id."""
         return replace(self, unmatched=self.unmatched | {id for id, t in self.by_id.items() if is_ignored(t)})
 
     def is_skipped_in_decoding(self, id: int, token: str) -> bool:
@@ -85,10 +95,12 @@ class AddedVocabulary:
 
     @cached_property
     def raw(self) -> "Matcher":
+        """The matcher for the original text."""
         return self._matcher(normalized=False)
 
     @cached_property
     def normalized(self) -> "Matcher":
+        """The matcher for the normalized text."""
         return self._matcher(normalized=True)
 
     def _matcher(self, *, normalized: bool) -> "Matcher":
@@ -110,7 +122,7 @@ def _normalized(contents: list[str], normalizers: Sequence[Normalizer]) -> dict[
 
 
 class Matcher:
-    """Finds tokens in a text: the leftmost first, and of those the longest."""
+    """Finds added tokens in a text. The leftmost match wins, and then the longest."""
 
     def __init__(self, tokens: dict[str, tuple[int, AddedToken]], dialect: Dialect) -> None:
         self.tokens, self._dialect = tokens, dialect
@@ -127,21 +139,21 @@ class Matcher:
         self._candidates = re.compile("|".join(filter(None, options)) or "(?!)")
 
     def apply(self, pieces: Pieces) -> Pieces:
-        return pieces.cut_and_label(self._cut) if self.tokens else pieces.cut(whole)
+        return pieces.split_and_label(self._split) if self.tokens else pieces.split(whole)
 
-    def _cut(self, texts: list[str]) -> tuple[Cuts, Ints]:
-        found = [list(self._stretches(text)) for text in texts]
+    def _split(self, texts: list[str]) -> tuple[Splits, Ints]:
+        found = [list(self._spans(text)) for text in texts]
         starts, ends, ids = np.array([row for rows in found for row in rows], np.int64).reshape(-1, 3).T
-        return Cuts(ints(map(len, found)), starts, ends), ids
+        return Splits(ints(map(len, found)), starts, ends), ids
 
-    def _stretches(self, text: str) -> Iterator[tuple[int, int, int]]:
-        """The text as (start, end, id), with id -1 between tokens."""
+    def _spans(self, text: str) -> Iterator[tuple[int, int, int]]:
+        """Yield the whole text as (start, end, id) spans. The text between tokens has the id -1."""
         done = position = 0
         while match := self._next_match(text, position):
             start, end = match
             id, token = self.tokens[text[start:end]]
             position = max(end, start + 1)
-            if token.single_word and not self._stands_alone(text, start, end):
+            if token.single_word and not self._is_whole_word(text, start, end):
                 position = position if self._dialect.skips_rejected_match else start + 1
                 continue
             if token.lstrip:
@@ -176,7 +188,7 @@ class Matcher:
         )
 
     def _match_everywhere(self, text: str, position: int) -> tuple[int, int] | None:
-        """In version 0.23 a token that normalizes to nothing matches between all bytes."""
+        """Return the next match when a token normalizes to nothing, and so matches at every position."""
         if position > len(text) or not text:
             return None
         length = self._longest_at(text, position)
@@ -187,7 +199,7 @@ class Matcher:
             )
         return position, position + length
 
-    def _stands_alone(self, text: str, start: int, end: int) -> bool:
+    def _is_whole_word(self, text: str, start: int, end: int) -> bool:
         word = char_class("added_word", self._dialect.unicode)
         return not any(char in word for char in text[max(start - 1, 0) : start] + text[end : end + 1])
 

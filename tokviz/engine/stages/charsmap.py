@@ -1,4 +1,4 @@
-"""SentencePiece's precompiled character map, applied as the library's Precompiled normalizer applies it."""
+"""Applies SentencePiece's precompiled character map, as the library's Precompiled normalizer does."""
 
 import base64
 import functools
@@ -17,14 +17,17 @@ _MAX_CLUSTER_BYTES = 5  # the library looks up a longer grapheme cluster one cha
 
 
 class Charsmap:
-    """A double-array trie over UTF-8 bytes, whose leaves point into a block of NUL-ended replacements."""
+    """A table of replacements, stored as a double-array trie over UTF-8 bytes.
+
+    Each leaf of the trie points into a block of replacement strings, which end with a NUL byte.
+    """
 
     def __init__(self, base64_text: str, unicode: Tables) -> None:
         blob = _decode_base64(base64_text)
         end = 4 + int.from_bytes(blob[:4], "little") // 4 * 4
         if len(blob) < end:
             raise TokvizError(
-                f"{quote(base64_text)} is not a whole charsmap: it holds {len(blob):,} bytes, "
+                f"{quote(base64_text)} is not a whole charsmap: it has {len(blob):,} bytes, "
                 f"but needs at least {end:,}; {_ADVICE}"
             )
         self._unicode = unicode
@@ -54,7 +57,10 @@ class Charsmap:
         return _splice(points, starts, ends, found)
 
     def _search(self, chunk: str) -> str | None:
-        """The replacement of the shortest key that `chunk` starts with. SentencePiece takes the longest."""
+        """Return the replacement of the shortest key that `chunk` starts with, or None.
+
+        SentencePiece itself takes the longest key.
+        """
         try:
             node = _offset(self._units[0])
             for byte in chunk.encode("utf-8", "surrogatepass").partition(b"\0")[0]:
@@ -85,7 +91,7 @@ class Charsmap:
 
 
 def _decode_base64(text: str) -> bytes:
-    """Decode as strictly as the library: padding may be missing, but nothing else may be amiss."""
+    """Decode base64 as strictly as the library does: only missing padding is forgiven."""
     digits = text.rstrip("=")
     padded = digits + "=" * (-len(digits) % 4)
     try:
@@ -98,11 +104,12 @@ def _decode_base64(text: str) -> bytes:
 
 
 def _offset(unit: int) -> int:
+    """Return the distance from a trie node to its children."""
     return (unit >> 10) << ((unit & 0x200) >> 6)
 
 
 def _short_clusters(points: AnyInts, unicode: Tables) -> list[tuple[int, int]]:
-    """The start and length of each cluster of several characters that is looked up as a whole."""
+    """Return the start and length of each multi-character grapheme that is looked up as a whole."""
     joins = continues_cluster(points, unicode).nonzero()[0]
     if not len(joins):
         return []
@@ -115,7 +122,7 @@ def _short_clusters(points: AnyInts, unicode: Tables) -> list[tuple[int, int]]:
 
 
 def _splice(points: AnyInts, starts: AnyInts, ends: AnyInts, replacements: list[str]) -> Rewrite:
-    """Replace each span, and align the result as the library does."""
+    """Replace each span of `points`, and align the result with the old text as the library does."""
     old, new = ends - starts, np.fromiter(map(len, replacements), np.int64, len(replacements))
     growth = new - old
     if growth.sum() > limits.max_pipeline_chars(len(points)):
@@ -128,8 +135,8 @@ def _splice(points: AnyInts, starts: AnyInts, ends: AnyInts, replacements: list[
     result[ranges(places, new)] = code_points("".join(replacements))
     consumed = np.ones(len(result), np.int64)
     consumed[ranges(places + old, np.maximum(growth, 0))] = 0
-    # What a span loses is charged to the last character written. At the start of the text there is none, so
-    # the library forgets the loss, and everything after it is aligned too early.
+    # Removed characters count towards the last character written. At the start of the text there is no such
+    # character, so the library forgets them, and all later positions are too small.
     last = places + new - 1
     charged = (growth < 0) & (last >= 0)
     np.subtract.at(consumed, last[charged], growth[charged])

@@ -1,4 +1,7 @@
-"""Decoders turn tokens back into text. Each maps a list of strings to another; the last list is joined."""
+"""Decoders, which turn tokens back into text.
+
+Each decoder maps a list of strings to a new list. The last decoder's list is joined.
+"""
 
 import re
 from itertools import groupby
@@ -44,7 +47,7 @@ _CLEANUP = [
 
 
 def byte_of_token(token: str) -> int | None:
-    """`<0xE6>` gives 230."""
+    """Return the value of a byte token, or None for any other token: `<0xE6>` gives 230."""
     match = _BYTE_TOKEN.fullmatch(token)
     return int(match[1], 16) if match else None
 
@@ -70,7 +73,7 @@ class BPEDecoder(Decoder):
 
 @DECODERS.add
 class WordPiece(Decoder):
-    """Joins tokens that carry the prefix to the token before, and puts a space before all others."""
+    """Joins each token that has the prefix to the token before it, and puts a space before the others."""
 
     known_by_shape = True
 
@@ -156,7 +159,7 @@ class Fuse(Decoder):
 
 @DECODERS.add
 class ByteFallback(Decoder):
-    """Turns each run of byte tokens such as <0xE6> back into the characters that they spell."""
+    """Turns each run of byte tokens, such as <0xE6>, back into the characters that they encode."""
 
     def decode(self, tokens: list[str]) -> list[str]:
         values = {token: byte for token in set(tokens) if (byte := byte_of_token(token)) is not None}
@@ -171,12 +174,12 @@ def _read_bytes(data: bytes) -> list[str]:
     try:
         return [data.decode()]
     except UnicodeDecodeError:
-        return ["\ufffd"] * len(data)  # one bad byte spoils the whole run, as in the library
+        return ["\ufffd"] * len(data)  # one invalid byte replaces the whole run, as in the library
 
 
 @DECODERS.add
 class ByteLevel2(Decoder):
-    """Turns each byte-level letter back into its byte, and reads the bytes as UTF-8."""
+    """Turns each byte-level character back into its byte, and reads the bytes as UTF-8."""
 
     type = "ByteLevel"
     formats: ClassVar[tuple[Format, ...]] = ("2.0",)
@@ -188,14 +191,14 @@ class ByteLevel2(Decoder):
 
 @DECODERS.add
 class ByteLevel(ByteLevelOptions, ByteLevel2):
-    """Turns each byte-level letter back into its byte, and reads the bytes as UTF-8."""
+    """Turns each byte-level character back into its byte, and reads the bytes as UTF-8."""
 
     formats = ("1.0",)
 
 
 @DECODERS.add
 class Metaspace(MetaspaceOptions, Decoder):
-    """Turns the space marker, usually ▁, back into a space, and drops those of the first token."""
+    """Turns the space marker, usually ▁, back into a space, and drops the markers of the first token."""
 
     def decode(self, tokens: list[str]) -> list[str]:
         first = " " if self.prepend_scheme == "never" else ""

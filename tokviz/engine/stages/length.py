@@ -1,4 +1,4 @@
-"""Truncation and padding."""
+"""The truncation and padding stages."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,7 +16,9 @@ Direction = Literal["Left", "Right"]
 
 
 class Truncation(Component):
-    """Cuts the tokens to `max_length`, leaving room for the special tokens; the rest overflows."""
+    """Shortens the tokens to `max_length`, leaving room for the special tokens. The rest goes into overflow
+    windows.
+    """
 
     direction: Direction = "Right"
     max_length: Count
@@ -28,9 +30,10 @@ class Truncation(Component):
         if room < 0 and self.dialect.short_max_length_disables_truncation:
             return runs
         lengths = self._lengths([len(run) for run in runs], max(room, 0))
-        return [self._cut(run, length) for run, length in zip(runs, lengths, strict=True)]
+        return [self._truncate(run, length) for run, length in zip(runs, lengths, strict=True)]
 
     def _lengths(self, lengths: list[int], room: int) -> list[int]:
+        """Return how many tokens each text keeps, if all texts together may keep `room`."""
         excess = sum(lengths) - room
         if room == 0 or excess <= 0:
             return [min(length, room) for length in lengths]
@@ -49,7 +52,8 @@ class Truncation(Component):
             raise self.encode_error(f'{problem}; raise max_length, or use "LongestFirst"', "strategy")
         return [length - excess * (index == target) for index, length in enumerate(lengths)]
 
-    def _cut(self, run: TokenSequence, length: int) -> TokenSequence:
+    def _truncate(self, run: TokenSequence, length: int) -> TokenSequence:
+        """Return the first window of `length` tokens, with the other windows as its overflow."""
         columns, total = run.columns, len(run)
         if length >= total:
             return run

@@ -1,4 +1,4 @@
-"""Run the model on each distinct piece, and trace its tokens back to the source."""
+"""The model stage: runs the model on each distinct word, and finds each token's span in the source."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -15,7 +15,12 @@ from tokviz.engine.text.token_columns import TokenColumns
 
 
 def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> TokenColumns:
-    """A token's word is the number of its piece within its source."""
+    """Return the tokens of all the words. A token's word id is the index of its word in its source text.
+
+    The model runs once for each distinct word. For the words `ab c ab`, where `ab` has 2 tokens and `c` has
+    1, `piece` (each token's word) is `[0, 0, 1, 2, 2]`, and `token` (its index in the distinct results) is
+    `[0, 1, 2, 0, 1]`.
+    """
     if model.reads_bytes:
         pieces = pieces.rewrite(spelled_in_bytes)
     words, added, place = pieces.group(pieces.added < 0)
@@ -46,13 +51,17 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> TokenColum
 
 
 def char_spans(word: str, subwords: Subwords) -> list[tuple[int, int]]:
-    """Where in the word, in code points, each of its tokens lies."""
+    """Return the span of each token in the word, in code points."""
     counts = ints([len(subwords[1])])
     first, last, _ = _char_spans([word], counts, *_byte_spans(ints(subwords[1]), counts))
     return list(zip(first.tolist(), (last + 1).tolist(), strict=True))
 
 
 def _byte_spans(sizes: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Return each token's start and end in its word, in bytes.
+
+    The sizes `[2, 1, 3]` and the counts `[2, 1]` give the starts `[0, 2, 0]` and the ends `[2, 3, 3]`.
+    """
     totals = np.concatenate([[0], sizes.cumsum()])
     ends = totals[1:] - totals[group_starts(counts)].repeat(counts)
     sized = np.maximum.accumulate(np.where(sizes == SAME_SPAN, 0, np.arange(len(sizes))))
@@ -60,7 +69,10 @@ def _byte_spans(sizes: Ints, counts: Ints) -> tuple[Ints, Ints]:
 
 
 def _char_spans(words: list[str], counts: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Bools]:
-    """Each token's first and last character, and whether its bytes lie inside the word at all."""
+    """Return each token's first and last character in its word, and whether its bytes fit in the word.
+
+    In `"aé"`, the byte spans (0, 1), (1, 2) and (2, 3) all fit, and lie in the characters 0, 1 and 1.
+    """
     lengths, sizes = ints(map(len, words)), utf8_sizes("".join(words))
     char_of_byte, first_char = group_index(sizes), group_starts(lengths)
     bytes_before = np.concatenate([[0], sizes.cumsum()])
@@ -74,9 +86,10 @@ def _char_spans(words: list[str], counts: Ints, starts: Ints, ends: Ints) -> tup
 def _stray_offsets(
     sources: Sequence[str], source: Ints, starts: Ints, ends: Ints
 ) -> tuple[list[int], list[int]]:
-    """Offsets for tokens that overrun their word, as byte tokens do when they also spell a prefix or suffix.
+    """Return the offsets that tokenizers 0.23 gives to tokens that extend past their word.
 
-    Version 0.23 then takes the positions in the word for positions in the source.
+    Byte tokens do that when they also encode a prefix or a suffix. The library then uses their positions in
+    the word as positions in the source text.
     """
     chars = {index: group_index(utf8_sizes(sources[index])) for index in set(source.tolist())}
     new_starts, new_ends = [], []

@@ -1,4 +1,4 @@
-"""Normalizers rewrite the text between added tokens."""
+"""Normalizers, which rewrite the text between added tokens."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -25,6 +25,7 @@ class Normalizer(Component):
         return self._transform(pieces, self.normalize)
 
     def normalize(self, text: str) -> Rewrite:
+        """Return the new text, and the old position of each new character (None if unchanged)."""
         raise NotImplementedError
 
     def _transform(
@@ -52,8 +53,8 @@ _IDEOGRAPH_BOUNDS = np.array(
 
 @NORMALIZERS.add
 class BertNormalizer(Normalizer):
-    """Removes control characters, puts spaces round Chinese characters, strips accents and lower-cases,
-    each if its option is on.
+    """Removes control characters, puts spaces around Chinese characters, strips accents and lower-cases. Each
+    of these has its own option.
     """
 
     known_by_shape = True
@@ -93,6 +94,7 @@ class BertNormalizer(Normalizer):
 
 
 def _space_ideographs(text: str) -> Rewrite:
+    """Put a space before and after each Chinese character."""
     if text.isascii():
         return text, None
     points = code_points(text).astype(np.int64)
@@ -126,7 +128,7 @@ class Strip(Normalizer):
 
 @NORMALIZERS.add
 class StripAccents(Normalizer):
-    """Removes combining marks; an accent that is part of its letter stays unless NFD or NFKD came first."""
+    """Removes combining marks. An accent that is part of its letter stays, unless NFD or NFKD ran before."""
 
     def normalize(self, text: str) -> Rewrite:
         return without(text, char_class("combining_mark", self.dialect.unicode).mask(text))
@@ -154,7 +156,7 @@ class NFC(_NormalForm):
 
 @NORMALIZERS.add
 class NFD(_NormalForm):
-    """Takes accented letters apart: é becomes e and a combining accent."""
+    """Separates letters from their accents: é becomes e and a combining accent."""
 
 
 @NORMALIZERS.add
@@ -164,7 +166,7 @@ class NFKC(_NormalForm):
 
 @NORMALIZERS.add
 class NFKD(_NormalForm):
-    """Replaces styled characters by plain ones (ﬁ by fi, ２ by 2), and takes accented letters apart."""
+    """Replaces styled characters by plain ones (ﬁ by fi, ２ by 2), and splits accents off letters."""
 
 
 _NMT_REMOVED = np.array([*range(0x01, 0x09), 0x0B, *range(0x0E, 0x20), 0x7F, 0x8F, 0x9F])
@@ -185,7 +187,7 @@ class Nmt(Normalizer):
 
 @lru_cache(maxsize=4)
 def _charsmap(encoded: str, unicode: Tables) -> Charsmap:
-    """Cached, so that the variants of a tokenizer share the table."""
+    """Return the parsed table. It is cached, so that edited copies of a tokenizer share it."""
     return Charsmap(encoded, unicode)
 
 
@@ -249,7 +251,7 @@ class Prepend(Normalizer):
 
 @NORMALIZERS.add
 class ByteLevel(Normalizer):
-    """Spells the text in UTF-8 bytes, with one visible letter for each byte: a space becomes Ġ."""
+    """Writes the text as UTF-8 bytes, with one visible character for each byte: a space becomes Ġ."""
 
     def normalize(self, text: str) -> Rewrite:
         return spelled_in_bytes(text)

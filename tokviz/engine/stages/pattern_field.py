@@ -8,22 +8,25 @@ import numpy as np
 
 from tokviz.engine.config.component import Component
 from tokviz.engine.patterns import Pattern
-from tokviz.engine.text.pieces import Cuts
+from tokviz.engine.text.pieces import Splits
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.schema import FieldError, type_error
 
 
 class PatternField(Component):
+    """A component with a `pattern`, which is either a fixed string or a regular expression."""
+
     pattern: dict[str, Any]
 
     @cached_property
     def literal(self) -> str | None:
+        """The fixed string, or None if the pattern is not one."""
         text = self.pattern.get("String")
         return text if isinstance(text, str) else None
 
     @cached_property
     def expression(self) -> str | None:
-        """The regular expression, however the format spells it."""
+        """The regular expression, or None if the pattern is not one."""
         value = self.pattern.get("Regex")
         if self.format == "2.0":
             known = isinstance(value, dict) and value.get("syntax") in ("oniguruma", "fancy_regex")
@@ -52,15 +55,15 @@ class PatternField(Component):
             shown = quote(self.literal or self.expression)
             yield self.load_error(str(error) if shown in str(error) else f"{shown}: {error}", "pattern", key)
 
-    def find(self, texts: list[str], *, in_empty: bool = False) -> Cuts:
-        """The matches in each text. An empty text is searched only if `in_empty` says so."""
+    def find(self, texts: list[str], *, in_empty: bool = False) -> Splits:
+        """Return the matches in each text. An empty text is searched only if `in_empty` is true."""
         filled = np.fromiter(map(bool, texts), bool, len(texts)) | in_empty
         if self.literal == "" and not self.dialect.empty_string_matches:
             filled[:] = False
         if filled.all():
-            return Cuts(*self._compiled.find(texts))
+            return Splits(*self._compiled.find(texts))
         counts = np.zeros(len(texts), np.int64)
         counts[filled], starts, ends = self._compiled.find(
             [t for t, f in zip(texts, filled, strict=True) if f]
         )
-        return Cuts(counts, starts, ends)
+        return Splits(counts, starts, ends)

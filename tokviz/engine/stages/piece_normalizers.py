@@ -1,4 +1,7 @@
-"""Piece normalizers mark spaces and the start of each piece. Format 1.0 does this in its pre-tokenizers."""
+"""Piece normalizers, which mark spaces and the start of each piece.
+
+Only format 2.0 has this stage. Format 1.0 does the same work in its pre-tokenizers.
+"""
 
 import re
 from typing import Literal
@@ -24,6 +27,7 @@ def with_prefix(pieces: Pieces, prefix: str, where: Bools | None = None) -> Piec
 
 
 def with_marked_spaces(pieces: Pieces, marker: str, scheme: PrependScheme, is_first: Bools) -> Pieces:
+    """Replace each space by `marker`, and put a marker before the pieces that `scheme` names."""
     pieces = pieces.rewrite(lambda text: (text.replace(" ", marker), None))
     return (
         pieces if scheme == "never" else with_prefix(pieces, marker, is_first if scheme == "first" else None)

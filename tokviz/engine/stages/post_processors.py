@@ -1,4 +1,4 @@
-"""Post-processors put special tokens round the model's tokens, and set type ids."""
+"""Post-processors, which put special tokens around the model's tokens and set the type ids."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -22,6 +22,8 @@ TokenAndId = Annotated[tuple[Annotated[str, Strict()], Annotated[Id, Strict()]],
 
 @dataclass(frozen=True)
 class Request:
+    """What a post-processor needs besides the tokens."""
+
     add_special_tokens: bool
     id_to_token: Callable[[int], str | None]
 
@@ -30,7 +32,7 @@ class PostProcessor(Component):
     formats: ClassVar[tuple[Format, ...]] = ("1.0",)
 
     def special_count(self, *, is_pair: bool) -> int:
-        """How many tokens it adds, which truncation leaves room for."""
+        """Return how many tokens this step adds. Truncation leaves room for them."""
         return 0
 
     def apply(self, runs: list[TokenSequence], request: Request) -> list[TokenSequence]:
@@ -41,7 +43,7 @@ POST_PROCESSORS = Family[PostProcessor]("post_processor", ("1.0",), shape_first=
 
 
 def trimmed(run: TokenSequence, *, add_prefix_space: bool) -> TokenSequence:
-    """Take each token's leading and trailing spaces out of its offsets."""
+    """Return the tokens with their leading and trailing spaces removed from their offsets."""
     columns, spaces = run.columns, WHITESPACE + "Ġ"
     tokens, place = distinct(columns.token.tolist())
     leading = ints(len(token) - len(token.lstrip(spaces)) for token in tokens)[place]
@@ -54,9 +56,10 @@ def trimmed(run: TokenSequence, *, add_prefix_space: bool) -> TokenSequence:
     return replace(run, columns=columns.with_rows(start=start, end=end))
 
 
-def _framed(
+def _with_special_tokens(
     run: TokenSequence, before: list[TokenAndId], after: TokenAndId, sequence: int, type_id: int
 ) -> TokenSequence:
+    """Return the tokens with special tokens before and after them."""
     head = TokenColumns.inserted([id for _, id in before], [token for token, _ in before], type_id)
     tail = TokenColumns.inserted([after[1]], [after[0]], type_id)
     columns = TokenColumns.joined([head, run.columns.with_rows(special=0), tail])
@@ -84,10 +87,12 @@ class RobertaProcessing(PostProcessor):
             runs = [run.all_changed(partial(trimmed, add_prefix_space=self.add_prefix_space)) for run in runs]
         if not request.add_special_tokens:
             return [run.with_type_id(0) for run in runs]
-        return [run.all_changed(partial(self._frame, min(i, 1)), growth=2) for i, run in enumerate(runs)]
+        return [run.all_changed(partial(self._wrap, min(i, 1)), growth=2) for i, run in enumerate(runs)]
 
-    def _frame(self, sequence: int, run: TokenSequence) -> TokenSequence:
-        return _framed(run.with_type_id(0), [self.sep if sequence else self.cls], self.sep, sequence, 0)
+    def _wrap(self, sequence: int, run: TokenSequence) -> TokenSequence:
+        return _with_special_tokens(
+            run.with_type_id(0), [self.sep if sequence else self.cls], self.sep, sequence, 0
+        )
 
 
 @POST_PROCESSORS.add
@@ -105,10 +110,10 @@ class BertProcessing(PostProcessor):
     def apply(self, runs: list[TokenSequence], request: Request) -> list[TokenSequence]:
         if not request.add_special_tokens:
             return runs
-        return [run.all_changed(partial(self._frame, min(i, 1)), growth=2) for i, run in enumerate(runs)]
+        return [run.all_changed(partial(self._wrap, min(i, 1)), growth=2) for i, run in enumerate(runs)]
 
-    def _frame(self, sequence: int, run: TokenSequence) -> TokenSequence:
-        return _framed(run, [] if sequence else [self.cls], self.sep, sequence, sequence)
+    def _wrap(self, sequence: int, run: TokenSequence) -> TokenSequence:
+        return _with_special_tokens(run, [] if sequence else [self.cls], self.sep, sequence, sequence)
 
 
 @POST_PROCESSORS.add
@@ -125,7 +130,7 @@ class ByteLevel(ByteLevelOptions, PostProcessor):
 
 @dataclass(frozen=True)
 class Slot:
-    """One place in a template, in either format: a text (`sequence` 0 or 1), or special tokens."""
+    """One item of a template, in either format: a text (`sequence` is 0 or 1), or special tokens."""
 
     type_id: int
     sequence: int | None = None
@@ -203,7 +208,7 @@ class TemplateProcessing(Template):
         for key, pieces in (("single", self.single), ("pair", self.pair)):
             for index, piece in enumerate(pieces):
                 if (piece.Sequence is None) == (piece.SpecialToken is None):
-                    yield self.load_error('should hold either "Sequence" or "SpecialToken"', key, index)
+                    yield self.load_error('should contain either "Sequence" or "SpecialToken"', key, index)
 
     def slots(self, *, is_pair: bool) -> list[Slot]:
         return self._slots[is_pair]
@@ -242,14 +247,14 @@ class TemplateProcessing2(Template):
         for key, pieces, order in (("single", self.single, ["A"]), ("pair", self.pair, ["A", "B"])):
             for index, piece in enumerate(pieces):
                 if piece.seq is None and piece.ids is None:
-                    yield self.load_error('should hold either "seq" or "ids"', key, index)
+                    yield self.load_error('should contain either "seq" or "ids"', key, index)
             if (found := [piece.seq for piece in pieces if piece.seq]) != order:
                 yield replace(
                     type_error((*self.keys, key), found, f"the sequences {quote(order)}"), kind="invalid"
                 )
 
     def slots(self, *, is_pair: bool) -> list[Slot]:
-        # Version 1.0 keeps type ids in one byte.
+        # tokenizers 1.0 keeps type ids in one byte.
         return [
             Slot((p.type_id or 0) % 256, "AB".index(p.seq))
             if p.seq

@@ -1,4 +1,4 @@
-"""Pre-tokenizers cut the text into words. No token crosses a cut, and each word gets a word id."""
+"""Pre-tokenizers, which split the text into words. No token crosses a word's edge."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -11,7 +11,7 @@ from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.piece_normalizers import PrependScheme, with_marked_spaces, with_prefix
 from tokviz.engine.text.arrays import Bools, group_index, ints, ranges
 from tokviz.engine.text.byte_level import GPT2_PATTERN, spelled_in_bytes
-from tokviz.engine.text.pieces import Cuts, Pieces
+from tokviz.engine.text.pieces import Pieces, Splits
 from tokviz.engine.text.split_behavior import Behavior, char_matches, runs, split
 from tokviz.engine.unicode import char_class, code_points, script_codes
 from tokviz.formats.json.schema import Char, Count, FieldError
@@ -19,9 +19,10 @@ from tokviz.formats.json.schema import Char, Count, FieldError
 
 class PreTokenizer(Component):
     def apply(self, pieces: Pieces) -> Pieces:
-        return pieces.cut(self.cut)
+        return pieces.split(self.cut)
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
+        """Return the spans of the words in each text."""
         raise NotImplementedError
 
 
@@ -35,9 +36,9 @@ def _is_char(texts: list[str], char: str) -> Bools:
 
 @PRE_TOKENIZERS.add
 class WhitespaceSplit(PreTokenizer):
-    """Cuts at whitespace, and drops it."""
+    """Splits at whitespace, and drops the whitespace."""
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         return runs(
             texts, 1 - char_class("whitespace", self.dialect.unicode).mask("".join(texts)).astype(np.int64)
         )
@@ -45,9 +46,9 @@ class WhitespaceSplit(PreTokenizer):
 
 @PRE_TOKENIZERS.add
 class Whitespace(PreTokenizer):
-    """Cuts the text into runs of letters and digits and runs of other signs, and drops whitespace."""
+    """Splits the text into runs of letters and digits and runs of other signs, and drops whitespace."""
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         text = "".join(texts)
         others = np.where(char_class("whitespace", self.dialect.unicode).mask(text), 0, 2)
         return runs(texts, np.where(char_class("word", self.dialect.unicode).mask(text), 1, others))
@@ -55,9 +56,9 @@ class Whitespace(PreTokenizer):
 
 @PRE_TOKENIZERS.add
 class BertPreTokenizer(PreTokenizer):
-    """Cuts at whitespace, and makes each punctuation mark a word of its own."""
+    """Splits at whitespace, and makes each punctuation mark a word of its own."""
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         text = "".join(texts)
         is_mark = char_class("punctuation", self.dialect.unicode).mask(text)
         return runs(
@@ -69,13 +70,13 @@ class BertPreTokenizer(PreTokenizer):
 
 @PRE_TOKENIZERS.add
 class Punctuation(PreTokenizer):
-    """Cuts at each punctuation mark."""
+    """Splits at each punctuation mark."""
 
     defaults_2: ClassVar = {"behavior": "Isolated"}
 
     behavior: Behavior = "Isolated"
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         # tokenizers 1.0 has a newer table for these two behaviours only.
         name = "punctuation" if self.behavior in ("Isolated", "Removed") else "merged_punctuation"
         marks = char_class(name, self.dialect.unicode).mask("".join(texts))
@@ -84,51 +85,51 @@ class Punctuation(PreTokenizer):
 
 @PRE_TOKENIZERS.add
 class Digits(PreTokenizer):
-    """Cuts numbers off from other text, whole or digit by digit."""
+    """Separates numbers from other text, either as whole numbers or digit by digit."""
 
     defaults_2: ClassVar = {"individual_digits": False}
 
     individual_digits: bool
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         digits = char_class("numeric", self.dialect.unicode).mask("".join(texts))
         return runs(texts, 1 + digits.astype(np.int64), digits if self.individual_digits else None)
 
 
 @PRE_TOKENIZERS.add
 class CharDelimiterSplit(PreTokenizer):
-    """Cuts at one chosen character, and drops it."""
+    """Splits at one chosen character, and drops that character."""
 
     delimiter: Char
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         return runs(texts, 1 - _is_char(texts, self.delimiter).astype(np.int64))
 
 
 @PRE_TOKENIZERS.add
 class FixedLength(PreTokenizer):
-    """Cuts the text into pieces of a fixed number of characters."""
+    """Splits the text into pieces with a fixed number of characters."""
 
     required_2 = ("length",)
 
     length: Count = 5
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         if self.length == 0 and self.dialect.fails_on_zero_length and texts:
             raise self.encode_error("the library fails on a length of 0; use 1 or more", "length")
         lengths = ints(map(len, texts))
         size = min(self.length, 2**40) or 2**40
         counts = -(-lengths // size)
         starts = ranges(np.zeros_like(counts), counts) * size
-        return Cuts(counts, starts, np.minimum(starts + size, lengths.repeat(counts)))
+        return Splits(counts, starts, np.minimum(starts + size, lengths.repeat(counts)))
 
 
 @PRE_TOKENIZERS.add
 class UnicodeScripts(PreTokenizer):
-    """Cuts where the script changes, as from Latin to Han; spaces stay with the text before them."""
+    """Splits where the script changes, such as from Latin to Han. Spaces stay with the text before them."""
 
-    def cut(self, texts: list[str]) -> Cuts:
-        # Whatever stands before the first character with a script is dropped, as in the library.
+    def cut(self, texts: list[str]) -> Splits:
+        # Text before the first character that has a script is dropped, as in the library.
         lengths, scripts = ints(map(len, texts)), script_codes("".join(texts), self.dialect.unicode)
         known = np.flatnonzero(scripts)
         opens = np.zeros(len(scripts), bool)
@@ -137,13 +138,13 @@ class UnicodeScripts(PreTokenizer):
         counts, starts, _ = char_matches(texts, opens)
         ends = np.roll(starts, -1)
         ends[counts.cumsum()[counts > 0] - 1] = lengths[counts > 0]
-        return Cuts(counts, starts, ends)
+        return Splits(counts, starts, ends)
 
 
 @PRE_TOKENIZERS.add
 class Split(PatternField, PreTokenizer):
-    """Cuts at the matches of a pattern; its behaviour says whether a match is dropped, stands alone or
-    joins a neighbour.
+    """Splits at the matches of a pattern. The behaviour says whether a match is dropped, becomes its own
+    word, or joins a neighbour.
     """
 
     defaults_2: ClassVar = {"behavior": "Isolated", "invert": False}
@@ -154,16 +155,16 @@ class Split(PatternField, PreTokenizer):
     def load_errors(self) -> Iterator[FieldError]:
         if self.format == "2.0" and self.literal == "":
             yield self.load_error(
-                '"" is refused in format 2.0; give some text to cut at', "pattern", "String"
+                '"" is refused in format 2.0; give some text to split at', "pattern", "String"
             )
         yield from super().load_errors()
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         return split(texts, self.find(texts), self.behavior, invert=self.invert)
 
 
 class ByteLevelOptions(Component):
-    """The library reads these fields for all three ByteLevel components, whether it uses them or not."""
+    """The fields that the library reads for all three ByteLevel components, even where it ignores them."""
 
     add_prefix_space: bool
     trim_offsets: bool
@@ -172,19 +173,19 @@ class ByteLevelOptions(Component):
 
 @PRE_TOKENIZERS.add
 class ByteLevel(ByteLevelOptions, PreTokenizer):
-    """Cuts the text into words by GPT-2's pattern (if `use_regex` is on), then spells each in UTF-8 bytes
-    with one visible letter a byte, so that a space becomes Ġ.
+    """Splits the text into words by GPT-2's pattern (if `use_regex` is on). Then it writes each word as UTF-8
+    bytes, with one visible character for each byte: a space becomes Ġ.
     """
 
     formats = ("1.0",)
 
     def apply(self, pieces: Pieces) -> Pieces:
         pieces = with_prefix(pieces, " ") if self.add_prefix_space else pieces
-        return (pieces.cut(self.cut) if self.use_regex else pieces).transform(spelled_in_bytes)
+        return (pieces.split(self.cut) if self.use_regex else pieces).transform(spelled_in_bytes)
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         # The pattern matches every character, so the matches are the pieces.
-        return Cuts(*Pattern(GPT2_PATTERN, syntax="oniguruma", dialect=self.dialect).find(texts))
+        return Splits(*Pattern(GPT2_PATTERN, syntax="oniguruma", dialect=self.dialect).find(texts))
 
 
 class MetaspaceOptions(Component):
@@ -202,15 +203,15 @@ class MetaspaceOptions(Component):
 
 @PRE_TOKENIZERS.add
 class Metaspace(MetaspaceOptions, PreTokenizer):
-    """Turns spaces into a visible marker, usually ▁, may put one in front, and (if `split` is on) starts a
-    word at each.
+    """Turns spaces into a visible marker, usually ▁, and may put one in front. If `split` is on, each marker
+    starts a new word.
     """
 
     formats = ("1.0",)
 
     def apply(self, pieces: Pieces) -> Pieces:
         pieces = with_marked_spaces(pieces, self.replacement, self.prepend_scheme, pieces.start == 0)
-        return pieces if self.split is False else pieces.cut(self.cut)
+        return pieces if self.split is False else pieces.split(self.cut)
 
-    def cut(self, texts: list[str]) -> Cuts:
+    def cut(self, texts: list[str]) -> Splits:
         return split(texts, char_matches(texts, _is_char(texts, self.replacement)), "MergedWithNext")

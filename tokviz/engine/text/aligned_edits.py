@@ -1,4 +1,4 @@
-"""Small changes to a string that also say where each new character came from."""
+"""String edits that also return the old position of each new character."""
 
 from functools import lru_cache
 
@@ -15,6 +15,7 @@ WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join
 
 
 def without(text: str, unwanted: Bools) -> Rewrite:
+    """Remove the marked characters: `"a b"` without its space gives `"ab"`, from positions `[0, 2]`."""
     if not unwanted.any():
         return text, None
     index = np.flatnonzero(~unwanted)
@@ -22,7 +23,7 @@ def without(text: str, unwanted: Bools) -> Rewrite:
 
 
 def prepended(prefix: str, text: str) -> Rewrite:
-    """The prefix takes the place of the first character in the source."""
+    """Put a prefix before a text. The prefix gets the position of the text's first character."""
     if not text:
         return text, None
     make = _prefixed_index if len(prefix) + len(text) < 100 else _prefixed_index.__wrapped__
@@ -38,7 +39,10 @@ def _prefixed_index(prefix_length: int, text_length: int) -> Ints:
 
 
 def replaced(text: str, starts: Ints, ends: Ints, content: str) -> Rewrite:
-    """Put `content` for each stretch. It takes the place of the stretch's last character in the source."""
+    """Replace each span by `content`, which gets the position of the span's last character.
+
+    Replacing the span (1, 3) of `"abcd"` by `"X"` gives `"aXd"`, from positions `[0, 2, 3]`.
+    """
     if not len(starts):
         return text, None
     gaps = zip([0, *ends.tolist()], [*starts.tolist(), len(text)], strict=True)
@@ -51,5 +55,6 @@ def replaced(text: str, starts: Ints, ends: Ints, content: str) -> Rewrite:
 
 
 def utf8_sizes(text: str) -> Ints:
+    """Return the number of UTF-8 bytes in each character: `"aé東"` gives `[1, 2, 3]`."""
     points = code_points(text)
     return np.ones(len(points), np.int64) + (points > 0x7F) + (points > 0x7FF) + (points > 0xFFFF)

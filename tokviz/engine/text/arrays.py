@@ -1,4 +1,4 @@
-"""Ragged data held flat: one array of values, and a count of them for each group."""
+"""Helpers for lists of lists, stored flat: one array of values, and the number of values in each group."""
 
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -25,25 +25,25 @@ def strings(values: Sequence[str]) -> Strings:
 
 
 def group_starts(counts: AnyInts) -> Ints:
-    """Where each group begins: `[2, 0, 3]` gives `[0, 2, 2]`."""
+    """Return the index at which each group starts: counts `[2, 0, 3]` give `[0, 2, 2]`."""
     begins: Ints = counts.cumsum(dtype=np.int64) - counts
     return begins
 
 
 def group_index(counts: Ints) -> Ints:
-    """The group of each value: `[2, 0, 1]` gives `[0, 0, 2]`."""
+    """Return the group of each value: counts `[2, 0, 1]` give `[0, 0, 2]`."""
     return np.arange(len(counts)).repeat(counts)
 
 
 def ranges(starts: AnyInts, counts: AnyInts) -> Ints:
-    """Several ranges end to end: starts `[5, 0]` and counts `[2, 3]` give `[5, 6, 0, 1, 2]`."""
+    """Return several ranges, joined: starts `[5, 0]` and counts `[2, 3]` give `[5, 6, 0, 1, 2]`."""
     positions: Ints = (starts - group_starts(counts)).repeat(counts)
     positions += np.arange(len(positions))
     return positions
 
 
 def distinct(values: Sequence[T]) -> tuple[list[T], Ints]:
-    """The different values, and the place of each value among them."""
+    """Return the different values, and each value's index among them: `a b a` gives `a b` and `[0, 1, 0]`."""
     seen: dict[T, int] = {}
     first_seen = np.fromiter(map(seen.setdefault, values, count()), np.int64, len(values))
     if len(seen) == len(values):

@@ -1,7 +1,7 @@
-"""Text on its way to the model: pieces whose every character knows where it came from.
+"""The text before the model: a list of pieces in which every character knows its source position.
 
-Components work on plain strings, once for each distinct piece. This module spreads their results over all
-the pieces and keeps the source positions, in arrays.
+Components work on plain strings, and see each distinct piece only once. This module copies their results to
+all equal pieces, and keeps the source positions in arrays.
 """
 
 from collections.abc import Callable, Sequence
@@ -27,8 +27,8 @@ from tokviz.errors import LimitError, TokvizError
 from tokviz.limits import max_pipeline_chars
 
 
-class Cuts(NamedTuple):
-    """Stretches of several texts: how many each text has, and the bounds of all of them in order."""
+class Splits(NamedTuple):
+    """Spans of several texts: how many spans each text has, and the bounds of all the spans in order."""
 
     counts: Ints
     starts: Ints
@@ -37,15 +37,17 @@ class Cuts(NamedTuple):
 
 @dataclass(frozen=True)
 class Pieces:
-    #: Piece `p` reads `table[entry[p]]`, so that equal pieces are found without comparing their texts.
-    table: Strings
-    entry: Ints
+    """All the pieces of an input, as parallel arrays with one item for each piece."""
+
+    #: The text of piece `p` is `unique_texts[text_index[p]]`, so equal pieces need no comparing.
+    unique_texts: Strings
+    text_index: Ints
     #: For each piece: its input text, its span there, and its id if it is an added token (else -1).
     source: Ints
     start: Ints
     end: Ints
     added: Ints
-    #: Character `i` of piece `p` comes from `char_start[base[p] + i]` to `char_end[base[p] + i]`.
+    #: Character `i` of piece `p` has its source span at index `base[p] + i` of the next two arrays.
     base: Ints
     char_start: Ints
     char_end: Ints
@@ -53,13 +55,14 @@ class Pieces:
 
     @classmethod
     def of(cls, sources: Sequence[str]) -> "Pieces":
+        """Return one piece for each source text."""
         lengths = ints(map(len, sources))
         zeros = np.zeros_like(lengths)
         positions = ranges(zeros, lengths)
-        unique, entry = distinct(sources)
+        unique, text_index = distinct(sources)
         return cls(
-            table=strings(unique),
-            entry=entry,
+            unique_texts=strings(unique),
+            text_index=text_index,
             source=np.arange(len(sources)),
             start=zeros,
             end=lengths,
@@ -71,13 +74,14 @@ class Pieces:
         )
 
     def __len__(self) -> int:
-        return len(self.entry)
+        return len(self.text_index)
 
     @cached_property
     def texts(self) -> Strings:
-        return self.table[self.entry]
+        return self.unique_texts[self.text_index]
 
     def check_size(self, chars: int) -> None:
+        """Raise LimitError if a step would make the text longer than its limit."""
         if chars > self.max_chars:
             raise LimitError(
                 f"the text grows past {self.max_chars:,} characters, the limit on growth for an input of "
@@ -85,68 +89,80 @@ class Pieces:
             )
 
     def group(self, chosen: Bools) -> tuple[list[str], list[str], Ints]:
-        """The distinct texts of the chosen pieces and of the others, and each piece's place in both."""
-        size = len(self.table)
-        keys = self.entry + size * ~chosen
+        """Return the distinct texts of the chosen pieces, those of the other pieces, and each piece's index.
+
+        The index counts through both lists. For the pieces `a [CLS] b a`, with all but `[CLS]` chosen, the
+        result is `["a", "b"]`, `["[CLS]"]` and `[0, 2, 1, 0]`.
+        """
+        size = len(self.unique_texts)
+        keys = self.text_index + size * ~chosen
         used = np.zeros(2 * size, bool)
         used[keys] = True
-        return self.table[used[:size]].tolist(), self.table[used[size:]].tolist(), (used.cumsum() - 1)[keys]
+        return (
+            self.unique_texts[used[:size]].tolist(),
+            self.unique_texts[used[size:]].tolist(),
+            (used.cumsum() - 1)[keys],
+        )
 
-    def cut(self, cutter: Callable[[list[str]], Cuts]) -> "Pieces":
-        """Replace each piece that is not an added token by the stretches that `cutter` finds in it."""
-        return self.cut_and_label(lambda texts: (cutter(texts), None))
+    def split(self, splitter: Callable[[list[str]], Splits]) -> "Pieces":
+        """Replace each piece by the spans that `splitter` finds in it. Added tokens stay whole."""
+        return self.split_and_label(lambda texts: (splitter(texts), None))
 
-    def cut_and_label(self, cutter: Callable[[list[str]], tuple[Cuts, Ints | None]]) -> "Pieces":
-        """As `cut`, where the cutter also says which stretches are added tokens. Empty ones are dropped."""
+    def split_and_label(self, splitter: Callable[[list[str]], tuple[Splits, Ints | None]]) -> "Pieces":
+        """Split as `split` does. The splitter also returns each span's id if it is an added token, or -1.
+
+        Empty spans are dropped.
+        """
         unique, kept, place = self.group(self.added < 0)
-        (counts, starts, ends), labels = cutter(unique)
+        (counts, starts, ends), labels = splitter(unique)
         if kept:
             ones = np.ones(len(kept), np.int64)
             counts, starts = np.concatenate([counts, ones]), np.concatenate([starts, ones - 1])
             ends = np.concatenate([ends, ints(map(len, kept))])
         whole = strings(unique + kept).repeat(counts).tolist()
         bounds = zip(whole, starts.tolist(), ends.tolist(), strict=True)
-        table, entry = distinct([text[a:b] for text, a, b in bounds])
+        unique_texts, text_index = distinct([text[a:b] for text, a, b in bounds])
 
-        parent, cut = group_index(counts[place]), ranges(group_starts(counts)[place], counts[place])
-        filled = (ends > starts)[cut]
-        parent, cut = parent[filled], cut[filled]
+        parent, span = group_index(counts[place]), ranges(group_starts(counts)[place], counts[place])
+        filled = (ends > starts)[span]
+        parent, span = parent[filled], span[filled]
         added = self.added[parent]
         if labels is not None:
-            added[added < 0] = labels[cut[added < 0]]
+            added[added < 0] = labels[span[added < 0]]
         offset = self.base[parent]
-        base = offset + starts[cut]
+        base = offset + starts[span]
         return replace(
             self,
-            table=strings(table),
-            entry=entry[cut],
+            unique_texts=strings(unique_texts),
+            text_index=text_index[span],
             source=self.source[parent],
             start=self.char_start[base],
-            end=self.char_end[offset + ends[cut] - 1],
+            end=self.char_end[offset + ends[span] - 1],
             added=added,
             base=base,
         )
 
     def without_empty(self) -> "Pieces":
-        filled = (self.table != "")[self.entry]
-        columns = ("entry", "source", "start", "end", "added", "base")
+        filled = (self.unique_texts != "")[self.text_index]
+        columns = ("text_index", "source", "start", "end", "added", "base")
         return replace(self, **{name: getattr(self, name)[filled] for name in columns})
 
     def rewrite(self, rewriter: Callable[[str], Rewrite], where: Bools | None = None) -> "Pieces":
-        """Change the text of each piece that is not an added token."""
+        """Change the text of each piece, or of the pieces marked in `where`, except for added tokens."""
         return self.rewrite_all(lambda texts: list(map(rewriter, texts)), where)
 
     def rewrite_all(
         self, rewriter: Callable[[list[str]], list[Rewrite]], where: Bools | None = None
     ) -> "Pieces":
+        """Change the texts as `rewrite` does, with one call for all the distinct texts."""
         unique, kept, place = self.group(self.added < 0 if where is None else where & (self.added < 0))
         return self._spread([*rewriter(unique), *((text, None) for text in kept)], place)
 
     def transform(self, rewriter: Callable[[str], Rewrite], *, only_changes: bool = False) -> "Pieces":
-        """As `rewrite`, with a quirk of `tokenizers` 0.23 for text that was inserted before a piece.
+        """Change the texts as `rewrite` does, with the quirk `rewrites_after_inserted_text`.
 
-        Such characters cover no source. The library rewrites the whole piece, but then puts the result
-        behind them, or panics if it does not fit.
+        Characters that a step inserted before a piece have no source. tokenizers 0.23 rewrites the whole
+        piece, but then puts the result after those characters, or panics if the result does not fit.
         """
         if not (self.char_start == self.char_end).any():
             return self.rewrite(rewriter)
@@ -154,10 +170,10 @@ class Pieces:
         for number, text in enumerate(self.texts):
             new, index = (text, None) if self.added[number] >= 0 else rewriter(text)
             untouched = self.added[number] >= 0 or (only_changes and new is text and index is None)
-            results.append((new, index) if untouched else self._behind_inserted(number, new, index))
+            results.append((new, index) if untouched else self._after_inserted(number, new, index))
         return self._spread(results, np.arange(len(self)))
 
-    def _behind_inserted(self, number: int, new: str, index: Ints | None) -> Rewrite:
+    def _after_inserted(self, number: int, new: str, index: Ints | None) -> Rewrite:
         text = self.texts[number]
         chars = slice(self.base[number], self.base[number] + len(text))
         inserted = int((self.char_start[chars] == self.char_end[chars]).sum())
@@ -174,8 +190,13 @@ class Pieces:
         return text[:inserted] + new, np.concatenate([np.arange(inserted), shifted])
 
     def _spread(self, results: list[Rewrite], place: Ints) -> "Pieces":
+        """Give piece `p` the text of `results[place[p]]`, and look up each new character's source position.
+
+        If `"aé"` at source positions `[4, 5]` is rewritten to `("aÃ©", [0, 1, 1])`, its positions become `[4,
+        5, 5]`.
+        """
         new_texts = [text for text, _ in results]
-        rewritten = replace(self, table=strings(new_texts), entry=place)
+        rewritten = replace(self, unique_texts=strings(new_texts), text_index=place)
         indexes = [index for _, index in results if index is not None]
         if not indexes:
             return rewritten

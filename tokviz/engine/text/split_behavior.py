@@ -1,31 +1,36 @@
-"""From the matches in a text to its pieces, under each of the five behaviours."""
+"""Turns the matches of a pattern into pieces, by each of the five split behaviours."""
 
 from typing import Literal
 
 import numpy as np
 
 from tokviz.engine.text.arrays import Bools, Ints, group_index, group_starts, ints
-from tokviz.engine.text.pieces import Cuts
+from tokviz.engine.text.pieces import Splits
 
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 
 
-def whole(texts: list[str]) -> Cuts:
+def whole(texts: list[str]) -> Splits:
+    """Return each text as one span."""
     lengths = ints(map(len, texts))
-    return Cuts(np.ones_like(lengths), np.zeros_like(lengths), lengths)
+    return Splits(np.ones_like(lengths), np.zeros_like(lengths), lengths)
 
 
-def char_matches(texts: list[str], mask: Bools) -> Cuts:
-    """Each marked character as a match. `mask` covers the texts end to end."""
+def char_matches(texts: list[str], mask: Bools) -> Splits:
+    """Return each marked character as a span. `mask` has a flag for each character of the joined texts."""
     lengths = ints(map(len, texts))
     positions = np.flatnonzero(mask)
     owner = np.searchsorted(lengths.cumsum(), positions, side="right")
     starts = positions - group_starts(lengths)[owner]
-    return Cuts(np.bincount(owner, minlength=len(texts)), starts, starts + 1)
+    return Splits(np.bincount(owner, minlength=len(texts)), starts, starts + 1)
 
 
-def runs(texts: list[str], labels: Ints, alone: Bools | None = None) -> Cuts:
-    """Runs of characters with the same label, leaving out label 0. Characters marked `alone` join no run."""
+def runs(texts: list[str], labels: Ints, alone: Bools | None = None) -> Splits:
+    """Return the spans of neighbouring characters that have the same label. Label 0 is left out.
+
+    The labels `[1, 1, 0, 2]` give the spans (0, 2) and (3, 4). A character marked in `alone` starts a new
+    span.
+    """
     lengths = ints(map(len, texts))
     opens = np.ones(len(labels) + 1, bool)
     opens[1:-1] = labels[1:] != labels[:-1]
@@ -35,11 +40,15 @@ def runs(texts: list[str], labels: Ints, alone: Bools | None = None) -> Cuts:
     bounds = np.flatnonzero(opens)
     kept = labels[bounds[:-1]] != 0
     counts, starts, _ = char_matches(texts, opens[:-1] & (labels != 0))
-    return Cuts(counts, starts, starts + np.diff(bounds)[kept])
+    return Splits(counts, starts, starts + np.diff(bounds)[kept])
 
 
-def split(texts: list[str], matches: Cuts, behavior: Behavior, *, invert: bool = False) -> Cuts:
-    """With `-` as the pattern, `a--b` gives `a b`, `a - - b`, `a- - b`, `a - -b` or `a -- b`."""
+def split(texts: list[str], matches: Splits, behavior: Behavior, *, invert: bool = False) -> Splits:
+    """Return the pieces that a behaviour makes from the matches.
+
+    With the pattern `-`, the five behaviours turn `a--b` into `a b`, `a - - b`, `a- - b`, `a - -b` and `a --
+    b`.
+    """
     owner, starts, ends, is_match = _segments(texts, matches)
     is_match ^= invert
     if behavior == "Removed":
@@ -50,11 +59,14 @@ def split(texts: list[str], matches: Cuts, behavior: Behavior, *, invert: bool =
         apart = np.ones(len(owner) + 1, bool)
         apart[1:-1] = ~joined.get(behavior, before == after) | (owner[:-1] != owner[1:])
         owner, starts, ends = owner[apart[:-1]], starts[apart[:-1]], ends[apart[1:]]
-    return Cuts(np.bincount(owner, minlength=len(texts)), starts, ends)
+    return Splits(np.bincount(owner, minlength=len(texts)), starts, ends)
 
 
-def _segments(texts: list[str], matches: Cuts) -> tuple[Ints, Ints, Ints, Bools]:
-    """The matches, empty ones included, and the stretches between them."""
+def _segments(texts: list[str], matches: Splits) -> tuple[Ints, Ints, Ints, Bools]:
+    """Return every match and every gap between matches: its text's index, start, end, and whether it matched.
+
+    `a--b` gives the spans (0, 1), (1, 2), (2, 3) and (3, 4), of which the middle two are matches.
+    """
     counts = 2 * matches.counts + 1
     owner = group_index(counts)
     slots = 2 * np.arange(len(matches.starts)) + group_index(matches.counts) + 1

@@ -1,4 +1,4 @@
-"""Tokens in columns, and runs of them as the stages after the model pass them on."""
+"""The tokens after the model, stored as one array for each property."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -61,7 +61,7 @@ class TokenColumns:
     def inserted(
         cls, ids: Sequence[int], tokens: Sequence[str], type_id: int, *, attention: int = 1
     ) -> "TokenColumns":
-        """Tokens that come from no text: a template's, or padding."""
+        """Return tokens that come from no text, such as a template's special tokens or padding."""
         return cls.of(
             strings(tokens), id=ids, word=-1, type_id=type_id, special=1, attention=attention, source=-1
         )
@@ -76,6 +76,7 @@ class TokenColumns:
         )
 
     def with_rows(self, **rows: Any) -> "TokenColumns":
+        """Return a copy in which the named properties have new values."""
         numbers = self.numbers.copy()
         for name, values in rows.items():
             numbers[_ROWS.index(name)] = values
@@ -90,10 +91,10 @@ class TokenColumns:
 
 @dataclass(frozen=True, eq=False)
 class TokenSequence:
-    """Tokens, the ranges that belong to each sequence, and the windows that truncation cut off.
+    """A list of tokens, the index range of each text in it, and the windows that truncation removed.
 
-    Windows are built when asked for, because a pair's grow quadratically. Their number and their greatest
-    length are known beforehand.
+    The windows are built only when they are read, because a pair can have very many. Their number and their
+    greatest length are known before that.
     """
 
     columns: TokenColumns
@@ -110,6 +111,7 @@ class TokenSequence:
         return self.build_windows()
 
     def as_sequence(self, sequence: int) -> "TokenSequence":
+        """Return a copy in which all the tokens belong to text number `sequence`."""
         return replace(self, ranges={**self.ranges, sequence: (0, len(self))})
 
     def with_type_id(self, type_id: int) -> "TokenSequence":
@@ -120,6 +122,7 @@ class TokenSequence:
     def with_windows_changed(
         self, change: Callable[["TokenSequence"], "TokenSequence"], *, growth: int = 0
     ) -> "TokenSequence":
+        """Return a copy that applies `change` to each window, which adds `growth` tokens."""
         if not self.window_count:
             return self
         length = self.window_length + growth
@@ -128,12 +131,12 @@ class TokenSequence:
     def all_changed(
         self, change: Callable[["TokenSequence"], "TokenSequence"], *, growth: int = 0
     ) -> "TokenSequence":
-        """Change the run and each of its windows alike."""
+        """Apply `change` to the tokens and to each overflow window."""
         return change(self.with_windows_changed(change, growth=growth))
 
 
 def join(runs: Sequence[TokenSequence]) -> TokenSequence:
-    """Runs end to end. The windows are every other combination of a run or one of its windows."""
+    """Join token sequences. Each other combination of a sequence or one of its windows becomes a window."""
     ranges: dict[int, tuple[int, int]] = {}
     length, combinations = 0, 1
     for run in runs:
@@ -147,7 +150,7 @@ def join(runs: Sequence[TokenSequence]) -> TokenSequence:
 
 
 def _combinations(runs: Sequence[TokenSequence]) -> list[TokenSequence]:
-    """In the library's order, which comes from joining two at a time."""
+    """Return the windows of joined sequences in the library's order. The library joins two at a time."""
     if len(runs) == 1:
         return runs[0].windows
     if len(runs) > 2:
