@@ -51,7 +51,7 @@ def test_compare_exits_with_1_on_a_difference_and_writes_the_id_map(tmp_path):
         (["--length", "long"], "not a number or a range"),
         (["--script", "Latn"], 'Did you mean "Latin"'),
         (["--card", 99], "no id 99"),
-        (["--card", 1, "--search", "a"], "stand alone"),
+        (["--card", 1, "--search", "a"], "cannot be combined"),
     ],
 )
 def test_bad_options_are_explained(options, message):

@@ -9,11 +9,10 @@ from tokviz.analysis.explain.span import TracedSpan, pick_example_word
 from tokviz.engine.explain import Explanation
 from tokviz.engine.trace import Trace
 from tokviz.views.explain.model.terminal import (
-    answer_lines,
     explanation_fields,
     explanation_lines,
-    ladder_lines,
 )
+from tokviz.views.explain.terminal import answer_lines, ladder_lines
 
 _SHOWN_WORDS = 20
 # The word that is explained by default must be short, or a long trace would be slow.

@@ -11,7 +11,7 @@ from tokviz.views.core.marks import visible_bytes
 from tokviz.views.core.spreadsheet import to_csv
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, id_records, token_record
-from tokviz.views.explain.model.view import merge_tree
+from tokviz.views.explain.model.merge_tree import merge_tree
 
 PAGE_ROWS = 100
 _HEX_BYTES = 48
