@@ -32,7 +32,12 @@ def test_an_explanation_without_a_presenter_shows_its_tokens_and_decisions():
 
 @pytest.mark.parametrize(
     ("sample", "key"),
-    [("byte-bpe", "merging"), ("unigram", "lattice"), ("wordpiece", "rounds"), ("wordlevel-stories", "nearest")],
+    [
+        ("byte-bpe", "merging"),
+        ("unigram", "lattice"),
+        ("wordpiece", "rounds"),
+        ("wordlevel-stories", "nearest"),
+    ],
 )
 def test_a_subclass_gets_the_presenter_of_its_base_class(sample, key):
     explanation = tokviz.load(sample).explain("abracadabra")

@@ -29,8 +29,9 @@ from tokviz.views.explain.one_token import answer_view
 from tokviz.views.stats import view as stats
 from tokviz.views.trace import view as trace
 from tokviz.views.verify.view import verification_view
+from tokviz.views.vocabulary.card import card_view
 from tokviz.views.vocabulary.overlap import overlap_view
-from tokviz.views.vocabulary.table import card_view, table_view
+from tokviz.views.vocabulary.table import table_view
 
 
 @singledispatch

@@ -21,14 +21,8 @@ from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
 from tokviz.views.vocabulary import charts
-from tokviz.views.vocabulary.table import (
-    PAGE_ROWS,
-    card_view,
-    length_span,
-    listing_csv,
-    span_label,
-    table_view,
-)
+from tokviz.views.vocabulary.card import card_view
+from tokviz.views.vocabulary.table import PAGE_ROWS, length_span, listing_csv, span_label, table_view
 
 _TABLE, _CARD = "vocabulary", "token-card"
 _PANES = ("Overview", "Token")

@@ -1,8 +1,5 @@
 """A vocabulary's rows and a token's card as views, and rows as a CSV file."""
 
-from collections.abc import Iterable
-
-from tokviz.analysis.vocabulary.card import Card
 from tokviz.analysis.vocabulary.listing import Listing
 from tokviz.analysis.vocabulary.query import Query, Span
 from tokviz.analysis.vocabulary.statistics import LONG
@@ -11,7 +8,6 @@ from tokviz.views.core.marks import visible_bytes
 from tokviz.views.core.spreadsheet import to_csv
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, id_records, token_record
-from tokviz.views.explain.model.merge_tree import merge_tree
 
 PAGE_ROWS = 100
 _HEX_BYTES = 48
@@ -47,27 +43,6 @@ def table_view(
     return View("vocabulary/table", payload, "Vocabulary")
 
 
-def card_view(card: Card) -> View:
-    """In the app its events ask for a token to pick, or "step" to open its text in the stepper."""
-    table, row = card.table, card.row
-    characters = [
-        {"char": each.char, "hex": each.bytes.hex(" ").upper(), "name": each.name} for each in card.characters
-    ]
-    payload = {
-        "token": row_record(table, row),
-        "weight": table.weight_name,
-        "about": KINDS[row.kind],
-        "characters": characters,
-        "reach": {"verdict": card.reach.verdict, "reason": card.reach.reason},
-        "has_text": bool(card.example),
-        "tree": merge_tree(table.tokenizer, card.merging) if card.merging else None,
-        "variants": _records(table, card.variants),
-        "built": _records(table, card.built),
-        "built_count": card.built_count,
-    }
-    return View("vocabulary/card", payload, f"Token {row.id}")
-
-
 def row_record(table: Table, row: Row) -> Record:
     """A chip's record, with the table's columns beside it."""
     return {
@@ -94,10 +69,6 @@ def listing_csv(listing: Listing) -> bytes:
         for row in listing
     )
     return to_csv(header, rows)
-
-
-def _records(table: Table, rows: Iterable[Row]) -> list[Record]:
-    return [token_record(table.tokenizer, row.id, row.token, index=row.id) for row in rows]
 
 
 def _filters(query: Query) -> dict[str, str]:

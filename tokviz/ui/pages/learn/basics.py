@@ -12,7 +12,8 @@ from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.charts import chart
 from tokviz.views.explain.ladder import SHOWN_POINTS, ladder_view
-from tokviz.views.learn.lessons import alphabet_view, cuts_chart, cuts_view
+from tokviz.views.learn.cuts import cuts_chart, cuts_view
+from tokviz.views.learn.lessons import alphabet_view
 
 
 @guarded_fragment

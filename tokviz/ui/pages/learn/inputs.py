@@ -12,7 +12,8 @@ from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.editor import editor
-from tokviz.views.learn.lessons import SHOWN_TOKENS, labels_view, template_view
+from tokviz.views.learn.lessons import SHOWN_TOKENS
+from tokviz.views.learn.token_table import labels_view, template_view
 
 _PADDING_TOKENS = ("[PAD]", "<pad>", "<|padding|>", "<|pad|>")
 _PAD_MULTIPLE = 4

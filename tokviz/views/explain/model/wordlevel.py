@@ -17,7 +17,7 @@ class WordLevelPresenter(Presenter[WordLevelExplanation]):
         if self.explanation.found:
             return {}
         tokenizer, nearest = self.explanation.tokenizer, self.explanation.nearest
-        return {"nearest": [token_record(tokenizer, entry.id, distance=entry.distance) for entry in nearest]}
+        return {"nearest": [token_record(tokenizer, n.id) | {"distance": n.distance} for n in nearest]}
 
     def lines(self) -> Iterator[str]:
         if nearest := self.explanation.nearest:
