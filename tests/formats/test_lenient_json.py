@@ -104,7 +104,7 @@ def test_a_file_that_lost_its_start_never_opens_as_an_inner_value(text):
         (b'{\n"caf\xe9": 1}', "line 2: byte 0xE9"),
         (b'{"a": "\xed\xa0\x80"}', "not valid UTF-8"),
         (" \n", "empty"),
-        ("hello", "holds no JSON"),
+        ("hello", "contains no JSON"),
     ],
     ids=range(18),
 )

@@ -4,6 +4,8 @@ import sys
 import threading
 
 import pytest
+import tokenizers
+from tokviz.formats.encode_input import EncodeInput
 
 from tests.support import DATA, ROOT, hub_file, unavailable
 from tests.support.environments import TOKENIZERS_1
@@ -11,7 +13,7 @@ from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.runtimes import child
 from tokviz.runtimes.child import Child, ChildError
-from tokviz.runtimes.library import Decode, Encode, Outcome, is_installed, run_tokenizers, run_transformers
+from tokviz.runtimes.library import Decode, Outcome, is_installed, run_tokenizers, run_transformers
 
 OPCODES = (ROOT / "sample_configs/wordpiece-opcodes.json").read_text()
 
@@ -28,23 +30,27 @@ def transformers():
 
 def test_a_batch_is_answered_in_order():
     requests = [
-        Encode("push mov MOV", details=True),
-        Encode("push", "mov"),
-        Encode(["push", "mov"], add_special_tokens=False),
+        EncodeInput("push mov MOV"),
+        EncodeInput("push", "mov"),
+        EncodeInput(["push", "mov"], add_special_tokens=False),
         Decode([2, 75, 72], skip_special_tokens=False),
     ]
     run = run_tokenizers(OPCODES, requests)
     single, pair, words, decoded = run.results
-    assert (run.ok, run.label) == (True, "tokenizers 0.23.3")
-    assert single.tokens == ["[CLS]", "push", "mov", "[UNK]", "[SEP]"]
-    assert (single.offsets[2], single.word_ids) == ((5, 8), [None, 0, 1, 2, None])
+    assert (run.outcome, run.label) == (Outcome.OK, "tokenizers 0.23.3")
+    assert single.ids == tokenizers.Tokenizer.from_str(OPCODES).encode("push mov MOV").ids
     assert (pair.ids, pair.type_ids) == ([2, 75, 3, 72, 3], [0, 0, 0, 1, 1])
     assert (words.ids, decoded.text) == ([75, 72], "[CLS] push mov")
 
 
 def test_the_two_library_versions_differ_on_u061d():
     bert = hub_file("bert-base-uncased").read_text(encoding="utf-8")
-    requests = [Encode("hello", "world"), Encode("a\u061db"), Decode([7592]), Encode(["a", "b"])]
+    requests = [
+        EncodeInput("hello", "world"),
+        EncodeInput("a\u061db"),
+        Decode([7592]),
+        EncodeInput(["a", "b"]),
+    ]
     old = run_tokenizers(bert, requests)
     new = run_tokenizers(bert, requests, python=TOKENIZERS_1.python())
     assert new.label == "tokenizers 1.0.0"
@@ -54,9 +60,9 @@ def test_the_two_library_versions_differ_on_u061d():
 
 
 def test_transformers_differs_from_the_file_on_a_trailing_space(transformers):
-    from_file = run_tokenizers(hub_file("flan-t5-small").read_text(encoding="utf-8"), [Encode("trail ")])
-    run = run_transformers("google/flan-t5-small", [Encode("trail "), Decode([5032, 1])])
-    assert (run.ok, run.tokenizer_class) == (True, "T5Tokenizer"), run.message
+    from_file = run_tokenizers(hub_file("flan-t5-small").read_text(encoding="utf-8"), [EncodeInput("trail ")])
+    run = run_transformers("google/flan-t5-small", [EncodeInput("trail "), Decode([5032, 1])])
+    assert (run.outcome, run.tokenizer_class) == (Outcome.OK, "T5Tokenizer"), run.message
     assert (from_file.results[0].ids, run.results[0].ids) == ([5032, 3, 1], [5032, 1])
     assert run.results[1].text == "trail"
 
@@ -69,7 +75,7 @@ def test_code_in_a_model_folder_is_never_run(transformers, tmp_path, monkeypatch
     config = {"tokenizer_class": "Custom", "auto_map": {"AutoTokenizer": ["custom.Custom", None]}}
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     monkeypatch.chdir(tmp_path)
-    run = run_transformers(tmp_path, [Encode("push")])
+    run = run_transformers(tmp_path, [EncodeInput("push")])
     assert (run.outcome, marker.exists()) == (Outcome.REFUSED, False)
     assert "custom code" in run.message
 
@@ -91,25 +97,30 @@ def test_a_string_is_never_a_folder_for_transformers(tmp_path):
     ],
 )
 def test_a_failure_of_the_library_is_a_result(name, outcome, loaded, words):
-    run = run_tokenizers(faulty(name), [Encode("a"), Encode("ab")], seconds=120)
+    run = run_tokenizers(faulty(name), [EncodeInput("a"), EncodeInput("ab")], seconds=120)
     assert (run.outcome, run.loaded) == (outcome, loaded)
     assert [result.outcome for result in run.results] == [outcome, outcome]
     assert words in run.message
 
 
 def test_requests_after_a_refused_one_still_run():
-    run = run_tokenizers(faulty("unk-missing-wordlevel"), [Encode("z"), Encode("\ud800"), Encode("a")])
+    run = run_tokenizers(
+        faulty("unk-missing-wordlevel"), [EncodeInput("z"), EncodeInput("\ud800"), EncodeInput("a")]
+    )
     assert [result.outcome for result in run.results] == [Outcome.REFUSED, Outcome.REFUSED, Outcome.OK]
 
 
 def test_a_library_that_hangs_is_stopped():
-    run = run_tokenizers(faulty("regex-quadratic-100000"), [Encode(" " * 100_000 + "a")], seconds=1)
-    assert (run.outcome, run.message) == (Outcome.TIMED_OUT, "It did not finish within the limit of 1 s.")
+    run = run_tokenizers(faulty("regex-quadratic-100000"), [EncodeInput(" " * 100_000 + "a")], seconds=1)
+    assert (run.outcome, run.message) == (
+        Outcome.TIMED_OUT,
+        "The library did not finish within the limit of 1 s.",
+    )
 
 
 def test_an_answer_too_large_to_hold_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "child_reply_bytes", lambda size: 1000)
-    assert run_tokenizers(OPCODES, [Encode("mov " * 1000)]).outcome is Outcome.OUT_OF_MEMORY
+    assert run_tokenizers(OPCODES, [EncodeInput("mov " * 1000)]).outcome is Outcome.OUT_OF_MEMORY
 
 
 def test_a_missing_library_or_interpreter_is_a_result(tmp_path):
@@ -129,7 +140,7 @@ def test_only_so_many_children_run_at_once(monkeypatch):
     monkeypatch.setattr(limits, "CHILD_QUEUE_SECONDS", 0.01)
     with Child(memory_bytes=10**9):
         assert run_tokenizers(OPCODES).outcome is Outcome.BUSY
-    assert run_tokenizers(OPCODES).ok
+    assert run_tokenizers(OPCODES).outcome is Outcome.OK
 
 
 def test_another_script_streams_through_the_same_plumbing(tmp_path):

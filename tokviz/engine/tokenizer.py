@@ -23,8 +23,7 @@ from tokviz.errors import TokvizError, quote
 from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at, with_value
 from tokviz.formats.json.schema import Format, Json, closest
-from tokviz.formats.sources.document import read_document
-from tokviz.formats.sources.resolve import Source
+from tokviz.formats.sources.resolve import Source, read_document
 
 
 def load(source: Source, *, progress: Callable[[int, int | None], None] | None = None) -> "Tokenizer":

@@ -1,1 +1,1 @@
-"""Bytes to typed values: sources, tokenizer files, golden files and corpora."""
+"""Read what users give into typed values: tokenizer files, golden files, corpora, ids and share links."""

@@ -1,10 +1,10 @@
-"""Pre-split input, as it is typed."""
+"""Read pre-split input as users type it."""
 
 import json
 
 
 def split_words(text: str) -> list[str]:
-    """`New York` gives two words, and the JSON list `["New York"]` gives one."""
+    """Return the words of a text. `New York` gives two words, and the JSON list `["New York"]` gives one."""
     try:
         words = json.loads(text)
         if isinstance(words, list) and all(isinstance(word, str) for word in words):

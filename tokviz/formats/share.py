@@ -1,9 +1,9 @@
-"""Share links: what a visitor was looking at, packed into one URL parameter.
+"""Share links: what a visitor sees on a page, packed into one URL parameter.
 
-A code is `<version>.<base64url of zlib of JSON>`. People keep links, so version 1 must always open: add
-optional fields only, and raise the version for anything else. Unknown fields are ignored.
+A code is `<version>.<base64url of zlib of JSON>`. People keep links, so link format 1 must always open.
+Add only optional fields, and raise `VERSION` for any other change. Unknown fields are ignored.
 
-Anyone can write a link. It names a tokenizer by a sample's name or a Hub id, and has no way to name a file.
+Anyone can write a link, so a link can load only a sample or a Hub id, never a path on the server.
 """
 
 import base64
@@ -36,7 +36,7 @@ class _Record(BaseModel):
 
 
 class Reference(_Record):
-    """A tokenizer. Of a `file`, which cannot travel, only the name is there, to tell the reader."""
+    """A tokenizer. A link cannot contain a `file`, so it has only the file's name, to show to the reader."""
 
     kind: Literal["sample", "hub", "file"]
     name: Name
@@ -74,7 +74,7 @@ class Options(_Record):
     special_tokens: bool = True
     paired: bool = False
     pre_split: bool = False
-    #: None is off, and "file" leaves it to the tokenizer.
+    #: None turns the setting off, and "file" uses the tokenizer's own setting.
     truncation: Truncation | Literal["file"] | None = "file"
     padding: Padding | Literal["file"] | None = "file"
 
@@ -87,7 +87,7 @@ class Selection(_Record):
 
 
 class Place(_Record):
-    """Where the reader is in one view."""
+    """The visitor's position in one view."""
 
     step: Name | Number | None = None
     panel: Name | None = None
@@ -98,6 +98,8 @@ class Place(_Record):
 
 
 class Link(_Record):
+    """The content of a share link. The field names are part of the stored format."""
+
     page: Name
     a: Reference | None = None
     b: Reference | None = None
@@ -125,7 +127,7 @@ class Link(_Record):
 
 
 def pack(link: Link, *, room: int = limits.MAX_LINK_CHARS) -> tuple[str, Link]:
-    """A code of at most `room` characters, and what it holds: long parts are left out until it fits."""
+    """Return a code of at most `room` characters, and the link without the parts that did not fit."""
     while (code := _code(link)) is None or len(code) > room:
         link = _without_longest(link)
     return code, link
@@ -139,18 +141,21 @@ def _code(link: Link) -> str | None:
 
 
 def _without_longest(link: Link) -> Link:
-    """A text goes whole or not at all: a part of it would give other tokens, and pass for the real thing."""
-    rests: list[tuple[int, str, dict[str, Any]]] = [
+    """Return the link without its longest text, or without its edits if they are longer.
+
+    A text is never truncated: the reader would see other tokens and would not know.
+    """
+    removals: list[tuple[int, str, dict[str, Any]]] = [
         (len(text), "text", {"texts": {k: v for k, v in link.texts.items() if k != key}})
         for key, text in link.texts.items()
     ]
     if link.text is not None:
-        rests.append((len(link.text) + len(link.pair or ""), "text", {"text": None, "pair": None}))
+        removals.append((len(link.text) + len(link.pair or ""), "text", {"text": None, "pair": None}))
     if link.edits:
-        rests.append((len(json.dumps(link.edits)), "edits", {"edits": {}}))
-    if not rests:
+        removals.append((len(json.dumps(link.edits)), "edits", {"edits": {}}))
+    if not removals:
         raise LimitError(f"This page does not fit in a link of {limits.MAX_LINK_CHARS:,} characters.")
-    _, part, changes = max(rests, key=lambda rest: rest[0])
+    _, part, changes = max(removals, key=lambda removal: removal[0])
     if part == "text":
         unselected = {"selection": None, "page": None}
         changes["views"] = {key: place.model_copy(update=unselected) for key, place in link.views.items()}
@@ -162,7 +167,7 @@ def unpack(code: str) -> Link:
         raise LimitError(
             f"The link has {len(code):,} characters, and the limit is {limits.MAX_LINK_CHARS:,}. {_ASK_AGAIN}"
         )
-    # Mail programs break long lines, and a link at the end of a sentence takes the full stop with it.
+    # Mail programs break long lines, and a link at the end of a sentence is copied with the full stop.
     match = _CODE.fullmatch("".join(code.split()).rstrip(".,;:!?)]>\"'="))
     if not match or not int(match[1]):
         raise TokvizError(f"The link is damaged: {quote(code, width=30)} is not a share code. {_ASK_AGAIN}")
@@ -174,18 +179,18 @@ def unpack(code: str) -> Link:
     try:
         return Link.model_validate_json(_inflate(match[2]))
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = quote(format_path(fault["loc"][:3])) if fault["loc"] else "its content"
-        problem = fault["msg"].removeprefix("Value error, ")
+        detail = error.errors()[0]
+        place = quote(format_path(detail["loc"][:3])) if detail["loc"] else "its content"
+        problem = detail["msg"].removeprefix("Value error, ")
         raise TokvizError(
             f"The link is not one that tokviz made. In {place}: {problem}. {_ASK_AGAIN}"
         ) from None
 
 
-def _inflate(letters: str) -> bytes:
+def _inflate(encoded: str) -> bytes:
     inflater = zlib.decompressobj()
     try:
-        data = inflater.decompress(base64.urlsafe_b64decode(f"{letters}=="), limits.MAX_LINK_BYTES + 1)
+        data = inflater.decompress(base64.urlsafe_b64decode(f"{encoded}=="), limits.MAX_LINK_BYTES + 1)
     except (ValueError, zlib.error):
         data = b""
     if len(data) > limits.MAX_LINK_BYTES:
@@ -194,5 +199,5 @@ def _inflate(letters: str) -> bytes:
             "make it. Ask for a new one."
         )
     if not inflater.eof:
-        raise TokvizError(f"The link is damaged: it was cut short or changed on its way. {_ASK_AGAIN}")
+        raise TokvizError(f"The link is damaged: it was cut short or changed. {_ASK_AGAIN}")
     return data

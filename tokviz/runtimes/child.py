@@ -1,4 +1,4 @@
-"""A Python script in a child process with time and memory caps, spoken to in lines of JSON."""
+"""Run a Python script in a child process with time and memory limits, and exchange lines of JSON with it."""
 
 import contextlib
 import enum
@@ -21,7 +21,7 @@ WORKER = Path(__file__).with_name("worker.py")
 
 _SLOTS = threading.BoundedSemaphore(limits.MAX_CHILDREN)
 
-# The child sets its own caps: `preexec_fn` can deadlock in a parent that has threads.
+# The child sets its own limits, because `preexec_fn` can deadlock in a parent that has threads.
 _BOOTSTRAP = """\
 import runpy, sys
 try:
@@ -29,11 +29,11 @@ try:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[2]),) * 2)
 except (ImportError, ValueError, OSError):
-    pass  # Windows has no such caps, and a lower one may be in force already
+    pass  # Windows has no such limits, and elsewhere a lower limit may already apply
 runpy.run_path(sys.argv[1], run_name="__main__")
 """
 
-# Every thread's stack counts against the memory cap, so pools must not grow with the number of cores.
+# Each thread's stack counts against the memory limit, so thread pools must not grow with the number of cores.
 _ENVIRONMENT = {
     "RAYON_NUM_THREADS": "4",
     "OPENBLAS_NUM_THREADS": "1",
@@ -43,6 +43,8 @@ _ENVIRONMENT = {
 
 
 class Outcome(enum.StrEnum):
+    """How a request to a child process ended."""
+
     OK = "ok"
     REFUSED = "refused"
     CRASHED = "crashed"
@@ -50,7 +52,7 @@ class Outcome(enum.StrEnum):
     OUT_OF_MEMORY = "out of memory"
     NOT_INSTALLED = "not installed"
     BUSY = "busy"
-    """Too many other children were running. It says nothing about the input."""
+    """Too many other child processes were running. This outcome says nothing about the input."""
 
 
 class ChildError(TokvizError):
@@ -60,14 +62,14 @@ class ChildError(TokvizError):
 
 
 class Child:
-    """One running script, for as many messages as the caller has. Every failure is a `ChildError`.
+    """A running script that answers any number of messages. Every failure is a `ChildError`.
 
         with Child(memory_bytes=limits.child_memory_bytes(len(text), batch_chars)) as child:
             child.ask({"op": "start", "library": "tokenizers"}, seconds=30)
             child.ask({"op": "load", "json": text}, seconds=10)
 
-    The script answers each line with one JSON object. One that has a `failure` (an `Outcome`) and a
-    `message` is raised here, and the child stays `alive`.
+    The script answers each line with one JSON object. If the object has a `failure` (an `Outcome`)
+    and a `message`, `ask` raises a `ChildError`, and the child stays `alive`.
     """
 
     def __init__(
@@ -84,7 +86,7 @@ class Child:
             )
         with contextlib.ExitStack() as stack:
             stack.callback(_SLOTS.release)
-            # In an empty folder, neither an import nor a Hub id can be taken for a local file.
+            # The child runs in an empty folder, so no local file can shadow an import or a Hub id.
             folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
             self._stderr = stack.enter_context(tempfile.TemporaryFile())
             self._process = self._start(folder)
@@ -100,6 +102,7 @@ class Child:
         return self._process.poll() is None
 
     def ask(self, message: Mapping[str, Any], *, seconds: float) -> dict[str, Any]:
+        """Send a message and return the reply. The child is killed if it takes longer than `seconds`."""
         line = json.dumps({**message, "seconds": seconds}).encode() + b"\n"
         replies: list[dict[str, Any]] = []
         exchange = threading.Thread(target=self._exchange, args=(line, replies), daemon=True)
@@ -107,16 +110,18 @@ class Child:
         exchange.join(seconds)
         if exchange.is_alive():
             self._kill()
-            raise ChildError(Outcome.TIMED_OUT, f"It gave no answer within the limit of {seconds:.0f} s.")
+            raise ChildError(
+                Outcome.TIMED_OUT, f"The library gave no answer within the limit of {seconds:.0f} s."
+            )
         if not replies:
-            raise self._explain_death()
+            raise self._explain_exit()
         if failure := replies[0].get("failure"):
             outcome = Outcome(failure)
             raise ChildError(outcome, replies[0].get("message") or self._memory_message())
         return replies[0]
 
     def _start(self, folder: str) -> subprocess.Popen[bytes]:
-        # Not `resolve`: a virtual environment's python is a link, and its place selects the packages.
+        # Keep symbolic links: a virtual environment's python is a link, and its path selects the packages.
         python = os.path.abspath(shutil.which(os.path.expanduser(self._python)) or self._python)
         try:
             return subprocess.Popen(
@@ -136,7 +141,7 @@ class Child:
             ) from None
 
     def _exchange(self, line: bytes, replies: list[dict[str, Any]]) -> None:
-        """Blocks on the pipes, so it runs in a thread that killing the child sets free."""
+        """Send a line and append the reply. This blocks until the child answers or is killed."""
         stdin, stdout = self._process.stdin, self._process.stdout
         assert stdin and stdout
         limit = limits.child_reply_bytes(len(line))
@@ -149,26 +154,26 @@ class Child:
                     return
             if len(reply) == limit:
                 self._kill()
-                message = f"Its answer is larger than the limit of {limit / 1e6:.0f} MB."
+                message = f"The library's answer is larger than the limit of {limit / 1e6:.0f} MB."
                 replies.append({"failure": Outcome.OUT_OF_MEMORY, "message": message})
 
-    def _explain_death(self) -> ChildError:
+    def _explain_exit(self) -> ChildError:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
         status = self._process.poll()
         self._kill()
         self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - 4000))
-        said = self._stderr.read().decode(errors="replace")
-        if "memory allocation of" in said or "MemoryError" in said:
+        stderr = self._stderr.read().decode(errors="replace")
+        if "memory allocation of" in stderr or "MemoryError" in stderr:
             return ChildError(Outcome.OUT_OF_MEMORY, self._memory_message())
         how = signal.strsignal(-status) if status and status < 0 else f"exit status {status}"
-        lines = [line for line in said.splitlines() if line.strip() and not line.startswith("note:")]
+        lines = [line for line in stderr.splitlines() if line.strip() and not line.startswith("note:")]
         return ChildError(
             Outcome.CRASHED, f"The process ended ({how}). {' '.join(lines[-3:])[-400:]}".strip()
         )
 
     def _memory_message(self) -> str:
-        return f"It needed more memory than the limit of {self._memory_bytes / 1e9:.1f} GB."
+        return f"The library needed more memory than the limit of {self._memory_bytes / 1e9:.1f} GB."
 
     def _kill(self) -> None:
         if self.alive:

@@ -1,4 +1,4 @@
-"""The installed `tokenizers`, kept running to encode one batch of a corpus after another."""
+"""Keep `tokenizers` running in a child process, to encode a corpus batch by batch."""
 
 import base64
 import contextlib
@@ -16,17 +16,20 @@ from tokviz.runtimes.child import Child
 
 @dataclass(frozen=True)
 class Counted:
-    """Some texts, encoded without special tokens."""
+    """A batch of texts, encoded without special tokens."""
 
-    #: The ids of all the texts in a row.
+    #: The ids of all texts, concatenated.
     ids: NDArray[np.int64]
+    #: The number of ids of each text.
     lengths: NDArray[np.int64]
-    #: The indexes of the texts that decoding does not give back.
+    #: The indexes of the texts whose ids decode to a different text.
     changed: Sequence[int]
 
 
 @dataclass(frozen=True)
 class LibraryCounter:
+    """A child process that has loaded a tokenizer. `label` is the library's name and version."""
+
     child: Child
     label: str
 
@@ -41,7 +44,10 @@ class LibraryCounter:
 def library_counter(
     tokenizer_file: Path, *, batch_chars: int, python: str | os.PathLike[str] | None = None
 ) -> Iterator[LibraryCounter]:
-    """Raises `ChildError`. The child reads the file itself: in a message it would be held three times."""
+    """Start a child process that loads the file. Raise `ChildError` if that fails.
+
+    The child reads the file itself, because sending it in a message would keep three copies in memory.
+    """
     size = tokenizer_file.stat().st_size
     with Child(python=python, memory_bytes=limits.child_memory_bytes(size, batch_chars)) as child:
         start = {"op": "start", "library": "tokenizers"}

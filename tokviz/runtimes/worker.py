@@ -1,7 +1,8 @@
-"""The child's side: answers lines of JSON with the real library.
+"""The script that runs in the child process and answers each line of JSON with the real library.
 
-It runs in the user's own environment, so it imports nothing of tokviz and keeps to the syntax of Python 3.8.
-A message's `op` names a method of `Worker`.
+It may run in the user's own environment, so it imports nothing from tokviz and uses Python 3.8 syntax.
+The first message, `start`, chooses an adapter. The `op` of each later message names a method of that adapter,
+and its other keys are the method's arguments. To add a library, write an adapter and add it to `adapter_for`.
 """
 
 from __future__ import annotations
@@ -11,109 +12,132 @@ import base64
 import importlib
 import json
 import os
-import platform
 import signal
 import sys
 from typing import Any
 
 
-class Worker:
-    name: str
-    library: Any
+class Adapter:
+    """One library, and the tokenizer that it has loaded."""
+
     tokenizer: Any
-    compiled = False
-    """`tokenizers` 1.x encodes through a compiled tokenizer, which has no offsets and no pre-split input."""
 
-    def start(self, message: dict[str, Any]) -> dict[str, Any]:
-        self.name = message["library"]
-        try:
-            self.library = importlib.import_module(self.name)
-        except ImportError as error:
-            return {"failure": "not installed", "message": f"{sys.executable} cannot import it: {error}."}
-        return {"version": self.library.__version__, "python": platform.python_version()}
+    def __init__(self, library: Any) -> None:
+        self.library = library
 
-    def load(self, message: dict[str, Any]) -> dict[str, Any]:
-        if self.name == "transformers":
-            self.tokenizer = self.library.AutoTokenizer.from_pretrained(
-                message["source"], revision=message["revision"], trust_remote_code=False
-            )
-        else:
-            cls = self.library.Tokenizer
-            tokenizer = cls.from_file(message["path"]) if "path" in message else cls.from_str(message["json"])
-            self.compiled = hasattr(tokenizer, "compile")
-            self.tokenizer = tokenizer.compile() if self.compiled else tokenizer
+    def decode(self, ids: list[int], skip_special_tokens: bool) -> dict[str, Any]:
+        return {"text": self.tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)}
+
+
+class Tokenizers0(Adapter):
+    """tokenizers 0.23."""
+
+    def load(self, json: str | None = None, path: str | None = None) -> dict[str, Any]:
+        cls = self.library.Tokenizer
+        self.tokenizer = self._prepare(cls.from_file(path) if json is None else cls.from_str(json))
         return {"class": type(self.tokenizer).__name__}
 
-    def encode(self, message: dict[str, Any]) -> dict[str, Any]:
-        text, pair, special = message["text"], message["pair"], message["add_special_tokens"]
-        words = isinstance(text, list)
-        if self.name == "transformers":
-            batch = self.tokenizer(
-                text, pair, add_special_tokens=special, is_split_into_words=words, return_token_type_ids=True
-            )
-            reply = {"ids": batch["input_ids"], "type_ids": batch["token_type_ids"]}
-            encoding = batch.encodings[0] if batch.encodings else None
-        elif self.compiled:
-            if words:
-                raise ValueError("tokenizers 1.x takes no pre-split input")
-            encoding = self.tokenizer.encode(
-                text if pair is None else (text, pair), add_special_tokens=special
-            )
-            return {"ids": encoding.ids, "type_ids": encoding.type_ids}
-        else:
-            encoding = self.tokenizer.encode(text, pair, is_pretokenized=words, add_special_tokens=special)
-            reply = {"ids": encoding.ids, "type_ids": encoding.type_ids}
-        if message["details"] and encoding is not None:
-            reply.update(
-                {field: getattr(encoding, field, None) for field in ("tokens", "offsets", "word_ids")}
-            )
-        return reply
+    def encode(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        encoding = self.tokenizer.encode(
+            text, pair, is_pretokenized=isinstance(text, list), add_special_tokens=add_special_tokens
+        )
+        return {"ids": encoding.ids, "type_ids": encoding.type_ids}
 
-    def count(self, message: dict[str, Any]) -> dict[str, Any]:
-        """Many texts' ids in one packed array, their lengths, and which of them decode to another text."""
-        texts, tokenizer = message["texts"], self.tokenizer
-        encode = tokenizer.encode_batch if self.compiled else tokenizer.encode_batch_fast
-        encodings = encode(texts, add_special_tokens=False)
-        lists = [encoding.ids for encoding in encodings]
-        if self.compiled:
-            decoded = [tokenizer.decode(encoding, skip_special_tokens=False) for encoding in encodings]
-        else:
-            decoded = tokenizer.decode_batch(lists, skip_special_tokens=False)
+    def count(self, texts: list[str]) -> dict[str, Any]:
+        """Return all ids in one packed array, each text's length, and which texts decode to another text."""
+        id_lists, decoded = self._round_trip(texts)
         packed = array.array("I")
-        for ids in lists:
+        for ids in id_lists:
             packed.fromlist(ids)
         return {
             "ids": base64.b64encode(packed).decode(),
-            "lengths": list(map(len, lists)),
+            "lengths": list(map(len, id_lists)),
             "changed": [index for index, text in enumerate(texts) if text != decoded[index]],
         }
 
-    def decode(self, message: dict[str, Any]) -> dict[str, Any]:
-        return {
-            "text": self.tokenizer.decode(message["ids"], skip_special_tokens=message["skip_special_tokens"])
-        }
+    def _prepare(self, tokenizer: Any) -> Any:
+        return tokenizer
+
+    def _round_trip(self, texts: list[str]) -> tuple[list[list[int]], list[str]]:
+        id_lists = [each.ids for each in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+        return id_lists, self.tokenizer.decode_batch(id_lists, skip_special_tokens=False)
 
 
-def answer(worker: Worker, message: dict[str, Any]) -> str:
-    try:
-        return json.dumps(getattr(worker, message["op"])(message))
-    except MemoryError:
-        return json.dumps({"failure": "out of memory"})
-    except BaseException as error:  # a Rust panic is not an Exception
-        failure = "refused" if isinstance(error, Exception) else "crashed"
-        return json.dumps({"failure": failure, "message": " ".join(str(error).split())[:600] or repr(error)})
+class Tokenizers1(Tokenizers0):
+    """tokenizers 1.0. It encodes with a compiled tokenizer, which takes no pre-split input."""
+
+    def encode(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        if isinstance(text, list):
+            raise ValueError("tokenizers 1.0 takes no pre-split input")
+        texts = text if pair is None else (text, pair)
+        encoding = self.tokenizer.encode(texts, add_special_tokens=add_special_tokens)
+        return {"ids": encoding.ids, "type_ids": encoding.type_ids}
+
+    def _prepare(self, tokenizer: Any) -> Any:
+        return tokenizer.compile()
+
+    def _round_trip(self, texts: list[str]) -> tuple[list[list[int]], list[str]]:
+        encodings = self.tokenizer.encode_batch(texts, add_special_tokens=False)
+        decoded = [self.tokenizer.decode(each, skip_special_tokens=False) for each in encodings]
+        return [each.ids for each in encodings], decoded
+
+
+class Transformers(Adapter):
+    """transformers' AutoTokenizer."""
+
+    def load(self, source: str, revision: str | None) -> dict[str, Any]:
+        self.tokenizer = self.library.AutoTokenizer.from_pretrained(
+            source, revision=revision, trust_remote_code=False
+        )
+        return {"class": type(self.tokenizer).__name__}
+
+    def encode(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        options = {"add_special_tokens": add_special_tokens, "is_split_into_words": isinstance(text, list)}
+        batch = self.tokenizer(text, pair, return_token_type_ids=True, **options)
+        return {"ids": batch["input_ids"], "type_ids": batch["token_type_ids"]}
+
+
+def adapter_for(library: Any) -> Adapter:
+    """Return the adapter for an imported library."""
+    if library.__name__ == "transformers":
+        return Transformers(library)
+    return Tokenizers1(library) if hasattr(library.Tokenizer, "compile") else Tokenizers0(library)
+
+
+class Worker:
+    """Passes each message to the adapter that `start` chose."""
+
+    adapter: Adapter
+
+    def start(self, library: str) -> dict[str, Any]:
+        try:
+            module = importlib.import_module(library)
+        except ImportError as error:
+            return {"failure": "not installed", "message": f"{sys.executable} cannot import it: {error}."}
+        self.adapter = adapter_for(module)
+        return {"version": module.__version__}
+
+    def answer(self, op: str, **arguments: Any) -> str:
+        try:
+            return json.dumps(getattr(self if op == "start" else self.adapter, op)(**arguments))
+        except MemoryError:
+            return json.dumps({"failure": "out of memory"})
+        except BaseException as error:  # a Rust panic is not an Exception
+            failure = "refused" if isinstance(error, Exception) else "crashed"
+            message = " ".join(str(error).split())[:600] or repr(error)
+            return json.dumps({"failure": failure, "message": message})
 
 
 def main() -> None:
     replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # what a library prints must not land among the replies
-    # If the parent is killed, nobody else would stop a library that never returns.
+    os.dup2(2, 1)  # send what a library prints to stderr, away from the replies
+    # The alarm stops a library that never returns, even if the parent process was killed.
     alarm = getattr(signal, "alarm", lambda seconds: 0)
     worker = Worker()
     for line in sys.stdin.buffer:
         message = json.loads(line)
-        alarm(int(message["seconds"]) + 10)
-        print(answer(worker, message), file=replies, flush=True)
+        alarm(int(message.pop("seconds")) + 10)
+        print(worker.answer(**message), file=replies, flush=True)
         alarm(0)
 
 

@@ -9,8 +9,8 @@ from tests.support import DATA
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.formats.sources.document import parse_document, read_document
-from tokviz.formats.sources.resolve import read_source
+from tokviz.formats.sources.readers import parse_document
+from tokviz.formats.sources.resolve import read_document, read_source
 from tokviz.formats.sources.samples import read_sample, samples
 
 STORIES = read_sample("wordlevel-stories").data
@@ -41,6 +41,11 @@ LOOKALIKES = [
     (b"GGUF\x03\x00\x00\x00", "GGUF"),
     (gzip.compress(STORIES), "archive"),
     (pickle.dumps({}), "pickle"),
+    (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "a PNG image"),
+    (b"\xff\xd8\xff\xe0\x00\x10JFIF", "a JPEG image"),
+    (b"%PDF-1.7\n%\xe2\xe3", "a PDF file"),
+    (b"\x08\x07\x12\x07pytorch\x1a\x031.9:\xb2\xc1\x01", "a binary file"),
+    (b"\x7fELF\x02\x01" + bytes(30), "not a text file"),
     (b"Entry not found", "error message"),
     (STORIES[:2000], "cut off"),
 ]

@@ -14,7 +14,7 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.patch import Edit, PathHistory, apply_patch
 from tokviz.formats.json.paths import Keys, format_path
-from tokviz.formats.sources.document import parse_document
+from tokviz.formats.sources.readers import parse_document
 from tokviz.formats.sources.resolve import Source, read_source
 
 #: Told how many tokens the slow rules have done, and how many there are.

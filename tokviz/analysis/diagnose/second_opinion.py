@@ -15,7 +15,7 @@ from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sources.hub import parse_hub_id
 from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
-from tokviz.runtimes.library import Encode, LibraryRun, Outcome, run_tokenizers, run_transformers
+from tokviz.runtimes.library import LibraryRun, Outcome, run_tokenizers, run_transformers
 
 _FAILURES = {
     Outcome.REFUSED: "refused the file or the text",
@@ -76,7 +76,7 @@ def second_opinion(
     """
     tok = as_tokenizer(tok)
     EncodeInput(text, pair).validate()
-    request = [Encode(text, pair, add_special_tokens)]
+    request = [EncodeInput(text, pair, add_special_tokens)]
     if transformers is None:
         run = run_tokenizers(json.dumps(tok.config), request, python=python)
     else:

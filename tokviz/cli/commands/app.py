@@ -13,7 +13,7 @@ import click
 
 from tokviz.cli import output
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.sources.document import read_document
+from tokviz.formats.sources.resolve import read_document
 from tokviz.formats.sources.samples import app_folder
 
 _ADDRESS = "127.0.0.1"

@@ -3,8 +3,9 @@
 import re
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.json.lenient import decode_text, parse_json
+from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.sources.files import RawFile
+from tokviz.formats.text import decode_text
 
 _MARKER = "__ggml_vocab_test__"
 _SEPARATOR = re.compile(f"\n{_MARKER}[ \t]*(?:\n|\\Z)")

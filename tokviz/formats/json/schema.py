@@ -1,4 +1,4 @@
-"""JSON objects to typed values, with every fault and its path."""
+"""Validate JSON objects into typed values, and report every error with its path."""
 
 import difflib
 import re
@@ -49,18 +49,18 @@ class FieldError:
 class InvalidTokenizerError(TokvizError):
     """The library version that reads this file's format would refuse it."""
 
-    def __init__(self, faults: Iterable[FieldError]) -> None:
-        self.faults = tuple(faults)
-        lines = [str(fault) for fault in self.faults[:5]]
+    def __init__(self, errors: Iterable[FieldError]) -> None:
+        self.faults = tuple(errors)
+        lines = [str(error) for error in self.faults[:5]]
         if len(self.faults) > len(lines):
             lines.append(f"… and {len(self.faults) - len(lines):,} more")
         super().__init__(
-            "\n".join([*lines, "`tokviz check` lists every fault, with a fix where there is one."])
+            "\n".join([*lines, "`tokviz check` lists every error, with a fix where there is one."])
         )
 
 
 def closest(word: object, choices: Iterable[str]) -> str | None:
-    """The choice that was probably meant: `closest("removed", ["Removed", "Isolated"])` is `"Removed"`."""
+    """Return the most similar choice: `closest("removed", ["Removed", "Isolated"])` is `"Removed"`."""
     folded = {choice.lower().replace("_", ""): choice for choice in choices}
     matches = difflib.get_close_matches(str(word)[:100].lower().replace("_", ""), folded, n=1)
     return folded[matches[0]] if matches else None
@@ -83,12 +83,12 @@ def missing_error(keys: Keys) -> FieldError:
 S = TypeVar("S", bound=Spec)
 
 
-def validate(spec: type[S], value: object, keys: Keys, faults: list[FieldError]) -> S | None:
-    """Read `value`, which stands at `keys`. If it does not fit, add the reasons to `faults`."""
+def validate(spec: type[S], value: object, keys: Keys, errors: list[FieldError]) -> S | None:
+    """Return `value`, whose path is `keys`, as a `spec`. If invalid, add to `errors` and return None."""
     try:
         return spec.model_validate(value)
     except ValidationError as error:
-        faults.extend(_fault(keys, detail) for detail in error.errors(include_url=False))
+        errors.extend(_field_error(keys, detail) for detail in error.errors(include_url=False))
         return None
 
 
@@ -107,7 +107,7 @@ _EXPECTED = {
 _BOUNDS = {"ge": "at least", "le": "at most", "lt": "below"}
 
 
-def _fault(parent: Keys, detail: Mapping[str, Any]) -> FieldError:
+def _field_error(parent: Keys, detail: Mapping[str, Any]) -> FieldError:
     keys, kind, value = (*parent, *detail["loc"]), detail["type"], detail["input"]
     context = detail.get("ctx", {})
     if kind == "missing":

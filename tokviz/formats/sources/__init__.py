@@ -1,1 +1,4 @@
-"""Finds and reads a source: a file, a folder, a bundled sample, a Hub id or bytes."""
+"""Read a source (a file, folder, sample, Hub id or bytes) into a `Bundle`, and a bundle into JSON.
+
+`resolve.py` finds the files of a source. `readers.py` is the table of file formats.
+"""

@@ -1,4 +1,4 @@
-"""Files that get mistaken for a tokenizer.json: what each one is, and the way to the real thing."""
+"""Files that are mistaken for a tokenizer.json and refused: what each file is, and what to open instead."""
 
 import json
 import re
@@ -8,10 +8,10 @@ CONVERT = (
     "To make a tokenizer.json from the model's other files, run "
     'transformers.AutoTokenizer.from_pretrained(MODEL).save_pretrained("out").'
 )
-_BESIDE = f"Open the tokenizer.json from the same folder or repository. {CONVERT}"
+_SAME_FOLDER = f"Open the tokenizer.json from the same folder or repository. {CONVERT}"
 _RAW = "Use the page's download button for the raw file, or give the model's Hub id."
 _KERAS = (
-    "a Keras tokenizer, which shares only the name tokenizer.json. To convert it, pass its "
+    "a Keras tokenizer, which is another format with the same file name. To convert it, pass its "
     "word_index to tokenizers.models.WordLevel and save a tokenizers.Tokenizer of that model."
 )
 
@@ -24,7 +24,7 @@ _BY_START = (
     ),
     (
         rb"(?is)\s*(<!--.*?-->\s*)?<(!doctype html|html|head|body)",
-        f"an HTML page, not the file on it. {_RAW}",
+        f"an HTML page, not the file that the page shows. {_RAW}",
     ),
     (rb"(?s)\n[\x05-\x7f]\n[\x01-\x7f].{1,127}?\x15", f"a SentencePiece model. {CONVERT}"),
     (
@@ -36,18 +36,21 @@ _BY_START = (
         "a tiktoken file, with ranks only. Convert it to a tokenizer.json with "
         "transformers.integrations.tiktoken.convert_tiktoken_to_fast.",
     ),
-    (rb"#version: ?0\.\d", f"a merges.txt, with the merges of a BPE model only. {_BESIDE}"),
+    (rb"#version: ?0\.\d", f"a merges.txt, with the merges of a BPE model only. {_SAME_FOLDER}"),
     (
         rb"(\[(PAD|UNK|CLS|SEP|MASK|unused\d+)\]\r?\n){2}",
-        f"a vocab.txt, with the tokens of a WordPiece model only. {_BESIDE}",
+        f"a vocab.txt, with the tokens of a WordPiece model only. {_SAME_FOLDER}",
     ),
     (rb"GGUF", "a GGUF model. Open the tokenizer.json of the model that it was converted from."),
-    (rb"\x1f\x8b|PK\x03\x04", "a compressed archive. Unpack it and open the tokenizer.json inside."),
+    (
+        rb"\x1f\x8b|PK\x03\x04",
+        "a compressed archive. Unpack it, and open the tokenizer.json if it contains one.",
+    ),
     (
         rb"\x80[\x02-\x05]",
         "a Python pickle, which tokviz never runs. Save the tokenizer as a tokenizer.json.",
     ),
-    (rb'(?s).{4}\x00{4}\{"[^\x00]', f"a safetensors file of model weights. {_BESIDE}"),
+    (rb'(?s).{4}\x00{4}\{"[^\x00]', f"a safetensors file of model weights. {_SAME_FOLDER}"),
     (
         rb"(Entry|Repository) not found|404: Not Found|Invalid username or password|Access to model ",
         "a server's error message, saved in place of the file. Give the model's Hub id instead.",
@@ -57,12 +60,12 @@ _BY_START = (
 _BY_KEYS = (
     (
         {"tokenizer_class", "added_tokens_decoder", "model_max_length", "chat_template", "do_lower_case"},
-        f"a tokenizer_config.json, with settings for transformers but no vocabulary. {_BESIDE}",
+        f"a tokenizer_config.json, with settings for transformers but no vocabulary. {_SAME_FOLDER}",
     ),
-    ({"architectures", "model_type"}, f"a model's config.json, with no vocabulary. {_BESIDE}"),
+    ({"architectures", "model_type"}, f"a model's config.json, with no vocabulary. {_SAME_FOLDER}"),
     (
         {"unk_token", "bos_token", "eos_token", "pad_token", "additional_special_tokens"},
-        f"a special_tokens_map.json, with the names of the special tokens only. {_BESIDE}",
+        f"a special_tokens_map.json, with the names of the special tokens only. {_SAME_FOLDER}",
     ),
     (
         {"cases", "test_cases", "encode_with_special", "input_ids", "token_ids"},
@@ -73,30 +76,31 @@ _BY_KEYS = (
 _STAGES = {"added_tokens", "normalizer", "pre_tokenizer", "post_processor"}
 
 
-def name_by_start(data: bytes) -> str | None:
-    """Finish the sentence "This file is …" for a file that is known by its first bytes."""
+def describe_by_start(data: bytes) -> str | None:
+    """Return the end of the sentence "The file is …", or None if the first bytes match no signature."""
     start, encoding = data[:2000], json.detect_encoding(data)
     if encoding != "utf-8":
         start = start.decode(encoding, "replace").encode()
     return next((what for pattern, what in _BY_START if re.match(pattern, start)), None)
 
 
-def name_by_content(value: Any) -> str | None:
-    """Finish the sentence "This file is …" for JSON of another kind. None if it may be a tokenizer.json."""
+def describe_by_content(value: Any) -> str | None:
+    """Return the end of the sentence "The file is …", or None if the JSON may be a tokenizer.json."""
     if isinstance(value, str) and '"class_name"' in value[:100]:
-        return _KERAS  # its own guide saves the JSON as a string inside JSON
+        return _KERAS  # the Keras guide saves the JSON as a string inside JSON
     if not isinstance(value, dict):
         kind = "a JSON list" if isinstance(value, list) else "a single JSON value"
-        return f'{kind}, where a tokenizer.json is an object with a "model". {_BESIDE}'
+        return f'{kind}, but a tokenizer.json is an object with a "model". {_SAME_FOLDER}'
     if isinstance(value.get("model"), dict):
         return None
-    # Before any test of keys: "decoder" is a word too. gpt2's whole tokenizer_config.json is one number.
+    # Test for a vocab.json first, because its tokens can equal any of the keys below.
+    # The exception is gpt2's tokenizer_config.json, which has only the number model_max_length.
     if value.keys() - {"model_max_length"} and all(type(id_) is int for id_ in value.values()):
-        return f"a vocab.json (or added_tokens.json), with tokens and ids but no pipeline. {_BESIDE}"
+        return f"a vocab.json (or added_tokens.json), with tokens and ids but no pipeline. {_SAME_FOLDER}"
     if "word_index" in value or (value.get("class_name") == "Tokenizer" and "config" in value):
         return _KERAS
     if _STAGES & value.keys():
         return None
     if "vocab" in value and isinstance(value.get("config"), dict) and "pattern" in value["config"]:
-        return f"a tekken.json, Mistral's tiktoken format. {_BESIDE}"
+        return f"a tekken.json, Mistral's tiktoken format. {_SAME_FOLDER}"
     return next((what for keys, what in _BY_KEYS if keys & value.keys()), None)

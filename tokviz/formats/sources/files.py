@@ -1,4 +1,4 @@
-"""Files on disk as named bytes, within the size limit."""
+"""Read files from disk, within the size limit."""
 
 import contextlib
 import difflib
@@ -14,6 +14,8 @@ from tokviz.errors import LimitError, TokvizError, quote
 
 @dataclass(frozen=True)
 class RawFile:
+    """The name and the bytes of one file."""
+
     name: str
     data: bytes = field(repr=False)
 
@@ -32,14 +34,14 @@ def read_file(path: str | os.PathLike[str]) -> RawFile:
     shown = quote(str(path), width=200)
     with opened(path) as file:
         check_size(os.fstat(file.fileno()).st_size, name=shown)
-        data = file.read(limits.MAX_FILE_BYTES + 1)  # a pipe does not know its size
+        data = file.read(limits.MAX_FILE_BYTES + 1)  # the size of a pipe is not known in advance
     check_size(len(data), name=shown)
     return RawFile(_short_name(path), data)
 
 
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[BinaryIO]:
-    """The open file. A failure to open or to read it becomes a message."""
+    """Open a file for reading. An error while opening or reading it is raised as a TokvizError."""
     shown = quote(str(path), width=200)
     try:
         with path.open("rb") as file:
@@ -54,6 +56,7 @@ def opened(path: Path) -> Iterator[BinaryIO]:
 
 
 def names_in(folder: Path) -> list[str]:
+    """Return the sorted names in a folder, or no names if the folder cannot be read."""
     try:
         return sorted(os.listdir(folder))
     except OSError:
@@ -68,7 +71,7 @@ def _suggest_path(path: Path) -> str:
 
 
 def _short_name(path: Path) -> str:
-    """Most tokenizers are called tokenizer.json, so the folder is what tells them apart."""
+    """Return the file's name. A tokenizer.json also gets its folder's name, to tell it from the others."""
     folder = Path(os.path.abspath(path)).parent.name
     name = f"{folder}/{path.name}" if path.name == "tokenizer.json" and folder else path.name
     return name.encode(errors="replace").decode()  # a file name need not be valid Unicode

@@ -1,4 +1,4 @@
-"""A model's tokenizer.json from the Hugging Face Hub, or from its cache when the Hub is out of reach."""
+"""Download a tokenizer from the Hugging Face Hub, or take it from the cache if the Hub is unavailable."""
 
 import re
 import threading
@@ -29,6 +29,8 @@ _PAGE = re.compile(
 
 @dataclass(frozen=True)
 class Preset:
+    """A model that the picker offers with one click."""
+
     id: str
     label: str
     description: str
@@ -49,11 +51,14 @@ PRESETS = (
 
 
 class HubUnavailableError(TokvizError):
-    """The Hub is out of reach or does not know the name, so the name itself may be the mistake."""
+    """The Hub cannot be reached or does not know the name, so the name may be a mistyped path or sample."""
 
 
 def parse_hub_id(text: str) -> tuple[str, str | None] | None:
-    """`"gpt2@main"`, or the address of that model's page, gives `("gpt2", "main")`. Anything else, None."""
+    """Return the repository and revision of a Hub id or page address, or None for any other text.
+
+    `"gpt2@main"` gives `("gpt2", "main")`.
+    """
     match = _ID.fullmatch(text.strip()) or _PAGE.fullmatch(text.strip())
     if not match or ".." in text or "--" in match[1] or re.search(r"[.-](/|$)|\.git$", match[1]):
         return None
@@ -61,12 +66,12 @@ def parse_hub_id(text: str) -> tuple[str, str | None] | None:
 
 
 def read_hub(hub_id: str, *, progress: Progress | None = None) -> Bundle:
-    """Download a tokenizer.json. Safe for an id from a web page: it is never taken as a path."""
+    """Download a tokenizer.json. The id is never used as a path, so it may come from a web page."""
     parsed = parse_hub_id(hub_id)
     if parsed is None:
         raise TokvizError(
-            f"{quote(hub_id)} is not a Hub id. One looks like openai-community/gpt2, "
-            "with @revision after it if you want one."
+            f"{quote(hub_id)} is not a Hub id. A Hub id looks like openai-community/gpt2, "
+            "optionally followed by @revision."
         )
     repo, revision = parsed
     name = f"{repo}@{revision}" if revision else repo
@@ -78,7 +83,7 @@ def read_hub(hub_id: str, *, progress: Progress | None = None) -> Bundle:
 
 
 class _RequestError(Exception):
-    """Keeps what the Hub client raised apart from what the caller's `progress` raised."""
+    """An error of the Hub client. The wrapper tells it from an error in the caller's `progress`."""
 
     def __init__(self, error: BaseException) -> None:
         self.error = error
@@ -87,28 +92,28 @@ class _RequestError(Exception):
 def _fetch(repo: str, revision: str | None, progress: Progress | None) -> str:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-    # Asking first gives the size before the download, and fails at once where the client would retry.
+    # This request gives the size before the download. It also fails at once, where a download would retry.
     url = hf_hub_url(repo, TOKENIZER_FILE, revision=revision)
     seconds = limits.HUB_ANSWER_SECONDS
-    about = _within(seconds, lambda: get_hf_file_metadata(url, timeout=seconds))
-    check_size(about.size or 0, name=f"The tokenizer.json of {repo}")
+    metadata = _within(seconds, lambda: get_hf_file_metadata(url, timeout=seconds))
+    check_size(metadata.size or 0, name=f"The tokenizer.json of {repo}")
     cached = _cached(repo, revision)
-    if cached and about.commit_hash and about.commit_hash in cached:
+    if cached and metadata.commit_hash and metadata.commit_hash in cached:
         return cached
 
     report = progress or (lambda done, total: None)
     received: list[int] = []
     path = _within(
-        limits.hub_download_seconds(about.size or 0),
+        limits.hub_download_seconds(metadata.size or 0),
         lambda: hf_hub_download(repo, TOKENIZER_FILE, revision=revision, tqdm_class=_counting_bar(received)),
-        tick=lambda: report(sum(received), about.size),
+        tick=lambda: report(sum(received), metadata.size),
     )
-    report(about.size or sum(received), about.size)
+    report(metadata.size or sum(received), metadata.size)
     return path
 
 
 def _within(seconds: float, request: Callable[[], _T], *, tick: Callable[[], None] = lambda: None) -> _T:
-    """Run a request against a deadline. The client's own time-outs cover neither DNS nor its retries."""
+    """Run a request with a deadline. The client's own time-outs cover neither DNS nor its retries."""
     future: Future[_T] = Future()
 
     def run() -> None:
@@ -130,7 +135,7 @@ def _within(seconds: float, request: Callable[[], _T], *, tick: Callable[[], Non
 
 
 def _counting_bar(received: list[int]) -> Any:
-    """The client reports progress only to a tqdm class. This one draws nothing."""
+    """Return a silent tqdm class that counts bytes. The client has no other way to report progress."""
     from huggingface_hub.utils.tqdm import tqdm
 
     class Bar(tqdm):
@@ -169,7 +174,7 @@ def _cached_or_explain(repo: str, revision: str | None, error: BaseException) ->
     if isinstance(error, errors.HfHubHTTPError):
         status = error.response.status_code
         step = f"Check the spelling, or {log_in}." if status in (401, 403, 404) else "Try again later."
-        raise HubUnavailableError(f"The Hub did not give {repo} (HTTP status {status}). {step}")
+        raise HubUnavailableError(f"The Hub did not send {repo} (HTTP status {status}). {step}")
     offline = isinstance(error, errors.OfflineModeIsEnabled)
     reason = "HF_HUB_OFFLINE is set" if offline else str(error).partition("\n")[0][:120] or "no answer"
     raise HubUnavailableError(

@@ -1,15 +1,18 @@
-"""A source (file, folder, bundled sample, Hub id or bytes) to the bytes of its tokenizer.json."""
+"""Decide whether a source is a file, a folder, a sample, a Hub id or bytes, and read it."""
 
 import difflib
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
 from tokviz.formats.sources.detect import CONVERT
+from tokviz.formats.sources.document import Document
 from tokviz.formats.sources.files import check_size, names_in, read_file
 from tokviz.formats.sources.hub import HubUnavailableError, Progress, parse_hub_id, read_hub
+from tokviz.formats.sources.readers import parse_document
 from tokviz.formats.sources.samples import SAMPLES, read_sample
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | Bundle
@@ -34,9 +37,16 @@ def read_source(source: Source, *, progress: Progress | None = None) -> Bundle:
         return _read_path(source)
     if source.lstrip().startswith("{"):
         raise TokvizError(
-            "A string names a source, and this one holds JSON. Pass it as bytes: text.encode()."
+            "A string must name a source, but this string is JSON. Pass it as bytes: text.encode()."
         )
     return _read_hub_or_explain(source, progress)
+
+
+def read_document(source: Source, *, progress: Progress | None = None) -> Document:
+    """Read any source and return its pipeline's JSON, with the notices of both steps."""
+    bundle = read_source(source, progress=progress)
+    document = parse_document(bundle)
+    return replace(document, notices=bundle.notices + document.notices)
 
 
 def _is_written_as_path(source: str) -> bool:
@@ -59,7 +69,7 @@ def _read_path(source: str | os.PathLike[str]) -> Bundle:
 
 
 def _read_hub_or_explain(source: str, progress: Progress | None) -> Bundle:
-    """A name that the Hub does not give may have been meant as a path or a sample."""
+    """Read from the Hub. If the Hub has no such model, suggest a path or a sample with a similar name."""
     try:
         return read_hub(source, progress=progress)
     except HubUnavailableError as error:
