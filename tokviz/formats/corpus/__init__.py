@@ -1,4 +1,4 @@
-"""Corpus files as a stream of rows: text, a column of CSV or TSV, JSON Lines and Parquet."""
+"""Read a corpus file as a stream of rows: plain text, CSV, TSV, JSON or Parquet."""
 
 from tokviz.formats.corpus.file import FORMATS, Corpus, CorpusPass
 from tokviz.formats.corpus.rows import ColumnError, Row

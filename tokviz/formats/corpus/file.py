@@ -43,7 +43,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Corpus:
-    """A file that can be read any number of times. Bytes are an upload, and unpack only up to a limit."""
+    """A file that can be read any number of times. A `source` of bytes is an upload, which has a size limit."""
 
     name: str
     source: Path | bytes = field(repr=False)
@@ -57,12 +57,12 @@ class Corpus:
 
     @property
     def size(self) -> int:
-        """In bytes, as stored."""
+        """The size of the file in bytes, before any unpacking."""
         return len(self.source) if isinstance(self.source, bytes) else self.source.stat().st_size
 
 
 def lasting_path(path: str | os.PathLike[str], spare: Path) -> Path:
-    """`path`, if it can be read twice. A pipe, and `-` for standard input, are copied to `spare`."""
+    """Return a path that can be read twice. A pipe, or standard input (`-`), is copied to `spare`."""
     found = Path(os.path.expanduser(path))
     with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else opened(found) as stream:
         if path != "-" and found.is_file():
@@ -73,7 +73,7 @@ def lasting_path(path: str | os.PathLike[str], spare: Path) -> Path:
 
 
 class CorpusPass:
-    """Iterate once for the rows that hold text. `log` and `share_read` keep up as it goes."""
+    """One pass over the rows that contain text. `log` and `share_read` are updated during the pass."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
@@ -101,11 +101,11 @@ class CorpusPass:
                     raise too_much_text(self.log.name)
                 if number == skipped:
                     continue
-                if text.isascii() or not (stray := _SURROGATE.search(text)):
+                if text.isascii() or not (surrogate := _SURROGATE.search(text)):
                     yield number, text
                     kept = number
                 else:
-                    self._not_unicode(number, stray[0], begun=number == kept)
+                    self._not_unicode(number, surrogate[0], is_continued=number == kept)
                     skipped = number
         except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
             raise TokvizError(
@@ -113,12 +113,12 @@ class CorpusPass:
                 f"{getattr(error, 'reason', error)}. Download it again, or save it as UTF-8."
             ) from None
 
-    def _not_unicode(self, number: int, stray: str, *, begun: bool) -> None:
-        if "\udc80" <= stray <= "\udcff":
-            problem, remedy = f"byte 0x{ord(stray) - 0xDC00:02X} is not UTF-8", "Save the file as UTF-8"
+    def _not_unicode(self, number: int, surrogate: str, *, is_continued: bool) -> None:
+        if "\udc80" <= surrogate <= "\udcff":
+            problem, remedy = f"byte 0x{ord(surrogate) - 0xDC00:02X} is not UTF-8", "Save the file as UTF-8"
         else:
-            problem, remedy = f"U+{ord(stray):04X} is half of a character", "Remove it"
-        if begun:  # the start of this long row is counted already, so it cannot be skipped
+            problem, remedy = f"U+{ord(surrogate):04X} is half of a character", "Remove it"
+        if is_continued:  # the start of this long row is counted already, so it cannot be skipped
             raise TokvizError(f"{self.log.place(number)}: {problem}. {remedy}.")
         self.log.bad_row(number, problem, remedy)
 
@@ -136,7 +136,9 @@ class CorpusPass:
 
     def _unpacked(self, file: BinaryIO) -> BinaryIO:
         stream = cast(BinaryIO, gzip.GzipFile(fileobj=file))
-        if isinstance(file, io.BytesIO):  # blank lines and other columns take time too
+        if isinstance(
+            file, io.BytesIO
+        ):  # limit the whole upload: blank lines and other columns take time too
             while stream.read(1 << 20):
                 if stream.tell() > limits.MAX_UNPACKED_CORPUS_CHARS:
                     raise too_much_text(self.log.name)

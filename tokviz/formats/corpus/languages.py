@@ -1,4 +1,4 @@
-"""The bundled parallel text: the same model-written sentences in each language."""
+"""The sample corpus: the same model-written sentences in each language."""
 
 import functools
 
@@ -9,7 +9,7 @@ from tokviz.formats.sources.samples import app_folder
 
 @functools.cache
 def language_sample() -> tuple[Corpus, ...]:
-    """A corpus for each language, English first. In the file, each is a paragraph under its name."""
+    """Return a corpus for each language, English first. The file has one titled paragraph a language."""
     data = read_file(app_folder() / "sample_configs" / "languages.txt").data
     paragraphs = (block.partition("\n") for block in "\n".join(data.decode().splitlines()).split("\n\n"))
     return tuple(Corpus(name.removeprefix("# "), text.encode()) for name, _, text in paragraphs)

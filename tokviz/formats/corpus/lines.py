@@ -1,4 +1,4 @@
-"""Plain text and JSON Lines."""
+"""Read plain text and JSON Lines."""
 
 import json
 from collections.abc import Iterator
@@ -16,18 +16,18 @@ _ABSENT = object()
 
 
 def text_rows(stream: TextIO, log: Log) -> Iterator[Row]:
-    """Each line, without its ending."""
-    number, begun = 1, False
+    """Yield each line without its line ending. A long line comes in several parts."""
+    number, is_continued = 1, False
     for piece in iter(partial(stream.readline, _READ_CHARS), ""):
         ends = piece[-1] == "\n"
-        if begun or not piece.isspace() or len(piece) == _READ_CHARS:
+        if is_continued or not piece.isspace() or len(piece) == _READ_CHARS:
             yield number, piece[:-1] if ends else piece
         number += ends
-        begun = not ends
+        is_continued = not ends
 
 
 def document_rows(stream: TextIO, log: Log) -> Iterator[Row]:
-    """The whole file as one row."""
+    """Yield the whole file as one row, in parts."""
     return ((1, piece) for piece in iter(partial(stream.read, _READ_CHARS), ""))
 
 

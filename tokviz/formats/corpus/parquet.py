@@ -1,4 +1,4 @@
-"""One column of a Parquet file, a few rows at a time."""
+"""Read one column of a Parquet file, a few rows at a time."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
@@ -13,7 +13,7 @@ _BATCH_ROWS = 256
 def parquet_rows(
     stream: BinaryIO, log: Log, advance: Callable[[float], None], *, bounded: bool
 ) -> Iterator[Row]:
-    """`advance` is told the share of the rows that has been read. `bounded` is for uploads."""
+    """Yield the rows, and call `advance` with the fraction read. `bounded` applies the limit for uploads."""
     import pyarrow
     import pyarrow.parquet
 
@@ -40,7 +40,7 @@ def parquet_rows(
 
 
 def _texts(values: Any) -> list[str | None]:
-    """Bytes that are not UTF-8 are kept as escapes, to be reported with their row."""
+    """Return the values as strings. Invalid UTF-8 becomes surrogates, which are reported with their row."""
     try:
         listed = values.to_pylist()
     except UnicodeDecodeError:
@@ -54,13 +54,14 @@ def _choose_column(schema: Any, log: Log) -> str:
     column = log.choose(list(types), with_text)
     if column not in with_text:
         raise TokvizError(
-            f"The column {quote(column)} of {log.name} holds {quote(types[column])}, not text. "
+            f"The column {quote(column)} of {log.name} contains {quote(types[column])}, not text. "
             f"Choose one of {quote(with_text, width=200)}."
         )
     return column
 
 
 def _leaves(fields: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the name and type of each column. A field of a struct is named `parent.child`."""
     from pyarrow import types
 
     for field in fields:
@@ -72,7 +73,7 @@ def _leaves(fields: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _bounded_batch_rows(metadata: Any, column: str, log: Log) -> int:
-    """A small file can repeat one huge value, so take few enough rows to hold even that."""
+    """Return a batch size that fits in memory even if a small file repeats one huge value in every row."""
     groups = (metadata.row_group(index) for index in range(metadata.num_row_groups))
     chunks = (group.column(index) for group in groups for index in range(group.num_columns))
     largest = max((c.total_uncompressed_size for c in chunks if c.path_in_schema == column), default=0)

@@ -1,4 +1,4 @@
-"""What the readers share: bad rows, bounded lines, and the choice of a column."""
+"""What the corpus readers share: reporting bad rows, limiting line length, and choosing a column."""
 
 import difflib
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import TextIO
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
 
-#: The line on which a row starts, and its text. A long row comes as several of these, with one number.
+#: The number of the line on which a row starts, and the text. A long text comes in parts with one number.
 Row = tuple[int, str]
 
 TEXT_NAMES = ("text", "sentence", "content", "document", "body", "review", "comment", "message", "prompt")
@@ -17,7 +17,7 @@ _REPORTED_ROWS = 5
 
 
 class ColumnError(TokvizError):
-    """It is not clear which column holds the text. `columns` are the candidates."""
+    """It is not clear which column contains the text. `columns` are the candidates."""
 
     def __init__(self, message: str, columns: Sequence[str]) -> None:
         super().__init__(message)
@@ -26,7 +26,7 @@ class ColumnError(TokvizError):
 
 @dataclass
 class Log:
-    """What one reading of a file has found out so far."""
+    """The columns and bad rows found so far in one pass over a file."""
 
     name: str
     wanted: str | None
@@ -40,7 +40,7 @@ class Log:
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
 
-    def bad_row(self, number: int, problem: str, remedy: str = "Mend it") -> None:
+    def bad_row(self, number: int, problem: str, remedy: str = "Correct it") -> None:
         if not self.skip_bad_rows:
             raise TokvizError(f"{self.place(number)}: {problem}. {remedy}, or choose to skip bad rows.")
         self.bad += 1
@@ -52,7 +52,7 @@ class Log:
         return (*self.remarks, *more)
 
     def choose(self, columns: Sequence[str], with_text: Sequence[str]) -> str:
-        """The column that was asked for, else the one with a usual name, else the only one with text."""
+        """Return the requested column, or else the column with a usual name, or else the only text column."""
         self.columns = columns
         if self.wanted is not None:
             found = [c for c in columns if c == self.wanted] or named(columns, [self.wanted])
@@ -69,7 +69,7 @@ class Log:
             return f"{self.name} has several columns called {quote(found[0])}. Rename all but one."
         if self.wanted is None:
             return (
-                f"It is not clear which column of {self.name} holds the text. {listed} Choose a column; "
+                f"It is not clear which column of {self.name} contains the text. {listed} Choose a column; "
                 "if the file has no header, add one or choose the format text."
             )
         close = difflib.get_close_matches(self.wanted, columns, n=1)
@@ -78,13 +78,13 @@ class Log:
 
 
 def named(columns: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The columns that have one of these names, in any case."""
+    """Return the columns that have one of these names, in any case."""
     folded = {name.strip().casefold() for name in names}
     return [column for column in columns if column.strip().casefold() in folded]
 
 
 def bounded_lines(stream: TextIO, log: Log) -> Iterator[str]:
-    """Whole lines, for the formats that must hold one to parse it."""
+    """Yield whole lines. Raise LimitError for a line that is too long to parse in memory."""
     limit = limits.MAX_CORPUS_RECORD_CHARS
     for number, line in enumerate(iter(partial(stream.readline, limit + 1), ""), 1):
         if len(line) > limit:

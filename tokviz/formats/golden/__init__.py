@@ -1,1 +1,1 @@
-"""Reads golden files, which list the ids that texts must get."""
+"""Read golden files, which list the ids that texts must get."""

@@ -1,11 +1,11 @@
-"""Golden files, which list the ids that texts must get, in the shapes in which ports publish them."""
+"""Read the cases of a golden file, in any of the JSON layouts that ports of tokenizers publish."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.golden.line_files import holds_texts, id_lines, read_texts
+from tokviz.formats.golden.line_files import is_llama_inp, id_lines, read_texts
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.json.paths import Keys, format_path
 from tokviz.formats.json.schema import MAX_ID
@@ -13,7 +13,7 @@ from tokviz.formats.sources.files import RawFile
 
 FORMAT, VERSION = "tokviz-golden", 1
 
-#: The keys of id lists, and whether each says that special tokens were added.
+#: The keys of id lists, and whether each key means that special tokens were added. None is unknown.
 _IDS: dict[str, bool | None] = {
     **dict.fromkeys(("ids", "input_ids", "token_ids", "expected_ids")),
     **dict.fromkeys(("ids_with_special", "encode_with_special"), True),
@@ -53,6 +53,8 @@ class GoldenCase:
 
 @dataclass(frozen=True)
 class Golden:
+    """A golden file that has been read."""
+
     name: str
     #: The cases of each model. A file that names no models has one, called "".
     models: Mapping[str, tuple[GoldenCase, ...]]
@@ -60,9 +62,9 @@ class Golden:
 
 
 def read_golden(file: RawFile, texts: RawFile | None = None) -> Golden:
-    if holds_texts(file):
+    if is_llama_inp(file):
         if texts is None:
-            raise TokvizError(f"{file.name} holds texts only. Give its .out file of ids too.")
+            raise TokvizError(f"{file.name} contains only texts. Give its .out file of ids too.")
         file, texts = texts, file
     listed, text_notices = read_texts(texts) if texts else (None, ())
     rows = id_lines(file, None if listed is None else len(listed))
@@ -80,7 +82,7 @@ def read_golden(file: RawFile, texts: RawFile | None = None) -> Golden:
 
 
 class _ShapeError(Exception):
-    pass
+    """The JSON has an unknown layout. The caller adds the file's name to the message."""
 
 
 def _models(value: Any) -> Iterator[tuple[str, list[GoldenCase]]]:
@@ -88,30 +90,30 @@ def _models(value: Any) -> Iterator[tuple[str, list[GoldenCase]]]:
         raise _ShapeError(
             f"it has version {quote(value.get('version'))}, and this tokviz reads {VERSION}. Update tokviz."
         )
-    if _holds_cases(value):
+    if _has_cases(value):
         yield "", _cases(value, (), None)
     elif isinstance(value, dict) and (
-        names := [name for name in value if _holds_cases(value[name], bare=False)]
+        names := [name for name in value if _has_cases(value[name], bare=False)]
     ):
         special = _flag(value, (), None)
         yield from ((name, _cases(value[name], (name,), special)) for name in names)
-    elif isinstance(value, dict) and _holds_cases_by_name(value.get("models")):
+    elif isinstance(value, dict) and _has_cases_by_name(value.get("models")):
         yield from _models(value["models"])
     else:
         raise _ShapeError(_unknown_shape(value))
 
 
-def _holds_cases_by_name(value: Any) -> bool:
-    return isinstance(value, dict) and any(_holds_cases(each, bare=False) for each in value.values())
+def _has_cases_by_name(value: Any) -> bool:
+    return isinstance(value, dict) and any(_has_cases(each, bare=False) for each in value.values())
 
 
-def _holds_cases(value: Any, *, bare: bool = True) -> bool:
+def _has_cases(value: Any, *, bare: bool = True) -> bool:
     if isinstance(value, list):
         return bool(value) and (
             any(map(_id_lists, value)) or (bare and all(isinstance(row, list) for row in value))
         )
     return isinstance(value, dict) and (
-        bool(_id_lists(value)) or any(_holds_cases(value.get(k)) for k in _CONTAINERS)
+        bool(_id_lists(value)) or any(_has_cases(value.get(k)) for k in _CONTAINERS)
     )
 
 
@@ -128,6 +130,7 @@ def _unknown_shape(value: Any) -> str:
 
 
 def _unwrapped(case: Any) -> dict[str, Any]:
+    """Return a case with the members of its "encoded" or "expected" object moved to the top level."""
     if not isinstance(case, dict):
         return {}
     for name in _WRAPPERS:
@@ -148,7 +151,7 @@ def _id_lists(case: Any) -> list[str]:
 def _flag(value: dict[str, Any], keys: Keys, inherited: bool | None) -> bool | None:
     flag = value.get("add_special_tokens")
     if not isinstance(flag, bool | None):
-        raise _fault((*keys, "add_special_tokens"), flag, "true or false")
+        raise _wrong_value((*keys, "add_special_tokens"), flag, "true or false")
     return inherited if flag is None else flag
 
 
@@ -159,7 +162,7 @@ def _cases(value: Any, keys: Keys, special: bool | None) -> list[GoldenCase]:
             case for i, row in enumerate(rows) for case in _case(_unwrapped(row), (*keys, i), i + 1, special)
         ]
     special = _flag(value, keys, special)
-    if container := next((key for key in _CONTAINERS if _holds_cases(value.get(key))), None):
+    if container := next((key for key in _CONTAINERS if _has_cases(value.get(key))), None):
         return _cases(value[container], (*keys, container), special)
     value = _unwrapped(value)
     first = value[_id_lists(value)[0]]
@@ -169,7 +172,7 @@ def _cases(value: Any, keys: Keys, special: bool | None) -> list[GoldenCase]:
 
 
 def _rows_of_columns(value: dict[str, Any], keys: Keys, count: int) -> list[dict[str, Any]]:
-    """Parallel lists, as a batch is printed."""
+    """Return one case for each index of a batch, which has parallel lists of texts, ids and so on."""
     names = [name for name in value if name in (*_IDS, *_FIELDS, *_TEXTS, "words", "text_pair")]
     columns = {name: value[name] if isinstance(value[name], list) else [value[name]] for name in names}
     for name, column in columns.items():
@@ -189,22 +192,22 @@ def _case(case: dict[str, Any], keys: Keys, number: int, special: bool | None) -
     text_key = next((key for key in _TEXTS if case.get(key) is not None), "text")
     text, words, pair = (_text(case.get(key), (*keys, key)) for key in (text_key, "words", "text_pair"))
     if isinstance(words, str):
-        raise _fault((*keys, "words"), words, "a list of strings")
+        raise _wrong_value((*keys, "words"), words, "a list of strings")
     text, words = (None, text) if isinstance(text, tuple) else (text, words)
     fields = {
         _FIELDS[key]: _field(key, case[key], keys) for key in case if key in _FIELDS and case[key] is not None
     }
     id_lists = {key: _ids(case[key], (*keys, key)) for key in lists}
     for key, ids in id_lists.items():
-        own = fields if len(lists) == 1 else _belonging(fields, key, id_lists)
+        own = fields if len(lists) == 1 else _fields_of_list(fields, key, id_lists)
         flag = _flag(case, keys, special) if _IDS[key] is None else _IDS[key]
-        if flag is None and len(said := {_IDS[other] for other in lists} - {None}) == 1:
-            flag = not said.pop()  # `ids` beside `ids_no_special`
+        if flag is None and len(stated := {_IDS[other] for other in lists} - {None}) == 1:
+            flag = not stated.pop()  # `ids` beside `ids_no_special`
         yield GoldenCase(number, key, ids, flag, text, words, pair, own)
 
 
-def _belonging(fields: dict[str, Any], key: str, id_lists: dict[str, tuple[int, ...]]) -> dict[str, Any]:
-    """Of several lists, a field goes with the first that has its length, or else with the first."""
+def _fields_of_list(fields: dict[str, Any], key: str, id_lists: dict[str, tuple[int, ...]]) -> dict[str, Any]:
+    """Return the fields of one id list. A field belongs to the first list of its length, or else the first."""
 
     def owner(value: Any) -> str:
         fitting = [
@@ -219,22 +222,22 @@ def _text(value: Any, keys: Keys) -> str | Words | None:
     if isinstance(value, list) and all(isinstance(word, str) for word in value):
         return tuple(value)
     if not isinstance(value, str | None):
-        raise _fault(keys, value, "a string, or a list of words")
+        raise _wrong_value(keys, value, "a string, or a list of words")
     return value
 
 
 def _ids(value: Any, keys: Keys) -> tuple[int, ...]:
     if not isinstance(value, list):
-        raise _fault(keys, value, "a list of ids")
+        raise _wrong_value(keys, value, "a list of ids")
     ids = tuple(id if type(id) is int else _whole(id) for id in value)
     for index, id in enumerate(ids):
         if not 0 <= id <= MAX_ID:
-            raise _fault((*keys, index), value[index], f"a whole number from 0 to {MAX_ID:,}")
+            raise _wrong_value((*keys, index), value[index], f"a whole number from 0 to {MAX_ID:,}")
     return ids
 
 
 def _whole(value: Any) -> int:
-    """pandas writes 39.0, and JavaScript's BigInt "39". Anything else gives -1."""
+    """Return 39 for 39.0 (from pandas) or "39" (a JavaScript BigInt). Return -1 for anything else."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return int(value) if isinstance(value, str) and value.isdecimal() and len(value) <= 10 else -1
@@ -243,13 +246,13 @@ def _whole(value: Any) -> int:
 def _field(key: str, value: Any, keys: Keys) -> Any:
     name = _FIELDS[key]
     if not isinstance(value, str if name == "decoded" else list):
-        raise _fault((*keys, key), value, "a string" if name == "decoded" else "a list")
+        raise _wrong_value((*keys, key), value, "a string" if name == "decoded" else "a list")
     if name == "word_ids":
         return [None if word == -1 else word for word in value]
     return [tuple(span) if isinstance(span, list) else span for span in value] if name == "offsets" else value
 
 
-def _fault(keys: Keys, value: Any, expected: str) -> _ShapeError:
+def _wrong_value(keys: Keys, value: Any, expected: str) -> _ShapeError:
     return _ShapeError(f"{format_path(keys)} is {quote(value)}, and should be {expected}.")
 
 
@@ -258,6 +261,6 @@ def _with_texts(cases: Sequence[GoldenCase], texts: Sequence[str], name: str) ->
     # Only the count can tell an empty text from a blank line that an editor left at the end.
     if len(texts) < count or any(text.strip() for text in texts[count:]):
         raise TokvizError(
-            f"{name} has {len(texts):,} texts for {count:,} cases. Give one text a case, in order."
+            f"{name} has {len(texts):,} texts for {count:,} cases. Give one text for each case, in order."
         )
     return tuple(replace(case, text=texts[case.number - 1]) for case in cases)

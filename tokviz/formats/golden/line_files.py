@@ -1,4 +1,4 @@
-"""The parts of golden files that are not JSON: llama.cpp's pair of files, and a second file of texts."""
+"""Read the golden files that are not JSON: llama.cpp's pair of files, and a second file of texts."""
 
 import re
 
@@ -12,15 +12,15 @@ _SEPARATOR = re.compile(f"\n{_MARKER}[ \t]*(?:\n|\\Z)")
 _ID_LINE = re.compile(r"[ \t]*(?:[0-9]{1,10}(?:[ \t]+|\Z))*")
 
 
-def holds_texts(file: RawFile) -> bool:
-    """Whether this is llama.cpp's `.inp` file."""
+def is_llama_inp(file: RawFile) -> bool:
+    """Return whether this is llama.cpp's `.inp` file."""
     return re.search(f"[\r\n]{_MARKER}", decode_text(file.data, file.name)[0]) is not None
 
 
 def id_lines(file: RawFile, count: int | None) -> list[list[int]] | None:
-    """The ids on each line of llama.cpp's `.out` file, or None for a file of another kind.
+    """Return the ids on each line of llama.cpp's `.out` file, or None for a file of another kind.
 
-    An empty line is a text without ids, so only `count` can tell it from an empty line at the end.
+    An empty line is a text with no ids. Empty lines at the end count only up to `count`, the number of texts.
     """
     text = decode_text(file.data, file.name)[0]
     if not re.match(r"\s*[0-9]", text) or re.search(r"[\[{]", text):
@@ -37,11 +37,11 @@ def id_lines(file: RawFile, count: int | None) -> list[list[int]] | None:
 
 
 def read_texts(file: RawFile) -> tuple[list[str], tuple[str, ...]]:
-    """The texts, and notices: a JSON list of strings, llama.cpp's `.inp`, or one text a line."""
+    """Return the texts and notices of a JSON list, llama.cpp's `.inp` file, or a file with one text a line."""
     text, notices = decode_text(file.data, file.name)
     if "\n" not in text:
         text = text.replace("\r", "\n")  # as Excel for Mac ends lines
-    if holds_texts(file):
+    if is_llama_inp(file):
         if re.search(f"{_MARKER}[ \t]*\r\n", text):
             text = text.replace("\r\n", "\n")
             notices += (f"{file.name} was saved with Windows line endings, which were read as plain ones.",)
