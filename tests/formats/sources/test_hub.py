@@ -5,7 +5,9 @@ import threading
 
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 
+import tokviz
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
 from tokviz.formats.sources.hub import PRESETS, parse_hub_id, read_hub
@@ -29,7 +31,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.requests.append((self.command, self.path))
         if self.server.silent or (repo == "stalls" and self.command == "GET"):
             self.server.finished.wait()
-        status, code = FAILURES.get(repo, (200, ""))
+        status, code = FAILURES.get(self.server.failure or repo, (200, ""))
         self.send_response(status)
         self.send_header("X-Error-Code", code)
         self.send_header("X-Repo-Commit", self.server.commit)
@@ -49,7 +51,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def hub(tmp_path, monkeypatch):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.silent, server.finished = [], False, threading.Event()
-        server.commit, server.body = "a" * 40, BODY
+        server.commit, server.body, server.failure = "a" * 40, BODY, None
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(constants, "ENDPOINT", url)
@@ -111,9 +113,43 @@ def test_without_the_hub_the_cache_answers_or_the_message_says_so(hub, monkeypat
     if outage == "gone":
         hub.shutdown()
         hub.server_close()
-    assert read_hub("org/model").data == BODY
+    cached = read_hub("org/model")
+    assert cached.data == BODY
+    assert ("could not be reached" in "".join(cached.notices)) == (outage != "offline mode")
     with pytest.raises(TokvizError, match=r"not in the cache\. If you are offline"):
         read_hub("org/other")
+
+
+@pytest.mark.parametrize(("failure", "status"), [("gated", 401), ("missing", 401), ("down", 503)])
+def test_a_cached_copy_comes_with_the_hubs_answer(hub, failure, status):
+    assert tokviz.load("org/model").notices == ()
+    hub.failure = failure
+    [notice] = tokviz.load("org/model").notices
+    assert f"status {status}, so a cached copy was used" in notice
+
+
+def test_the_two_bars_of_a_xet_download_are_not_added_up(hub, monkeypatch, tmp_path):
+    seen, reported = [], threading.Event()
+
+    def download(*arguments, tqdm_class, **options):
+        bars = XetDownloadProgressReporter(reconstruction_desc="", log_level=0, tqdm_class=tqdm_class)
+        bars.transfer_bar.update(100)
+        bars.reconstruction_bar.update(100)
+        reported.clear()
+        for _ in range(2):  # the first report may have been prepared before the updates
+            reported.wait(5)
+            reported.clear()
+        (tmp_path / "file").write_bytes(BODY)
+        return tmp_path / "file"
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    read_hub("org/model", progress=lambda done, total: (seen.append(done), reported.set()))
+    assert (max(seen[:-1]), seen[-1]) == (100, len(BODY))
+
+
+@pytest.mark.parametrize("address", ["hf.co/org/model", "huggingface.co/org/model/blob/main/tokenizer.json"])
+def test_an_address_without_a_scheme_is_not_taken_for_a_path(hub, address):
+    assert read_source(address).data == BODY
 
 
 def test_a_download_that_stalls_is_given_up(hub, monkeypatch):
@@ -142,6 +178,8 @@ def test_a_local_folder_does_not_answer_for_a_hub_id(hub, tmp_path, monkeypatch)
     ("text", "parsed"),
     [
         (" org/model-1.5B@refs/pr/3\n", ("org/model-1.5B", "refs/pr/3")),
+        ("huggingface.co/gpt2", ("gpt2", None)),
+        ("www.HuggingFace.co/org/model/", ("org/model", None)),
         ("https://huggingface.co/org/model", ("org/model", None)),
         ("https://huggingface.co/gpt2/tree/main", ("gpt2", "main")),
         ("https://huggingface.co/org/model/resolve/v1/tokenizer.json?download=true", ("org/model", "v1")),

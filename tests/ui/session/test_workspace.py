@@ -106,3 +106,9 @@ def test_the_server_holds_the_text_limit_too():
     draft = Draft("a")
     assert not draft.take(edit(draft, 1, 1, 0, "b" * limits.MAX_APP_TEXT_CHARS))
     assert draft.text == "a"
+
+
+def test_a_wrong_file_is_called_by_each_visitors_own_name_for_it():
+    for name in ("cat.png", "dog.png"):
+        entry = starting_workspace()[0].add(Bundle.of(name, b"\x89PNG\r\n\x1a\n"), UPLOAD)
+        assert entry.problem.startswith(f"{name} is a PNG image")

@@ -44,6 +44,8 @@ def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as
     codes = known_codes(code for value in only for code in value.split(",")) or None
     with output.download_progress() as progress:
         bundle = read_source(source, progress=progress)
+    for notice in bundle.notices:
+        output.note(f"{bundle.name}: {notice}")
     if out is not None:
         _refuse_original(source, bundle, Path(out))
     findings = _findings(bundle, quick=quick, show=not as_json)

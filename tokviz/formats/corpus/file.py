@@ -43,7 +43,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Corpus:
-    """A file that can be read any number of times. A `source` of bytes is an upload, which has a size limit."""
+    """A file that can be read many times. A `source` of bytes is an upload, which has a size limit."""
 
     name: str
     source: Path | bytes = field(repr=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.golden.line_files import is_llama_inp, id_lines, read_texts
+from tokviz.formats.golden.line_files import id_lines, is_llama_inp, read_texts
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.json.paths import Keys, format_path
 from tokviz.formats.json.schema import MAX_ID
@@ -207,7 +207,7 @@ def _case(case: dict[str, Any], keys: Keys, number: int, special: bool | None) -
 
 
 def _fields_of_list(fields: dict[str, Any], key: str, id_lists: dict[str, tuple[int, ...]]) -> dict[str, Any]:
-    """Return the fields of one id list. A field belongs to the first list of its length, or else the first."""
+    """Return the fields of one id list. A field belongs to the first list of its length, if any."""
 
     def owner(value: Any) -> str:
         fitting = [

@@ -37,7 +37,7 @@ def id_lines(file: RawFile, count: int | None) -> list[list[int]] | None:
 
 
 def read_texts(file: RawFile) -> tuple[list[str], tuple[str, ...]]:
-    """Return the texts and notices of a JSON list, llama.cpp's `.inp` file, or a file with one text a line."""
+    """Return the texts and notices of a JSON list, llama.cpp's `.inp` file, or a file of one text a line."""
     text, notices = decode_text(file.data, file.name)
     if "\n" not in text:
         text = text.replace("\r", "\n")  # as Excel for Mac ends lines

@@ -1,8 +1,10 @@
 """Download a tokenizer from the Hugging Face Hub, or take it from the cache if the Hub is unavailable."""
 
+import os
 import re
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
@@ -21,7 +23,7 @@ _T = TypeVar("_T")
 _REPO = r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?"
 _ID = re.compile(rf"({_REPO})(?:@(\w[\w./+-]*))?", re.ASCII)
 _PAGE = re.compile(
-    rf"(?:https?://(?:www\.)?(?:huggingface|hf)\.co|hf:/)/({_REPO}?)"
+    rf"(?i:(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co|hf:/)/({_REPO}?)"
     r"(?:/(?:tree|blob|resolve|raw)/(\w[\w.+-]*))?(?:/tokenizer\.json)?/?(?:[?#].*)?",
     re.ASCII,
 )
@@ -59,10 +61,15 @@ def parse_hub_id(text: str) -> tuple[str, str | None] | None:
 
     `"gpt2@main"` gives `("gpt2", "main")`.
     """
-    match = _ID.fullmatch(text.strip()) or _PAGE.fullmatch(text.strip())
+    match = _PAGE.fullmatch(text.strip()) or _ID.fullmatch(text.strip())
     if not match or ".." in text or "--" in match[1] or re.search(r"[.-](/|$)|\.git$", match[1]):
         return None
     return match[1], match[2]
+
+
+def is_hub_address(text: str) -> bool:
+    """Return whether the text is the address of a model's page, with or without `https://`."""
+    return _PAGE.fullmatch(text.strip()) is not None
 
 
 def read_hub(hub_id: str, *, progress: Progress | None = None) -> Bundle:
@@ -76,10 +83,10 @@ def read_hub(hub_id: str, *, progress: Progress | None = None) -> Bundle:
     repo, revision = parsed
     name = f"{repo}@{revision}" if revision else repo
     try:
-        path = _fetch(repo, revision, progress)
+        path, notices = _fetch(repo, revision, progress), tuple[str, ...]()
     except _RequestError as failure:
-        path = _cached_or_explain(repo, revision, failure.error)
-    return Bundle.of(name, read_file(path).data)
+        path, notices = _cached_or_explain(repo, revision, failure.error), _cache_notices(failure.error)
+    return Bundle.of(name, read_file(path).data, notices=notices)
 
 
 class _RequestError(Exception):
@@ -102,13 +109,13 @@ def _fetch(repo: str, revision: str | None, progress: Progress | None) -> str:
         return cached
 
     report = progress or (lambda done, total: None)
-    received: list[int] = []
+    received: Counter[int] = Counter()
     path = _within(
         limits.hub_download_seconds(metadata.size or 0),
         lambda: hf_hub_download(repo, TOKENIZER_FILE, revision=revision, tqdm_class=_counting_bar(received)),
-        tick=lambda: report(sum(received), metadata.size),
+        tick=lambda: report(max(received.copy().values(), default=0), metadata.size),
     )
-    report(metadata.size or sum(received), metadata.size)
+    report(os.path.getsize(path), metadata.size)
     return path
 
 
@@ -134,8 +141,11 @@ def _within(seconds: float, request: Callable[[], _T], *, tick: Callable[[], Non
     return future.result()
 
 
-def _counting_bar(received: list[int]) -> Any:
-    """Return a silent tqdm class that counts bytes. The client has no other way to report progress."""
+def _counting_bar(received: Counter[int]) -> Any:
+    """Return a silent tqdm class that counts the bytes of each bar. The client reports progress only so.
+
+    A Xet download has two bars, for the bytes received and the bytes written. They must not be added up.
+    """
     from huggingface_hub.utils.tqdm import tqdm
 
     class Bar(tqdm):
@@ -143,7 +153,7 @@ def _counting_bar(received: list[int]) -> Any:
             super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
-            received.append(int(n or 0))
+            received[id(self)] += int(n or 0)
 
     return Bar
 
@@ -155,7 +165,20 @@ def _cached(repo: str, revision: str | None) -> str | None:
     return path if isinstance(path, str) else None
 
 
+def _cache_notices(error: BaseException) -> tuple[str, ...]:
+    """Return the notice that a cached file was used, unless the user asked for that with HF_HUB_OFFLINE."""
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return ()
+    cause = "could not be reached"
+    if isinstance(error, errors.HfHubHTTPError):
+        cause = f"answered with HTTP status {error.response.status_code}"
+    return (f"The Hub {cause}, so a cached copy was used. The copy may be out of date.",)
+
+
 def _cached_or_explain(repo: str, revision: str | None, error: BaseException) -> str:
+    """Return the path of the cached file, or raise an error that says why the download failed."""
     from huggingface_hub import errors
 
     if isinstance(error, errors.RevisionNotFoundError):

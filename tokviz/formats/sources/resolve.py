@@ -11,7 +11,7 @@ from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
 from tokviz.formats.sources.detect import CONVERT
 from tokviz.formats.sources.document import Document
 from tokviz.formats.sources.files import check_size, names_in, read_file
-from tokviz.formats.sources.hub import HubUnavailableError, Progress, parse_hub_id, read_hub
+from tokviz.formats.sources.hub import HubUnavailableError, Progress, is_hub_address, parse_hub_id, read_hub
 from tokviz.formats.sources.readers import parse_document
 from tokviz.formats.sources.samples import SAMPLES, read_sample
 
@@ -50,7 +50,7 @@ def read_document(source: Source, *, progress: Progress | None = None) -> Docume
 
 
 def _is_written_as_path(source: str) -> bool:
-    if "://" in source or source.lstrip().startswith("{"):
+    if "://" in source or is_hub_address(source) or source.lstrip().startswith("{"):
         return False
     return source.lower().endswith(_FILE_SUFFIXES) or parse_hub_id(source) is None
 

@@ -26,6 +26,7 @@ def starting_workspace() -> tuple[Workspace, list[str]]:
         try:
             bundle = read_source(source)  # for each visitor, so that reloading the page shows an edited file
             named.append(space.add(bundle, Origin("command line", source)).name)
+            problems += [f"{bundle.name}: {notice}" for notice in bundle.notices]
         except TokvizError as error:
             problems.append(str(error))
     space.entries = {name: space.entries[name] for name in [*named, *space.entries]}
