@@ -5,15 +5,15 @@ import threading
 
 import pytest
 import tokenizers
-from tokviz.formats.encode_input import EncodeInput
 
 from tests.support import DATA, ROOT, hub_file, unavailable
 from tests.support.environments import TOKENIZERS_1
 from tokviz import limits
 from tokviz.errors import TokvizError
+from tokviz.formats.encode_input import EncodeInput
 from tokviz.runtimes import child
-from tokviz.runtimes.child import Child, ChildError
-from tokviz.runtimes.library import Decode, Outcome, is_installed, run_tokenizers, run_transformers
+from tokviz.runtimes.child import Child, ChildError, Outcome
+from tokviz.runtimes.library import Decode, is_installed, run_tokenizers, run_transformers
 
 OPCODES = (ROOT / "sample_configs/wordpiece-opcodes.json").read_text()
 

@@ -15,7 +15,8 @@ from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sources.hub import parse_hub_id
 from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
-from tokviz.runtimes.library import LibraryRun, Outcome, run_tokenizers, run_transformers
+from tokviz.runtimes.child import Outcome
+from tokviz.runtimes.library import LibraryRun, run_tokenizers, run_transformers
 
 _FAILURES = {
     Outcome.REFUSED: "refused the file or the text",

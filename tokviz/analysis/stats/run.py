@@ -20,6 +20,7 @@ from tokviz.errors import TokvizError, quote
 from tokviz.formats.corpus import Corpus, CorpusPass
 from tokviz.formats.corpus.file import lasting_path
 from tokviz.formats.corpus.languages import language_sample
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.resolve import Source
 
 Engine = Literal["auto", "tokviz"]
@@ -46,7 +47,9 @@ def stats(
     which the tokenizers differ most. `python` is the interpreter whose `tokenizers` library does the
     counting.
     """
-    sources = [tokenizers] if isinstance(tokenizers, Tokenizer | str | bytes | os.PathLike) else tokenizers
+    sources = (
+        [tokenizers] if isinstance(tokenizers, Tokenizer | Bundle | str | bytes | os.PathLike) else tokenizers
+    )
     loaded = (as_tokenizer(source) for source in sources)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         corpora = list(language_sample()) if corpus is None else []
