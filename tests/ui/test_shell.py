@@ -7,7 +7,7 @@ import pytest
 from tests.support import ROOT
 from tests.support.apptest import open_page, shown_text
 
-HEAD = "import streamlit as st\nfrom tokviz.ui.widgets import safe, state\n"
+HEAD = "import streamlit as st\nfrom tokviz.ui.session import state\nfrom tokviz.ui.widgets import safe\n"
 SHOW_IDS = """
 from tokviz.ui.widgets.options import encode_options
 encode_options()
