@@ -5,7 +5,7 @@ import os
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.tiers"]
+pytest_plugins = ["tests.support.tiers", "tests.support.guards"]
 
 
 def _fail_skip_in_ci(report):

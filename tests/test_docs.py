@@ -18,7 +18,13 @@ def read(page):
     return page.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if ">>> " in read(page)], ids=lambda page: page.name)
+def example_page(page):
+    """Return the page as a test parameter. It has the `hub` marker if its examples name a Hub model."""
+    uses_hub = re.search(r'^(>>>|\.\.\.) .*"(gpt2|[\w-]+/[\w-]+)"', read(page), re.MULTILINE)
+    return pytest.param(page, id=page.name, marks=[pytest.mark.hub] if uses_hub else [])
+
+
+@pytest.mark.parametrize("page", [example_page(page) for page in PAGES if ">>> " in read(page)])
 def test_python_examples(page):
     result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert result.attempted and not result.failed

@@ -50,6 +50,7 @@ def table(comparison):
     return [(row.text, row.a.tokens, row.b.tokens, row.kind) for row in comparison.rows]
 
 
+@pytest.mark.hub
 def test_bert_and_gpt2_line_up_word_by_word():
     comparison = tokviz.compare(hub("bert-base-uncased"), hub("gpt2"), "Héllo, 東京 🤗 مرحبا")
     assert comparison.same is False
@@ -60,12 +61,14 @@ def test_bert_and_gpt2_line_up_word_by_word():
     assert comparison.counts == {"same": 0, "same_pieces": 1, "different": 6}
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize(("other", "stored"), [("t5-small", "▁the"), ("bert-base-uncased", "the")])
 def test_pieces_are_the_same_by_meaning(other, stored):
     comparison = tokviz.compare(hub("gpt2"), hub(other), "in the", add_special_tokens=False)
     assert table(comparison)[-1] == (" the", ["Ġthe"], [stored], "same_pieces")
 
 
+@pytest.mark.hub
 def test_a_prefix_space_makes_another_piece():
     spaced = hub("gpt2").edit("pre_tokenizer.add_prefix_space", True)
     comparison = tokviz.compare(hub("gpt2"), spaced, "Hello world")
@@ -110,6 +113,7 @@ def test_rows_hold_the_librarys_tokens_once_and_in_order(names, texts, special, 
     assert all(row.text == comparison.a.sources[row.sequence][slice(*row.span)] for row in rows if row.span)
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize(
     ("path", "value", "stage"),
     [
@@ -136,6 +140,7 @@ def test_a_difference_that_a_later_stage_undoes_is_not_where_they_part():
     assert tokviz.compare(word_level(["?", "a", "b"]), stripped, " a b ").first_stage == "model"
 
 
+@pytest.mark.hub
 def test_templates_line_up_round_a_pair_and_padding_stands_apart():
     padded = hub("bert-base-uncased").edit("padding", PADDING)
     assert [row[1:3] for row in table(tokviz.compare(padded, hub("roberta-base"), "one", "two"))] == [

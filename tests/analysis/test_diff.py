@@ -26,6 +26,8 @@ def assert_told_apart(a, b):
     return text
 
 
+@pytest.mark.hub
+@pytest.mark.outside_data
 @pytest.mark.parametrize(
     "name",
     ["gpt2", "bert-base-uncased", "roberta-base", "t5-small", "SmolLM2-135M-Instruct", "all-MiniLM-L6-v2"]
@@ -36,6 +38,7 @@ def test_a_file_and_its_resave_have_the_same_settings(name):
     assert tokviz.diff(path, resaved(path)).config == []
 
 
+@pytest.mark.hub
 def test_old_and_new_spellings_have_the_same_settings():
     path = hub_file("t5-small")
     saved = tokenizers.Tokenizer.from_file(str(path)).to_str()
@@ -43,6 +46,7 @@ def test_old_and_new_spellings_have_the_same_settings():
     assert tokviz.diff(path, saved.encode()).config == []
 
 
+@pytest.mark.hub
 def test_other_ids_from_another_library_version_are_called_that():
     path = hub_file("bert-base-uncased")
     found = tokviz.diff(path, resaved(path), "a\u061db")
@@ -53,6 +57,7 @@ def test_other_ids_from_another_library_version_are_called_that():
     assert answer["results"][0]["ids"] != library_ids(found.a, text)
 
 
+@pytest.mark.outside_data
 def test_another_decoding_from_another_library_version_is_called_that():
     path = outside_file("tokenizers/latex.json")
     blame = tokviz.diff(path, resaved(path), r"\frac { a } { b }").blame
@@ -83,6 +88,7 @@ def test_components_that_only_act_together_are_named_together():
     assert blame.swapped.encode("Hello world").ids == library_ids(b, "Hello world")
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("rank", [0, 7, 100, 130, 3000, 20_000, 49_999])
 def test_one_missing_merge_is_found(rank):
     a = tokviz.load(hub_file("gpt2"))
@@ -97,6 +103,7 @@ def test_two_rival_merges_in_another_order_are_found():
     assert assert_told_apart(a, a.edit("model.merges", ["y z", "x y"])) == "xyz"
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize(
     ("name", "path"),
     [
@@ -115,6 +122,7 @@ def test_one_flipped_flag_is_found(name, path):
     assert len(assert_told_apart(a, b)) <= 8
 
 
+@pytest.mark.hub
 def test_a_flag_that_only_acts_in_decoding_is_found():
     a = tokviz.load(hub_file("gpt2"))
     found = tokviz.diff(a, a.edit("added_tokens[0].special", False))
@@ -133,6 +141,7 @@ def test_a_flag_that_only_moves_offsets_is_found():
     )
 
 
+@pytest.mark.hub
 def test_stored_truncation_is_found():
     a = tokviz.load(hub_file("all-MiniLM-L6-v2"))
     assert_told_apart(a, a.edit("truncation", None))

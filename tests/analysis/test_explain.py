@@ -28,17 +28,20 @@ def blocking(tok, text, span=None):
     return {check.gate: check.message for check in checks if check.blocks}
 
 
+@pytest.mark.hub
 def test_a_word_that_is_one_token_with_its_space(gpt2):
     answer = tokviz.why_not_one_token(gpt2, "in the end", span=(3, 6))
     assert (answer.is_one_token, answer.causes, answer.tokens) == (True, (), ["Ġthe"])
 
 
+@pytest.mark.hub
 def test_a_missing_entry_names_its_twin_with_a_space(gpt2):
     assert blocking(gpt2, "unbelievable") == {
         "vocabulary": 'It has no entry "unbelievable". It does have "Ġunbelievable".'
     }
 
 
+@pytest.mark.hub
 def test_the_cutting_step_and_place_are_named(gpt2):
     digits = {"type": "Digits", "individual_digits": True}
     steps = {"type": "Sequence", "pretokenizers": [gpt2.config["pre_tokenizer"], digits]}
@@ -48,6 +51,7 @@ def test_the_cutting_step_and_place_are_named(gpt2):
     assert check.message.startswith('Digits cuts it between "1" and "00"')
 
 
+@pytest.mark.hub
 def test_the_normalizer_is_blamed_only_where_it_matters(gpt2, bert):
     assert list(blocking(bert, "Tokenizers")) == ["vocabulary"]
     assert list(blocking(bert, "東京")) == ["normalizer", "pre_tokenizer", "vocabulary"]
@@ -56,6 +60,7 @@ def test_the_normalizer_is_blamed_only_where_it_matters(gpt2, bert):
     assert 'The vocabulary has "ĠNASA"' in blocking(lowered, " NASA")["normalizer"]
 
 
+@pytest.mark.hub
 def test_an_added_token_cuts(bert):
     assert '"[MASK]" is lifted out' in blocking(bert, "a[MASK]")["added_tokens"]
 
@@ -74,6 +79,7 @@ def test_the_merge_that_won_is_named(merges, text, span, said):
     assert said in blocking(bpe([*"abc", "ab", "bc", "abc"], merges), text, span)["model"]
 
 
+@pytest.mark.hub
 def test_the_path_or_match_that_won_is_named(bert):
     unigram = build({"type": "Unigram", "vocab": [["a", -1.0], ["b", -2.0], ["ab", -4.0]]})
     assert blocking(unigram, "aab", (1, 3)) == {
@@ -97,6 +103,7 @@ def test_every_stretch_has_an_answer_and_a_ladder(config, text, data):
     assert tokviz.ladder(tok, text).ids == expected.ids
 
 
+@pytest.mark.hub
 def test_the_ladder_places_tokens_on_their_bytes(gpt2):
     text = "a 東京 👩‍🔬"
     ladder = tokviz.ladder(gpt2, text)
@@ -107,11 +114,13 @@ def test_the_ladder_places_tokens_on_their_bytes(gpt2):
     assert [letters[rung.start : rung.end] for rung in ladder.tokens] == expected.tokens
 
 
+@pytest.mark.hub
 def test_the_ladder_grows_to_whole_graphemes_and_shows_normalization(bert):
     ladder = tokviz.ladder(bert, "a E\u0301 b", span=(3, 4))
     assert [(point.char, point.normalized) for point in ladder.code_points] == [("E", "e"), ("\u0301", "")]
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("ask", [tokviz.ladder, tokviz.why_not_one_token])
 @pytest.mark.parametrize(
     ("text", "span"), [("", None), (5, None), ("ab", (1, 1)), ("ab", (0, 3)), ("ab", "01")]

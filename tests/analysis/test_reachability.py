@@ -87,6 +87,7 @@ def test_a_capital_that_a_later_step_can_make_is_not_called_unreachable():
     assert [each.token for each in unreachable_tokens(tok, include_undecided=True)] == ["H"]
 
 
+@pytest.mark.hub
 def test_berts_unused_tokens_are_cut_by_its_pre_tokenizer():
     tok = tokviz.load(hub_file("bert-base-uncased"))
     assert reach(tok, tok.token_to_id("[unused0]")).stage == "pre_tokenizer"

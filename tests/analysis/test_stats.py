@@ -8,6 +8,7 @@ import tokenizers
 import tokviz
 from tests.support import DATA, ROOT, hub_file, outside_file
 from tests.support.environments import TOKENIZERS_1
+from tests.support.tiers import marked
 from tokviz import TokvizError, limits
 from tokviz.analysis.stats import batches
 from tokviz.formats.corpus import CorpusPass
@@ -75,7 +76,10 @@ def small_batches(monkeypatch):
 
 
 @pytest.mark.parametrize(("engine", "label"), [("auto", "tokenizers 0.23.3"), ("tokviz", "tokviz")])
-@pytest.mark.parametrize("name", [*SAMPLES, "gpt2", "all-MiniLM-L6-v2", "t5-small", "phi3"])
+@pytest.mark.parametrize(
+    "name",
+    [*SAMPLES, *marked("hub", "gpt2", "all-MiniLM-L6-v2", "t5-small"), *marked("outside_data", "phi3")],
+)
 def test_both_engines_count_as_the_library_does(name, engine, label, write, small_batches):
     find = sample if name in SAMPLES else hub_file
     file = outside_file("tokenizers/phi3.json") if name == "phi3" else find(name)
@@ -84,12 +88,14 @@ def test_both_engines_count_as_the_library_does(name, engine, label, write, smal
     assert_as_the_library(row, file)
 
 
+@pytest.mark.reference_env
 def test_version_1_counts_too(write):
     (row,) = tokviz.stats("byte-bpe", write(), python=TOKENIZERS_1.python()).rows
     assert row.engine == "tokenizers 1.0.0"
     assert_as_the_library(row, sample("byte-bpe"))
 
 
+@pytest.mark.reference_env
 def test_a_file_that_the_library_refuses_is_counted_by_our_engine(write, tmp_path):
     config = json.loads(sample("unigram").read_text(encoding="utf-8"))
     members = [{"type": "Digits", "individual_digits": True}, config["pre_tokenizer"]]
@@ -118,6 +124,7 @@ def test_dropout_is_left_out(write):
     assert_as_the_library(row, sample("byte-bpe"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_long_row_is_counted_in_parts_with_the_same_result(name, write, monkeypatch, small_batches):
     monkeypatch.setattr(limits, "MAX_CORPUS_PART_CHARS", 5000)

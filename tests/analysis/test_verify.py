@@ -27,6 +27,7 @@ def counts(result):
     return result.total, result.matched, result.explained
 
 
+@pytest.mark.hub
 def test_the_modernbert_cases_match_from_their_words():
     result = tokviz.verify(
         tokviz.load(hub_file("ModernBERT-base")), DATA / "starter" / "modernbert-cases.txt"
@@ -37,6 +38,7 @@ def test_the_modernbert_cases_match_from_their_words():
     )
 
 
+@pytest.mark.hub
 def test_the_bert_lists_with_and_without_their_texts():
     tok, golden = tokviz.load(hub_file("bert-base-uncased")), DATA / "starter" / "bert-token-ids.txt"
     alone = tokviz.verify(tok, golden)
@@ -50,6 +52,7 @@ def test_the_bert_lists_with_and_without_their_texts():
     )
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize(
     ("file", "model", "expected", "said"),
     [
@@ -132,6 +135,7 @@ def test_special_tokens_are_decided_for_the_list_as_a_whole():
     assert (result.matched, result.groups) == (2, {"special-tokens-omitted": 1})
 
 
+@pytest.mark.slow
 def test_failures_are_grouped_by_cause():
     result = tokviz.verify("wordpiece", ROOT / "sample_configs" / "golden" / "wordpiece-port.json")
     assert result.groups == {"strip-accents": 2, "cjk-split": 1, "cjk-split + strip-accents": 1}
@@ -168,6 +172,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(golden, texts, message):
         verify(golden, texts)
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("name", ["roberta-base", "t5-small", "all-MiniLM-L6-v2"])
 def test_an_export_holds_the_librarys_ids_and_passes(name):
     text, library = tokviz.golden_file(hub_file(name)), tokenizers.Tokenizer.from_file(str(hub_file(name)))
@@ -180,6 +185,7 @@ def test_an_export_holds_the_librarys_ids_and_passes(name):
     assert result.matched == result.total > 40
 
 
+@pytest.mark.hub
 def test_an_export_of_version_1_still_opens():
     stored = (
         b'{"format": "tokviz-golden", "version": 1, "tokenizer": "bert", '

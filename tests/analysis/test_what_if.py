@@ -28,6 +28,7 @@ def switch(tok, path):
     return next(step for step in switches(tok) if step.path == path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_every_switch_and_option_gives_a_file_that_the_library_agrees_with(name):
     tok = tokviz.load(name)
@@ -40,6 +41,7 @@ def test_every_switch_and_option_gives_a_file_that_the_library_agrees_with(name)
         assert_same_encoding(edited, tokenizers.Tokenizer.from_str(edited.to_json()), TEXT)
 
 
+@pytest.mark.reference_env
 def test_edits_of_a_format_2_file_load_in_tokenizers_1():
     saved = ask_tokenizers_1(
         [((ROOT / f"sample_configs/{name}.json").read_text(), []) for name in SAMPLES[:3]]
@@ -66,6 +68,7 @@ def test_paths_keep_their_meaning_when_members_are_switched_off():
     assert first.switched(second.switched(edits, True), True) == {f"{third.path}.strip_left": False}
 
 
+@pytest.mark.hub
 def test_the_slider_keeps_the_first_merges():
     tok = tokviz.load(hub_file("gpt2"))
     assert tok.config["model"]["merges"][:3] == ["Ġ t", "Ġ a", "h e"]

@@ -170,6 +170,7 @@ def test_every_command_is_in_the_help(command):
     assert "--json" in run(command, "--help").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("extra", [[], ["--json"]])
 def test_a_closed_pipe_ends_the_command_quietly(extra):
     reader, writer = os.pipe()

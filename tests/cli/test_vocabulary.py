@@ -17,6 +17,7 @@ def test_json_lists_every_token_unless_limited():
     assert (len(limited["rows"]), limited["matched"]) == (3, 88)
 
 
+@pytest.mark.hub
 def test_search_by_text():
     row = json.loads(vocab(hub_file("gpt2"), "--search", " the", "--json").stdout)["rows"][0]
     assert (row["id"], row["token"], row["text"], row["bytes"]) == (262, "Ġthe", " the", "20 74 68 65")

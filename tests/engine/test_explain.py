@@ -1,7 +1,9 @@
 """An explanation ends in the library's tokens, and its decisions are the ones that lead there."""
 
 import itertools
+import json
 import math
+import re
 
 import pytest
 import tokenizers
@@ -46,9 +48,29 @@ def assert_decisions_lead_to_tokens(explanation):
         complete = decisions and decisions[-1].id is not None
         found = [attempt.id for attempt in decisions if attempt.id is not None]
         assert explanation.ids == (found if complete else [model.unknown_id])
-    assert explanation.summary and all(explanation.notes)
+    assert_summary_has_the_counts(explanation)
 
 
+def assert_summary_has_the_counts(explanation):
+    """Check the numbers in the summary. Only a word that is taken whole or is unknown needs none."""
+    model, count = explanation.tokenizer.model, len(explanation.ids)
+    stated = {noun: int(n) for n, noun in re.findall(r"(\d+) (merge|token)", explanation.summary)}
+    if stated or count != 1:
+        merges = {"merge": len(explanation.decisions)} if model.type == "BPE" else {}
+        assert stated == {"token": count, **merges}
+    else:
+        assert re.search("vocabulary|unknown", explanation.summary)
+    assert all(note.endswith(".") for note in explanation.notes)
+
+
+def assert_html_has_the_explanation(explanation):
+    [data] = re.findall(r'JSON\.parse\((".*")\)\);$', explanation._repr_html_(), re.MULTILINE)
+    payload = json.loads(json.loads(data))
+    assert (payload["summary"], payload["notes"]) == (explanation.summary, explanation.notes)
+    assert payload["model"] == explanation.tokenizer.model.type and payload["parts"]
+
+
+@pytest.mark.slow
 @examples(400)
 @given(generated.models, generated.texts, generated.texts)
 def test_a_word_ends_in_the_tokens_of_the_librarys_model(model, text, more):
@@ -64,7 +86,7 @@ def test_a_word_ends_in_the_tokens_of_the_librarys_model(model, text, more):
             (t.value, t.id) for t in expected
         ]
         assert_decisions_lead_to_tokens(explanation)
-        assert explanation._repr_html_()
+        assert_html_has_the_explanation(explanation)
 
 
 @examples(200)
@@ -83,6 +105,7 @@ def test_the_words_of_a_trace_end_in_the_librarys_ids(config, text):
         assert tok.explain(token).ids == of_word
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("name", ["gpt2", "bert-base-uncased", "t5-small"])
 def test_real_tokenizers(name):
     tok, library = tokviz.load(hub_file(name)), tokenizers.Tokenizer.from_file(str(hub_file(name)))
@@ -93,6 +116,7 @@ def test_real_tokenizers(name):
         assert_decisions_lead_to_tokens(explanation)
 
 
+@pytest.mark.reference_env
 def test_format_2_spells_a_word_in_bytes_first():
     [answer] = ask_tokenizers_1(
         [((ROOT / "sample_configs/byte-bpe.json").read_text(), [(TEXT, None, False)])]
@@ -180,7 +204,7 @@ def test_wordlevel_offers_the_nearest_entries_on_a_miss():
 def test_empty_and_wrong_input(name):
     tok = tokviz.load(name)
     assert (tok.explain("").tokens, list(tok.explain("").decisions)) == ([], [])
-    assert tok.explain("")._repr_html_()
+    assert_html_has_the_explanation(tok.explain(""))
     for wrong in (7, None, "\ud800", tok.trace("the").steps[-1].pieces[0]):
         with pytest.raises(tokviz.TokvizError):
             tok.explain(wrong)

@@ -80,6 +80,7 @@ def test_format_2():
         assert_same_as_tokenizers_1(tok, cases, answer["results"])
 
 
+@pytest.mark.reference_env
 def test_format_2_replaces_in_a_text_that_an_earlier_step_emptied():
     strip = {"type": "Strip", "strip_left": True, "strip_right": True}
     steps = [strip, {"type": "Replace", "pattern": {"Regex": "^"}, "content": "a"}]

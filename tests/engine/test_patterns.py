@@ -6,6 +6,7 @@ import tokenizers
 
 from tests.support import sweeps
 from tests.support.sweeps import GPT2, LLAMA3, O200K, call_for_format
+from tests.support.tiers import marked
 from tokviz import TokvizError, limits
 from tokviz.engine.config.dialect import DIALECT_OF_FORMAT
 from tokviz.engine.patterns import Pattern, cost, search
@@ -14,7 +15,8 @@ from tokviz.engine.patterns.sets import named
 from tokviz.errors import LimitError
 
 each_dialect = pytest.mark.parametrize(
-    ("format", "syntax"), [("1.0", "oniguruma"), ("2.0", "oniguruma"), ("2.0", "fancy_regex")]
+    ("format", "syntax"),
+    [("1.0", "oniguruma"), *marked("reference_env", ("2.0", "oniguruma"), ("2.0", "fancy_regex"))],
 )
 
 TEXTS = [
@@ -77,6 +79,8 @@ def test_corners_of_a_dialect_are_accepted_refused_and_matched_as_in_the_library
     assert call_for_format(format, sweeps.different_matches, patterns, TEXTS, syntax) == []
 
 
+@pytest.mark.reference_env
+@pytest.mark.slow
 @each_dialect
 def test_generated_patterns_match_as_in_the_library(format, syntax):
     chance = random.Random(0)
@@ -107,6 +111,7 @@ def test_no_texts_have_no_matches():
     ] == [0, 0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", [GPT2, LLAMA3, O200K])
 @pytest.mark.parametrize("unit", [" ", "\n", "A", "東", "\u0301"])
 def test_well_known_patterns_take_a_megabyte_of_one_character(pattern, unit):

@@ -15,6 +15,7 @@ from tests.support.reference import (
     assert_same_steps,
     attempt,
 )
+from tests.support.tiers import marked
 
 LOADABLE = [
     *("bora", "clip", "dna", "falcon", "latex", "longcat-split", "midi", "minimal-unigram", "nmt"),
@@ -28,7 +29,7 @@ REFUSED = {
 }
 
 
-@pytest.fixture(scope="module", params=[*HUB_IDS, *LOADABLE])
+@pytest.fixture(scope="module", params=[*marked("hub", *HUB_IDS), *marked("outside_data", *LOADABLE)])
 def path(request):
     return (
         hub_file(request.param) if "/" in request.param else outside_file(f"tokenizers/{request.param}.json")
@@ -68,6 +69,7 @@ def test_each_step_has_the_librarys_pieces(both):
     assert_same_steps(tok, " ".join(text for text in TEXTS[:-1] if attempt(lambda t=text: library.encode(t))))
 
 
+@pytest.mark.reference_env
 def test_the_file_as_version_1_saves_it(path):
     inputs = [(text, None, True) for text in TEXTS] + [
         (TEXTS[3], TEXTS[12], special) for special in (True, False)
@@ -79,6 +81,7 @@ def test_the_file_as_version_1_saves_it(path):
         assert_same_as_tokenizers_1(tokviz.load(answer["saved"].encode()), inputs, answer["results"])
 
 
+@pytest.mark.outside_data
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_refused_file_is_refused_at_the_right_place(name):
     with pytest.raises(tokviz.TokvizError) as error:
@@ -86,6 +89,7 @@ def test_a_refused_file_is_refused_at_the_right_place(name):
     assert REFUSED[name] in str(error.value)
 
 
+@pytest.mark.hub
 def test_the_modernbert_golden_cases():
     tok = tokviz.load(hub_file("ModernBERT-base"))
     cases = json.loads((DATA / "starter" / "modernbert-cases.txt").read_text())["cases"]
@@ -96,6 +100,8 @@ def test_the_modernbert_golden_cases():
         assert [-1 if word is None else word for word in encoding.word_ids] == case["word_ids"]
 
 
+@pytest.mark.outside_data
+@pytest.mark.hub
 def test_the_bert_golden_ids():
     tok = tokviz.load(hub_file("bert-base-uncased"))
     lists = json.loads((DATA / "starter" / "bert-token-ids.txt").read_text().split("\n", 1)[1])

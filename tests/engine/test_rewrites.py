@@ -9,6 +9,7 @@ from tokenizers import PreTokenizedString, normalizers, pre_tokenizers
 
 from tests.support import DATA, hub_file, sweeps
 from tests.support.sweeps import call_for_format, charsmap, random_texts
+from tests.support.tiers import marked
 from tokviz import TokvizError
 from tokviz.engine.stages.charsmap import Charsmap
 from tokviz.engine.unicode import char_class, lowercase, normal_form
@@ -51,12 +52,13 @@ def t5_charsmap():
     return json.loads(hub_file("t5-small").read_bytes())["normalizer"]["precompiled_charsmap"]
 
 
-@pytest.fixture(params=["t5", "odd", "every first byte"])
+@pytest.fixture(params=[*marked("hub", "t5"), "odd", "every first byte"])
 def encoded(request):
     made = {"odd": ODD_MAP, "every first byte": EVERY_FIRST_BYTE}
     return t5_charsmap() if request.param == "t5" else charsmap(made[request.param])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alphabet", ALPHABETS)
 @pytest.mark.parametrize("form", FORMS)
 def test_normal_forms_align_as_in_the_library(form, alphabet):
@@ -67,13 +69,14 @@ def test_normal_forms_align_as_in_the_library(form, alphabet):
         )
 
 
+@pytest.mark.reference_env
 @pytest.mark.parametrize("form", FORMS)
 def test_normal_forms_of_format_2_equal_the_library(form):
     texts = ["|".join(random_texts(alphabet, 3000)) for alphabet in ALPHABETS.values()]
     assert call_for_format("2.0", sweeps.different_ids, {"normalizer": {"type": form}}, texts) == []
 
 
-@pytest.mark.parametrize("format", ["1.0", "2.0"])
+@pytest.mark.parametrize("format", ["1.0", *marked("reference_env", "2.0")])
 def test_all_marks_are_ordered_as_in_the_library(format):
     chars = sweeps.plane(0) + sweeps.plane(1)
     marks = "".join(
@@ -88,19 +91,21 @@ def test_lower_case_aligns_as_in_the_library():
         assert spelt_out(lowercase(text, "tokenizers-0.23")) == library_rewrite(normalizers.Lowercase(), text)
 
 
+@pytest.mark.slow
 def test_a_charsmap_aligns_as_in_the_library(encoded):
     ours, theirs = Charsmap(encoded, "tokenizers-0.23"), normalizers.Precompiled(base64.b64decode(encoded))
     for text in random_texts(CLUSTERS, 4000):
         assert spelt_out(ours.normalize(text)) == library_rewrite(theirs, text), ascii(text)
 
 
-@pytest.mark.parametrize("format", ["1.0", "2.0"])
+@pytest.mark.parametrize("format", ["1.0", *marked("reference_env", "2.0")])
 def test_a_charsmap_finds_the_library_s_clusters_in_a_long_text(encoded, format):
     stages = {"normalizer": {"type": "Precompiled", "precompiled_charsmap": encoded}}
     texts = ["".join(random_texts(alphabet, 10_000)) for alphabet in (CLUSTERS, "©\u200d\u0301क्\u0600각")]
     assert call_for_format(format, sweeps.different_ids, stages, texts) == []
 
 
+@pytest.mark.hub
 def test_a_charsmap_that_matches_nothing_returns_the_same_text():
     text = "plain 東京 text"
     new, index = Charsmap(t5_charsmap(), "tokenizers-0.23").normalize(text)

@@ -34,6 +34,7 @@ def _is_object_as_list(fault):
     return fault.problem.startswith("[") and fault.problem.endswith("should be an object")
 
 
+@pytest.mark.slow
 def test_damaged_files_load_exactly_when_the_library_loads_them():
     files = [damaged(seed) for seed in range(600, 1200)]
     for text, verdict in zip(files, verdicts(files), strict=True):
@@ -44,6 +45,7 @@ def test_damaged_files_load_exactly_when_the_library_loads_them():
             assert not [fault for fault in faults if not _is_object_as_list(fault)], text
 
 
+@pytest.mark.reference_env
 def test_format_2_refuses_unknown_keys_and_fills_in_what_its_converter_does():
     model = {"vocab": {"a": 0}, "merges": []}
     changes = [

@@ -60,12 +60,14 @@ def test_an_edit_acts_as_the_edited_file_does_and_leaves_the_original(sample, pa
     assert tok.to_json() == before != edited.to_json()
 
 
+@pytest.mark.hub
 def test_a_variant_shares_the_vocabulary_and_the_merges(gpt2):
     variant = gpt2.edit("model.ignore_merges", True).edit("pre_tokenizer.add_prefix_space", True)
     assert variant.model.vocabulary is gpt2.model.vocabulary
     assert variant.model.table is gpt2.model.table
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
@@ -83,6 +85,7 @@ def test_a_bad_edit_names_its_cause(bert, path, value, message):
         bert.edit(path, value)
 
 
+@pytest.mark.hub
 def test_each_member_of_a_sequence_is_a_step():
     tok = tokviz.load(hub_file("t5-small"))
     steps = tok.trace("ﬁne  day").steps
@@ -99,6 +102,7 @@ def test_each_member_of_a_sequence_is_a_step():
     assert steps[4].path == "pre_tokenizer.pretokenizers[1]"
 
 
+@pytest.mark.hub
 def test_a_trace_ends_in_the_librarys_encoding_and_decoding():
     path = hub_file("all-MiniLM-L6-v2")
     library = tokenizers.Tokenizer.from_file(str(path))
@@ -111,6 +115,7 @@ def test_a_trace_ends_in_the_librarys_encoding_and_decoding():
     assert trace.decoded == library.decode(expected.ids)
 
 
+@pytest.mark.hub
 def test_pieces_say_which_pre_split_word_they_belong_to(bert):
     words = bert.trace(["Hi,", "you"]).words
     assert [(p.text, p.sequence, p.span) for p in words] == [
@@ -145,6 +150,7 @@ def test_old_spellings(config):
     assert assert_same_encoding(tok, library_of(tok), " A ab, a", "a")
 
 
+@pytest.mark.hub
 def test_scores_are_rounded_as_the_library_rounds_them():
     path = hub_file("xlm-roberta-base")
     scores = tokviz.load(path).model.scores
@@ -158,12 +164,14 @@ def test_an_added_token_that_normalizes_to_nothing(text):
     assert_same_encoding(tok, library_of(tok), text)
 
 
+@pytest.mark.hub
 def test_dropout_is_left_out_and_announced(gpt2):
     tok = gpt2.edit("model.dropout", 0.5)
     assert tok.encode(TEXTS[-1]).ids == library_of(gpt2).encode(TEXTS[-1]).ids
     assert "dropout" in tok.notices[0]
 
 
+@pytest.mark.hub
 def test_ids_do_not_wait_for_a_pairs_overflow():
     encoding = tokviz.load(hub_file("all-MiniLM-L6-v2")).encode("word " * 40_000, "other " * 40_000)
     assert len(encoding.ids) == 128
@@ -171,6 +179,7 @@ def test_ids_do_not_wait_for_a_pairs_overflow():
         _ = encoding.overflowing
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize(
     ("text", "message"),
     [(None, "is not a text"), (b"a", "is not a text"), ([1], "is not a text"), ("a\ud83d", "U.D83D")],
@@ -180,6 +189,7 @@ def test_what_is_not_text_is_refused(bert, text, message):
         bert.encode(text)
 
 
+@pytest.mark.hub
 def test_decode_takes_arrays_and_names_what_is_no_id(bert):
     assert bert.decode(np.array([7592, 2088, 99999])) == library_of(bert).decode([7592, 2088, 99999])
     with pytest.raises(TokvizError, match="-100 is not an id"):

@@ -52,6 +52,7 @@ def test_a_tokenizer_gives_the_librarys_ids(sample, how):
     assert (found.ids, found.offsets) == (expected.ids, expected.offsets)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", SAVED)
 @pytest.mark.parametrize("shape", ["JSON", "JSON Lines", "llama.cpp", "one text a line"])
 def test_a_golden_file_still_matches(shape, how):

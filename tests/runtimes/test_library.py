@@ -43,6 +43,7 @@ def test_a_batch_is_answered_in_order():
     assert (words.ids, decoded.text) == ([75, 72], "[CLS] push mov")
 
 
+@pytest.mark.hub
 def test_the_two_library_versions_differ_on_u061d():
     bert = hub_file("bert-base-uncased").read_text(encoding="utf-8")
     requests = [
@@ -59,6 +60,7 @@ def test_the_two_library_versions_differ_on_u061d():
     assert new.results[3].outcome is Outcome.REFUSED  # and not read as a pair
 
 
+@pytest.mark.hub
 def test_transformers_differs_from_the_file_on_a_trailing_space(transformers):
     from_file = run_tokenizers(hub_file("flan-t5-small").read_text(encoding="utf-8"), [EncodeInput("trail ")])
     run = run_transformers("google/flan-t5-small", [EncodeInput("trail "), Decode([5032, 1])])
@@ -67,6 +69,7 @@ def test_transformers_differs_from_the_file_on_a_trailing_space(transformers):
     assert run.results[1].text == "trail"
 
 
+@pytest.mark.slow
 def test_code_in_a_model_folder_is_never_run(transformers, tmp_path, monkeypatch):
     marker = tmp_path / "ran"
     for module in ("custom", "transformers"):

@@ -6,6 +6,7 @@ assert not at.exception and "tokens" in shown_text(at)
 """
 
 import html
+import json
 import re
 
 from streamlit.testing.v1 import AppTest
@@ -41,3 +42,9 @@ def shown_text(at):
     """Everything that `tokviz.ui.widgets.safe` has put on the page."""
     bodies = (element.proto.body for element in at.get("html"))
     return "\n".join(html.unescape(re.sub("<[^>]*>", " ", body)) for body in bodies if "<style>" not in body)
+
+
+def view_payloads(at):
+    """Return the data of each view on the page, in the order of the page."""
+    components = (json.loads(element.proto.json) for element in at.get("bidi_component"))
+    return [json.loads(data["json"]) for data in components if "json" in data]

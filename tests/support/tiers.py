@@ -1,5 +1,6 @@
 """A pytest plugin that splits the tests into a fast tier and a full tier. See tests/README.md."""
 
+import gc
 import os
 
 import pytest
@@ -22,7 +23,12 @@ _COMMON = {
     "derandomize": True,
     "deadline": None,
     "database": None,
-    "suppress_health_check": list(HealthCheck),
+    "suppress_health_check": [
+        HealthCheck.too_slow,
+        HealthCheck.filter_too_much,
+        HealthCheck.data_too_large,
+        HealthCheck.large_base_example,
+    ],
 }
 settings.register_profile("fast", max_examples=FAST_EXAMPLES, **_COMMON)
 settings.register_profile("full", max_examples=100, **_COMMON)
@@ -74,6 +80,10 @@ def pytest_collection_modifyitems(config, items):
     if tier := config.getoption("tier"):
         config.hook.pytest_deselected(items=[item for item in items if not _runs_in(tier, item)])
         items[:] = [item for item in items if _runs_in(tier, item)]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise each full garbage collection walks through all the imported modules again.
 
 
 def _runs_in(tier, item):

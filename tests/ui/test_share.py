@@ -51,6 +51,7 @@ def test_a_link_is_taken_once_so_later_changes_hold():
     assert not space.options.paired
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -56,6 +56,7 @@ def test_the_parts_hold_every_token_and_every_character_once(name, text, pair, s
             assert "tokens" in stages[0] or "".join(pieces) == "".join(piece.text for piece in step.pieces)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.parametrize("unit", ["a", " ", "東", "🤗", "a\n"])
 def test_the_payload_does_not_grow_with_the_text(name, unit):

@@ -2,34 +2,28 @@
 
 import itertools
 import json
-import subprocess
 
 import pytest
 
 import tokviz
 from tests.support.damage import BYTE_LEVEL, METASPACE, SOUND, damaged, step, template
 from tests.support.environments import TOKENIZERS_1
+from tests.support.tokenizers_1 import saved
 from tests.support.verdicts import verdicts
 from tokviz.analysis.check import RULES, Checker
 from tokviz.analysis.check.context import RuleContext
 
-_SAVE = """
-import json, sys, tokenizers
-print(json.dumps([json.loads(tokenizers.Tokenizer.from_str(text).to_str()) for text in json.load(sys.stdin)]))
-"""
-
 
 @pytest.fixture(scope="module")
 def saved_by_tokenizers_1():
-    texts = json.dumps([json.dumps(config) for config in SOUND.values()])
-    command = [TOKENIZERS_1.python(), "-c", _SAVE]
-    return json.loads(subprocess.run(command, input=texts, capture_output=True, text=True, check=True).stdout)
+    return [json.loads(TOKENIZERS_1.call(saved, json.dumps(config))) for config in SOUND.values()]
 
 
 def has_error(text):
     return any(finding.severity == "error" for finding in Checker.of(text.encode()).quick())
 
 
+@pytest.mark.slow
 def test_with_no_error_the_library_runs_the_file_and_what_it_refuses_has_an_error():
     files = [damaged(seed) for seed in range(600)]
     judged = verdicts(files)
@@ -39,6 +33,7 @@ def test_with_no_error_the_library_runs_the_file_and_what_it_refuses_has_an_erro
     ] == []
 
 
+@pytest.mark.reference_env
 def test_the_same_holds_for_format_2(saved_by_tokenizers_1):
     files = [text for seed in range(200) if '"2.0"' in (text := damaged(seed, saved_by_tokenizers_1))]
     judged = verdicts(files, python=TOKENIZERS_1.python())
@@ -48,6 +43,7 @@ def test_the_same_holds_for_format_2(saved_by_tokenizers_1):
     ] == []
 
 
+@pytest.mark.slow
 def test_a_repair_with_no_error_left_runs_and_repairing_it_again_changes_nothing():
     repairs = [tokviz.repair(damaged(seed).encode(), slow=False) for seed in range(1000, 1040)]
     mended = [repair.json for repair in repairs if not repair.remaining.of("error")]
@@ -57,6 +53,7 @@ def test_a_repair_with_no_error_left_runs_and_repairing_it_again_changes_nothing
         assert (again.json, again.applied) == (repair.json, ())
 
 
+@pytest.mark.reference_env
 def test_version_0_cannot_read_what_version_1_saves(saved_by_tokenizers_1):
     files = [json.dumps(config) for config in saved_by_tokenizers_1]
     assert set(verdicts(files)) == {"refuses"}
@@ -96,6 +93,7 @@ def _pipelines():
     yield SOUND["words"] | {"normalizer": {"prepend": "▁"}}
 
 
+@pytest.mark.reference_env
 def test_the_note_about_version_1_appears_exactly_when_it_refuses_the_file():
     configs = list(_pipelines())
     judged = verdicts(map(json.dumps, configs), python=TOKENIZERS_1.python())

@@ -70,6 +70,7 @@ def test_a_misspelt_code_is_refused():
         tokviz.repair("bpe-broken", only=["byte-tokens-case"])
 
 
+@pytest.mark.outside_data
 @pytest.mark.parametrize(
     ("name", "path"),
     [
@@ -85,12 +86,17 @@ def test_a_refused_file_gets_an_error_at_the_right_path_and_its_repaired_copy_lo
     assert verdicts([source.read_text(encoding="utf-8"), tokviz.repair(source).json]) == ["refuses", "runs"]
 
 
+@pytest.mark.outside_data
 def test_a_repaired_file_that_loads_but_is_useless_says_so():
     remaining = tokviz.repair(outside_file("tokenizers/merges-as-object.json")).remaining
     assert [finding.code for finding in remaining.of("error")] == ["all-text-unknown"]
 
 
-@pytest.mark.parametrize("case", FAULTY, ids=lambda case: case["file"])
+@pytest.mark.parametrize(
+    "case",
+    [pytest.param(case, marks=[pytest.mark.slow] * ("regex" in case["file"])) for case in FAULTY],
+    ids=lambda case: case["file"],
+)
 def test_a_faulty_file_gets_an_error_and_a_silent_one_its_finding(case):
     findings = tokviz.check(DATA / "faulty" / case["file"])
     if case["file"] in FAULTY_CODES:
@@ -103,6 +109,7 @@ def test_a_faulty_file_gets_an_error_and_a_silent_one_its_finding(case):
         assert findings.of("error")
 
 
+@pytest.mark.slow
 def test_the_library_runs_every_repaired_faulty_file():
     repairs = [tokviz.repair(DATA / "faulty" / case["file"]) for case in FAULTY]
     assert set(verdicts(repair.json for repair in repairs)) == {"runs"}
@@ -125,6 +132,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform ==
 """
 
 
+@pytest.mark.slow
 def test_no_faulty_file_raises_a_foreign_error_or_runs_away():
     command = [sys.executable, "-c", _EVERY_CALL, f"{DATA}/faulty/"]
     done = subprocess.run(command, input=json.dumps(FAULTY), capture_output=True, text=True, cwd=ROOT)
@@ -132,6 +140,7 @@ def test_no_faulty_file_raises_a_foreign_error_or_runs_away():
     assert int(done.stdout.split()[-1]) < 10**9
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("name", HUB_IDS)
 def test_a_hub_tokenizer_has_no_errors_and_only_a_warning_that_the_library_confirms(name):
     path = hub_file(name)
@@ -143,6 +152,7 @@ def test_a_hub_tokenizer_has_no_errors_and_only_a_warning_that_the_library_confi
         assert "\x04" not in library.decode(library.encode(finding.text).ids)
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("name", ["all-MiniLM-L6-v2", "SmolLM2-135M-Instruct"])
 def test_notes_and_optional_fixes_leave_a_file_as_it_is(name):
     repaired = tokviz.repair(hub_file(name), slow=False)
@@ -150,6 +160,7 @@ def test_notes_and_optional_fixes_leave_a_file_as_it_is(name):
     assert any(finding.fix for finding in repaired.remaining)
 
 
+@pytest.mark.hub
 def test_the_quick_findings_come_before_the_slow_rules_report_progress():
     checker, calls = Checker.of(hub_file("all-MiniLM-L6-v2")), []
     assert [finding.code for finding in checker.quick()] == ["stored-truncation", "stored-padding"]
@@ -158,6 +169,7 @@ def test_the_quick_findings_come_before_the_slow_rules_report_progress():
     assert len(calls) > 5 and calls[-1] == (30_522, 30_522)
 
 
+@pytest.mark.outside_data
 def test_the_warning_about_byte_fallback_holds_in_the_library():
     source = outside_file("tokenizers/nmt.json")
     (finding,) = tokviz.check(source, slow=False).of("warning")
@@ -176,11 +188,13 @@ def test_adding_an_unknown_token_keeps_the_ids_of_added_tokens():
     assert library.encode("<s> a b z").ids == [2, 0, 1, 3]
 
 
+@pytest.mark.outside_data
 def test_repaired_added_tokens_get_their_stated_ids_in_the_library():
     repaired = tokviz.repair(outside_file("tokenizers/mini-llama.json"))
     assert tokenizers.Tokenizer.from_str(repaired.json).encode("<|begin_of_text|>").ids == [128000]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SOUND)
 def test_a_tokenizer_is_checked_like_its_file_and_is_not_changed(name):
     text = json.dumps(SOUND[name])

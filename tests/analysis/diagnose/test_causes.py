@@ -26,6 +26,8 @@ TEXTS = [
 ]
 #: Causes that no small tokenizer shows. The recorded cases and the tests below have them.
 NEED_OTHER_FILES = {"charsmap-skipped", "charsmap-combining-marks", "end-of-word-suffix"}
+#: Each cause is tested on four cases, except where the small tokenizers and the texts give fewer.
+FEWER_CASES = {}
 
 
 def path_of(name):
@@ -54,13 +56,18 @@ def faulty(name, text, *faults, libraries=None, **options):
     return None if any(change(side) is False for change in faults) else side.ids(libraries)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize(
+    "case",
+    [c if "tiny/" in c["tokenizer"] else pytest.param(c, marks=pytest.mark.hub) for c in CASES],
+    ids=lambda case: case["name"],
+)
 def test_a_recorded_case_gets_its_cause_first_and_its_ties(case):
     found = causes(tokviz.diagnose(load(case["tokenizer"]), case["text"], case["ids"]))
     assert sorted(found[0] if found else ()) == sorted(case["causes"])
     assert {(tie,) for tie in case["ties"]} <= set(found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", sorted(FAULTS.keys() - NEED_OTHER_FILES))
 def test_a_fault_in_the_real_library_is_named(cause):
     jobs = [(name, text, change) for name in SMALL for text in TEXTS for change in FAULTS[cause]]
@@ -80,9 +87,11 @@ def test_a_fault_in_the_real_library_is_named(cause):
             shown += 1
         if shown == 4:
             break
-    assert shown
+    assert shown == FEWER_CASES.get(cause, 4)
 
 
+@pytest.mark.hub
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text", "first", "second"),
     [
@@ -109,6 +118,7 @@ def test_two_faults_are_both_named(name, text, first, second):
     assert tuple(sorted((first[0], second[0]))) in causes(tokviz.diagnose(load(name), text, ids))
 
 
+@pytest.mark.hub
 def test_a_file_that_pads_does_not_use_up_one_of_the_two_causes():
     name, text = "all-MiniLM-L6-v2", "a piñata at the harbour"
     ids = faulty(name, text, FAULTS["padding"][0], FAULTS["strip-accents"][0], special=False)
@@ -134,6 +144,7 @@ def test_a_pair_of_texts_pre_split_words_and_no_special_tokens():
     ]
 
 
+@pytest.mark.reference_env
 @pytest.mark.parametrize("name", [LEGACY, FIRST, BYTES, "byte-bpe"])
 def test_format_2_gets_the_same_causes(name):
     source = TOKENIZERS_1.call(saved, path_of(name).read_text(encoding="utf-8"))
@@ -146,6 +157,7 @@ def test_format_2_gets_the_same_causes(name):
     assert tok.format == "2.0" and shown
 
 
+@pytest.mark.outside_data
 def test_a_missing_end_of_word_suffix():
     path = outside_file("tokenizers/clip.json")
     side = Side.of(json.loads(path.read_text(encoding="utf-8")), "an unsinkable catamaran")
@@ -163,6 +175,7 @@ def test_the_shortest_added_token_and_whole_graphemes():
     assert ("grapheme-iteration",) in causes(tokviz.diagnose(tok, "be\u0301e", [3, 0, 1]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [LEGACY, BYTES, "wordpiece", "unigram"])
 def test_unrelated_and_random_ids_get_no_cause(name):
     tok, draw = load(name), random.Random(name)

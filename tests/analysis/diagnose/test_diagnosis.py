@@ -1,3 +1,4 @@
+import itertools
 import json
 import random
 
@@ -8,6 +9,7 @@ import tokenizers
 import tokviz
 from tests.support import DATA, ROOT, hub_file
 from tests.support.environments import TOKENIZERS_1
+from tests.support.other_side import FAULTS, Side
 from tokviz.analysis.diagnose.align_ids import align
 from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
 from tokviz.analysis.duplicate_special_tokens import duplicates_at_ends
@@ -61,6 +63,7 @@ def test_the_first_difference_is_placed_in_the_text():
     )
 
 
+@pytest.mark.slow
 def test_clues_tell_other_cuts_foreign_ids_and_another_tokenizer():
     tok, text = tokviz.load("byte-bpe"), "the boat and the water"
     letters = [library("byte-bpe").token_to_id(char) for char in text.replace(" ", "Ġ")]
@@ -92,11 +95,23 @@ def test_a_replay_gives_the_ids_in_the_stepper_and_as_a_file_in_the_real_library
         assert explanation.fits_a_file and real.encode(replay.text, **options).ids == case["ids"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
 def test_a_worked_example_shows_its_own_cause_first(example):
     tok = tokviz.load(example.sample)
     ids = faulty_ids(tok, example.text, None, True, example.causes)
+    assert ids in list(ids_of_the_changed_library(example))
+    assert ids != library(example.sample).encode(example.text).ids
     assert tokviz.diagnose(tok, example.text, ids).explanations[0].causes == example.causes
+
+
+def ids_of_the_changed_library(example):
+    """Yield the real library's ids for each way to give it the example's causes."""
+    config = json.loads(library(example.sample).to_str())
+    for changes in itertools.product(*(FAULTS[cause] for cause in example.causes)):
+        side = Side.of(config, example.text)
+        if all(change(side) is not False for change in changes):
+            yield side.ids()
 
 
 def test_a_doubled_bos_is_noticed_in_a_long_text():
@@ -127,6 +142,7 @@ def test_the_installed_library_confirms_the_ids():
     assert opinion.confirmed and f"confirmed by tokenizers {tokenizers.__version__}" in opinion.summary
 
 
+@pytest.mark.hub
 def test_transformers_drops_the_trailing_space_of_flan_t5():
     tok = tokviz.load(hub_file("flan-t5-small"))
     opinion = tokviz.second_opinion(tok, "trail ", transformers="google/flan-t5-small")
@@ -134,6 +150,7 @@ def test_transformers_drops_the_trailing_space_of_flan_t5():
     assert change.cause == "extra-whitespace" and "WhitespaceSplit" in change.here
 
 
+@pytest.mark.hub
 def test_version_1_of_the_library_has_other_unicode_tables():
     tok = tokviz.load(hub_file("bert-base-uncased"))
     opinion = tokviz.second_opinion(tok, "a\u061db", python=TOKENIZERS_1.python())

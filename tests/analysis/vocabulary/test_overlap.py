@@ -32,6 +32,7 @@ def test_verdicts_and_shifts(words, a, b, verdict, shift):
     assert json.loads(json.dumps(found.summary()))["verdict"] == verdict
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize(
     ("a", "token_a", "b", "token_b"),
     [
@@ -52,6 +53,7 @@ def test_tokens_are_matched_by_meaning(real, a, token_a, b, token_b):
     assert len(set(id_map.values())) == len(id_map)
 
 
+@pytest.mark.hub
 def test_one_convention_gives_the_library_s_intersection(real, library):
     a, b = library("gpt2").get_vocab(), library("roberta-base").get_vocab()
     found = compare_tables(real("gpt2").table, real("roberta-base").table)

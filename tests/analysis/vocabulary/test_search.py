@@ -14,6 +14,8 @@ def tokens(listing):
     return [row.token for row in listing]
 
 
+@pytest.mark.hub
+@pytest.mark.outside_data
 @pytest.mark.parametrize(
     ("name", "text", "first"),
     [
@@ -38,12 +40,14 @@ def test_the_best_match_comes_first(real, name, text, first):
     assert real(name).search(text)[0].token == first
 
 
+@pytest.mark.hub
 def test_a_text_search_finds_exactly_the_tokens_that_hold_it(real, library):
     expected = {token for token in library("gpt2").get_vocab() if "Ġthe" in token}
     assert set(tokens(real("gpt2").search(" the"))) == expected
     assert "##the" not in tokens(real("bert-base-uncased").search(" the"))
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("name", ["gpt2", "bert-base-uncased"])
 def test_text_that_no_token_holds_finds_its_spelling(real, library, name):
     ids = library(name).encode("東京", add_special_tokens=False).ids
@@ -52,10 +56,12 @@ def test_text_that_no_token_holds_finds_its_spelling(real, library, name):
     assert "No token holds" in found.note
 
 
+@pytest.mark.hub
 def test_the_spelling_is_not_padded(real):
     assert len(real("all-MiniLM-L6-v2").search("東京").spelling) == 2
 
 
+@pytest.mark.hub
 def test_nonsense_finds_nothing_and_a_stored_form_is_not_spelt_out(real):
     assert not real("gpt2").search("zzqqxxjj")
     assert not real("gpt2").search("Ġtheo").spelling
@@ -65,11 +71,13 @@ def test_a_match_never_runs_from_one_token_into_the_next(words):
     assert tokens(tokviz.vocabulary(words(["ab", "", "cd", "bc"])).search("bc")) == ["bc"]
 
 
+@pytest.mark.hub
 def test_case_counts_unless_it_is_ignored(real):
     assert "ĠTHE" not in tokens(real("gpt2").search(" the"))
     assert {"Ġthe", "ĠThe", "ĠTHE"} == set(tokens(real("gpt2").search(" the", ignore_case=True)[:3]))
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize(
     ("text", "ids"),
     [
@@ -85,6 +93,7 @@ def test_ids_and_ranges(real, text, ids):
     assert [row.id for row in real("gpt2").search(text, mode="id")] == ids
 
 
+@pytest.mark.hub
 def test_filters_and_sorts_apply_to_the_whole_vocabulary(real, library):
     gpt2, stored = real("gpt2"), library("gpt2").get_vocab()
     assert tokens(gpt2.search(sort="token", descending=True)) == sorted(stored, reverse=True)
@@ -95,6 +104,7 @@ def test_filters_and_sorts_apply_to_the_whole_vocabulary(real, library):
     assert tokens(gpt2.search(" the").search(length=5)) == tokens(gpt2.search(" the", length=5))
 
 
+@pytest.mark.hub
 def test_lists(real, library):
     gpt2 = real("gpt2")
     texts = library("gpt2").decode_batch([[id] for id in range(50256)])
@@ -112,6 +122,7 @@ def test_the_list_of_unreachable_tokens(words):
     assert tokens(tokviz.vocabulary(words(["<unk>", "a", "a b"])).search(only="unreachable")) == ["a b"]
 
 
+@pytest.mark.hub
 def test_a_regex_reads_the_text_and_falls_back_to_the_stored_form(real):
     assert tokens(real("gpt2").search("^ the$", mode="regex")) == ["Ġthe"]
     stored = real("gpt2").search("^Ġthe$", mode="regex")
@@ -157,6 +168,7 @@ def test_the_bulk_search_agrees_with_the_regex_module(expression, ignore_case):
     assert found.tolist() == [bool(pattern.search(string)) for string in STRINGS]
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("expression", [r"\w+ing$", r"^\s*\P{L}{2,}$", r"\bun(?!d)"])
 def test_the_bulk_search_agrees_on_a_real_vocabulary(real, expression):
     texts = real("gpt2").table.texts
@@ -164,6 +176,7 @@ def test_the_bulk_search_agrees_on_a_real_vocabulary(real, expression):
     assert texts.regexes.matching(expression).tolist() == expected
 
 
+@pytest.mark.hub
 def test_the_bulk_search_is_stopped_too(real, monkeypatch):
     monkeypatch.setattr(limits, "MAX_SEARCH_SECONDS", 0)
     with pytest.raises(tokviz.TokvizError, match="took too long"):

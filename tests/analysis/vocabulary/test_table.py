@@ -13,6 +13,8 @@ from tokviz.views.vocabulary.charts import id_map_figure
 from tokviz.views.vocabulary.table import listing_csv
 
 
+@pytest.mark.hub
+@pytest.mark.outside_data
 @pytest.mark.parametrize("name", ["gpt2", "bert-base-uncased", "t5-small", "phi3.json", "clip.json"])
 def test_rows_are_the_library_s_vocabulary_as_the_engine_reads_it(real, library, name):
     rows = list(real(name))
@@ -23,11 +25,14 @@ def test_rows_are_the_library_s_vocabulary_as_the_engine_reads_it(real, library,
     assert table.traits.size_bytes.tolist() == [len(row.bytes) for row in rows]
 
 
+@pytest.mark.hub
 def test_byte_level_text_is_what_the_library_decodes(real, library):
     decoded = library("gpt2").decode_batch([[id] for id in range(50257)], skip_special_tokens=False)
     assert [row.bytes.decode(errors="replace") for row in real("gpt2")] == decoded
 
 
+@pytest.mark.hub
+@pytest.mark.outside_data
 @pytest.mark.parametrize(
     ("name", "token", "kind", "script"),
     [
@@ -56,6 +61,7 @@ def test_kind_and_script(real, name, token, kind, script):
     assert (row.kind, row.script) == (kind, script)
 
 
+@pytest.mark.hub
 def test_ranks_and_scores_are_the_file_s(real):
     merges = json.loads(hub_file("gpt2").read_bytes())["model"]["merges"]
     ranks = {"".join(merge.split(" ")): rank for rank, merge in enumerate(merges)}
@@ -91,6 +97,7 @@ def test_empty_vocabularies_and_tokens(words, tokens):
     assert tokviz.compare_vocabularies(words(tokens), words(["z"])).verdict == "disjoint"
 
 
+@pytest.mark.hub
 def test_the_census_counts_every_token_once(real):
     counts = vocabulary_statistics(real("gpt2").table)
     assert {sum(tally.values()) for tally in (counts.scripts, counts.kinds, counts.lengths)} == {50257}
@@ -112,6 +119,7 @@ def test_results_draw_themselves_in_a_notebook():
         assert "mountStandalone" in result._repr_html_()
 
 
+@pytest.mark.slow
 def test_searching_loads_no_table_library():
     code = "import sys, tokviz; tokviz.vocabulary('unigram').search('a'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout

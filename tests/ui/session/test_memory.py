@@ -45,7 +45,7 @@ def test_a_shared_tokenizer_counts_once_and_a_visitor_who_left_not_at_all():
 
 
 def test_a_visitor_whose_results_were_dropped_gets_them_back(monkeypatch):
-    monkeypatch.setattr(state, "ALLOWANCE", ResultBudget(1))
+    monkeypatch.setattr(state, "RESULT_BUDGET", ResultBudget(1))
     first = open_page(text="one")
     assert first.session_state["results"]
     open_page(text="two")
@@ -54,6 +54,7 @@ def test_a_visitor_whose_results_were_dropped_gets_them_back(monkeypatch):
     assert first.session_state["results"]["pipeline-views"][1].trace.sources == ("one",)
 
 
+@pytest.mark.hub
 @pytest.mark.parametrize("model", ["gpt2", "bert-base-uncased"])
 def test_the_cache_does_not_underestimate_a_tokenizer_and_frees_it_without_a_collection(model, monkeypatch):
     monkeypatch.setattr(workspace, "CACHE", cache := Cache(1))
