@@ -1,4 +1,4 @@
-"""The floor for typing: the app's editor and trace view, with no shell and no tokenizing."""
+"""The baseline for typing speed: the app's editor and trace view, with no shell and no tokenizing."""
 
 import streamlit as st
 

@@ -1,4 +1,4 @@
-"""How soon a check of xlm-roberta-base has its first findings: `python -m benchmarks.check`.
+"""Measure how soon a check of xlm-roberta-base has its first findings: `python -m benchmarks.check`.
 
 Times are CPU time. The exit status is 1 if the target is missed.
 """

@@ -1,4 +1,4 @@
-"""A class on one server: `python -m benchmarks.classroom [--visitors 30] [--minutes 5] [--uploads 300]`.
+"""Load test of one server: `python -m benchmarks.classroom [--visitors 30] [--minutes 5] [--uploads 300]`.
 
 Starts the app on loopback, and has everyone type at once. Every fourth visitor also uploads tokenizers, all
 different, and the last one sends the costly files of tests/data/faulty. Now and then a visitor looks at
@@ -76,7 +76,7 @@ class Lesson:
         return (time.monotonic() - self.start) / self.seconds
 
     def next_upload(self) -> int | None:
-        """The number of the upload that is due, if one is. They are spread evenly over the run."""
+        """Return the number of the upload that is due, if any. Uploads are spread evenly over the run."""
         if self.uploaded >= self.uploads * min(1.05 * self.progress, 1):
             return None
         self.uploaded += 1
@@ -84,7 +84,7 @@ class Lesson:
 
 
 class Pupil:
-    """Every text, file name and uploaded vocabulary has this pupil's mark, which no other may receive."""
+    """A visitor whose texts, file names and vocabularies have a mark that no other visitor may receive."""
 
     def __init__(self, lesson: Lesson, number: int) -> None:
         self.lesson, self.number, self.mark = lesson, number, f"pupil{number}x"
@@ -122,13 +122,13 @@ class Pupil:
             pause = asyncio.create_task(asyncio.sleep(1 / KEYSTROKES_A_SECOND))
             await self._timed("keystroke" if pasted < 100_000 else "keystroke, 100 kB", self.tab.type(text))
             self.lesson.faults["refused"] += self.tab.errors()
-            # Of a long text, the view holds only the part round the edit.
+            # Of a long text, the view contains only the part around the edit.
             if not self.tab.shows(text if pasted < 1_000 else ""):
                 self.lesson.faults["unanswered"].append(f"{self.mark} was not shown the text just typed")
             await pause
 
     def _file(self, number: int) -> bytes:
-        """Every tenth is a handout, which all have under names of their own."""
+        """Return a file to upload. Every tenth is one that all visitors have, each under another name."""
         data = self.lesson.files[number % len(self.lesson.files)]
         return data if number % 10 == 0 else data.replace(b"OWNER", f"{self.mark}{number}".encode())
 
@@ -152,7 +152,7 @@ class Pupil:
 
 
 class Prankster(Pupil):
-    """Sends each costly file with the text that makes it costly, and asks the library about it too."""
+    """A visitor who sends each costly file with a text that makes it costly, also to the library."""
 
     def __init__(self, lesson: Lesson, number: int) -> None:
         super().__init__(lesson, number)
@@ -168,8 +168,8 @@ class Prankster(Pupil):
         await self._timed("costly second opinion", self.tab.section("Second opinion"))
 
 
-def sound_files() -> list[bytes]:
-    """GPT-2, BERT, and GPT-2 with Llama 3's pattern, each with an added token OWNER."""
+def valid_files() -> list[bytes]:
+    """Return GPT-2, BERT, and GPT-2 with Llama 3's pattern, each with an added token OWNER."""
     gpt2, bert = (
         json.loads(Path(hf_hub_download(name, "tokenizer.json")).read_bytes())
         for name in ("openai-community/gpt2", "google-bert/bert-base-uncased")
@@ -234,7 +234,7 @@ def report(lesson: Lesson) -> None:
 
 
 def verdict(lesson: Lesson) -> dict[str, list[str]]:
-    """Each promise, and what was seen to break it."""
+    """Return each requirement with the observations that violate it."""
     memory, children = np.array(lesson.samples).T
     p95 = np.percentile(lesson.waits["keystroke"] or [np.inf], 95)
     slow = [] if p95 <= SLOWEST_P95_SECONDS else [f"p95 of keystrokes is {p95:.1f} s"]
@@ -264,7 +264,7 @@ def main() -> int:
     asked = parser.parse_args()
     if not (2 <= asked.visitors <= 200 and 0 < asked.minutes <= 120 and asked.uploads >= 0):
         parser.error("give 2 to 200 visitors, up to 120 minutes, and 0 or more uploads")
-    files, prose = sound_files(), (ROOT / "sample_configs" / "languages.txt").read_text(encoding="utf-8")
+    files, prose = valid_files(), (ROOT / "sample_configs" / "languages.txt").read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "server.log"
         with server(log) as (process, port):

@@ -15,7 +15,7 @@ MEGABYTE = 1_000_000
 
 @functools.cache
 def english(size: int = MEGABYTE) -> str:
-    """Real prose that comes with Python: its language reference, then the standard library's docstrings.
+    """Return real prose: Python's language reference, then the standard library's docstrings.
 
     No paragraph repeats. TOKVIZ_BENCHMARK_TEXT names a UTF-8 file to take instead.
     """
@@ -54,7 +54,7 @@ def tokenizer_files() -> dict[str, str]:
 
 
 class Sheet:
-    """Prints each ratio beside its target, and remembers a miss."""
+    """A report that prints each ratio beside its target, and records whether a target was missed."""
 
     def __init__(self) -> None:
         self.missed = False

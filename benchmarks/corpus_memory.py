@@ -15,11 +15,11 @@ from pathlib import Path
 from benchmarks.corpus_text import SUFFIXES, tokenizer_file, write_corpus
 
 MEGABYTES = 500
-STRETCHES = 8
+INTERVALS = 8
 
 
 def resident_megabytes(pid: int) -> float:
-    """Of a process and its children."""
+    """Return the resident memory of a process and its children, in megabytes."""
     with contextlib.suppress(OSError, IndexError):
         status = Path(f"/proc/{pid}/status").read_text()
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
@@ -39,7 +39,7 @@ def main(megabytes: str = "1000", shape: str = "lines") -> int:
                 time.sleep(0.02)
         output.seek(0)
         (row,) = json.load(output)["rows"]
-    step = -(-len(samples) // STRETCHES)
+    step = -(-len(samples) // INTERVALS)
     peaks = [max(samples[start : start + step]) for start in range(0, len(samples), step)]
     print(f"{row['bytes'] / 1e6:,.0f} MB, {row['texts']:,} texts, counted by {row['engine']}")
     print("peak in each eighth of the run, in MB:", *(f"{peak:.0f}" for peak in peaks))

@@ -27,7 +27,7 @@ print(tokens)
 
 
 def timed(*arguments: object) -> tuple[str, float, float]:
-    """A Python command's output, its wall-clock time, and its CPU time with that of its children."""
+    """Return a Python command's output, its wall-clock time, and its CPU time including its children."""
     start, before = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     output = subprocess.check_output([sys.executable, *map(str, arguments)], encoding="utf-8")
     return output, time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before

@@ -19,7 +19,7 @@ ROUNDS = 5
 
 
 def load_and_encode(load: Callable[[str], Any], path: str, text: str) -> tuple[float, float, int]:
-    """The two times, and a hash of the result."""
+    """Return the time to load, the time to encode, and a hash of the result."""
     gc.collect()
     start = time.perf_counter()
     tokenizer = load(path)

@@ -97,12 +97,12 @@ class Visitor:
             reply.raise_for_status()
 
     def errors(self) -> list[str]:
-        """The error messages on the page."""
+        """Return the error messages on the page."""
         bodies = (element.proto.body for element in self.elements if element.kind == "html")
         return [body for body in bodies if body.startswith('<div class="tv-message tv-error"')]
 
     def shows(self, text: str) -> bool:
-        """Whether a token view on the page has this text."""
+        """Return whether a token view on the page has this text."""
         components = (element.proto for element in self.elements if element.kind == "bidi_component")
         views = (json.loads(proto.json)["json"] for proto in components if "_view_" in proto.component_name)
         return any(json.dumps(text)[1:-1] in json.dumps(json.loads(view)) for view in views)

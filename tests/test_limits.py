@@ -33,7 +33,7 @@ def splitting(pattern):
 
 
 def cases():
-    """For each limit: a file, a text, and what the message must say."""
+    """Return a file, a text, and a pattern for the expected message, for each limit."""
     double = {"type": "Replace", "pattern": {"String": "a"}, "content": "a" * 1000}
     return {
         "file size": (b" " * (limits.MAX_FILE_BYTES + 1), "a", "100 MB"),
@@ -89,13 +89,13 @@ def app(path, text):
     except TokvizError as error:
         return str(error)
     at = open_page(entries=space.entries, a=entry.name, text=text)
-    # A decoder's failure leaves the tokens standing, and is told in its step.
+    # If a decoder fails, the tokens are still shown, and the decoder's step has the message.
     views = at.session_state["results"].get("pipeline-view")
     return shown_text(at) + (views[1].to_json() if views else "")
 
 
 def run_all(way, path):
-    """In the child."""
+    """Try every case through one interface, and print the messages. This runs in the child process."""
     said = {}
     for name, (data, text, _) in cases().items():
         path.write_bytes(data)

@@ -95,7 +95,7 @@ def test_unknown_tokens_are_the_same_piece():
     special=st.booleans(),
     pre_split=st.booleans(),
 )
-def test_rows_hold_the_librarys_tokens_once_and_in_order(names, texts, special, pre_split):
+def test_rows_contain_the_librarys_tokens_once_and_in_order(names, texts, special, pre_split):
     texts = [text.split(" ") for text in texts] if pre_split else texts
     comparison = tokviz.compare(*map(sample, names), *texts, add_special_tokens=special)
     expected = [
@@ -141,7 +141,7 @@ def test_a_difference_that_a_later_stage_undoes_is_not_where_they_part():
 
 
 @pytest.mark.hub
-def test_templates_line_up_round_a_pair_and_padding_stands_apart():
+def test_templates_line_up_around_a_pair_and_padding_is_separate():
     padded = hub("bert-base-uncased").edit("padding", PADDING)
     assert [row[1:3] for row in table(tokviz.compare(padded, hub("roberta-base"), "one", "two"))] == [
         (["[CLS]"], ["<s>"]),
@@ -175,7 +175,7 @@ def test_a_space_token_goes_with_the_word_after_it():
     assert [(row.text, len(row.b.ids)) for row in rows] == [("a", 1), (" 🤗", 5)]
 
 
-def test_a_long_word_is_cut_where_both_sides_cut_it():
+def test_a_long_word_is_split_where_both_sides_split_it():
     rows = tokviz.compare("byte-bpe", "sentencepiece-bpe", "東京" * 500).rows
     assert max(len(row.text) for row in rows) == 1
 

@@ -46,7 +46,7 @@ def test_500_merges_on_100_kb_are_those_of_the_librarys_trainer():
 
 @examples(40)
 @given(TEXTS.map("".join))
-def test_each_round_describes_the_text_as_the_library_cuts_it_then(text):
+def test_each_round_describes_the_text_as_the_library_splits_it_then(text):
     training = train(text, 12)
     for step, round_ in enumerate(training.rounds):
         encoding = trained_by_the_library(text, step).encode(text)
@@ -62,7 +62,7 @@ def test_each_round_describes_the_text_as_the_library_cuts_it_then(text):
         assert replayed.split() == encoding.tokens
 
 
-def test_the_result_loads_in_the_library_and_spells_any_text():
+def test_the_result_loads_in_the_library_and_encodes_any_text():
     file = train("low lower lowest 東京 東京", 50).tokenizer().to_json()
     library, text = tokenizers.Tokenizer.from_str(file), " slowest 京都 🤗\r\n"
     ids = library.encode(text).ids

@@ -56,7 +56,7 @@ def library_of(tok):
         ({"model": unigram(("a", -1), ("b", -1), ("ab", -3))}, "ab", "model"),
     ],
 )
-def test_an_unreachable_token_names_the_stage_at_fault(config, token, stage):
+def test_an_unreachable_token_names_the_responsible_stage(config, token, stage):
     found = unreachable_tokens(tokviz.Tokenizer(config))
     assert [(each.token, each.stage) for each in found] == [(token, stage)]
 
@@ -88,7 +88,7 @@ def test_a_capital_that_a_later_step_can_make_is_not_called_unreachable():
 
 
 @pytest.mark.hub
-def test_berts_unused_tokens_are_cut_by_its_pre_tokenizer():
+def test_berts_unused_tokens_are_split_by_its_pre_tokenizer():
     tok = tokviz.load(hub_file("bert-base-uncased"))
     assert reach(tok, tok.token_to_id("[unused0]")).stage == "pre_tokenizer"
     assert reach(tok, tok.token_to_id("##!")).stage == "pre_tokenizer"

@@ -89,7 +89,7 @@ def test_both_engines_count_as_the_library_does(name, engine, label, write, smal
 
 
 @pytest.mark.reference_env
-def test_version_1_counts_too(write):
+def test_tokenizers_1_counts_too(write):
     (row,) = tokviz.stats("byte-bpe", write(), python=TOKENIZERS_1.python()).rows
     assert row.engine == "tokenizers 1.0.0"
     assert_as_the_library(row, sample("byte-bpe"))
@@ -136,7 +136,7 @@ def test_a_long_row_is_counted_in_parts_with_the_same_result(name, write, monkey
 
 
 @pytest.mark.parametrize("max_length", [3, 12, 20, 512])
-def test_the_cut_is_what_truncation_does(max_length, write):
+def test_the_loss_at_a_length_limit_is_what_truncation_removes(max_length, write):
     cutting = library(sample("wordpiece"))
     whole = [len(cutting.encode(text)) for text in TEXTS]
     cutting.enable_truncation(max_length)

@@ -174,7 +174,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(golden, texts, message):
 
 @pytest.mark.hub
 @pytest.mark.parametrize("name", ["roberta-base", "t5-small", "all-MiniLM-L6-v2"])
-def test_an_export_holds_the_librarys_ids_and_passes(name):
+def test_an_export_contains_the_librarys_ids_and_passes(name):
     text, library = tokviz.golden_file(hub_file(name)), tokenizers.Tokenizer.from_file(str(hub_file(name)))
     for case in json.loads(text)["cases"]:
         expected = library.encode(
@@ -186,7 +186,7 @@ def test_an_export_holds_the_librarys_ids_and_passes(name):
 
 
 @pytest.mark.hub
-def test_an_export_of_version_1_still_opens():
+def test_an_export_in_golden_format_1_still_opens():
     stored = (
         b'{"format": "tokviz-golden", "version": 1, "tokenizer": "bert", '
         b'"offset_unit": "code points", "cases": [\n{"text": "a", '

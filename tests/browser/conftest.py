@@ -30,7 +30,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, request):
-    """Makes visitors: `visit(theme="dark", size=(640, 720))`, or `visit(url)` for another server."""
+    """Return a function that makes visitors: `visit(theme="dark")`, or `visit(url)` for another server."""
     with contextlib.ExitStack() as visitors:
 
         def new(url=None, **options):

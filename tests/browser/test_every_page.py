@@ -1,4 +1,4 @@
-"""What holds on every page, in each of its sections."""
+"""Checks that apply to every section of every page."""
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,7 +9,7 @@ each_page = pytest.mark.parametrize("page", [spec.name for spec in PAGES])
 
 
 def sections(app):
-    """Opens each section by keyboard."""
+    """Open each section by keyboard, and yield its title."""
     tabs = app.main.get_by_role("tablist").first.get_by_role("tab")
     for title in tabs.all_inner_texts() or [None]:
         if title:
@@ -29,7 +29,7 @@ def test_axe_finds_nothing_and_nothing_sticks_out(visit, page, theme, width):
 
 
 @each_page
-def test_an_empty_text_is_no_fault(app, page):
+def test_an_empty_text_is_no_error(app, page):
     app.open().type("").goto(page.title())
     for title in sections(app):
         if app.editor.count():

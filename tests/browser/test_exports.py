@@ -25,7 +25,7 @@ def test_an_exported_trace_steps_and_hovers_with_no_request(app, tmp_path):
     page.keyboard.press("ArrowDown")
     expect(page.locator(".step-panel")).to_contain_text("BertPreTokenizer")
     page.locator(".tokens .token", has_text="京").hover()
-    # Before the step, with the spaces that the normalizer put round it, and after.
+    # Before the step, with the spaces that the normalizer put around it, and after.
     expect(page.locator(".step-panel .lit:not(:has(.lit))")).to_have_text(["·", "京", "·", "京"])
     assert requests == [(tmp_path / "trace.html").as_uri()]
 

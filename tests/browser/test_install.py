@@ -28,7 +28,7 @@ def call(*command, cwd, **variables):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """The working tree as a repository of its own, so that uncommitted changes are tested too."""
+    """Copy the working tree into a new repository, so that uncommitted changes are tested too."""
     copy = tmp_path_factory.mktemp("repository")
     for name in call("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split(
         "\0"
@@ -44,7 +44,7 @@ def repository(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
 def tokviz(request, repository, tmp_path_factory):
-    """The path of the installed command."""
+    """Install tokviz, and yield the path of its command."""
     home = tmp_path_factory.mktemp(request.param)
     target = f"git+{repository.as_uri()}"
     if request.param == "wheel":  # by way of the source distribution, so that is tested too

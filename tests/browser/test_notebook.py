@@ -46,7 +46,7 @@ def write_files(folder):
 
 @contextlib.contextmanager
 def jupyter_lab(folder):
-    """Yields its address and token. All that it writes stays in `folder`."""
+    """Start JupyterLab, and yield its address and token. It writes only in `folder`."""
     write_files(folder)
     port, token = free_port(), secrets.token_hex()
     homes = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR")

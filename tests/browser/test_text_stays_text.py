@@ -122,7 +122,7 @@ def mismatch(tour, tab):
 
 def check(tour, _):
     for loads in (False, True):
-        tour.app.upload(hostile.faulty_tokenizer(loads=loads), name=f"{NAME}{loads}")
+        tour.app.upload(hostile.invalid_tokenizer(loads=loads), name=f"{NAME}{loads}")
         tour.unfold()
         tour.shows("![x](bait.gif)")
 
@@ -166,7 +166,7 @@ def test_errors_and_share_links_show_the_payloads_as_text(tour, visit):
     app.page.keyboard.press("Escape")
     app.hub(f"{MARKDOWN} {HTML}")
     tour.look()
-    app.upload(hostile.faulty_tokenizer(loads=False), name=NAME)
+    app.upload(hostile.invalid_tokenizer(loads=False), name=NAME)
     tour.shows("![x](bait.gif)")
     tour.look()
     other = Tour(visit(), tour.folder)

@@ -12,7 +12,7 @@ from tokviz.cli import COMMANDS, main
 IDS = " ".join(map(str, hostile.ids(TEXT)))
 #: Colours, and what a progress bar needs to redraw its line. No payload has these.
 OURS = r"\x1b\[[0-9;]*m|\x1b\[\?25[lh]|\r?\x1b\[(?:2K|1A)"
-#: A word in capitals stands for that file.
+#: A word in capitals is replaced by the path of that file.
 RUNS = [
     ["encode", "A", TEXT],
     ["encode", "B", TEXT, "--readable", "--pair", TEXT],
@@ -54,8 +54,8 @@ def files(tmp_path_factory):
     contents = {
         "A": hostile.tokenizer(),
         "B": hostile.tokenizer(other=True),
-        "FAULTY": hostile.faulty_tokenizer(loads=True),
-        "BROKEN": hostile.faulty_tokenizer(loads=False),
+        "FAULTY": hostile.invalid_tokenizer(loads=True),
+        "BROKEN": hostile.invalid_tokenizer(loads=False),
         "GOLDEN": hostile.golden(),
         "CORPUS": hostile.corpus(),
     }

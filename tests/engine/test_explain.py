@@ -117,7 +117,7 @@ def test_real_tokenizers(name):
 
 
 @pytest.mark.reference_env
-def test_format_2_spells_a_word_in_bytes_first():
+def test_format_2_writes_a_word_in_bytes_first():
     [answer] = ask_tokenizers_1(
         [((ROOT / "sample_configs/byte-bpe.json").read_text(), [(TEXT, None, False)])]
     )

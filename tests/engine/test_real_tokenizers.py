@@ -70,13 +70,15 @@ def test_each_step_has_the_librarys_pieces(both):
 
 
 @pytest.mark.reference_env
-def test_the_file_as_version_1_saves_it(path):
+def test_the_file_as_tokenizers_1_saves_it(path):
     inputs = [(text, None, True) for text in TEXTS] + [
         (TEXTS[3], TEXTS[12], special) for special in (True, False)
     ]
     [answer] = ask_tokenizers_1([(path.read_text(), inputs)])
     if answer is None:
-        assert path.stem == "unk-not-in-vocab", "1.0.0 refuses only a file whose unknown token is absent"
+        assert path.stem == "unk-not-in-vocab", (
+            "tokenizers 1.0 refuses only a file whose unknown token is absent"
+        )
     else:
         assert_same_as_tokenizers_1(tokviz.load(answer["saved"].encode()), inputs, answer["results"])
 

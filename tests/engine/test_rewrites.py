@@ -35,7 +35,7 @@ EVERY_FIRST_BYTE = {bytes([byte]): "x" for byte in range(1, 256)}
 
 
 def library_rewrite(normalizer, text):
-    """The new text and, for each of its characters, a position in the old one."""
+    """Return the new text and, for each of its characters, a position in the old text."""
     state = PreTokenizedString(text)
     state.normalize(normalizer.normalize)
     pre_tokenizers.FixedLength(1).pre_tokenize(state)
@@ -43,7 +43,7 @@ def library_rewrite(normalizer, text):
     return "".join(char for char, _, _ in splits), [end - 1 for _, (_, end), _ in splits]
 
 
-def spelt_out(rewrite):
+def with_positions(rewrite):
     text, index = rewrite
     return text, list(range(len(text))) if index is None else index.tolist()
 
@@ -64,9 +64,9 @@ def encoded(request):
 def test_normal_forms_align_as_in_the_library(form, alphabet):
     normalizer = getattr(normalizers, form)()
     for text in random_texts(ALPHABETS[alphabet], 1500):
-        assert spelt_out(normal_form(text, form, "tokenizers-0.23")) == library_rewrite(normalizer, text), (
-            ascii(text)
-        )
+        assert with_positions(normal_form(text, form, "tokenizers-0.23")) == library_rewrite(
+            normalizer, text
+        ), ascii(text)
 
 
 @pytest.mark.reference_env
@@ -88,14 +88,16 @@ def test_all_marks_are_ordered_as_in_the_library(format):
 
 def test_lower_case_aligns_as_in_the_library():
     for text in random_texts("aAİΣΟ ẞǅ𐐀東", 500):
-        assert spelt_out(lowercase(text, "tokenizers-0.23")) == library_rewrite(normalizers.Lowercase(), text)
+        assert with_positions(lowercase(text, "tokenizers-0.23")) == library_rewrite(
+            normalizers.Lowercase(), text
+        )
 
 
 @pytest.mark.slow
 def test_a_charsmap_aligns_as_in_the_library(encoded):
     ours, theirs = Charsmap(encoded, "tokenizers-0.23"), normalizers.Precompiled(base64.b64decode(encoded))
     for text in random_texts(CLUSTERS, 4000):
-        assert spelt_out(ours.normalize(text)) == library_rewrite(theirs, text), ascii(text)
+        assert with_positions(ours.normalize(text)) == library_rewrite(theirs, text), ascii(text)
 
 
 @pytest.mark.parametrize("format", ["1.0", *marked("reference_env", "2.0")])
@@ -130,7 +132,7 @@ def test_a_charsmap_that_matches_nothing_returns_the_same_text():
         ),
     ],
 )
-def test_a_faulty_charsmap_is_refused(encoded, cause):
+def test_an_invalid_charsmap_is_refused(encoded, cause):
     with pytest.raises(TokvizError, match=f"{cause}.*copy the charsmap again"):
         Charsmap(encoded, "tokenizers-0.23")
 

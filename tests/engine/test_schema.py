@@ -21,7 +21,7 @@ from tokviz.engine.pipeline_parts import find_load_errors
         ("bert", {"merges": None}),
     ],
 )
-def test_a_faulty_model_without_a_type_is_read_as_the_next_type_that_fits(name, change):
+def test_an_invalid_model_without_a_type_is_read_as_the_next_type_that_fits(name, change):
     model = {key: value for key, value in SOUND[name]["model"].items() if key != "type"} | change
     text = json.dumps(SOUND[name] | {"model": model})
     library, tok = tokenizers.Tokenizer.from_str(text), tokviz.load(text.encode())
@@ -30,7 +30,7 @@ def test_a_faulty_model_without_a_type_is_read_as_the_next_type_that_fits(name, 
 
 
 def _is_object_as_list(fault):
-    """The library takes an object's values as a list too, as in ["NFC"]. No tool writes that."""
+    """Return whether the error is about an object written as a list (["NFC"]), which the library accepts."""
     return fault.problem.startswith("[") and fault.problem.endswith("should be an object")
 
 
@@ -57,7 +57,7 @@ def test_format_2_refuses_unknown_keys_and_fills_in_what_its_converter_does():
         {"added_tokens": None},
     ]
     configs = [{"version": "2.0", "model": model, **change} for change in changes]
-    judged = verdicts(map(json.dumps, configs), python=TOKENIZERS_1.python())
+    outcomes = verdicts(map(json.dumps, configs), python=TOKENIZERS_1.python())
     assert [bool(find_load_errors(config)) for config in configs] == [
-        verdict == "refuses" for verdict in judged
+        verdict == "refuses" for verdict in outcomes
     ]

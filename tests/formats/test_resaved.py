@@ -62,7 +62,7 @@ def test_a_golden_file_still_matches(shape, how):
 
 
 @pytest.mark.parametrize("spell", [float, str])
-def test_ids_may_be_spelt_as_pandas_and_javascript_write_them(spell):
+def test_ids_may_be_written_as_pandas_and_javascript_write_them(spell):
     case = {"text": "a boat", "ids": list(map(spell, library("byte-bpe").encode("a boat").ids))}
     assert tokviz.verify(tokviz.load("byte-bpe"), json.dumps(case).encode()).matched == 1
 

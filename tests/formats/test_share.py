@@ -53,11 +53,11 @@ def test_long_edits_are_left_out_and_a_short_text_stays():
     assert unpack(code) == Link(page="pipeline", text="Hi", left_out=["edits"])
 
 
-def test_every_cut_and_every_changed_letter_is_noticed():
+def test_every_truncation_and_every_changed_character_is_noticed():
     for end in range(len(STORED_CODE)):
         with pytest.raises(TokvizError, match="damaged"):
             unpack(STORED_CODE[:end])
-    for place in range(2, len(STORED_CODE) - 8):  # the last letters hold unused bits
+    for place in range(2, len(STORED_CODE) - 8):  # the last characters contain unused bits
         letter = "A" if STORED_CODE[place] != "A" else "B"
         with pytest.raises(TokvizError, match="damaged"):
             unpack(STORED_CODE[:place] + letter + STORED_CODE[place + 1 :])

@@ -121,7 +121,7 @@ def test_a_library_that_hangs_is_stopped():
     )
 
 
-def test_an_answer_too_large_to_hold_is_refused(monkeypatch):
+def test_an_answer_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "child_reply_bytes", lambda size: 1000)
     assert run_tokenizers(OPCODES, [EncodeInput("mov " * 1000)]).outcome is Outcome.OUT_OF_MEMORY
 

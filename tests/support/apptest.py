@@ -39,7 +39,7 @@ def open_page(page=None, *, folder=ROOT / "pages", **fields):
 
 
 def shown_text(at):
-    """Everything that `tokviz.ui.widgets.safe` has put on the page."""
+    """Return all the text that `tokviz.ui.widgets.safe` has put on the page."""
     bodies = (element.proto.body for element in at.get("html"))
     return "\n".join(html.unescape(re.sub("<[^>]*>", " ", body)) for body in bodies if "<style>" not in body)
 

@@ -1,4 +1,4 @@
-"""Small sound tokenizers that use every component between them, and seeded ways to damage them."""
+"""Small valid tokenizers that together use every component, and seeded ways to damage them."""
 
 import copy
 import json
@@ -179,7 +179,7 @@ _VALUES = [
 
 
 def _places(node, rng):
-    """(container, key) pairs, with only a few from each vocabulary."""
+    """Yield the (container, key) pairs of a config, with only a few from each vocabulary."""
     keys = list(node if isinstance(node, dict) else range(len(node)))
     for key in keys if len(keys) < 12 else [keys[0], *rng.sample(keys, 3)]:
         yield node, key
@@ -212,7 +212,7 @@ def _damage(config, rng, sound):
 
 
 def damaged(seed, sound=None):
-    """The text of one of the sound files, with one to three faults."""
+    """Return the text of one of the valid files, damaged in one to three places."""
     rng, sound = random.Random(seed), sound or list(SOUND.values())
     config = json.loads(json.dumps(rng.choice(sound)))
     for _ in range(rng.choice([1, 1, 2, 3])):

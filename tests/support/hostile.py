@@ -19,12 +19,12 @@ FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@SUM(A1)"]
 
 WORDS = [*FORMULAS, HTML, MARKDOWN, SCRIPT, QUOTES, ESCAPES, RICH]
 TEXT = " ".join([*WORDS, PLOTLY])
-#: Short enough not to be cut, and without what a file system refuses.
+#: This name is too short to be truncated, and has no character that a file system refuses.
 NAME = '=1+1 <img src=bait.png> ![x](bait.gif) `"\x1b[2J'
 
 
 def tokenizer(*, other=False):
-    """A BPE with each payload as a token. The other one spells them out, and differs in its settings."""
+    """Return a BPE with each payload as a token. The `other` one splits them and has other settings."""
     letters = sorted(set(TEXT + TEXT.lower()) - {" "})
     unknown, start, added = f"{MARKDOWN}?", f"{HTML}{ESCAPES}", f"{ESCAPES}{MARKDOWN}{PLOTLY}"
     words = [FORMULAS[0], f"={HTML}"] if other else WORDS
@@ -43,8 +43,8 @@ def tokenizer(*, other=False):
     return json.dumps(config).encode()
 
 
-def faulty_tokenizer(*, loads):
-    """Its messages and findings have to quote the payloads."""
+def invalid_tokenizer(*, loads):
+    """Return an invalid tokenizer whose messages and findings have to quote the payloads."""
     config = json.loads(tokenizer())
     config["model"][f"{MARKDOWN}{ESCAPES}"] = HTML
     config["added_tokens"][0]["id"] = 77
@@ -60,7 +60,7 @@ def ids(text):
 
 
 def golden():
-    """Two models named by payloads, each with cases that match, are explained, and have wrong fields."""
+    """Return a golden file of two models named by payloads, with matching, explained and wrong cases."""
     cases = [{"text": word, "ids": ids(word)} for word in WORDS]
     cases.append({"text": TEXT, "ids": ids(TEXT.lower())})
     cases += [{"text": word, "ids": ids(word), "tokens": [ESCAPES, HTML], "decoded": TEXT} for word in WORDS]

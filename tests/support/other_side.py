@@ -1,6 +1,6 @@
-"""The other side of a mismatch: the real library with a fault put in, or a small port that has one.
+"""The other side of a mismatch: the real library with a bug put in, or a small port that has a bug.
 
-Nothing here uses tokviz. A fault changes a `Side` in place, and returns False where it cannot apply.
+Nothing here uses tokviz. A bug is a function that changes a `Side`, or returns False if it cannot apply.
 """
 
 import copy
@@ -70,7 +70,7 @@ class Side:
         )
 
     def ids(self, libraries=None):
-        """`libraries` caches loaded files, which is most of the cost."""
+        """Return this side's ids. `libraries` caches loaded files, because loading is most of the cost."""
         libraries = {} if libraries is None else libraries
         flags = {key: value for key, value in self.model.items() if key not in ("vocab", "merges")}
         key = (id(self.model["vocab"]), json.dumps([flags, self.config["added_tokens"]]))
@@ -273,7 +273,7 @@ for _flags in ((False, False), (True, False), (False, True), (True, True)):
 
 @fault("added-tokens-ignored")
 def _only_special(side):
-    """A token that the text cannot hold keeps the place, and so the ids of the others."""
+    """Rename the non-special added tokens so that no text contains them. The other tokens keep their ids."""
     for token in side.config["added_tokens"]:
         if not token["special"]:
             token["content"] = (

@@ -1,4 +1,4 @@
-"""Comparisons with the real library: 0.23.3 in this process, and 1.0.0 in the second environment."""
+"""Comparisons with the reference: tokenizers 0.23 in this process, and tokenizers 1.0 in its own."""
 
 import json
 
@@ -41,7 +41,7 @@ def fields(encoding, depth=2):
 
 
 def assert_same(ours, theirs):
-    """`ours()` gives what `theirs()` gives, or a TokvizError exactly where that fails."""
+    """Check that `ours()` equals `theirs()`, or raises a TokvizError exactly when `theirs()` fails."""
     expected = attempt(theirs)
     if expected is None:
         with pytest.raises(TokvizError):
@@ -76,7 +76,7 @@ class _Observer:
 
 
 def _library_pieces(config, text, normalizers, pre_tokenizers, added_tokens):
-    """The library's pieces after running just these components."""
+    """Return the library's pieces after running only these components."""
     cut_short = config | {
         "added_tokens": added_tokens,
         "normalizer": {"type": "Sequence", "normalizers": normalizers},
@@ -93,7 +93,7 @@ def _library_pieces(config, text, normalizers, pre_tokenizers, added_tokens):
 
 
 def assert_same_steps(tok, text):
-    """Each step before the model has the pieces and spans that the library has at that point."""
+    """Check that each step before the model has the pieces and spans that the library has at that point."""
     config, parts = tok.config, tok.parts
     listed = {
         stage: [value_at(config, component.keys) for component in components]

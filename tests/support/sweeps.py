@@ -65,7 +65,7 @@ def our_pieces(stages, text, format):
 
 
 def different_ids(stages, texts):
-    """The texts that get other ids, with our pieces as the vocabulary: any other piece is unknown."""
+    """Return the texts whose ids differ. Our pieces are the vocabulary, so any other piece is unknown."""
     pieces = [piece for text in texts for piece in our_pieces(stages, text, FORMAT)]
     config = word_level(FORMAT, pieces, **stages)
     ours, theirs = Tokenizer(config), library(config)
@@ -77,7 +77,7 @@ def different_planes(stages):
 
 
 def different_single_words():
-    """The blocks of code points beside which a single_word token is found by only one side."""
+    """Return the blocks of code points beside which a single_word token is found by only one side."""
     flags = dict.fromkeys(("lstrip", "rstrip", "normalized", "special"), False)
     added = {"id": 1, "content": "<>", "single_word": True, **flags}
     config = word_level(FORMAT, added_tokens=[added | ({"control": False} if FORMAT == "2.0" else {})])
@@ -101,7 +101,7 @@ def _digest(value):
 
 
 def charsmap(replacements):
-    """A precompiled charsmap in base64, with a block of 256 units for each node of its trie."""
+    """Return a precompiled charsmap in base64, with a block of 256 units for each node of its trie."""
     units, texts, blocks = {0: 256 << 10}, b"", {b"": 256}
     for key, replacement in replacements.items():
         for end in range(1, len(key) + 1):
@@ -120,22 +120,22 @@ def random_texts(alphabet, count, longest=8):
 
 
 def different_matches(patterns, texts, syntax):
-    """The patterns that only one side accepts, or that match elsewhere. "Not supported" is a difference."""
-    judge = tokenizers.Tokenizer.from_str(json.dumps(word_level("1.0", texts)))
+    """Return the patterns that only one side accepts or supports, or whose matches differ."""
+    reference = tokenizers.Tokenizer.from_str(json.dumps(word_level("1.0", texts)))
     numbers = {text: number for number, text in enumerate(dict.fromkeys(texts), 1)}
     differences = []
     for pattern in patterns:
-        theirs = _marked_by_library(judge, pattern, [numbers[text] for text in texts], syntax)
+        theirs = _marked_by_library(reference, pattern, [numbers[text] for text in texts], syntax)
         if (ours := _marked(pattern, texts, syntax)) != theirs:
             differences.append([pattern, ours, theirs])
     return differences
 
 
-def _marked_by_library(judge, pattern, ids, syntax):
+def _marked_by_library(reference, pattern, ids, syntax):
     try:
         regex = tokenizers.Regex(pattern, **({"syntax": syntax} if FORMAT == "2.0" else {}))
-        judge.decoder = tokenizers.decoders.Replace(regex, "¦")
-        decoder = judge if FORMAT == "1.0" else judge.compile()
+        reference.decoder = tokenizers.decoders.Replace(regex, "¦")
+        decoder = reference if FORMAT == "1.0" else reference.compile()
     except Exception:
         return None
     return [decoder.decode([number]) for number in ids]

@@ -1,4 +1,4 @@
-"""What the real library makes of many files. Each is tried in a forked process, as some abort it."""
+"""Tries many files with the real library. Each gets a forked process, because some abort the library."""
 
 import json
 import os
@@ -11,7 +11,7 @@ TEXTS = ["a", "Hello, wörld! 12 東京 🤗", "", " a b  ab\nabc ", "a b " * 40
 
 
 def verdicts(files, *, python=sys.executable):
-    """For each file's text: "refuses", "fails" (on one of TEXTS, or in decoding it) or "runs"."""
+    """Return "refuses", "fails" (to encode or decode one of TEXTS) or "runs" for each file's text."""
     done = subprocess.run(
         [python, __file__], input=json.dumps(list(files)), capture_output=True, text=True, check=True
     )

@@ -45,7 +45,7 @@ def test_the_stored_version_1_link_restores_everything():
     assert at.select_slider[0].value == 100  # the what-if panel is open
 
 
-def test_a_link_is_taken_once_so_later_changes_hold():
+def test_a_link_is_taken_once_so_later_changes_are_kept():
     at, space = follow({"options": {"paired": True}})
     at.toggle(key="option-paired").set_value(False).run()
     assert not space.options.paired

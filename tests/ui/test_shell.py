@@ -1,4 +1,4 @@
-"""The shell round small pages of the tests' own."""
+"""The app's shell, tested around small pages that the tests write."""
 
 import json
 

@@ -29,7 +29,7 @@ def test_a_page_knows_the_nearest_pages_with_a_difference():
     assert [line["text"] for line in only["parts"][0]["lines"]] == ["The", "The"]
 
 
-def test_one_huge_stretch_gives_a_small_view():
+def test_one_huge_span_gives_a_small_view():
     assert len(comparison_view(tokviz.compare("wordpiece", "byte-bpe", "xq" * 20_000)).to_json()) < 20_000
 
 

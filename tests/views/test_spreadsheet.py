@@ -20,5 +20,5 @@ def test_other_text_and_numbers_are_kept():
     assert cells('a,"b";=c\n東', " the", -1.5, np.int64(-3)) == ['a,"b";=c\n東', " the", "-1.5", "-3"]
 
 
-def test_missing_values_are_empty_and_controls_are_spelt_out():
+def test_missing_values_are_empty_and_controls_are_with_positions():
     assert cells(None, float("nan"), "\x1b[31m\0") == ["", "", "\\x1b[31m\\x00"]

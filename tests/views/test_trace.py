@@ -1,4 +1,4 @@
-"""What the trace view is sent: all of the truth over its parts, and a bounded amount in each."""
+"""The trace view's data is complete across its parts, and each part has a limited size."""
 
 import functools
 import json
@@ -42,7 +42,7 @@ def ids_in(parts):
 @pytest.mark.parametrize("name", SAMPLES)
 @examples(60)
 @given(text=TEXTS, pair=st.none() | TEXTS, split=st.booleans())
-def test_the_parts_hold_every_token_and_every_character_once(name, text, pair, split):
+def test_the_parts_contain_every_token_and_every_character_once(name, text, pair, split):
     inputs = [value.split(" ") if split else value for value in (text, pair) if value is not None]
     trace = load(name).trace(*inputs)
     with pytest.MonkeyPatch.context() as patch:
@@ -79,7 +79,7 @@ def test_long_padding_is_one_record():
     ("direction", "shown"),
     [("Right", ["[CLS]", "a", "cut", "[SEP]"]), ("Left", ["[CLS]", "cut", "c", "[SEP]"])],
 )
-def test_truncated_text_is_put_where_it_was_cut(direction, shown):
+def test_truncated_text_is_put_where_it_was_removed(direction, shown):
     settings = {"max_length": 3, "stride": 0, "strategy": "LongestFirst", "direction": direction}
     (part,) = all_parts(load("wordpiece").edit("truncation", settings).trace("a b c"))
     assert [token.get("stored") or token["kind"] for token in part["tokens"]] == shown

@@ -1,4 +1,4 @@
-"""Sound files, damaged at random, judged by both versions of the library."""
+"""Valid files are damaged at random, and the findings are compared with tokenizers 0.23 and 1.0."""
 
 import itertools
 import json
@@ -26,20 +26,24 @@ def has_error(text):
 @pytest.mark.slow
 def test_with_no_error_the_library_runs_the_file_and_what_it_refuses_has_an_error():
     files = [damaged(seed) for seed in range(600)]
-    judged = verdicts(files)
-    assert {"runs", "fails", "refuses"} == set(judged)
+    outcomes = verdicts(files)
+    assert {"runs", "fails", "refuses"} == set(outcomes)
     assert [
-        text for text, verdict in zip(files, judged, strict=True) if verdict != "runs" and not has_error(text)
+        text
+        for text, verdict in zip(files, outcomes, strict=True)
+        if verdict != "runs" and not has_error(text)
     ] == []
 
 
 @pytest.mark.reference_env
-def test_the_same_holds_for_format_2(saved_by_tokenizers_1):
+def test_the_same_is_true_for_format_2(saved_by_tokenizers_1):
     files = [text for seed in range(200) if '"2.0"' in (text := damaged(seed, saved_by_tokenizers_1))]
-    judged = verdicts(files, python=TOKENIZERS_1.python())
-    assert {"runs", "refuses"} <= set(judged)
+    outcomes = verdicts(files, python=TOKENIZERS_1.python())
+    assert {"runs", "refuses"} <= set(outcomes)
     assert [
-        text for text, verdict in zip(files, judged, strict=True) if verdict != "runs" and not has_error(text)
+        text
+        for text, verdict in zip(files, outcomes, strict=True)
+        if verdict != "runs" and not has_error(text)
     ] == []
 
 
@@ -54,7 +58,7 @@ def test_a_repair_with_no_error_left_runs_and_repairing_it_again_changes_nothing
 
 
 @pytest.mark.reference_env
-def test_version_0_cannot_read_what_version_1_saves(saved_by_tokenizers_1):
+def test_tokenizers_0_23_cannot_read_what_tokenizers_1_saves(saved_by_tokenizers_1):
     files = [json.dumps(config) for config in saved_by_tokenizers_1]
     assert set(verdicts(files)) == {"refuses"}
     for text in files:
@@ -94,9 +98,9 @@ def _pipelines():
 
 
 @pytest.mark.reference_env
-def test_the_note_about_version_1_appears_exactly_when_it_refuses_the_file():
+def test_the_note_about_tokenizers_1_appears_exactly_when_it_refuses_the_file():
     configs = list(_pipelines())
-    judged = verdicts(map(json.dumps, configs), python=TOKENIZERS_1.python())
-    for config, verdict in zip(configs, judged, strict=True):
+    outcomes = verdicts(map(json.dumps, configs), python=TOKENIZERS_1.python())
+    for config, verdict in zip(configs, outcomes, strict=True):
         hits = list(RULES["refused-by-tokenizers-1"].check(RuleContext(config)))
         assert bool(hits) == (verdict == "refuses"), (config["pre_tokenizer"], config.get("post_processor"))

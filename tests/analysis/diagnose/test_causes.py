@@ -69,7 +69,7 @@ def test_a_recorded_case_gets_its_cause_first_and_its_ties(case):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("cause", sorted(FAULTS.keys() - NEED_OTHER_FILES))
-def test_a_fault_in_the_real_library_is_named(cause):
+def test_a_bug_put_into_the_real_library_is_named(cause):
     jobs = [(name, text, change) for name in SMALL for text in TEXTS for change in FAULTS[cause]]
     random.Random(0).shuffle(jobs)
     libraries, shown = {}, 0
@@ -113,7 +113,7 @@ def test_a_fault_in_the_real_library_is_named(cause):
         ("t5-small", "crème brûlée", ("unicode-normal-form", 1), ("charsmap-skipped", 0)),
     ],
 )
-def test_two_faults_are_both_named(name, text, first, second):
+def test_two_causes_are_both_named(name, text, first, second):
     ids = faulty(name, text, *(FAULTS[cause][number] for cause, number in (first, second)))
     assert tuple(sorted((first[0], second[0]))) in causes(tokviz.diagnose(load(name), text, ids))
 
@@ -214,5 +214,5 @@ def test_a_cause_that_fits_only_the_first_difference_of_a_long_text_is_not_repor
     assert "cut short" in found.summary
 
 
-def test_every_cause_has_a_fault_or_a_test_of_its_own():
+def test_every_cause_has_a_simulated_bug_or_a_test_of_its_own():
     assert CAUSES.keys() - FAULTS.keys() == {"shortest-added-token", "grapheme-iteration", "unicode-version"}

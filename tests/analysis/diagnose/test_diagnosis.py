@@ -64,7 +64,7 @@ def test_the_first_difference_is_placed_in_the_text():
 
 
 @pytest.mark.slow
-def test_clues_tell_other_cuts_foreign_ids_and_another_tokenizer():
+def test_clues_tell_other_splits_foreign_ids_and_another_tokenizer():
     tok, text = tokviz.load("byte-bpe"), "the boat and the water"
     letters = [library("byte-bpe").token_to_id(char) for char in text.replace(" ", "Ġ")]
     clues = tokviz.diagnose(tok, text, letters).clues
@@ -130,7 +130,7 @@ def test_alignment_keeps_every_id_in_order_and_finds_its_way_back():
     assert (aligned.same.sum(), aligned.counts[-1]) == (len(ours) - 301, 50)
 
 
-def test_the_view_holds_only_the_part_with_the_first_difference():
+def test_the_view_contains_only_the_part_with_the_first_difference():
     text = "the boat " * 3_000 + "Ferry"
     found = tokviz.diagnose(tokviz.load("byte-bpe"), text, library("byte-bpe").encode(text.lower()).ids)
     (part,) = DiagnosisViews(found).view().payload["parts"]
@@ -151,7 +151,7 @@ def test_transformers_drops_the_trailing_space_of_flan_t5():
 
 
 @pytest.mark.hub
-def test_version_1_of_the_library_has_other_unicode_tables():
+def test_tokenizers_1_has_other_unicode_tables():
     tok = tokviz.load(hub_file("bert-base-uncased"))
     opinion = tokviz.second_opinion(tok, "a\u061db", python=TOKENIZERS_1.python())
     assert (opinion.version, opinion.outcome) == ("1.0.0", "differs") and "U+061D" in opinion.message

@@ -19,7 +19,7 @@ def _vocabulary(name):
 
 @pytest.fixture
 def real():
-    """The vocabulary of a Hub model, or of an outside file such as `phi3.json`."""
+    """Return a function that loads the vocabulary of a Hub model, or of an outside file (`phi3.json`)."""
     return _vocabulary
 
 
@@ -32,7 +32,7 @@ def library():
 
 @pytest.fixture
 def words():
-    """Makes a WordLevel tokenizer from a list of tokens or a {token: id} dict. `<…>` ones are special."""
+    """Return a function that makes a WordLevel tokenizer from tokens. A token like `<…>` is special."""
 
     def make(tokens):
         vocab = tokens if isinstance(tokens, dict) else {token: id for id, token in enumerate(tokens)}

@@ -105,7 +105,7 @@ def test_the_census_counts_every_token_once(real):
     assert (lanes["Single bytes"][0], lanes["Special, added"][-1], counts.gaps) == (256, 1, ())
 
 
-def test_the_csv_holds_no_formula(words):
+def test_the_csv_contains_no_formula(words):
     data = listing_csv(tokviz.vocabulary(words(["=1+1", "@x", "-2", "東京", " \t+a", "20"])))
     rows = list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
     assert [row["token"] for row in rows] == ["'=1+1", "'@x", "'-2", "東京", "' \t+a", "20"]

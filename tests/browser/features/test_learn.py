@@ -40,7 +40,7 @@ def test_every_lesson_opens_with_a_readable_example_and_takes_any_text(themed_ap
         expect(themed_app.page.get_by_role("alert")).to_have_count(0)
 
 
-def test_why_subwords_counts_three_cuts(app):
+def test_why_subwords_counts_three_segmentations(app):
     text = "the unbelievable cat"
     subwords = len(library("wordpiece").encode(text, add_special_tokens=False))
     expect(lesson(app, "Why subwords").type(text).page.locator(".cut-name")).to_have_text(
@@ -49,7 +49,7 @@ def test_why_subwords_counts_three_cuts(app):
     expect(app.page.locator(".barlayer text")).to_have_text(["20", "2", str(subwords), "1"])
 
 
-def test_bytes_show_their_letters_and_ids(app):
+def test_bytes_show_their_byte_level_characters_and_ids(app):
     lesson(app, "Bytes and Ġ").type(" é")
     expect(app.page.locator(".byte-letter")).to_have_text(["Ġ", "Ã", "©"])
     expect(app.page.locator(".rung-id")).to_have_text(list(map(str, library("byte-bpe").encode(" é").ids)))

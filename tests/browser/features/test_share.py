@@ -15,7 +15,7 @@ def panel(app):
 
 
 def share(app):
-    """The link, without the server's address."""
+    """Make a share link, and return it without the server's address."""
     app.page.get_by_role("button", name="Share").click()
     panel(app).get_by_role("button", name="Copy link").click()
     expect(panel(app)).to_contain_text("Copied")

@@ -71,7 +71,7 @@ def test_an_upload_is_measured_kept_private_and_one_click_from_side_by_side(app,
     expect(app.main).to_contain_text("What each language costs")
 
 
-def test_a_bad_row_is_named_and_can_be_skipped_and_max_length_cuts(app):
+def test_a_bad_row_is_named_and_can_be_skipped_and_max_length_truncates(app):
     upload(
         app.open("compare").section("Corpus"), "a.jsonl", '{"text": "one two three"}\n{"text": "a"}\n{oops\n'
     )

@@ -109,13 +109,13 @@ def test_the_table_offers_only_the_csv_that_keeps_formulas_as_text(app):
 
 def test_overflow_windows_are_listed(app):
     text = "one two three four five six seven eight nine ten"
-    judge = library()
-    judge.enable_truncation(8)
+    reference = library()
+    reference.enable_truncation(8)
     app.open().type(text).sidebar.get_by_role("button", name="Truncation and padding").click()
     app.page.get_by_text("Custom").first.click()
     app.settle().page.keyboard.press("Escape")
     app.section("Table and export").toggle("Show overflow windows")
-    assert json.loads(download(app, "JSON"))["ids"] == judge.encode(text).overflowing[0].ids
+    assert json.loads(download(app, "JSON"))["ids"] == reference.encode(text).overflowing[0].ids
 
 
 def test_a_doubled_bos_is_pointed_out(app):

@@ -59,7 +59,7 @@ def test_a_lookalike_is_called_what_it_is(content, called):
         )
 
 
-def test_faults_inside_a_tokenizer_are_left_to_the_engine():
+def test_errors_inside_a_tokenizer_are_left_to_the_engine():
     assert read_document(DATA / "starter/bpe-broken.txt").config["pre_tokenizer"]["behavior"] == "removed"
     assert parse_document(Bundle.of("t", b'{"added_tokens": []}')).config == {"added_tokens": []}
 
@@ -136,15 +136,15 @@ def test_every_bundled_tokenizer_is_listed():
 
 @pytest.mark.parametrize("name", ["wordpiece", "byte-bpe", "sentencepiece-bpe", "unigram"])
 def test_a_trained_sample_gives_english_subwords(name):
-    judge = tokenizers.Tokenizer.from_buffer(read_sample(name).data)
+    library = tokenizers.Tokenizer.from_buffer(read_sample(name).data)
     text = "the children were playing in the garden after school, unbelievably loud!"
-    encoding = judge.encode(text, add_special_tokens=False)
-    assert judge.decode(encoding.ids) == text
+    encoding = library.encode(text, add_special_tokens=False)
+    assert library.decode(encoding.ids) == text
     assert 13 < len(encoding) < 22
 
 
 @pytest.mark.parametrize("name", ["byte-bpe", "sentencepiece-bpe"])
 def test_a_byte_sample_loses_nothing(name):
-    judge = tokenizers.Tokenizer.from_buffer(read_sample(name).data)
+    library = tokenizers.Tokenizer.from_buffer(read_sample(name).data)
     text = "Héllo,\t東京 🤗\nمرحبا"
-    assert judge.decode(judge.encode(text).ids) == text
+    assert library.decode(library.encode(text).ids) == text

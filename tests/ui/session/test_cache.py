@@ -22,7 +22,7 @@ def test_the_least_recently_used_file_leaves_with_its_derived_data():
     assert cache.get("old", "table", lambda: "rebuilt", size=30) == "rebuilt"
 
 
-def test_one_file_holds_a_bounded_number_of_values():
+def test_one_file_contains_a_bounded_number_of_values():
     cache = Cache(10**9, max_items_per_file=3)
     for key in range(50):
         cache.get("file", key, object, size=1)

@@ -1,4 +1,4 @@
-"""What a server holds for its visitors is bounded, and the estimates behind the bounds are near the truth."""
+"""The memory that a server uses for its visitors is limited, and its size estimates are accurate."""
 
 import gc
 import random

@@ -102,7 +102,7 @@ def test_repeated_and_outdated_edits_are_ignored():
     assert (draft.take(late), draft.text) == (False, "from Python")
 
 
-def test_the_server_holds_the_text_limit_too():
+def test_the_server_enforces_the_text_limit_too():
     draft = Draft("a")
     assert not draft.take(edit(draft, 1, 1, 0, "b" * limits.MAX_APP_TEXT_CHARS))
     assert draft.text == "a"
