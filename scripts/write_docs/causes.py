@@ -5,16 +5,16 @@ from tokviz.analysis.diagnose.causes import CAUSES
 _HEAD = """\
 # Causes of mismatched ids
 
-The causes that [a diagnosis](../guide/diagnose.md) replays. *Reports* is how many of 150
-public bug reports against
-transformers, tokenizers, llama.cpp, vLLM and ports showed the cause (model-labelled): a rough order, not a
-survey. A *broad* cause fits other faults too, and so comes later in a tie.
+[A diagnosis](../guide/diagnose.md) tries each of these causes. The two *sides* are this tokenizer and the
+program that gave the other ids. *Reports* is how many of 150 public bug reports against transformers,
+tokenizers, llama.cpp, vLLM and ports had the cause (model-labelled). It gives a rough order and is not a
+survey. A *broad* cause can also match ids that have a different cause, so it ranks lower in a tie.
 
-| cause | reports | what happened | what is replayed |
+| cause | reports | what happened | what is tried |
 |---|---|---|---|
 """
 _FOOT = """
-To add a cause, write one function in `tokviz/analysis/diagnose/causes/` and a fault for it in
+To add a cause, write one function in `tokviz/analysis/diagnose/causes/` and imitate the cause in
 `tests/support/other_side.py`. `python -m scripts.write_docs` writes this page.
 """
 

@@ -11,9 +11,8 @@ _LONGEST_EXAMPLE = 700
 
 _INTRODUCTION = """# The rules of `tokviz check`
 
-`python -m scripts.write_docs` writes this page from the rules.
-[Check and repair](../guide/check.md) explains
-the severities and the fixes. Unless it is a whole file, each example replaces keys of this sound tokenizer:
+[Check and repair](../guide/check.md) explains the severities and the fixes. `python -m scripts.write_docs`
+writes this page from the rules. Each example is a whole file, or replaces some keys of this valid tokenizer:
 """
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+from tokviz.engine.config.stages import STAGES, Stage
 from tokviz.formats.json.patch import Edit, insert, put
 from tokviz.formats.json.schema import Format, Json
 
-_MEMBERS = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers"}
 
-
-def add_step(config: Json, stage: str, step: Json, *, first: bool = False) -> Edit:
+def add_step(config: Json, stage: Stage, step: Json, *, first: bool = False) -> Edit:
     """Return an edit that adds a last (or first) step to a stage, in a new Sequence if one is needed."""
-    old, key = config.get(stage), _MEMBERS[stage]
+    old, key = config.get(stage), STAGES[stage].members_key
     if old is None:
         return put((stage,), step)
     if old.get("type") == "Sequence":

@@ -1,6 +1,7 @@
-"""What-if edits: `{JSON path: value}`, small enough for a link. Paths name places in the original file.
+"""What-if edits: changes to a tokenizer's steps, in the compact form that a share link stores.
 
-A whole number at `model.merges` keeps that many merges. None switches a step off.
+The form is `{JSON path: value}`, and every path refers to the original file. None switches a step off. An
+integer at `model.merges` keeps that many merges. `to_patch` converts this form to a JSON patch.
 """
 
 from collections.abc import Mapping
@@ -9,37 +10,45 @@ from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
 from tokviz.engine.config.component import Component
-from tokviz.engine.config.stages import Stage
+from tokviz.engine.config.stages import LARGE_TABLES, STAGES
 from tokviz.engine.models import BPE
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.json.patch import with_value
+from tokviz.formats.json.patch import Edit, clear, put, with_value
 from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at
 from tokviz.formats.json.schema import InvalidTokenizerError
 
 Edits = dict[str, Any]
 
 MERGES = "model.merges"
-#: Too large to edit as text, and so kept as they are.
-_TABLES = ("vocab", "merges", "precompiled_charsmap")
-_SLOTS = ("normalizer", "pre_tokenizer", "model", "post_processor", "decoder")
+#: The stages that the user can fill with a step if the file leaves them empty.
+_FILLABLE = [stage for stage, info in STAGES.items() if info.members_key]
+
+
+def to_patch(tokenizer: Tokenizer, edits: Mapping[str, Any]) -> list[Edit]:
+    """Return the edits as a JSON patch that can also be applied one edit at a time.
+
+    Outer values are set first. Removals come last, highest index first, so that other paths stay valid.
+    """
+    values = {parse_path(path): value for path, value in edits.items()}
+    if type(count := edits.get(MERGES)) is int:
+        values[parse_path(MERGES)] = _first_merges(tokenizer, count)
+    changes = sorted((keys for keys in values if values[keys] is not None), key=len)
+    removals = [keys for keys in values if values[keys] is None]
+    removals.sort(key=lambda keys: [(isinstance(key, str), key) for key in keys], reverse=True)
+    return [*(put(keys, values[keys]) for keys in changes), *map(clear, removals)]
 
 
 def apply_edits(tokenizer: Tokenizer, edits: Mapping[str, Any]) -> Tokenizer:
-    """Removals go last, and from the end, so that they move no list member that another path names."""
-    keys = {path: tuple((isinstance(key, str), key) for key in parse_path(path)) for path in edits}
-    changes = sorted((path for path in edits if edits[path] is not None), key=lambda path: len(keys[path]))
-    removals = sorted((path for path in edits if edits[path] is None), key=keys.__getitem__, reverse=True)
-    values = {path: edits[path] for path in (*changes, *removals)}
-    if type(values.get(MERGES)) is int:
-        values[MERGES] = _first_merges(tokenizer, values[MERGES])
+    """Return the tokenizer with the edits applied. Raise TokvizError if a path or a value is invalid."""
+    patch = to_patch(tokenizer, edits)
     try:
-        return reduce(lambda edited, path: edited.edit(path, values[path]), values, tokenizer)
+        return reduce(lambda edited, edit: edited.edit(edit.path, edit.value), patch, tokenizer)
     except InvalidTokenizerError:
-        # `edit` catches a misspelt option, but some options are only valid together.
-        config = tokenizer.config
-        for path, value in values.items():
-            config = with_value(config, parse_path(path), value)
+        # `Tokenizer.edit` detects a misspelt option, but some options are only valid together.
+        config = reduce(
+            lambda config, edit: with_value(config, edit.keys, edit.value), patch, tokenizer.config
+        )
         return tokenizer.with_config(config)
 
 
@@ -57,7 +66,7 @@ def _first_merges(tokenizer: Tokenizer, count: int) -> list[Any]:
 
 @dataclass(frozen=True)
 class Option:
-    """A setting with a few possible values. `value` is the file's."""
+    """A setting with a few possible values. `value` is its value in the original file."""
 
     path: str
     name: str
@@ -67,7 +76,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Switch:
-    """A step of the original file, or an empty slot that could hold one. Its methods return new edits."""
+    """A step of the original file, or an empty stage. The methods return new edits and change nothing."""
 
     keys: Keys
     title: str
@@ -90,13 +99,14 @@ class Switch:
         return bool(edits.get(self.path, self.original) != self._off)
 
     def switched(self, edits: Edits, on: bool) -> Edits:
+        """Return the edits with this step switched on or off."""
         if self.is_on(edits) == on:
             return edits
         rest = {path: value for path, value in edits.items() if path != self.path}
         return rest if on else {**rest, self.path: self._off}
 
     def options(self, edits: Edits) -> list[Option]:
-        """The flags and choices of the original component, unless the edits replace it."""
+        """Return the flags and choices of the original component, or [] if the edits replace it."""
         if self.component is None or self.path in edits:
             return []
         fields, options = type(self.component).model_fields, []
@@ -104,7 +114,7 @@ class Switch:
             annotation, value = fields[name].annotation, getattr(self.component, name)
             choices = get_args(annotation) if get_origin(annotation) is Literal else ()
             if annotation in (bool, bool | None):
-                # Null is a value of its own here (follow `lowercase`); elsewhere it stands for a default.
+                # For strip_accents, null means "follow lowercase". Elsewhere it means the default.
                 choices = (None, True, False) if name == "strip_accents" else (True, False)
                 value = (name == "split") if value is None and None not in choices else value
             if choices and not (name == "add_prefix_space" and "prepend_scheme" in fields):
@@ -112,15 +122,15 @@ class Switch:
         return options
 
     def json(self, edits: Edits) -> Any:
-        """The step's JSON as edited, without its large tables."""
+        """Return the step's edited JSON, without its large tables."""
         value = edits.get(self.path) or self.original
         if not isinstance(value, dict):
             return value
         own = {keys[-1]: new for path, new in edits.items() if (keys := parse_path(path))[:-1] == self.keys}
-        return {key: item for key, item in (value | own).items() if key not in _TABLES}
+        return {key: item for key, item in (value | own).items() if key not in LARGE_TABLES}
 
     def rewritten(self, edits: Edits, value: Any) -> Edits:
-        """With `value` as the step's JSON. Where only options differ, only they are recorded."""
+        """Return the edits with `value` as the step's JSON. If only options differ, record only those."""
         kept = {
             path: new
             for path, new in edits.items()
@@ -131,7 +141,7 @@ class Switch:
             self._check_model(value)
         elif not (isinstance(old, dict) and isinstance(value, dict) and _keeps_shape(old, value)):
             return kept if value == old else {**kept, self.path: value}
-        names = [name for name in old | value if name not in _TABLES or name in value]
+        names = [name for name in old | value if name not in LARGE_TABLES or name in value]
         changed = (name for name in names if repr(value.get(name)) != repr(old.get(name)))
         return kept | {format_path((*self.keys, name)): value.get(name) for name in changed}
 
@@ -144,27 +154,29 @@ class Switch:
 
 
 def _keeps_shape(old: dict[str, Any], new: dict[str, Any]) -> bool:
-    return old.get("type") == new.get("type") and old.keys() - _TABLES <= new.keys()
+    """Return whether `new` has the same type as `old`, and all its options."""
+    return old.get("type") == new.get("type") and old.keys() - LARGE_TABLES.keys() <= new.keys()
 
 
 def switches(tokenizer: Tokenizer) -> list[Switch]:
-    """Every step that can be edited, in running order."""
+    """Return every step that can be edited, in running order."""
     config = tokenizer.config
     found = [Switch(c.keys, c.type, value_at(config, c.keys), c) for c in tokenizer.parts.components]
     if config.get("added_tokens"):
         found.append(Switch(("added_tokens",), "Added tokens", config["added_tokens"]))
     filled = {switch.keys[0] for switch in found}
-    found += [Switch((slot,), "None", None) for slot in _SLOTS if slot not in filled]
-    return sorted(found, key=lambda switch: get_args(Stage).index(switch.keys[0]))
+    found += [Switch((slot,), "None", None) for slot in _FILLABLE if slot not in filled]
+    return sorted(found, key=lambda switch: [*map(str, STAGES)].index(str(switch.keys[0])))
 
 
 def with_option(edits: Edits, path: str, value: Any, original: Any) -> Edits:
-    """An option that is set back to the file's value is no edit."""
+    """Return the edits with an option set. Setting it back to its original value removes the edit."""
     rest = {other: old for other, old in edits.items() if other != path}
     return rest if value == original else {**rest, path: value}
 
 
 def describe(path: str, value: Any) -> str:
+    """Return a short description of one edit."""
     if path == MERGES and type(value) is int:
         return f"the first {value:,} merges"
     return f"{path} = {quote(value, width=40)}"

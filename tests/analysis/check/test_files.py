@@ -207,7 +207,7 @@ def test_a_tokenizer_is_checked_like_its_file_and_is_not_changed(name):
 @pytest.mark.parametrize("data", [b"", b'{"model": {', b'{"tokenizer_class": "Bert"}', b"\xff\xfe\x00"])
 def test_a_file_with_no_tokenizer_in_it_gets_one_error_and_cannot_be_repaired(data):
     assert [(f.code, f.severity) for f in tokviz.check(data)] == [("unreadable", "error")]
-    with pytest.raises(tokviz.TokvizError, match="no tokenizer in it"):
+    with pytest.raises(tokviz.TokvizError, match="no tokenizer to repair"):
         tokviz.repair(data)
 
 

@@ -145,7 +145,7 @@ def test_a_repeated_key_is_an_error_exactly_where_the_library_refuses_it():
         for match in re.finditer(r'"\w+": (?:"[^"]*"|[\w.]+)', text):
             files.append(f"{text[: match.start()]}{match[0]}, {text[match.start() :]}")
     for text, verdict in zip(files, verdicts(files), strict=True):
-        (finding,) = Checker.of(text.encode()).of_the_text()
+        (finding,) = Checker.of(text.encode()).raw_text_findings()
         assert (finding.severity == "error") == (verdict == "refuses"), finding.path
 
 

@@ -52,7 +52,7 @@ def test_bad_and_unexplained_ids_get_a_message(app):
     paste(app.open("mismatch").type("the boat"), "tensor([1, 2, ..., 9])")
     expect(app.main).to_contain_text("This print was shortened")
     paste(app, ids_of("unigram", "the boat"))
-    expect(app.main).to_contain_text('The tokenizer "unigram" gives these very ids.')
+    expect(app.main).to_contain_text('The tokenizer "unigram" gives exactly these ids.')
 
 
 def test_the_real_library_confirms_the_ids(app):

@@ -1,4 +1,4 @@
-"""The linter for tokenizer.json. A rule is one decorated function in a module of `rules`."""
+"""The linter for tokenizer.json. To add a rule, write one function with `@rule` in a module of `rules`."""
 
 from tokviz.analysis.check.checker import Checker, check
 from tokviz.analysis.check.findings import Finding, Findings, Fix

@@ -1,4 +1,4 @@
-"""Runs the rules. Each error is fixed for the time being, so that the faults behind it show too."""
+"""Runs the rules. Each error is fixed in a working copy, so that the problems it hides are found too."""
 
 import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -17,7 +17,7 @@ from tokviz.formats.json.paths import Keys, format_path
 from tokviz.formats.sources.readers import parse_document
 from tokviz.formats.sources.resolve import Source, read_source
 
-#: Told how many tokens the slow rules have done, and how many there are.
+#: A callback for the slow rules. It gets the number of tokens checked so far, and the total.
 Progress = Callable[[int, int], None]
 
 _MAX_LOAD_ROUNDS = 40
@@ -25,16 +25,16 @@ _MAX_RULE_ROUNDS = 3
 
 
 def check(source: Source | Tokenizer, *, slow: bool = True, progress: Progress | None = None) -> Findings:
-    """Every fault of a tokenizer.json, even of one that does not load. `slow=False` skips the slow rules."""
+    """Return every problem in a tokenizer.json, even if it does not load. `slow=False` skips slow rules."""
     checker = Checker.of(source)
     return in_order([*checker.quick(), *(checker.slow(progress) if slow else ())])
 
 
 class Checker:
-    """One run: call `quick`, then `slow`."""
+    """One check of one file. Call `quick` first, then `slow`."""
 
     def __init__(self, context: RuleContext | None, problem: str = "") -> None:
-        """Without a subject the file holds no tokenizer at all, and `problem` says why."""
+        """`context` is None if the file contains no tokenizer at all. `problem` then says why."""
         self.context, self.problem = context, problem
         self._history = PathHistory()
         self._assumed: dict[str, None] = {}
@@ -42,7 +42,7 @@ class Checker:
 
     @classmethod
     def of(cls, source: Source | Tokenizer, *, loaded: Tokenizer | None = None) -> "Checker":
-        """`loaded` is the source's own tokenizer, if the caller has it already."""
+        """Return a checker for a source. Pass `loaded` if the source's tokenizer is already built."""
         if isinstance(source, Tokenizer):
             return cls(RuleContext(source.config, similar=source))
         bundle = read_source(source)
@@ -55,10 +55,11 @@ class Checker:
         return cls(RuleContext(document.config, text=document.text, notices=document.notices))
 
     def quick(self) -> Iterator[Finding]:
+        """Yield the findings of the "file", "load" and "run" rules."""
         if self.context is None:
             yield Finding(unreadable.code, "error", "", self.problem, "The library refuses the file.")
             return
-        yield from self.of_the_text()
+        yield from self.raw_text_findings()
         for _ in range(_MAX_LOAD_ROUNDS):
             before = self.context
             for rule in _rules("load"):
@@ -72,12 +73,13 @@ class Checker:
                 if self.context is before:
                     break
 
-    def of_the_text(self) -> Iterator[Finding]:
-        """The faults that parsing loses."""
+    def raw_text_findings(self) -> Iterator[Finding]:
+        """Yield the problems that are visible only in the raw text, such as duplicate keys."""
         for rule in _rules("file"):
             yield from self._run(rule)
 
     def slow(self, progress: Progress | None = None) -> Iterator[Finding]:
+        """Yield the findings of the slow rules, which examine every token."""
         if self.context and self.context.loaded:
             run = copy.copy(self)  # so that a run that was interrupted can start again
             run.context, run._seen = copy.copy(self.context), set()
@@ -86,17 +88,23 @@ class Checker:
                 yield from run._run(rule)
 
     def _run(self, rule: Rule) -> Iterator[Finding]:
+        """Yield a rule's new findings, then apply the fixes of its errors to the working copy."""
         assert self.context
-        hits: list[Violation] = []
-        # A rule that meets a failure has nothing to add to the error that reports that failure.
+        violations: list[Violation] = []
+        # If the tokenizer fails while this rule runs, another rule reports that failure.
         with suppress(TokvizError):
-            hits.extend(rule.check(self.context))
+            violations.extend(rule.check(self.context))
         edits: list[Edit] = []
-        for (severity, _), group in _grouped(rule, hits).items():
+        for (severity, _), group in _grouped(rule, violations).items():
             finding = self._finding(rule, severity, group, self.context)
             if (identity := (finding.code, finding.path, finding.message)) not in self._seen:
                 self._seen.add(identity)
-                edits += [e for hit in group if hit.fix and severity == "error" for e in hit.fix.edits]
+                edits += [
+                    e
+                    for violation in group
+                    if violation.fix and severity == "error"
+                    for e in violation.fix.edits
+                ]
                 yield finding
         if edits:
             self._assume_fixed(rule, edits, self.context)
@@ -109,31 +117,32 @@ class Checker:
             self._assumed[rule.code] = None
 
     def _finding(
-        self, rule: Rule, severity: Severity, hits: list[Violation], context: RuleContext
+        self, rule: Rule, severity: Severity, violations: list[Violation], context: RuleContext
     ) -> Finding:
-        hit = next((hit for hit in hits if hit.text is not None), hits[0])
-        fix = self._joined([hit.fix for hit in hits if hit.fix], context)
+        """Combine a group of violations into one finding. Prefer a violation with an example text."""
+        violation = next((violation for violation in violations if violation.text is not None), violations[0])
+        fix = self._joined([violation.fix for violation in violations if violation.fix], context)
         return Finding(
             rule.code,
             severity,
-            format_path(self._history.original(hit.keys)),
-            hit.message,
-            hit.effect,
-            hit.text,
-            hit.pair,
+            format_path(self._history.original(violation.keys)),
+            violation.message,
+            violation.effect,
+            violation.text,
+            violation.pair,
             replace(fix, optional=True) if fix and severity == "note" else fix,
-            sum(hit.count for hit in hits),
+            sum(violation.count for violation in violations),
             tuple(self._assumed),
         )
 
     def _joined(self, fixes: list[Fix], context: RuleContext) -> Fix | None:
-        """One fix for all, with its edits placed in the file as it was given."""
+        """Combine fixes into one fix, whose paths refer to the original file."""
         if not fixes:
             return None
         edits = {(edit.keys, edit.action): edit for fix in fixes for edit in fix.edits}.values()
         is_uniform = len({fix.description for fix in fixes}) == 1
         return Fix(
-            fixes[0].description + ("" if is_uniform else " Likewise for the others."),
+            fixes[0].description + ("" if is_uniform else " Fix the others in the same way."),
             tuple(
                 replace(e.with_old_value(context.config), keys=self._history.original(e.keys)) for e in edits
             ),
@@ -148,14 +157,16 @@ def _rules(phase: Phase) -> list[Rule]:
     return [rule for rule in RULES.values() if rule.phase == phase]
 
 
-def _grouped(rule: Rule, hits: Iterable[Violation]) -> dict[tuple[Severity, Hashable], list[Violation]]:
+def _grouped(rule: Rule, violations: Iterable[Violation]) -> dict[tuple[Severity, Hashable], list[Violation]]:
     groups: dict[tuple[Severity, Hashable], list[Violation]] = {}
-    for hit in hits:
-        groups.setdefault((hit.severity or rule.severity, hit.group or _shape(hit.keys)), []).append(hit)
+    for violation in violations:
+        groups.setdefault(
+            (violation.severity or rule.severity, violation.group or _shape(violation.keys)), []
+        ).append(violation)
     return groups
 
 
 def _shape(keys: Keys) -> Keys:
-    """A path without its indexes and token names."""
+    """Return a path without its list indexes and token names."""
     pairs = zip(("", *keys), keys, strict=False)
     return tuple(k for parent, k in pairs if isinstance(k, str) and parent not in ("vocab", "special_tokens"))

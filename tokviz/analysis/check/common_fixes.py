@@ -25,7 +25,7 @@ _UNKNOWN_NAME = re.compile(r"[<\[]\|?unk(nown)?\|?[>\]]", re.IGNORECASE)
 
 
 def step_at(keys: Keys) -> Keys:
-    """The stage, or the member of its Sequence, that a place lies in."""
+    """Return the path of the step that contains `keys`: a stage, or a member of the stage's Sequence."""
     family, length = FAMILIES.get(str(keys[0])), 1
     while family and len(keys) >= length + 2 and keys[length] == family.members_key:
         length += 2
@@ -33,6 +33,7 @@ def step_at(keys: Keys) -> Keys:
 
 
 def without_step(keys: Keys) -> Fix:
+    """Return a fix that removes the step that contains `keys`."""
     step = step_at(keys)
     changes_ids = keys[0] != "decoder"
     return Fix(
@@ -40,14 +41,15 @@ def without_step(keys: Keys) -> Fix:
     )
 
 
-def culprit(tok: Tokenizer, error: TokvizError) -> tuple[Component | None, str]:
-    """The component that an error names, and the error's words as a sentence."""
+def failing_component(tok: Tokenizer, error: TokvizError) -> tuple[Component | None, str]:
+    """Return the component that an error names, if any, and the error's message as a sentence."""
     named = (c for c in tok.parts.components if re.match(rf"{re.escape(c.path)}[.:]", str(error)))
     component = next(named, None)
     return component, sentence(str(error).partition(": ")[2] if component else str(error))
 
 
 def sentence(words: str) -> str:
+    """Capitalize a message, unless it starts with a JSON value, and end it with a full stop."""
     is_value = words.startswith(("null", "true", "false"))
     return (words if is_value else words[:1].upper() + words[1:]) + (
         "" if words.endswith((".", "?")) else "."
@@ -55,13 +57,15 @@ def sentence(words: str) -> str:
 
 
 def unknown_token_among(tokens: Iterable[object]) -> str | None:
+    """Return the first token whose name looks like `<unk>` or `[UNK]`."""
     return next((t for t in tokens if isinstance(t, str) and _UNKNOWN_NAME.fullmatch(t)), None)
 
 
 def with_new_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Edit, ...]:
-    """Edits that put tokens in the vocabulary, after the last id.
+    """Return the edits that add tokens to the vocabulary, after the highest id.
 
-    Added tokens are numbered from the vocabulary's size, so they move into it too, to keep their ids.
+    The library numbers added tokens from the vocabulary's size. To keep their ids, the edits also put the
+    added tokens in the vocabulary.
     """
     vocabulary = tok.model.vocabulary
     ids = {token: id for token, id in tok.added.ids.items() if token not in vocabulary.ids}

@@ -1,4 +1,4 @@
-"""The file under inspection, and the texts that rules try on it."""
+"""What a rule is given: the file being checked, and sample texts to encode with it."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -21,7 +21,7 @@ UNUSUAL = (
     " ",
     "\n",
 )
-#: Between them these hold every byte that UTF-8 uses; the familiar ones come first.
+#: Together these characters contain every byte that UTF-8 uses. The familiar ones come first.
 CHARACTERS = tuple(
     dict.fromkeys(
         [
@@ -32,11 +32,13 @@ CHARACTERS = tuple(
         ]
     )
 )
-#: Repeats fold into one finding with one text, so a file with thousands of them needs no search for each.
+#: Repeated problems become one finding with one example text, so a few searches are enough.
 _MAX_SEARCHES = 200
 
 
 class RuleContext:
+    """A parsed file, with its tokenizer (`loaded`) or the reasons why it does not load (`load_errors`)."""
+
     def __init__(
         self,
         config: Json,
@@ -45,36 +47,34 @@ class RuleContext:
         notices: Sequence[str] = (),
         similar: Tokenizer | None = None,
     ) -> None:
-        """`text` is the JSON as it was written. `similar` lends the tables that `config` shares with it."""
+        """`text` is the file's raw JSON. The vocabulary and merges of `similar` are reused if unchanged."""
         self.config, self.text, self.notices = config, text, notices
         self.progress: Callable[[int, int], None] | None = None
         self._searches = 0
-        self.faults: tuple[FieldError, ...] = ()
+        self.load_errors: tuple[FieldError, ...] = ()
         self.loaded: Tokenizer | None = None
         try:
             self.loaded = similar.with_config(config) if similar else Tokenizer(config)
         except InvalidTokenizerError as error:
-            self.faults = error.faults
+            self.load_errors = error.faults
 
     @property
     def tok(self) -> Tokenizer:
-        assert self.loaded, "only the rules of the phases after loading may ask"
+        """The tokenizer. Only "run" and "slow" rules can rely on it."""
+        assert self.loaded, "the file does not load, so it has no tokenizer"
         return self.loaded
 
     def variant(self, **changes: object) -> Tokenizer:
+        """Return the tokenizer with some top-level keys replaced."""
         return self.tok.with_config({**self.config, **changes})
 
     @cached_property
-    def unsized(self) -> Tokenizer:
-        return self.variant(truncation=None, padding=None)
-
-    @cached_property
     def bare(self) -> Tokenizer:
-        """It gives the model's tokens alone."""
+        """The tokenizer without truncation, padding and post-processor. It gives only the model's tokens."""
         return self.variant(truncation=None, padding=None, post_processor=None)
 
     def encode(self, text: str) -> Encoding | None:
-        """The model's tokens, or None if the tokenizer fails on the text."""
+        """Return the model's tokens, or None if the tokenizer fails on the text."""
         try:
             return self.bare.encode(text)
         except TokvizError:
@@ -85,17 +85,18 @@ class RuleContext:
         return [] if encoding is None else encoding.ids
 
     def words(self, texts: Sequence[str]) -> list[tuple[str, str]]:
-        """Each word that the model gets, after the text that it comes from."""
+        """Return a (source text, word) pair for each word that reaches the model."""
         pieces = cut_into_words(self.tok.parts, texts)
         rows = zip(pieces.source.tolist(), pieces.texts.tolist(), pieces.added.tolist(), strict=True)
-        spell = (lambda word: to_alphabet(word.encode())) if self.tok.model.reads_bytes else str
-        return [(texts[source], spell(word)) for source, word, added in rows if added < 0]
+        stored_form = (lambda word: to_alphabet(word.encode())) if self.tok.model.reads_bytes else str
+        return [(texts[source], stored_form(word)) for source, word, added in rows if added < 0]
 
     def text_of(self, token: str) -> str:
+        """Return the text that a stored token represents: `Ġthe` gives ` the`."""
         return self.tok.spelling.read(token).data.decode(errors="ignore")
 
     def text_for(self, token: str) -> str | None:
-        """A text that gives the token, if its own does."""
+        """Return a text that produces the token, or None. Only the token's own text is tried."""
         self._searches += 1
         if self._searches > _MAX_SEARCHES:
             return None
@@ -105,7 +106,7 @@ class RuleContext:
 
     @cached_property
     def own_words(self) -> list[str]:
-        """Words from the vocabulary: ordinary text for a tokenizer of DNA, music or Thai is not English."""
+        """Sample words from the vocabulary. English is no fair test of a tokenizer for DNA or Thai."""
         tok, ids = self.tok, self.tok.model.vocabulary.ids
         spread = [*islice(ids, 0, None, max(len(ids) // 40, 1)), *islice(ids, 400)]
         plain = (token for token in spread if token not in tok.added.ids and ids[token] != tok.unk_id)
@@ -115,9 +116,11 @@ class RuleContext:
 
     @cached_property
     def ordinary(self) -> list[str]:
+        """Texts that any working tokenizer should handle: plain English and the vocabulary's words."""
         return list(dict.fromkeys([*ORDINARY, " ".join(self.own_words[:3]) or "a", *self.own_words]))
 
     @cached_property
     def probes(self) -> list[str]:
+        """A short list of test texts: ordinary texts, unusual texts and the added tokens."""
         added = [token.content for token in self.tok.parts.added_tokens[:20] if len(token.content) <= 40]
         return [*self.ordinary[:12], *UNUSUAL, *filter(None, [" ".join(added), "".join(added)])]

@@ -1,4 +1,4 @@
-"""What a missing or malformed value was most likely meant to be."""
+"""Guesses the intended value of a missing or malformed field."""
 
 import json
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from tokviz.formats.json.patch import put, remove
 from tokviz.formats.json.paths import Keys, format_path, value_at
 from tokviz.formats.json.schema import Json
 
-#: What the library's constructors use, by field, or by stage and field.
+#: The defaults of the library's constructors, keyed by field name or by (stage, field name).
 _DEFAULTS: dict[str | tuple[str, str], Any] = {
     **dict.fromkeys(("single_word", "lstrip", "rstrip", "control", "invert", "individual_digits"), False),
     **dict.fromkeys(("add_prefix_space", "byte_level", "fuse_unk", "byte_fallback", "ignore_merges"), False),
@@ -51,7 +51,7 @@ _DEFAULTS: dict[str | tuple[str, str], Any] = {
 
 
 def default_for(config: Json, keys: Keys) -> Iterator[Any]:
-    """Yields the value that belongs at this place, if the rest of the file or the library suggests one."""
+    """Yield the likely value at `keys`, if the library's defaults or the rest of the file suggest one."""
     name, owner = keys[-1], value_at(config, keys[:-1])
     if not isinstance(owner, dict) or not isinstance(name, str) or keys[:-1] == VOCAB:
         return
@@ -80,7 +80,7 @@ def default_for(config: Json, keys: Keys) -> Iterator[Any]:
 def _for_added_token(name: str, token: Json, vocab: Any) -> Iterator[Any]:
     content = str(token.get("content"))
     is_special = token.get("special", content[:1] + content[-1:] in ("<>", "[]")) is True
-    # The library ignores this id, and another rule sets it right once the file loads.
+    # The library ignores this id. Another rule corrects it once the file loads.
     id, next_id = value_at(vocab, (content,)), len(vocab) if isinstance(vocab, dict | list) else 0
     values = {"special": is_special, "normalized": not is_special, "id": id if type(id) is int else next_id}
     yield from [values[name]] if name in values else []
@@ -103,7 +103,7 @@ def _for_template(config: Json, keys: Keys, ids: dict[str, int]) -> Iterator[Any
 
 
 def stated_ids(config: Json) -> dict[str, int]:
-    """The ids that the file states, as far as they can be read from one that does not load."""
+    """Return the id that the file states for each token. The file does not need to load."""
     vocab, added = value_at(config, VOCAB), config.get("added_tokens")
     pairs = (
         [(value_at(t, ("content",)), value_at(t, ("id",))) for t in added if t]
@@ -118,7 +118,7 @@ def stated_ids(config: Json) -> dict[str, int]:
 
 
 def converted(value: Any, expected: str) -> Iterator[Any]:
-    """Yields the same value in the type that `expected` names: `"1"` gives 1, and `"True"` gives true."""
+    """Yield the value converted to the type that `expected` names: `"1"` gives 1, `"True"` gives true."""
     read = value
     if isinstance(value, str) and len(value) < 30:
         try:
@@ -135,11 +135,11 @@ def converted(value: Any, expected: str) -> Iterator[Any]:
     elif expected.endswith("a list") and type(value) in (int, str):
         yield [value]
     elif expected.endswith("a string") and isinstance(value, dict) and type(value.get("content")) is str:
-        yield value["content"]  # as a tokenizer_config.json spells a special token
+        yield value["content"]  # tokenizer_config.json writes special tokens in this form
 
 
 def option_names(config: Json, keys: Keys) -> list[str]:
-    """The keys that the object at this place may have, if it is a component."""
+    """Return the valid option names of the component at `keys`, or [] if there is no component."""
     kind = str(value_at(config, (*keys, "type")))
     if keys in (("truncation",), ("padding",)):
         return (Truncation if keys == ("truncation",) else Padding).option_names()
@@ -150,7 +150,7 @@ def option_names(config: Json, keys: Keys) -> list[str]:
 
 
 def last_resort(config: Json, keys: Keys) -> Fix | None:
-    """The default for a place, or else the file without the smallest part that holds it."""
+    """Return a fix that sets the default value, or else removes the smallest part that contains `keys`."""
     for value in default_for(config, keys):
         if repr(value) != repr(value_at(config, keys)) or keys[-1] not in value_at(config, keys[:-1]):
             return Fix(f"Set it to {quote(value)}.", (put(keys, value),), drops_data=True, guesses=True)
@@ -158,7 +158,7 @@ def last_resort(config: Json, keys: Keys) -> Fix | None:
         # Removing a Unigram entry would move every later id.
         token = value_at(config, (*keys[:3], 0))
         entry = [token if isinstance(token, str) else f"<unused {keys[2]}>", -100.0]
-        return Fix(f"Write {quote(entry)} there.", (put(keys[:3], entry),), drops_data=True, guesses=True)
+        return Fix(f"Replace it with {quote(entry)}.", (put(keys[:3], entry),), drops_data=True, guesses=True)
     if keys[0] == "model" or keys[0] == "added_tokens":
         entry_keys = (
             keys[:2] if keys[0] == "added_tokens" else keys[:3] if keys[:2] in (VOCAB, MERGES) else ()

@@ -1,4 +1,4 @@
-"""What a check reports."""
+"""The results of a check: findings and their fixes."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,14 +12,16 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 @dataclass(frozen=True)
 class Fix:
+    """A patch that solves a finding, with flags for its risks."""
+
     description: str
     edits: tuple[Edit, ...] = field(default=(), repr=False)
-    #: Some text gets other ids than the file gave or stated.
+    #: Some text gets different ids from those that the file gave or stated.
     changes_ids: bool = False
     drops_data: bool = False
-    #: The author may have meant something else.
+    #: The file's author may have meant something else.
     guesses: bool = False
-    #: `repair` applies it only when its code is named. That goes for the fix of every note.
+    #: `repair` applies the fix only if its rule's code is named. The fix of every note is optional.
     optional: bool = False
 
     @property
@@ -28,7 +30,7 @@ class Fix:
         return tuple(words for words, is_set in flags.items() if is_set)
 
     def diff(self, *, limit: int | None = None) -> list[str]:
-        """The values before (`-`) and after (`+`), for the first `limit` places."""
+        """Return lines with the old (`-`) and new (`+`) values, for the first `limit` edits."""
         lines = [line for edit in self.edits[:limit] for line in edit.diff()]
         hidden = len(self.edits) - len(self.edits[:limit])
         return [*lines, f"… and {hidden:,} more"] if hidden else lines
@@ -36,20 +38,22 @@ class Fix:
 
 @dataclass(frozen=True)
 class Finding:
+    """One problem in a file."""
+
     code: str
     severity: Severity
-    #: The place in the file as it was given; empty for the file as a whole.
+    #: The JSON path in the original file. It is empty if the problem concerns the whole file.
     path: str
-    #: What is wrong, and what that does.
+    #: `message` says what is wrong, and `effect` says what happens as a result.
     message: str
     effect: str
-    #: A text that shows the effect, and the second text if it takes a pair.
+    #: A text that shows the effect, and a second text if only a pair shows it.
     text: str | None = None
     pair: str | None = None
     fix: Fix | None = None
-    #: How often it occurs. The other fields describe the first time, but the fix covers all.
+    #: How often the problem occurs. The other fields describe one occurrence; the fix covers all.
     count: int = 1
-    #: The codes of the errors that were taken as fixed in order to get this far.
+    #: The codes of the errors that had to be fixed before this problem could be found.
     assumes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
@@ -58,11 +62,12 @@ class Finding:
 
 
 class Findings(tuple[Finding, ...], Displayable):
-    """Errors first, then warnings, then notes."""
+    """The findings of a check: errors first, then warnings, then notes."""
 
     __slots__ = ()
 
     def of(self, *severities: Severity) -> "Findings":
+        """Return the findings that have one of these severities."""
         return Findings(finding for finding in self if finding.severity in severities)
 
 

@@ -1,4 +1,4 @@
-"""Applies fixes one at a time, checking again after each, so that no two can contradict each other."""
+"""Repairs a file. Fixes are applied one at a time, with a new check after each, so they cannot conflict."""
 
 import json
 from collections.abc import Iterable
@@ -22,7 +22,9 @@ _MAX_FIXES = 100
 
 @dataclass(frozen=True)
 class Repair(Displayable):
-    #: The repaired file's text. If nothing was applied, it is the text that was given.
+    """A repaired file, with what was fixed and what remains."""
+
+    #: The repaired file's text. If no fix was applied, this is the original text.
     json: str = field(repr=False)
     #: The findings whose fixes were applied, in that order.
     applied: Findings
@@ -31,19 +33,20 @@ class Repair(Displayable):
 
 
 def repair(source: Source | Tokenizer, only: Iterable[str] | None = None, *, slow: bool = True) -> Repair:
-    """A repaired copy; the source is never written to.
+    """Return a repaired copy of a tokenizer.json. The source is never changed.
 
-    It applies the fixes of errors and warnings that are not optional, or else those of the codes in `only`.
+    By default, the fixes of all errors and warnings are applied, except optional fixes. If `only` lists rule
+    codes, the fixes of exactly those rules are applied.
     """
     codes = None if only is None else known_codes(only)
     start = Checker.of(source)
     if start.context is None:
-        raise TokvizError(f"{start.problem} There is no tokenizer in it to repair.")
+        raise TokvizError(f"{start.problem} The file contains no tokenizer to repair.")
     original = start.context
     context, applied = _fix_all(original, codes)
-    # Any copy is plain JSON, and a rewritten one has no key twice, whether that was asked for or not.
+    # Every copy is plain JSON, and a rewritten copy has no duplicate keys, even if `only` omits those fixes.
     rewrites = bool(applied) or codes is None or duplicate_key.code in codes
-    implied = [f for f in start.of_the_text() if rewrites or f.code != duplicate_key.code]
+    implied = [f for f in start.raw_text_findings() if rewrites or f.code != duplicate_key.code]
     rewrites = bool(applied) or any(finding.code == duplicate_key.code for finding in implied)
     text = original.text
     if rewrites or text is None:
@@ -56,15 +59,17 @@ def repair(source: Source | Tokenizer, only: Iterable[str] | None = None, *, slo
 
 
 def known_codes(codes: Iterable[str]) -> set[str]:
+    """Return the codes as a set. Raise TokvizError if one of them is not a rule's code."""
     chosen = {codes} if isinstance(codes, str) else set(codes)
     for code in chosen - RULES.keys():
         meant = closest(code, RULES)
-        hint = f"Did you mean {quote(meant)}?" if meant else "Take one from the findings of a check."
+        hint = f"Did you mean {quote(meant)}?" if meant else "Use a code from the findings of a check."
         raise TokvizError(f"{quote(code)} is not the code of a rule. {hint}")
     return chosen
 
 
 def _fix_all(context: RuleContext, codes: set[str] | None) -> tuple[RuleContext, list[Finding]]:
+    """Apply fixes until none is left. Return the fixed file and the findings that were fixed."""
     context = RuleContext(context.config, similar=context.loaded)
     applied: list[Finding] = []
     history, tried = PathHistory(), set()
@@ -77,7 +82,7 @@ def _fix_all(context: RuleContext, codes: set[str] | None) -> tuple[RuleContext,
                 and (not fix.optional if codes is None else finding.code in codes)
             ):
                 config = apply_patch(context.config, fix.edits)
-                # Python takes 1 for true and for 1.0, so only their spelling shows some changes.
+                # In Python 1 == 1.0 == True, so some changes are visible only in the repr.
                 if config == context.config and repr(config) == repr(context.config):
                     tried.add(identity)
                     continue

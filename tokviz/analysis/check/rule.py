@@ -1,4 +1,4 @@
-"""A rule: its code, its why (the docstring), an example, and a function that yields hits with their fixes."""
+"""Defines what a rule is, and the `@rule` decorator that makes a rule from a function."""
 
 import inspect
 import json
@@ -11,10 +11,11 @@ from tokviz.analysis.check.findings import Fix, Severity
 from tokviz.formats.json.paths import Keys
 from tokviz.formats.json.schema import Json
 
-#: "file" rules read the text, "load" rules the reasons for refusing it, and the rest a working tokenizer.
+#: When a rule runs. "file" rules read the raw text, "load" rules explain why the file does not load, and
+#: "run" and "slow" rules examine a loaded tokenizer.
 Phase = Literal["file", "load", "run", "slow"]
 
-#: The sound tokenizer of which each example replaces some keys.
+#: A valid tokenizer. Each rule's example replaces some of its keys.
 EXAMPLE_BASE: Json = {
     "pre_tokenizer": {"type": "WhitespaceSplit"},
     "model": {"type": "WordLevel", "vocab": {"<unk>": 0, "a": 1, "b": 2}, "unk_token": "<unk>"},
@@ -23,15 +24,18 @@ EXAMPLE_BASE: Json = {
 
 @dataclass(frozen=True)
 class Violation:
+    """One occurrence of a problem, as a rule yields it. The checker turns violations into findings."""
+
     keys: Keys
     message: str
     effect: str
     fix: Fix | None = None
     text: str | None = None
     pair: str | None = None
-    #: Where it differs from the rule's.
+    #: Set this to override the rule's severity.
     severity: Severity | None = None
-    #: Hits of one group fold into one finding. By default: those whose paths differ in names and indexes.
+    #: Violations with the same group become one finding. By default, violations are grouped if their paths
+    #: differ only in list indexes and token names.
     group: Hashable = None
     count: int = 1
 
@@ -41,6 +45,8 @@ Check = Callable[[RuleContext], Iterable[Violation]]
 
 @dataclass(frozen=True)
 class Rule:
+    """One kind of problem: its code, its explanation, an example file, and the function that finds it."""
+
     code: str
     severity: Severity
     phase: Phase
@@ -59,7 +65,11 @@ class Rule:
 def rule(
     code: str, severity: Severity, example: Json | str, *, phase: Phase = "run"
 ) -> Callable[[Check], Rule]:
-    """The docstring's first line is the rule's title, and the rest says why it matters."""
+    """Make a rule from a function that yields violations.
+
+    The first line of the function's docstring is the rule's title, and the rest says why the problem matters.
+    Users see both. `example` is a file that has the problem, and the tests check it.
+    """
 
     def make(check: Check) -> Rule:
         title, _, why = (inspect.getdoc(check) or "").partition("\n\n")

@@ -1,4 +1,4 @@
-"""Two lists of ids as columns, with equal ids above each other."""
+"""Aligns two lists of ids by edit distance, so that equal ids are in the same column."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,21 +9,21 @@ from rapidfuzz.distance import Levenshtein
 from tokviz.analysis.diagnose.given_ids import common_prefix
 from tokviz.engine.text.arrays import Bools, Ints, ranges
 
-#: Aligning takes quadratic time, so long lists go a chunk at a time.
+#: Alignment takes quadratic time, so long lists are aligned one chunk at a time.
 _CHUNK = 2_000
 _FOLDED_FROM = 5
-#: Where a stretch starts and ends in our list, then in theirs.
+#: A span's start and end in our list, then its start and end in their list.
 Block = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """One entry for each column. A place is -1 where a list has a gap."""
+    """Two aligned lists. For each column, `ours` and `theirs` give an index into a list, or -1 for a gap."""
 
     ours: Ints
     theirs: Ints
     same: Bools
-    #: A long run of one id, such as padding, is one column that stands for this many.
+    #: How many ids each column represents. A long run of one id, such as padding, is a single column.
     counts: Ints
 
     def __len__(self) -> int:
@@ -31,11 +31,12 @@ class Alignment:
 
     @property
     def differences(self) -> Ints:
-        """The column at which each stretch of differing ones begins."""
+        """The first column of each run of differing columns."""
         return np.flatnonzero(~self.same & np.r_[True, self.same[:-1]][: len(self)])
 
 
 def align(ours: Ints, theirs: Ints) -> Alignment:
+    """Align two lists: `[5, 6, 7]` and `[5, 7]` give `ours=[0, 1, 2]` and `theirs=[0, -1, 1]`."""
     a, a_end, b, b_end = np.array(list(_blocks(ours, theirs)), np.int64).T
     widths = np.maximum(a_end - a, b_end - b)
     places = [ranges(start, widths) for start in (a, b)]
@@ -54,6 +55,7 @@ def align(ours: Ints, theirs: Ints) -> Alignment:
 
 
 def _blocks(ours: Ints, theirs: Ints) -> Iterator[Block]:
+    """Yield the matching and the differing spans of the two lists, in order."""
     i = j = common_prefix(ours, theirs)
     tail = common_prefix(ours[i:][::-1], theirs[j:][::-1])
     a, b = ours[: len(ours) - tail].tolist(), theirs[: len(theirs) - tail].tolist()
@@ -61,7 +63,7 @@ def _blocks(ours: Ints, theirs: Ints) -> Iterator[Block]:
     while i < len(a) or j < len(b):
         steps = list(Levenshtein.opcodes(a[i : i + _CHUNK], b[j : j + _CHUNK]))
         if i + _CHUNK < len(a) or j + _CHUNK < len(b):
-            # The end of a chunk is aligned blindly, so go on from a sure place in its first part.
+            # The alignment at a chunk's end is unreliable, so continue from an earlier match.
             sure = [n for n, s in enumerate(steps) if s.tag == "equal" and s.src_start < _CHUNK * 0.7]
             steps = steps[: sure[-1] + 1] if sure and steps[sure[-1]].src_end > _CHUNK // 10 else steps
         yield from ((i + s.src_start, i + s.src_end, j + s.dest_start, j + s.dest_end) for s in steps)

@@ -1,4 +1,4 @@
-"""What a cause is. Each is one function in `causes/`, which offers the replays that would show it."""
+"""Defines what a cause is, and the `@cause` decorator that makes a cause from a function."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -10,27 +10,31 @@ from tokviz.analysis.diagnose.replay import Replay
 
 
 class Level(IntEnum):
-    """Where a cause acts. The causes of a pair are applied in this order."""
+    """The point at which a cause acts. Two causes are applied in this order."""
 
     TEXT = 0
     PIPELINE = 1
-    #: After the model, so the text is not encoded again.
+    #: The cause acts after the model, so the text does not need to be tokenized again.
     AFTER_MODEL = 2
-    #: Read off the difference between a replay's ids and the given ones.
+    #: The cause's details are inferred from the difference between a replay's ids and the given ids.
     INFERRED = 3
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One way in which a cause can show. "Here" is this tokenizer, and "there" is where the ids came from."""
+    """One form of a cause: a replay to try, and the sentences to show if it gives the right ids.
+
+    `differs` says what the other program does differently. `there` says what to change in that program, and
+    `here` says what to change in this tokenizer instead.
+    """
 
     replay: Replay
     differs: str
     there: str
-    #: Both of these follow from the replay's last edits, unless they are given.
+    #: If `here` or `field` is empty, it is derived from the replay's last edits.
     here: str = ""
     field: str = ""
-    #: A far-fetched form of its cause, which yields to every plain explanation with as many causes.
+    #: An unlikely form of the cause. It ranks below every common explanation with as many causes.
     rare: bool = False
 
 
@@ -39,35 +43,41 @@ Trials = Callable[[Replay, GivenIds], Iterator[Trial]]
 
 @dataclass(frozen=True)
 class Cause:
+    """One known reason why two programs give different ids for the same text."""
+
     name: str
     level: Level
-    #: In how many of 150 public bug reports it showed. Of tied causes, the commoner comes first.
+    #: How many of 150 public bug reports had this cause. In a tie, the more common cause comes first.
     reports: int
-    #: Its replay fits other faults too.
+    #: The cause's replay can also match ids that have a different cause.
     broad: bool
-    #: How many different ordinary ids it takes to believe it together with a change to the tokens.
+    #: How many distinct ordinary ids are needed to accept this cause together with another cause that changes
+    #: the tokens.
     evidence: int
-    variants: Trials
+    trials: Trials
 
     @property
     def summary(self) -> str:
+        """What happened, in one sentence."""
         return self._paragraphs[0]
 
     @property
     def replays(self) -> str:
-        """What is tried."""
+        """What the search tries for this cause."""
         return self._paragraphs[1]
 
     @property
     def _paragraphs(self) -> list[str]:
-        return [" ".join(part.split()) for part in (inspect.getdoc(self.variants) or "").split("\n\n")]
+        return [" ".join(part.split()) for part in (inspect.getdoc(self.trials) or "").split("\n\n")]
 
 
 def cause(
     level: Level, *, reports: int = 0, broad: bool = False, evidence: int = 0
 ) -> Callable[[Trials], Cause]:
-    """Register a cause under its function's name. The docstring says what happened, then what is tried."""
+    """Make a cause from a function that yields trials. The cause is named after the function.
 
-    return lambda variants: Cause(
-        variants.__name__.replace("_", "-"), level, reports, broad, evidence, variants
-    )
+    The first paragraph of the function's docstring says what happened, and the second says what is tried.
+    Users see both.
+    """
+
+    return lambda trials: Cause(trials.__name__.replace("_", "-"), level, reports, broad, evidence, trials)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, spelled
+from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, token_bytes
 from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
 from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, FirstDifference, Hypothesis
 from tokviz.analysis.diagnose.search import CauseSearch, Path
@@ -31,18 +31,19 @@ def diagnose(
 ) -> Diagnosis:
     """Find the smallest change to the tokenizer, the text or the options that gives `ids` exactly.
 
-    `ids` is a list, an array, a tensor, or a print of one. If no cause fits, `others` are tried on the text.
+    `ids` is a list, an array, a tensor, or the printed form of one. If no cause is found, the tokenizers in
+    `others` are tried on the text.
     """
     tok, given = as_tokenizer(tok), _read_ids(ids)
     encoding, theirs = tok.encode(text, pair, add_special_tokens=add_special_tokens), ints(given)
     if np.array_equal(encoding.columns.id, theirs):
         return Diagnosis(tok, encoding, given, None, (), None, complete=True)
     start = Replay(ReplayCache(tok), frozen(text), None if pair is None else frozen(pair), add_special_tokens)
-    target = GivenIds(tok, theirs)
-    search = CauseSearch(start, target)
-    explanations = tuple(map(_explanation, search.run()))
-    start.bench.close()
-    clues = None if explanations else _clues(start, encoding, target, others)
+    given_ids = GivenIds(tok, theirs)
+    search = CauseSearch(start, given_ids)
+    explanations = tuple(map(_hypothesis, search.run()))
+    start.cache.close()
+    clues = None if explanations else _clues(start, encoding, given_ids, others)
     return Diagnosis(
         tok, encoding, given, _difference(encoding, theirs), explanations, clues, search.complete
     )
@@ -57,45 +58,46 @@ def _read_ids(ids: Any) -> list[int]:
     return list(checked_ids(ids[0] if is_batch_of_one else ids))
 
 
-def _explanation(path: Path) -> Hypothesis:
+def _hypothesis(path: Path) -> Hypothesis:
     steps = sorted(path, key=lambda step: step.cause.name)
     changes = tuple(
-        Change(s.cause.name, s.variant.differs, s.variant.field, s.variant.here, s.variant.there)
-        for s in steps
+        Change(s.cause.name, s.trial.differs, s.trial.field, s.trial.here, s.trial.there) for s in steps
     )
-    return Hypothesis(changes, any(step.cause.broad for step in path), path[-1].variant.replay)
+    return Hypothesis(changes, any(step.cause.broad for step in path), path[-1].trial.replay)
 
 
 def _difference(encoding: Encoding, theirs: Ints) -> FirstDifference:
+    """Return the first position at which the ids differ, with its span in the text."""
     columns = encoding.columns
     index = common_prefix(columns.id, theirs)
     ours, other = (int(ids[index]) if index < len(ids) else None for ids in (columns.id, theirs))
     written = np.flatnonzero(columns.source >= 0)
     if not len(written):
         return FirstDifference(index, ours, other, 0, (0, 0))
-    # A token from the template or the padding has no text, so the place is the nearest edge of one that has.
+    # A template or padding token has no text, so use the nearest edge of a token that has text.
     near = int(written[max(int(np.searchsorted(written, index, side="right")) - 1, 0)])
     start, end = int(columns.source_start[near]), int(columns.source_end[near])
     span = (start, end) if near == index else (start, start) if near > index else (end, end)
     return FirstDifference(index, ours, other, int(columns.source[near]), span)
 
 
-def _clues(start: Replay, encoding: Encoding, target: GivenIds, others: Iterable[Tokenizer]) -> Clues:
-    tokenizer, given = target.tokenizer, target.ids.tolist()
+def _clues(start: Replay, encoding: Encoding, given_ids: GivenIds, others: Iterable[Tokenizer]) -> Clues:
+    """Return what can be said about ids that no cause explains."""
+    tokenizer, given = given_ids.tokenizer, given_ids.ids.tolist()
     outside = tuple(id for id in dict.fromkeys(given) if tokenizer.id_to_token(id) is None)
     try:
         decoded = tokenizer.decode(given, skip_special_tokens=False)
         same = decoded == tokenizer.decode(encoding.ids, skip_special_tokens=False)
     except TokvizError:
-        decoded, same = spelled(tokenizer, given).decode(errors="replace"), False
+        decoded, same = token_bytes(tokenizer, given).decode(errors="replace"), False
     if tokenizer.config.get("decoder") is None:
-        same = spelled(tokenizer, given) == spelled(tokenizer, encoding.ids)
+        same = token_bytes(tokenizer, given) == token_bytes(tokenizer, encoding.ids)
     names = tuple(other.name for other in others if other is not tokenizer and _produces(other, start, given))
     return Clues(decoded, same and not outside, outside, names)
 
 
 def _produces(tokenizer: Tokenizer, start: Replay, ids: list[int]) -> bool:
-    """With or without its special tokens and padding."""
+    """Return whether a tokenizer gives these ids, with or without its special tokens and padding."""
     with suppress(TokvizError):
         columns = tokenizer.encode(start.text, start.pair).columns
         kept = (slice(None), columns.attention == 1, columns.source >= 0)

@@ -1,4 +1,4 @@
-"""Mismatches to look at, made by replaying a cause."""
+"""Example mismatches for the app. Their ids are made by replaying a cause."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.encode_input import Text
 
-#: One of these changes the ids of almost any tokenizer and text.
+#: For almost any tokenizer and text, at least one of these causes changes the ids.
 _ANYWHERE = (
     "cjk-split",
     "add-prefix-space",
@@ -43,12 +43,14 @@ EXAMPLES = {
 def faulty_ids(
     tok: Tokenizer, text: Text, pair: Text | None, special: bool, causes: Sequence[str] = ()
 ) -> list[int]:
-    """The ids of a port that has these faults, or else the first common fault that shows."""
+    """Return the ids of a program that has these causes, or else the first common cause with an effect."""
     replay = Replay(ReplayCache(tok), frozen(text), None if pair is None else frozen(pair), special)
     for name in causes or _ANYWHERE:
         own = replay.ids.tolist()
-        target = GivenIds(tok, np.append(replay.ids[:1], replay.ids))  # double-bos looks for a repeated start
-        replays = (v.replay for v in CAUSES[name].variants(replay, target) if not v.rare)
+        given_ids = GivenIds(
+            tok, np.append(replay.ids[:1], replay.ids)
+        )  # double-bos looks for a repeated start
+        replays = (v.replay for v in CAUSES[name].trials(replay, given_ids) if not v.rare)
         replay = next((other for other in replays if other.ids.tolist() != own), replay)
         if not causes and replay.ids.tolist() != own:
             break

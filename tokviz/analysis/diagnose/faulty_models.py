@@ -1,4 +1,4 @@
-"""Models as other implementations get them wrong. No tokenizer.json can describe these."""
+"""Models that imitate the mistakes of other implementations. No tokenizer.json can describe them."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import regex
 
-from tokviz.analysis.diagnose.replay import TokenizerPatch
+from tokviz.analysis.diagnose.replay import Override
 from tokviz.engine.models import BPE, Model, Subwords, Unigram, WordPiece
 from tokviz.engine.models.bpe import CharEvent
 from tokviz.engine.models.merges import MergeEvent
@@ -20,14 +20,16 @@ _GRAPHEME = regex.compile(r"\X")
 
 
 @cache
-def using(cls: type[Model]) -> TokenizerPatch:
-    def quirk(tokenizer: Tokenizer) -> Tokenizer:
+def using(cls: type[Model]) -> Override:
+    """Return a function that gives a tokenizer this model class, with the same vocabulary and options."""
+
+    def override(tokenizer: Tokenizer) -> Tokenizer:
         old = tokenizer.model
         model = cls.model_construct(**{name: getattr(old, name) for name in type(old).model_fields})
         model.share_tables(old)
         return tokenizer.with_parts(model=model)
 
-    return quirk
+    return override
 
 
 def _subwords(rows: Iterable[Row]) -> Subwords:
@@ -36,7 +38,7 @@ def _subwords(rows: Iterable[Row]) -> Subwords:
 
 
 def _longest_matches(model: Model, word: str, prefix: str = "", suffix: str = "") -> Iterator[Row | str]:
-    """The longest token at each place, or the character at which none starts."""
+    """Yield the longest token at each position, or the character if no token starts there."""
     vocabulary, start, padded = model.vocabulary, 0, word + suffix
     while start < len(word):
         lead = prefix if start else ""
@@ -54,6 +56,7 @@ def _longest_matches(model: Model, word: str, prefix: str = "", suffix: str = ""
 def _greedy(
     model: BPE | Unigram, base: type[Model], word: str, prefix: str = "", suffix: str = ""
 ) -> Subwords:
+    """Tokenize by longest match. The real model, `base`, handles the characters that have no match."""
     rows: list[Row] = []
     for is_gap, group in groupby(_longest_matches(model, word, prefix, suffix), lambda x: isinstance(x, str)):
         if is_gap:
@@ -64,16 +67,16 @@ def _greedy(
 
 
 class GreedyBPE(BPE):
-    """Takes the longest vocabulary entry at each place, and never looks at the merges."""
+    """A BPE model that takes the longest vocabulary entry at each position, and ignores the merges."""
 
     type: ClassVar[str] = "BPE"
 
     def tokenize(self, word: str) -> Subwords:
-        return _greedy(self, BPE, word, self.continuing_subword_prefix or "", self.end_of_word_suffix or "")
+        return _greedy(self, BPE, word, self.subword_prefix, self.word_suffix)
 
 
 class GreedyUnigram(Unigram):
-    """Takes the longest vocabulary entry at each place, and never looks at the scores."""
+    """A Unigram model that takes the longest vocabulary entry at each position, and ignores the scores."""
 
     type: ClassVar[str] = "Unigram"
 
@@ -85,7 +88,7 @@ class GreedyUnigram(Unigram):
 
 
 class LeftmostBPE(BPE):
-    """Keeps merging the leftmost pair that has a merge, whatever its rank."""
+    """A BPE model that always merges the leftmost pair that has a merge, whatever its rank."""
 
     type: ClassVar[str] = "BPE"
 
@@ -99,7 +102,7 @@ class LeftmostBPE(BPE):
 
 
 class SweepingBPE(BPE):
-    """Sweeps from left to right, merging each pair that has a merge, until a sweep changes nothing."""
+    """A BPE model that merges pairs in passes from left to right, until a pass changes nothing."""
 
     type: ClassVar[str] = "BPE"
 
@@ -120,7 +123,7 @@ class SweepingBPE(BPE):
 
 
 class GraphemeBPE(BPE):
-    """Starts from whole graphemes, such as a letter with its accents, and merges from there."""
+    """A BPE model that starts from whole graphemes, such as a letter with its accents."""
 
     type: ClassVar[str] = "BPE"
 
@@ -136,7 +139,7 @@ class GraphemeBPE(BPE):
 
 
 class GraphemeWordPiece(WordPiece):
-    """Takes the longest vocabulary entry that ends between graphemes, then goes on from there."""
+    """A WordPiece model whose tokens can end only between graphemes."""
 
     type: ClassVar[str] = "WordPiece"
 
@@ -155,10 +158,10 @@ class GraphemeWordPiece(WordPiece):
 
 
 class PartialWordPiece(WordPiece):
-    """Takes the longest match first; where none fits, keeps what it has and makes the rest unknown."""
+    """A WordPiece model that keeps the tokens found before a failure, and makes the rest unknown."""
 
     type: ClassVar[str] = "WordPiece"
-    goes_on: ClassVar[bool] = False
+    continues: ClassVar[bool] = False
 
     def _match(self, word: str, log: list[Lookup] | None) -> Subwords | None:
         rows: list[Row] = []
@@ -167,22 +170,22 @@ class PartialWordPiece(WordPiece):
                 rows.append(match)
                 continue
             rest = len(word.encode()) - sum(row[1] for row in rows)
-            size = len(match.encode()) if self.goes_on else rest
+            size = len(match.encode()) if self.continues else rest
             rows.append((self._unknown(self.unk_token, word), size, self.unk_token))
-            if not self.goes_on:
+            if not self.continues:
                 break
         return _subwords(rows)
 
 
 class SkippingWordPiece(PartialWordPiece):
-    """Takes the longest match first; where none fits, makes one character unknown and goes on."""
+    """A WordPiece model that makes only the failing character unknown, and then continues."""
 
     type: ClassVar[str] = "WordPiece"
-    goes_on: ClassVar[bool] = True
+    continues: ClassVar[bool] = True
 
 
 class UnfusedUnigram(Unigram):
-    """Takes the cut whose scores add up highest, with one unknown token for each unknown character."""
+    """A Unigram model that gives one unknown token for each unknown character."""
 
     type: ClassVar[str] = "Unigram"
 
@@ -191,7 +194,7 @@ class UnfusedUnigram(Unigram):
 
 
 class DroppingUnigram(Unigram):
-    """Takes the cut whose scores add up highest, and leaves unknown characters out."""
+    """A Unigram model that drops unknown characters."""
 
     type: ClassVar[str] = "Unigram"
 

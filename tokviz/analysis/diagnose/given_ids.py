@@ -1,4 +1,4 @@
-"""The given ids, and what can be read off them before any replay."""
+"""The ids that the user gave, and what can be learned from them without a replay."""
 
 import re
 from collections.abc import Iterable
@@ -13,33 +13,36 @@ MARKER = re.compile(r"<(?!0x..>)[^<>\s]*\w[^<>\s]*>|\[[^\[\]\s]*[A-Za-z][^\[\]\s
 
 
 def common_prefix(a: Ints, b: Ints) -> int:
+    """Return how many leading ids are equal: `[1, 2, 3]` and `[1, 2, 9]` give 2."""
     size = min(len(a), len(b))
     differs = a[:size] != b[:size]
     return int(differs.argmax()) if differs.any() else size
 
 
 def run_length(ids: Ints) -> int:
-    """How often the first id stands at the start."""
+    """Return how often the first id repeats at the start: `[7, 7, 3, 7]` gives 2."""
     return common_prefix(ids, np.broadcast_to(ids[:1], ids.shape))
 
 
 class GivenIds:
+    """The ids from the other program, which the search tries to reproduce."""
+
     def __init__(self, tokenizer: Tokenizer, ids: Ints) -> None:
         self.tokenizer, self.ids = tokenizer, ids
 
     def is_marker(self, id: int) -> bool:
-        """Whether a template might add this token: a special one, or one spelled like `<|de|>`."""
+        """Return whether a template might add this token: it is special, or looks like `<|de|>`."""
         token, added = self.tokenizer.id_to_token(id) or "", self.tokenizer.added.by_id.get(id)
         if id == self.tokenizer.unk_id and "unk" in token.lower():
             return False
         return bool(added and added.special) or MARKER.fullmatch(token) is not None
 
     def is_pad(self, id: int) -> bool:
-        """Whether the token is meant for padding and nothing else."""
+        """Return whether the token is used only for padding."""
         return self.is_marker(id) and "pad" in (self.tokenizer.id_to_token(id) or "").lower()
 
     def unpadded(self, replay_tokenizer: Tokenizer) -> Ints:
-        """The ids without the padding that this replay would add."""
+        """Return the ids without the padding that this tokenizer would add."""
         padding = replay_tokenizer.padding
         if padding is None:
             return self.ids
@@ -48,6 +51,7 @@ class GivenIds:
         return ids[run_length(ids) if len(ids) and ids[0] == padding.pad_id else 0 :][::step]
 
     def markers_at_start(self, ids: Ints, most: int = 16) -> list[int]:
+        """Return the leading ids for which `is_marker` is true."""
         found: list[int] = []
         for id in ids[:most].tolist():
             if not self.is_marker(id):
@@ -57,11 +61,11 @@ class GivenIds:
 
     @cached_property
     def evidence(self) -> int:
-        """How many different ordinary ids there are near the start. Few ids can fit by chance."""
+        """The number of distinct ordinary ids near the start. A few ids can match by chance."""
         return sum(not self.is_marker(id) for id in set(self.ids[:2000].tolist()))
 
 
-def spelled(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
-    """What the tokens stand for, one after the other."""
+def token_bytes(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
+    """Return the bytes that the tokens represent, joined in order."""
     read = tokenizer.spelling.read
     return b"".join(read(tokenizer.id_to_token(id) or "").data for id in ids)

@@ -1,14 +1,15 @@
-"""A replay: the tokenizer, text and options with some things changed, and the ids that they give."""
+"""Replays: encoding again with a changed tokenizer, text or options."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
 from tokviz import limits
 from tokviz.analysis.component_json import add_step
+from tokviz.engine.config.stages import STAGES, Stage
 from tokviz.engine.pipeline import cut_into_words, post_process
 from tokviz.engine.stages.model import tokenize
 from tokviz.engine.text.arrays import Ints
@@ -19,16 +20,17 @@ from tokviz.formats.json.patch import Edit, apply_patch
 from tokviz.formats.json.schema import Json
 
 Words = str | tuple[str, ...]
-#: What another implementation does that no tokenizer.json can say.
-TokenizerPatch = Callable[[Tokenizer], Tokenizer]
+#: A function that changes a tokenizer in a way that no tokenizer.json can describe.
+Override = Callable[[Tokenizer], Tokenizer]
 
-_AFTER_THE_MODEL = ("truncation", "post_processor", "padding")
-#: An encode call costs about as much as this many characters, however short its text.
+_AFTER_THE_MODEL = {stage for stage, info in STAGES.items() if info.post_processes}
+#: The fixed cost of one encode call, as a number of characters.
 _CALL_CHARS = 300
 _KEPT_CHARS = 4_000_000
 
 
 def frozen(text: Text) -> Words:
+    """Return the text in hashable form: a list of words becomes a tuple."""
     return text if isinstance(text, str) else tuple(text)
 
 
@@ -37,12 +39,14 @@ def _patched(config: Json, patch: tuple[Edit, ...]) -> Json:
     first_steps = [edit for edit in patch if edit.action == "insert" and len(edit.keys) == 1]
     config = apply_patch(config, [edit for edit in patch if edit not in first_steps])
     for edit in first_steps:
-        config = apply_patch(config, [add_step(config, str(edit.keys[0]), edit.value, first=True)])
+        config = apply_patch(config, [add_step(config, cast(Stage, edit.keys[0]), edit.value, first=True)])
     return config
 
 
 @dataclass(frozen=True)
 class Shift:
+    """A constant that is added to the ids. `spared` names the tokens that keep their ids."""
+
     amount: int
     spared: Literal["none", "special", "added", "template"]
 
@@ -56,20 +60,22 @@ class Shift:
 
 @dataclass(frozen=True)
 class Replay:
-    bench: "ReplayCache"
+    """A tokenizer and an input with some changes, and the ids that they give."""
+
+    cache: "ReplayCache"
     text: Words
     pair: Words | None
     add_special_tokens: bool
-    #: One group for each change, so that replays share the tokenizers that they have in common.
+    #: One JSON patch for each change, so that replays with the same first patches share a tokenizer.
     edits: tuple[tuple[Edit, ...], ...] = ()
-    quirks: tuple[TokenizerPatch, ...] = ()
+    overrides: tuple[Override, ...] = ()
     shift: Shift | None = None
-    #: How many ids are taken off the start and the end, after everything else.
+    #: How many ids are removed from the start and from the end, after all other changes.
     trim: tuple[int, int] = (0, 0)
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return self.bench.variant(self.edits, self.quirks)
+        return self.cache.variant(self.edits, self.overrides)
 
     @cached_property
     def given(self) -> EncodeInput:
@@ -77,13 +83,13 @@ class Replay:
 
     @cached_property
     def whole_text(self) -> str:
-        """Everything that is encoded, for asking what it contains."""
+        """All input texts joined with spaces, for testing what the input contains."""
         return " ".join(self.given.sources)
 
     @property
     def columns(self) -> TokenColumns:
-        """The finished tokens, before `shift` and `trim`. Raises TokvizError where the library would fail."""
-        return self.bench.columns(self)
+        """The final tokens, before `shift` and `trim`. Raises TokvizError if the library would fail."""
+        return self.cache.columns(self)
 
     @cached_property
     def ids(self) -> Ints:
@@ -92,13 +98,14 @@ class Replay:
         return ids[self.trim[0] : len(ids) - self.trim[1]].copy()
 
     def edit(self, *edits: Edit) -> "Replay":
+        """Return a replay with one more patch. Its paths refer to this replay's tokenizer."""
         return replace(self, edits=(*self.edits, edits))
 
-    def with_quirk(self, quirk: TokenizerPatch) -> "Replay":
-        return replace(self, quirks=(*self.quirks, quirk))
+    def with_override(self, override: Override) -> "Replay":
+        return replace(self, overrides=(*self.overrides, override))
 
-    def retext(self, rewrite: Callable[[str], str]) -> "Replay":
-        """Rewrite the text, its pair, and each pre-split word."""
+    def rewrite_text(self, rewrite: Callable[[str], str]) -> "Replay":
+        """Return a replay with `rewrite` applied to the text, the pair, and each pre-split word."""
 
         def each(words: Words) -> Words:
             return rewrite(words) if isinstance(words, str) else tuple(map(rewrite, words))
@@ -107,58 +114,59 @@ class Replay:
 
 
 class BudgetExceeded(Exception):
-    """The search has encoded as much text as it may."""
+    """The search has reached its limit on the amount of text that it encodes."""
 
 
 class ReplayCache:
-    """What the replays of one search share: tokenizers, the model's output, and a budget."""
+    """The state that the replays of one search share: tokenizers, model output, and a work budget."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self.chars_left: float = limits.MAX_DIAGNOSIS_CHARS
         self._variants: dict[object, Tokenizer] = {}
-        self._bodies: dict[object, TokenColumns] = {}
+        self._model_tokens: dict[object, TokenColumns] = {}
         self._kept = 0
         self._last: tuple[Replay, TokenColumns] | None = None
 
-    def variant(self, edits: tuple[tuple[Edit, ...], ...], quirks: tuple[TokenizerPatch, ...]) -> Tokenizer:
-        if not edits and not quirks:
+    def variant(self, edits: tuple[tuple[Edit, ...], ...], overrides: tuple[Override, ...]) -> Tokenizer:
+        """Return the tokenizer with these changes. Each variant is built only once."""
+        if not edits and not overrides:
             return self.tokenizer
-        if (edits, quirks) not in self._variants:
-            if quirks:
-                built = quirks[-1](self.variant(edits, quirks[:-1]))
+        if (edits, overrides) not in self._variants:
+            if overrides:
+                built = overrides[-1](self.variant(edits, overrides[:-1]))
             else:
                 parent = self.variant(edits[:-1], ())
                 built = parent.with_config(_patched(parent.config, edits[-1]))
-            self._variants[edits, quirks] = built
-        return self._variants[edits, quirks]
+            self._variants[edits, overrides] = built
+        return self._variants[edits, overrides]
 
-    def body(self, replay: Replay) -> TokenColumns:
-        """The model's tokens. Replays that differ only after the model do not encode again."""
+    def model_tokens(self, replay: Replay) -> TokenColumns:
+        """Return the model's tokens. Replays that differ only after the model share one result."""
         early = tuple(
             edit for group in replay.edits for edit in group if edit.keys[0] not in _AFTER_THE_MODEL
         )
-        key = (early, replay.quirks, replay.text, replay.pair)
-        if key not in self._bodies:
+        key = (early, replay.overrides, replay.text, replay.pair)
+        if key not in self._model_tokens:
             parts, sources = replay.tokenizer.parts, replay.given.sources
             cost = len(replay.whole_text) + _CALL_CHARS
             self._spend(cost)
             if self._kept + cost > _KEPT_CHARS:
-                self._bodies, self._kept = dict(list(self._bodies.items())[:1]), 0
-            self._bodies[key] = tokenize(parts.model, cut_into_words(parts, sources), sources)
+                self._model_tokens, self._kept = dict(list(self._model_tokens.items())[:1]), 0
+            self._model_tokens[key] = tokenize(parts.model, cut_into_words(parts, sources), sources)
             self._kept += cost
-        return self._bodies[key]
+        return self._model_tokens[key]
 
     def columns(self, replay: Replay) -> TokenColumns:
         if self._last is None or self._last[0] is not replay:
-            tokenizer, body = replay.tokenizer, self.body(replay)
-            self._spend(len(body) / 10)
-            self._last = replay, post_process(tokenizer.parts, body, replay.given).columns
+            tokenizer, model_tokens = replay.tokenizer, self.model_tokens(replay)
+            self._spend(len(model_tokens) / 10)
+            self._last = replay, post_process(tokenizer.parts, model_tokens, replay.given).columns
         return self._last[1]
 
     def close(self) -> None:
-        """Let go of the caches: explanations keep their replays, and so this bench."""
-        self._variants, self._bodies, self._last, self.chars_left = {}, {}, None, float("inf")
+        """Free the caches and lift the budget. Results keep their replays, which refer to this object."""
+        self._variants, self._model_tokens, self._last, self.chars_left = {}, {}, None, float("inf")
 
     def _spend(self, chars: float) -> None:
         if self.chars_left <= 0:

@@ -1,4 +1,4 @@
-"""What a diagnosis reports."""
+"""The results of a diagnosis."""
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -14,24 +14,25 @@ from tokviz.errors import quote
 
 @dataclass(frozen=True)
 class Change:
-    """One cause, as it shows in this case."""
+    """One cause, described for this particular mismatch."""
 
     cause: str
     #: What the other side does differently.
     differs: str
     #: The JSON path or the argument that is involved.
     field: str
-    #: What to change here to get the given ids, and what to change there to get this tokenizer's.
+    #: `here` says how to make this tokenizer give the given ids. `there` says how to make the other program
+    #: give this tokenizer's ids.
     here: str
     there: str
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """Changes whose replay gives the very ids that were given."""
+    """A set of changes whose replay gives exactly the given ids."""
 
     changes: tuple[Change, ...]
-    #: One of its replays fits other faults too.
+    #: One of the causes can also match ids that have a different cause.
     broad: bool
     replay: Replay = field(repr=False, compare=False)
 
@@ -41,7 +42,7 @@ class Hypothesis:
 
     @property
     def afterwards(self) -> str:
-        """What the replay does to the ids that `trace` ends with; usually nothing."""
+        """What the replay does to the ids after the last step of `trace`. It is usually empty."""
         shift, (first, last) = self.replay.shift, self.replay.trim
         steps = [f"{shift.amount:+} is added to the ids"] if shift else []
         steps += ["the first id is dropped"] * first + ["the last id is dropped"] * last
@@ -49,25 +50,25 @@ class Hypothesis:
 
     @property
     def fits_a_file(self) -> bool:
-        """Whether a tokenizer.json, a text and `encode`'s options can say all that the replay does."""
+        """Whether a tokenizer.json, a text and the options of `encode` can express the whole replay."""
         replay = self.replay
         is_mixed = replay.pair is not None and isinstance(replay.text, str) != isinstance(replay.pair, str)
-        return not (replay.quirks or self.afterwards or is_mixed)
+        return not (replay.overrides or self.afterwards or is_mixed)
 
     def trace(self) -> Trace:
-        """Every step of the replay."""
+        """Return a trace of every step of the replay."""
         replay = self.replay
         return replay.tokenizer.trace(replay.text, replay.pair, add_special_tokens=replay.add_special_tokens)
 
 
 @dataclass(frozen=True)
 class FirstDifference:
-    """Where the two lists of ids first part. An id is None where its list has ended."""
+    """The first position at which the two lists of ids differ. An id is None if its list has ended."""
 
     index: int
     ours: int | None
     theirs: int | None
-    #: Which text of a pair, or which pre-split word, and the code points in it.
+    #: The index of the text (in a pair) or of the pre-split word, and a span of code points in it.
     sequence: int
     span: tuple[int, int]
 
@@ -78,32 +79,40 @@ class Clues:
 
     #: The given ids as text, special tokens included.
     decoded: str
-    #: Both lists spell the same text.
+    #: Both lists decode to the same text.
     only_cuts_differ: bool
     #: The given ids that this tokenizer does not have, each once.
     outside_vocabulary: tuple[int, ...]
-    #: The names of the other tokenizers that give these very ids.
+    #: The names of the other tokenizers that give exactly these ids.
     produced_by: tuple[str, ...]
 
     @property
     def sentences(self) -> list[str]:
         found = [f"The given ids decode to {quote(self.decoded, width=300)}."]
         if self.only_cuts_differ:
-            found.append("Both lists spell the same text, so only the cuts differ: compare merges or scores.")
+            found.append(
+                "Both lists represent the same text, so only the splits differ: compare merges or scores."
+            )
         elif not self.outside_vocabulary:
-            found.append("They spell another text than the ids here do, so more than the cuts differs.")
+            found.append(
+                "The two lists represent different texts, so the difference is not only in the splits."
+            )
         if outside := self.outside_vocabulary:
             listed = ", ".join(map(str, outside[:8])) + (", …" if len(outside) > 8 else "")
-            found.append(f"Not in this vocabulary: {listed}. The other side has more or other tokens.")
+            found.append(
+                f"Not in this vocabulary: {listed}. The other side has more tokens, or different tokens."
+            )
         return found + [
-            f"The tokenizer {quote(name, width=200)} gives these very ids." for name in self.produced_by
+            f"The tokenizer {quote(name, width=200)} gives exactly these ids." for name in self.produced_by
         ]
 
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis(Displayable):
+    """The result of comparing a tokenizer's ids with the ids from another program."""
+
     tokenizer: Tokenizer = field(repr=False)
-    #: What this tokenizer makes of the text, and the ids that came from elsewhere.
+    #: This tokenizer's encoding of the text, and the ids from the other program.
     encoding: Encoding = field(repr=False)
     ids: list[int] = field(repr=False)
     first_difference: FirstDifference | None
@@ -126,17 +135,17 @@ class Diagnosis(Displayable):
             if self.complete:
                 return "No known cause, and no pair of causes, gives these ids."
             return (
-                "No cause was found, but the search was cut short because the text is long. "
-                "Try a short text from round the first difference."
+                "No cause was found, but the search stopped early because the text is long. "
+                "Try a short text from around the first difference."
             )
         best, count = " + ".join(self.explanations[0].causes), len(self.explanations)
-        short = "" if self.complete else " The search for ties was cut short because the text is long."
+        short = "" if self.complete else " The search for ties stopped early because the text is long."
         if count > 1:
-            return f"Likeliest cause: {best}. {count} tied replays give these very ids.{short}"
-        return f"Cause: {best}. Its replay gives these very ids.{short}"
+            return f"Likeliest cause: {best}. {count} tied replays give exactly these ids.{short}"
+        return f"Cause: {best}. Its replay gives exactly these ids.{short}"
 
     def to_dict(self) -> dict[str, Any]:
-        """As `tokviz diagnose --json` prints it."""
+        """Return the data that `tokviz diagnose --json` prints."""
         return {
             "matches": self.matches,
             "first_difference": self.first_difference and asdict(self.first_difference),

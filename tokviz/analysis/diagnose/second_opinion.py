@@ -1,4 +1,4 @@
-"""A second opinion: the same file and text in the real library, and the cause if its ids differ."""
+"""Encodes the same text with the real library, and diagnoses any difference in the ids."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from typing import Any
 
 from tokviz.analysis.diagnose.diagnosis import diagnose
 from tokviz.analysis.diagnose.result import Diagnosis
+from tokviz.engine.config.dialect import TOKENIZERS_0_23
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput, Text
@@ -30,13 +31,15 @@ _FAILURES = {
 
 @dataclass(frozen=True)
 class Opinion:
+    """The result of running the real library on a tokenizer and a text."""
+
     library: str
     version: str | None
     #: "confirmed", "differs", or how the library failed: "refused", "crashed", "timed out" and so on.
     outcome: str
-    #: The library's own words for a failure, and whatever else there is to know.
+    #: The library's error message, if it failed, and any further explanation.
     message: str
-    #: Of the library's ids, if it gave any.
+    #: The diagnosis of the library's ids, or None if there are no ids to compare.
     diagnosis: Diagnosis | None
 
     @property
@@ -51,7 +54,7 @@ class Opinion:
     def summary(self) -> str:
         if self.confirmed:
             return f"The ids are confirmed by {self.label}."
-        verb = "gives other ids" if self.outcome == "differs" else _FAILURES[Outcome(self.outcome)]
+        verb = "gives different ids" if self.outcome == "differs" else _FAILURES[Outcome(self.outcome)]
         return f"{self.label} {verb}."
 
     def to_dict(self) -> dict[str, Any]:
@@ -88,14 +91,14 @@ def second_opinion(
     try:
         found = diagnose(tok, text, ids, pair=pair, add_special_tokens=add_special_tokens, others=others)
     except TokvizError as error:
-        return Opinion(run.library, run.version, "differs", f"tokviz gives none: {error}", None)
+        return Opinion(run.library, run.version, "differs", f"tokviz gives no ids: {error}", None)
     if found.matches:
         return Opinion(run.library, run.version, "confirmed", "", found)
     return Opinion(run.library, run.version, "differs", _why(tok, run, found), found)
 
 
 def model_source(source: str) -> str | Path | None:
-    """What transformers can load in place of a source that the user named on the command line."""
+    """Return the folder or Hub id that transformers can load for a command-line source, or None."""
     if os.path.isdir(source):
         return Path(source)
     if os.path.exists(source):
@@ -110,22 +113,24 @@ def _is_old(run: LibraryRun) -> bool:
 
 
 def _hint(tok: Tokenizer, run: LibraryRun) -> str:
+    """Return advice for a run that gave no ids, or ""."""
     if tok.format == "2.0" and _is_old(run):
         return "This file is in format 2.0, which needs tokenizers 1.0 or later."
     return f"Run `pip install {run.library}` there." if run.outcome is Outcome.NOT_INSTALLED else ""
 
 
 def _why(tok: Tokenizer, run: LibraryRun, found: Diagnosis) -> str:
+    """Return a known reason why the library's ids differ from tokviz's, or ""."""
     if run.library == "transformers":
         return (
             f"transformers builds its own pipeline for {run.tokenizer_class}, which need not be the file's."
         )
     if getattr(tok.model, "dropout", None):
         return "The file sets BPE dropout, so the library's ids are random."
-    if tok.format != "1.0" or _is_old(run) or not (place := found.first_difference):
+    if tok.dialect != TOKENIZERS_0_23 or _is_old(run) or not (place := found.first_difference):
         return ""
     source = found.encoding.sources[place.sequence] if found.encoding.sources else ""
     rare = dict.fromkeys(c for c in source[max(place.span[0] - 1, 0) : place.span[1] + 1] if not c.isascii())
     named = ", ".join(f"U+{ord(char):04X}" for char in list(rare)[:4])
     tables = f" Their Unicode tables differ, and the text has {named} here." if named else ""
-    return f"The library's versions disagree: for a file in format 1.0, tokviz does as 0.23 does.{tables}"
+    return f"The library's versions disagree: for format 1.0, tokviz follows tokenizers 0.23.{tables}"

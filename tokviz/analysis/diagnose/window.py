@@ -1,4 +1,4 @@
-"""In a long text, try a cause on the region round the first difference before encoding the whole."""
+"""Tests a cause on the region around the first difference, before a long text is encoded in full."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,15 +12,16 @@ from tokviz.errors import TokvizError
 from tokviz.formats.json.patch import put
 
 _TOKENS_BEFORE = 12
-#: Each region confirms the one before, so that few wrong causes reach the whole text.
+#: A cause must help in the small region and then in the large one, so that few wrong causes are tried on the
+#: whole text.
 REGION_CHARS = (300, 6_000)
 
 
 class Window:
-    """A stretch of a replay's text, and the given ids that should stand for it."""
+    """A span of a replay's text, and the given ids that should correspond to it."""
 
-    def __init__(self, replay: Replay, target: GivenIds, chars: int) -> None:
-        columns, theirs = replay.columns, target.ids
+    def __init__(self, replay: Replay, given_ids: GivenIds, chars: int) -> None:
+        columns, theirs = replay.columns, given_ids.ids
         first = common_prefix(replay.ids, theirs) + replay.trim[0]
         written = np.flatnonzero(columns.source >= 0)
         before = int(np.searchsorted(written, first)) - _TOKENS_BEFORE
@@ -28,18 +29,18 @@ class Window:
         if len(written) and (before > 0 or columns.source_start[place] > chars / 2):
             place = int(written[max(before, 0)])
             source, start = int(columns.source[place]), int(columns.source_start[place])
-        words = tuple(_stretch(replay, source, start, chars))
+        words = tuple(_span_texts(replay, source, start, chars))
         is_split = not isinstance(replay.given.texts[source >= replay.given.first_count], str)
-        unframed = replay.edit(put(("truncation",), None), put(("padding",), None))
+        unlimited = replay.edit(put(("truncation",), None), put(("padding",), None))
         text = words if is_split else "".join(words)
-        self.replay = replace(unframed, text=text, pair=None, add_special_tokens=False, trim=(0, 0))
+        self.replay = replace(unlimited, text=text, pair=None, add_special_tokens=False, trim=(0, 0))
         self._source, self._start, self._whole = source, start, replay
         self._theirs = theirs[max(place - replay.trim[0], 0) :][: 8 * chars].tolist()
         self._reaches_end = len(replay.given.sources[source]) - start <= chars if words else True
 
-    def cut_like(self, cut: Replay) -> Replay:
-        """The region, cut where `cut` has cut the whole text."""
-        pairs = zip(self._whole.given.sources, cut.given.sources, strict=False)
+    def split_like(self, split: Replay) -> Replay:
+        """Return the window's replay, split at the position where `split` splits the whole text."""
+        pairs = zip(self._whole.given.sources, split.given.sources, strict=False)
         source, place = next((i, len(part)) for i, (whole, part) in enumerate(pairs) if whole != part)
         words, index = self.replay.given.sources, source - self._source
         if not 0 <= index < len(words):
@@ -49,7 +50,7 @@ class Window:
         return replace(self.replay, text=(*words[:index], *parts, *words[index + 1 :]))
 
     def distance(self, replay: Replay) -> int:
-        """How many edits part the region's ids from the given ones, wherever those may end."""
+        """Return the edit distance from a replay's ids to the best-matching prefix of the given ids."""
         try:
             ours = replay.ids.tolist()
         except TokvizError:
@@ -64,8 +65,8 @@ class Window:
         return min(Levenshtein.distance(ours, self._theirs[:end]) for end in near)
 
 
-def _stretch(replay: Replay, source: int, start: int, chars: int) -> Iterator[str]:
-    """The text from a place on, up to the end of its half of a pair."""
+def _span_texts(replay: Replay, source: int, start: int, chars: int) -> Iterator[str]:
+    """Yield up to `chars` characters from a position, without crossing into the second text of a pair."""
     own = replay.given.first_count
     for text in replay.given.sources[source : own if source < own else None]:
         yield (part := text[start : start + chars])

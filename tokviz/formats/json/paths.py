@@ -1,4 +1,4 @@
-"""Places in a JSON document, written as `pre_tokenizer.pretokenizers[1].invert` or `model.vocab["a b"]`."""
+"""JSON paths, written as `pre_tokenizer.pretokenizers[1].invert` or `model.vocab["a b"]`."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _KEY = re.compile(rf'(?:^|\.)({_NAME})|\[(\d{{1,18}})\]|\.(\d{{1,18}})|\[("(?:[^
 
 
 def format_path(keys: Keys) -> str:
-    """`("added_tokens", 2, "id")` gives `added_tokens[2].id`."""
+    """Return the keys as a path: `("added_tokens", 2, "id")` gives `added_tokens[2].id`."""
     parts = (
         f".{key}"
         if isinstance(key, str) and re.fullmatch(_NAME, key)
@@ -24,7 +24,7 @@ def format_path(keys: Keys) -> str:
 
 
 def parse_path(path: str) -> Keys:
-    """The reverse of `format_path`. A list index may also follow a dot."""
+    """Return the keys of a path. A list index may also follow a dot, as in `added_tokens.2.id`."""
     matches = list(_KEY.finditer(path))
     try:
         if matches and "".join(match[0] for match in matches) == path:
@@ -35,7 +35,7 @@ def parse_path(path: str) -> Keys:
 
 
 def value_at(document: Any, keys: Keys) -> Any:
-    """The value at a place, or None if the document has no such place."""
+    """Return the value at a path, or None if the document has no such path."""
     for key in keys:
         if isinstance(document, dict):
             document = document.get(key)

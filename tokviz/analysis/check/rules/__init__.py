@@ -1,4 +1,4 @@
-"""The rules, in the order in which they run: a fault that would hide others comes before them."""
+"""All rules, in running order. A rule runs before the rules whose problems its own problem would hide."""
 
 from tokviz.analysis.check.rule import Rule
 from tokviz.analysis.check.rules import (
@@ -16,7 +16,7 @@ from tokviz.analysis.check.rules import (
 )
 
 _MODULES = (file, loading, options, added, steps, coverage, vocabulary, templates, length, decoding, versions)
-#: The rules of each module, under the first sentence of its docstring.
+#: The rules of each module, keyed by the first sentence of the module's docstring.
 AREAS: dict[str, list[Rule]] = {
     str(module.__doc__).partition(".")[0]: [rule for rule in vars(module).values() if isinstance(rule, Rule)]
     for module in _MODULES

@@ -25,23 +25,24 @@ def _token(content: str, id: int, *, normalized: bool = False) -> Json:
     {"added_tokens": [_token("\u0301", 3, normalized=True)], "normalizer": {"type": "StripAccents"}},
 )
 def added_token_vanishes(context: RuleContext) -> Iterator[Violation]:
-    """The normalizer leaves nothing of an added token.
+    """The normalizer reduces an added token to an empty string.
 
-    A token marked `normalized` is searched for in its normalized form, and an empty one is found everywhere.
+    The library searches for the normalized form of a token that is marked `normalized`. An empty string
+    matches at every position.
     """
-    added, is_old = context.tok.added, context.tok.format == "1.0"
+    added, matches_everywhere = context.tok.added, context.tok.dialect.empty_string_matches
     for index, token in enumerate(context.tok.parts.added_tokens):
         if token.content and token.normalized and added.forms[added.ids[token.content]] == "":
             keys = ("added_tokens", index, "normalized")
             yield Violation(
                 keys,
-                f"The normalizer leaves nothing of {quote(token.content)}.",
-                "The library cuts every text into single bytes, and panics on any that is not ASCII."
-                if is_old
-                else "No text gives the token.",
+                f"The normalizer reduces {quote(token.content)} to an empty string.",
+                "The library splits every text into single bytes, and panics on non-ASCII text."
+                if matches_everywhere
+                else "No text produces the token.",
                 Fix("Set it to false.", (put(keys, False),), changes_ids=True, guesses=True),
-                "a é" if is_old else token.content,
-                severity=None if is_old else "warning",
+                "a é" if matches_everywhere else token.content,
+                severity=None if matches_everywhere else "warning",
             )
 
 
@@ -49,8 +50,8 @@ def added_token_vanishes(context: RuleContext) -> Iterator[Violation]:
 def duplicate_added_token(context: RuleContext) -> Iterator[Violation]:
     """An added token is listed twice, or is empty.
 
-    Such an entry takes no id, so the tokens after it get lower ids than they state. An exact repeat is a
-    note.
+    Such an entry uses no id, so the tokens after it get lower ids than the file states. An exact duplicate is
+    only a note.
     """
     tokens = context.tok.parts.added_tokens
     last = {token.content: index for index, token in enumerate(tokens)}
@@ -64,13 +65,13 @@ def duplicate_added_token(context: RuleContext) -> Iterator[Violation]:
             )
         elif (origin := first[token.content]) != index:
             id, is_same = context.tok.added.ids[token.content], tokens[origin] == token
-            # The first entry decides the id, and the last one the options.
+            # The first entry decides the id, and the last entry decides the options.
             kept = context.config["added_tokens"][last[token.content]] | {"id": tokens[origin].id}
             edits = (remove(keys), *([] if is_same else [put(("added_tokens", origin), kept)]))
             yield Violation(
                 keys,
                 f"{quote(token.content)} is already listed as added_tokens[{origin}].",
-                f"Both get id {id}, and the options of the last one count.",
+                f"Both get id {id}, and the library uses the options of the last entry.",
                 Fix("List it once.", edits, drops_data=not is_same),
                 token.content,
                 severity="note" if is_same else None,
@@ -86,9 +87,10 @@ def duplicate_added_token(context: RuleContext) -> Iterator[Violation]:
     },
 )
 def added_id_collides(context: RuleContext) -> Iterator[Violation]:
-    """An added token gets an id that another token has.
+    """An added token gets the same id as another token.
 
-    The library numbers new tokens from the vocabulary's size. Where the ids have gaps, that id is taken.
+    The library numbers new added tokens from the vocabulary's size. If the vocabulary's ids have gaps, that
+    id can already be in use.
     """
     tok, fix = context.tok, None
     for index, token in enumerate(tok.parts.added_tokens):
@@ -105,10 +107,10 @@ def added_id_collides(context: RuleContext) -> Iterator[Violation]:
 
 @rule("added-id-ignored", "warning", {"added_tokens": [_token("<s>", 7)]})
 def added_id_ignored(context: RuleContext) -> Iterator[Violation]:
-    """An added token does not get the id that it states.
+    """An added token does not get the id that the file states.
 
-    The library ignores that id. A token in the vocabulary keeps its id there; any other gets the next one in
-    list order.
+    The library ignores the `id` field. A token that is in the vocabulary gets its id from there. Any other
+    token gets the next id, in list order.
     """
     tok, fix = context.tok, None
     counts = Counter(token.content for token in tok.parts.added_tokens)
@@ -118,7 +120,7 @@ def added_id_ignored(context: RuleContext) -> Iterator[Violation]:
             is_known = token.content in tok.model.vocabulary.ids
             yield Violation(
                 ("added_tokens", index, "id"),
-                f"{quote(token.content)} states id {token.id}, but the library ignores that.",
+                f"The file gives {quote(token.content)} id {token.id}, but the library ignores that id.",
                 f"It gets id {id}, " + ("as in the vocabulary." if is_known else "the next in list order."),
                 None if fix else (fix := _with_stated_ids(tok)),
                 token.content,
@@ -126,13 +128,17 @@ def added_id_ignored(context: RuleContext) -> Iterator[Violation]:
 
 
 def _owner(tok: Tokenizer, content: str) -> str | None:
-    """The other token whose id an added one gets."""
+    """Return the vocabulary token that has the same id as this added token, if there is one."""
     vocabulary = tok.model.vocabulary
     return None if not content or content in vocabulary.ids else vocabulary.tokens.get(tok.added.ids[content])
 
 
 def _with_stated_ids(tok: Tokenizer) -> Fix:
-    """Only the vocabulary can hold a token to an id. Where a stated id is taken, the statement gives way."""
+    """Return a fix that makes the stated ids and the real ids of the added tokens agree.
+
+    Only a vocabulary entry can fix a token's id. If a stated id is already in use, the fix changes the stated
+    id.
+    """
     vocabulary, tokens = tok.model.vocabulary, [t for t in tok.parts.added_tokens if t.content]
     ids = dict(tok.added.ids)
     outside = {t.content: t.id for t in reversed(tokens) if t.content not in vocabulary.ids}
@@ -153,4 +159,4 @@ def _with_stated_ids(tok: Tokenizer) -> Fix:
     if moves:
         words = "Put the added tokens in the vocabulary, each at its stated id if that is free."
         return Fix(words, tuple(edits), changes_ids=True, guesses=True)
-    return Fix("State the id that the library gives.", tuple(edits), guesses=True)
+    return Fix("Write the id that the library assigns.", tuple(edits), guesses=True)

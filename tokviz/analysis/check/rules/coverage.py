@@ -27,7 +27,7 @@ def _bpe(*tokens: str, **options: object) -> Json:
 
 
 def _uncovered(context: RuleContext, texts: Sequence[str] = CHARACTERS) -> list[str]:
-    """The texts of which the model drops a part, makes it unknown, or fails on it."""
+    """Return the texts that the model cannot fully encode: it drops a part, gives unknown, or fails."""
     model, found = context.tok.model, dict[str, None]()
     for text, word in context.words(texts):
         try:
@@ -48,7 +48,7 @@ def _named(char: str) -> str:
 
 
 def _with_unknown_token(tok: Tokenizer, stated: str | None) -> Fix:
-    """Point the model at the unknown token that it has, or else add one."""
+    """Return a fix that selects the vocabulary's unknown token, or adds one if there is none."""
     ids = tok.model.vocabulary.ids
     token = unknown_token_among([stated] if stated in tok.added.ids else [*ids, *tok.added.ids])
     token = token or ("<unk>" if stated is None else stated)
@@ -68,8 +68,8 @@ def _with_unknown_token(tok: Tokenizer, stated: str | None) -> Fix:
 def missing_unknown_token(context: RuleContext) -> Iterator[Violation]:
     """The unknown token is not in the vocabulary.
 
-    The file loads, and fails on the first text that needs the token. Being an added token is not enough. If
-    no text needs it, this is a note.
+    The file loads, but encoding fails on the first text that needs the token. Listing the token in
+    `added_tokens` is not enough. If no text needs the token, this is only a note.
     """
     tok, stated = context.tok, getattr(context.tok.model, "unk_token", None)
     if tok.unk_id is not None or (stated is None and isinstance(tok.model, BPE)):
@@ -92,9 +92,9 @@ def missing_unknown_token(context: RuleContext) -> Iterator[Violation]:
 
 @rule("byte-token-case", "warning", _bpe("?", "a", "<0x7a>", unk_token="?", byte_fallback=True))
 def byte_token_case(context: RuleContext) -> Iterator[Violation]:
-    """A byte token is spelt in lower-case hex.
+    """A byte token is written in lower-case hexadecimal.
 
-    Byte fallback looks for `<0x6C>` only, so `<0x6c>` is never used.
+    Byte fallback looks only for upper case, such as `<0x6C>`, so `<0x6c>` is never used.
     """
     tok, miscased = context.tok, _miscased(context.tok)
     if not miscased:
@@ -109,7 +109,9 @@ def byte_token_case(context: RuleContext) -> Iterator[Violation]:
     yield Violation(
         (*VOCAB, token if isinstance(tok.model, BPE) else tok.model.vocabulary.ids[token]),
         f"{quote(token)} is in lower case, but byte fallback looks for {quote(names[token])}.",
-        f"It is never found, so {_named(char)} {outcome}." if char else "No text was found that needs it.",
+        f"The token is never found, so {_named(char)} {outcome}."
+        if char
+        else "No text was found that needs it.",
         _renamed(context, names),
         char,
         severity=None if char else "note",
@@ -118,7 +120,8 @@ def byte_token_case(context: RuleContext) -> Iterator[Violation]:
 
 
 def _miscased(tok: Tokenizer) -> dict[int, str]:
-    if not getattr(tok.model, "byte_fallback", False):
+    """Return the lower-case byte tokens that have no upper-case form in the vocabulary, by byte."""
+    if not tok.model.uses_byte_fallback:
         return {}
     vocabulary = tok.model.vocabulary
     found = ((byte_of_token(t.lower()), t) for t in vocabulary.ids if len(t) == 6 and t.startswith("<0"))
@@ -126,6 +129,7 @@ def _miscased(tok: Tokenizer) -> dict[int, str]:
 
 
 def _renamed(context: RuleContext, names: dict[str, str]) -> Fix | None:
+    """Return a fix that renames tokens, or None if a merge uses one of them."""
     model = context.tok.model
     if isinstance(model, BPE):
         merged = {
@@ -140,17 +144,17 @@ def _renamed(context: RuleContext, names: dict[str, str]) -> Fix | None:
         edits = [put((*VOCAB, model.vocabulary.ids[old], 0), new) for old, new in names.items()]
     added = enumerate(context.tok.parts.added_tokens)
     edits += [put(("added_tokens", i, "content"), names[t.content]) for i, t in added if t.content in names]
-    return Fix("Spell them in upper case, so that byte fallback finds them.", tuple(edits), changes_ids=True)
+    return Fix("Write them in upper case, so that byte fallback finds them.", tuple(edits), changes_ids=True)
 
 
 @rule("byte-tokens-missing", "warning", _bpe("?", "a", "<0x7A>", unk_token="?", byte_fallback=True))
 def byte_tokens_missing(context: RuleContext) -> Iterator[Violation]:
-    """Byte fallback or the byte-level alphabet lacks bytes that text needs.
+    """Byte fallback or the byte-level alphabet is missing some bytes.
 
-    Either promises that no text is unknown. Bytes that UTF-8 never uses may be absent.
+    Both are meant to encode any text without the unknown token. Bytes that UTF-8 never uses are not required.
     """
     tok, miscased = context.tok, _miscased(context.tok)
-    if tok.unk_id is None or not isinstance(tok.model, BPE | Unigram):
+    if tok.unk_id is None or "byte_fallback" not in tok.model.option_names():
         return
     absent = {byte: token for byte, token in _absent_bytes(tok).items() if byte not in miscased}
     lost = [char for char in _uncovered(context) if absent.keys() & set(char.encode())] if absent else []
@@ -167,14 +171,15 @@ def byte_tokens_missing(context: RuleContext) -> Iterator[Violation]:
 
 
 def _absent_bytes(tok: Tokenizer) -> dict[int, str]:
-    if not tok.byte_level and not getattr(tok.model, "byte_fallback", False):
+    """Return the byte tokens that the tokenizer needs but does not have, by byte."""
+    if not tok.byte_level and not tok.model.uses_byte_fallback:
         return {}
     tokens = {byte: ALPHABET[byte] if tok.byte_level else BYTE_TOKENS[byte] for byte in sorted(UTF8_BYTES)}
     return {byte: token for byte, token in tokens.items() if token not in tok.model.vocabulary.ids}
 
 
 def _with_bytes(tok: Tokenizer, absent: dict[int, str]) -> Fix:
-    words = "Add the absent bytes with new ids, which a trained model will not know."
+    words = "Add the missing bytes with new ids, which a trained model will not know."
     return Fix(words, with_new_tokens(tok, list(absent.values())), changes_ids=True, optional=True)
 
 
@@ -182,27 +187,30 @@ def _with_bytes(tok: Tokenizer, absent: dict[int, str]) -> Fix:
 def byte_fallback_off(context: RuleContext) -> Iterator[Violation]:
     """The vocabulary has byte tokens, but byte fallback is off.
 
-    Older converters from SentencePiece left the option out, so rare characters are lost.
+    Older converters from SentencePiece left this option out, so rare characters are lost.
     """
     model = context.tok.model
-    if not isinstance(model, BPE | Unigram) or model.byte_fallback or context.tok.byte_level:
+    if "byte_fallback" not in model.option_names() or model.uses_byte_fallback or context.tok.byte_level:
         return
     known = {byte for byte, id in enumerate(model.vocabulary.byte_ids) if id is not None}
     for char in [char for char in _uncovered(context) if known >= set(char.encode())][:1] if known else ():
         keys = ("model", "byte_fallback")
         message = (
-            f"This is off, although the vocabulary has byte tokens such as {BYTE_TOKENS[char.encode()[0]]}."
+            "Byte fallback is off, but the vocabulary has byte tokens such as "
+            f"{BYTE_TOKENS[char.encode()[0]]}."
         )
         fix = Fix("Set it to true.", (put(keys, True),), changes_ids=True, guesses=True)
-        yield Violation(keys, message, f"{_named(char)} is lost instead of being spelt in bytes.", fix, char)
+        yield Violation(
+            keys, message, f"{_named(char)} is lost instead of being encoded as bytes.", fix, char
+        )
 
 
 @rule("marker-never-written", "warning", _bpe("?", "▁", "▁a", "▁b", "a", "b", unk_token="?"))
 def marker_never_written(context: RuleContext) -> Iterator[Violation]:
-    """Many tokens start with a marker that no step writes.
+    """Many tokens start with a marker that no step adds to the text.
 
-    `Ġ` needs a ByteLevel step, `▁` a Metaspace, and `##` the model's prefix. Without it those tokens are
-    never used.
+    `Ġ` needs a ByteLevel step, `▁` needs a Metaspace step, and `##` needs the model's
+    `continuing_subword_prefix`. Without that, those tokens are never used.
     """
     tok = context.tok
     ids, written = tok.model.vocabulary.ids, "".join(word for _, word in context.words(["a b c"]))
@@ -214,13 +222,14 @@ def marker_never_written(context: RuleContext) -> Iterator[Violation]:
             token = next((t for t in marked if t[len(marker) :].isalpha()), marked[0])
             text = token.replace(marker, "a" if marker == "##" else "a ", 1)
             if ids[token] not in context.ids(text):
-                message = f"{len(marked):,} tokens start with {quote(marker)}, but no step writes that."
+                message = f"{len(marked):,} tokens start with {quote(marker)}, but no step adds that marker."
                 yield Violation(
-                    keys, message, f"Plain text never gives a token such as {quote(token)}.", fix, text
+                    keys, message, f"Plain text never produces a token such as {quote(token)}.", fix, text
                 )
 
 
 def _marker_fixes(context: RuleContext) -> dict[str, tuple[tuple[str, ...], Fix | None]]:
+    """Return, for each marker, the path of the setting that would add it and a fix if one is known."""
     fixes: dict[str, tuple[tuple[str, ...], Fix | None]] = {}
     keeps_spaces = " " in "".join(word for _, word in context.words(["a b"]))
     byte_level = {"type": "ByteLevel", "add_prefix_space": not keeps_spaces, "trim_offsets": True}
@@ -239,7 +248,8 @@ def _marker_fixes(context: RuleContext) -> dict[str, tuple[tuple[str, ...], Fix 
 def characters_dropped(context: RuleContext) -> Iterator[Violation]:
     """BPE silently drops characters that it has no token for.
 
-    With no unknown token they vanish, their neighbours merge across the hole, and later offsets shift.
+    Without an unknown token, such a character disappears. The characters on each side of it can then merge,
+    and later offsets are wrong.
     """
     tok = context.tok
     if not isinstance(tok.model, BPE) or tok.model.unk_token is not None or not (lost := _uncovered(context)):
@@ -252,7 +262,7 @@ def characters_dropped(context: RuleContext) -> Iterator[Violation]:
     yield Violation(
         ("model", "unk_token"),
         f"There is no unknown token, and the vocabulary does not cover {_named(char)}.",
-        f"It is dropped without a trace: {quote(text)} gives the ids {quote(context.ids(text))}.",
+        f"The character is silently dropped: {quote(text)} gives the ids {quote(context.ids(text))}.",
         replace(fix, optional=not has_unknown),
         text,
     )
@@ -260,9 +270,10 @@ def characters_dropped(context: RuleContext) -> Iterator[Violation]:
 
 @rule("all-text-unknown", "error", _bpe("?", unk_token="?"))
 def all_text_unknown(context: RuleContext) -> Iterator[Violation]:
-    """No ordinary text gives a real token.
+    """No ordinary text produces a known token.
 
-    The file loads but is useless: even the vocabulary's own words come out unknown, or not at all.
+    The file loads but is useless. Even words from its own vocabulary become the unknown token, or are
+    dropped.
     """
     tok = context.tok
     if not context.words(context.ordinary):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from tokviz.analysis.check.common_fixes import culprit, without_step
+from tokviz.analysis.check.common_fixes import failing_component, without_step
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
@@ -21,7 +21,8 @@ _TEXTS = ("Hello world", "hello unbelievable tokenizers", "HEAT 42", "wörld", "
 def decoder_fails(context: RuleContext) -> Iterator[Violation]:
     """The decoder fails on the ids of a short text.
 
-    A Strip with `stop` above 0 panics on a token that is nothing but the character to strip.
+    For example, a Strip decoder with `stop` above 0 panics on a token that consists only of the character to
+    strip.
     """
     tok = context.tok
     if not tok.parts.decoders:
@@ -37,7 +38,7 @@ def decoder_fails(context: RuleContext) -> Iterator[Violation]:
         try:
             tok.decode(ids_given, skip_special_tokens=False)
         except TokvizError as error:
-            step, message = culprit(tok, error)
+            step, message = failing_component(tok, error)
             keys = step.keys if step else ("decoder",)
             fix = without_step(keys)
             if step in strips:
@@ -62,21 +63,21 @@ def decoder_fails(context: RuleContext) -> Iterator[Violation]:
     },
 )
 def decoder_mismatch(context: RuleContext) -> Iterator[Violation]:
-    """The decoder does not undo the way that tokens are spelt.
+    """The decoder does not match the way that tokens are stored.
 
-    The ids are right, but decoded text shows `Ġ`, `▁`, `##` or `<0xE6>`, or has its spaces wrong. It is
-    reported only with a text that the fitting decoder gives back and this one does not.
+    The ids are right, but decoded text contains `Ġ`, `▁`, `##` or `<0xE6>`, or has wrong spaces. This is
+    reported only if a matching decoder restores a sample text and the file's decoder does not.
     """
     tok = context.tok
     if tok.model.reads_bytes or any(isinstance(step, decoders.CTC) for step in tok.parts.decoders):
         return
-    steps = _fitting_steps(context)
+    steps = _matching_steps(context)
     if not steps and not any(isinstance(step, decoders.ByteLevel2) for step in tok.parts.decoders):
         return
-    fitting = (
+    matching = (
         {"type": "Sequence", "decoders": steps} if len(steps) > 1 else next(iter(steps), {"type": "Fuse"})
     )
-    other = context.variant(decoder=fitting)
+    other = context.variant(decoder=matching)
     for text in _texts(context):
         ids = context.ids(text)
         if ids and _is_same(other.decode(ids), text) and not _is_same(decoded := tok.decode(ids), text):
@@ -87,7 +88,7 @@ def decoder_mismatch(context: RuleContext) -> Iterator[Violation]:
                 ("decoder",),
                 f"{start}, but these tokens need {needed}{' with other settings' * (present == needed)}.",
                 f"The ids are right, but {quote(text)} decodes to {quote(decoded)}.",
-                Fix(f"Decode with {needed}.", (put(("decoder",), fitting),), drops_data=bool(present)),
+                Fix(f"Decode with {needed}.", (put(("decoder",), matching),), drops_data=bool(present)),
                 text,
             )
             return
@@ -98,6 +99,7 @@ def _is_same(decoded: str, text: str) -> bool:
 
 
 def _texts(context: RuleContext) -> list[str]:
+    """Return sample texts to decode, including words of several tokens and texts of several words."""
     spelling, words = context.tok.spelling, context.own_words
     tails = (t for t in context.tok.model.vocabulary.ids if spelling.prefix and spelling.read(t).continues)
     joined = [word + context.text_of(tail) for tail in islice(tails, 3) for word in words[:3]]
@@ -106,8 +108,8 @@ def _texts(context: RuleContext) -> list[str]:
     return [*_TEXTS, *pairs, *joined, *plain]
 
 
-def _fitting_steps(context: RuleContext) -> list[Json]:
-    """The decoder that undoes what the stages up to the model do."""
+def _matching_steps(context: RuleContext) -> list[Json]:
+    """Return the decoder steps that undo what the normalizer, the pre-tokenizer and the model do."""
     tok = context.variant(decoder=None)
     spelling, steps = tok.spelling, list[Json]()
     if spelling.byte_level:

@@ -14,71 +14,76 @@ from tokviz.errors import quote
 from tokviz.formats.json.patch import with_value
 from tokviz.formats.json.paths import Keys
 
-_SOUND = json.dumps(EXAMPLE_BASE)
+_VALID = json.dumps(EXAMPLE_BASE)
 
 
 @rule("unreadable", "error", '{"model": {"type": "BPE", "vocab": {"a": 0,', phase="file")
 def unreadable(context: RuleContext) -> Iterator[Violation]:
     """The file is not JSON, or not a tokenizer.json.
 
-    It is cut off, has a syntax error, or is another kind of file, such as a tokenizer_config.json or a Git
-    LFS pointer. The message says which. No other rule can run.
+    The file is incomplete, has a syntax error, or is another kind of file, such as a tokenizer_config.json or
+    a Git LFS pointer. The message says which. No other rule can run.
     """
-    return iter(())  # there is no subject then, so the checker reports this by itself
+    return iter(())  # such a file has no RuleContext, so `Checker.quick` reports this rule itself
 
 
-@rule("not-plain-json", "error", f"tokenizer.json\n{_SOUND}", phase="file")
+@rule("not-plain-json", "error", f"tokenizer.json\n{_VALID}", phase="file")
 def not_plain_json(context: RuleContext) -> Iterator[Violation]:
-    """There is more in the file than JSON in UTF-8.
+    """The file is not plain JSON in UTF-8.
 
-    tokviz reads past a byte order mark, a title line or table bars, and reads UTF-16. The library does not.
+    tokviz skips a byte order mark, a title line or the bars of a table, and reads UTF-16. The library does
+    not.
     """
     if context.notices:
         yield Violation(
             (),
             f"The file is not plain JSON in UTF-8. {' '.join(context.notices)}",
-            "tokviz reads it all the same, but the library refuses it as it is saved.",
-            Fix("Save the JSON alone, as UTF-8."),
+            "tokviz can read it, but the library refuses it in this form.",
+            Fix("Save only the JSON, as UTF-8."),
         )
 
 
 class _Repeating(dict[str, Any]):
-    """An object in which some key stood twice. `lost` holds what the later ones replaced."""
+    """A JSON object with duplicate keys. `lost` lists the members that later members replaced."""
 
     lost: list[tuple[str, Any]]
 
 
-@rule("duplicate-key", "warning", _SOUND.replace('"b": 2', '"a": 2'), phase="file")
+@rule("duplicate-key", "warning", _VALID.replace('"b": 2', '"a": 2'), phase="file")
 def duplicate_key(context: RuleContext) -> Iterator[Violation]:
     """An object has the same key twice.
 
-    In the vocabulary and most other places the last one wins, and the id of the first is lost. Where the
+    In most places the library uses the last value, so in the vocabulary the first id is lost. Where the
     library refuses the file instead, this is an error.
     """
     fix = Fix("Keep the last one.", drops_data=True)
     for keys, lost, kept in _repeated_keys(context.text or "null"):
-        message = f"{quote(keys[-1])} stands more than once, with {quote(lost)} and then {quote(kept)}."
+        message = f"{quote(keys[-1])} occurs more than once, with {quote(lost)} and then {quote(kept)}."
         if _is_refused(context, keys, lost):
             yield Violation(keys, message, "The library refuses the file.", fix, severity="error")
         elif lost == kept:
-            yield Violation(keys, message, "Both say the same, so nothing is lost.", fix, severity="note")
+            yield Violation(keys, message, "The values are equal, so nothing is lost.", fix, severity="note")
         else:
             is_token = keys[:-1] == VOCAB and context.loaded
             text = context.text_for(str(keys[-1])) if is_token else None
-            yield Violation(keys, message, f"The last one wins, so {quote(lost)} is never used.", fix, text)
+            yield Violation(
+                keys, message, f"The library uses the last value, so {quote(lost)} is never used.", fix, text
+            )
 
 
 def _is_refused(context: RuleContext, keys: Keys, lost: Any) -> bool:
+    """Return whether the library refuses a file that has a duplicate key at `keys`."""
     if context.config.get("version") == "2.0":
         return False
-    if len(keys) == 1:  # each one is read in turn, so the lost one must be sound too
+    if len(keys) == 1:  # the library reads every value, so the replaced value must be valid too
         return any(f.keys[0] == keys[0] for f in find_load_errors(with_value(context.config, keys, lost)))
-    if keys[0] == "post_processor":  # the other types are known by their fields, so their name is not read
+    if keys[0] == "post_processor":  # other types are recognized by their fields, not by "type"
         return lost in ("Sequence", "ByteLevel") if keys[-1] == "type" else keys[-2] != "special_tokens"
     return keys[0] in ("truncation", "padding", "added_tokens") or keys == ("model", "type")
 
 
 def _repeated_keys(text: str) -> Iterator[tuple[Keys, Any, Any]]:
+    """Yield (path, replaced value, final value) for each duplicate key in a JSON text."""
     found = []
 
     def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Fields, types and names. The engine finds these faults; each rule explains and fixes one kind."""
+"""Fields, types and names. The engine finds these load errors, and each rule explains and fixes one kind."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -56,7 +56,9 @@ def load_error_rule(code: str, example: Json) -> Callable[[Callable[[Json, Field
 
     def make(explain: Callable[[Json, FieldError], Violation]) -> Rule:
         def check(context: RuleContext) -> Iterator[Violation]:
-            return (explain(context.config, error) for error in context.faults if _rule_code(error) == code)
+            return (
+                explain(context.config, error) for error in context.load_errors if _rule_code(error) == code
+            )
 
         check.__doc__ = explain.__doc__
         return rule(code, "error", example, phase="load")(check)
@@ -64,10 +66,10 @@ def load_error_rule(code: str, example: Json) -> Callable[[Callable[[Json, Field
     return make
 
 
-def _hit(fault: FieldError, fix: Fix | None, message: str = "", group: str | None = None) -> Violation:
-    hint = "" if fault.suggestion is None else f"; did you mean {quote(fault.suggestion)}?"
-    message = message or sentence(fault.problem + hint)
-    return Violation(fault.keys, message, "The library refuses the file.", fix, group=group)
+def _violation(error: FieldError, fix: Fix | None, message: str = "", group: str | None = None) -> Violation:
+    hint = "" if error.suggestion is None else f"; did you mean {quote(error.suggestion)}?"
+    message = message or sentence(error.problem + hint)
+    return Violation(error.keys, message, "The library refuses the file.", fix, group=group)
 
 
 def _set(keys: Keys, value: Any, *, guesses: bool = False) -> Fix:
@@ -79,28 +81,29 @@ def _nested(depth: int) -> Json:
 
 
 @load_error_rule("unknown-key", {"normaliser": None})
-def unknown_key(config: Json, fault: FieldError) -> Violation:
-    """The top level has a key that the format does not.
+def unknown_key(config: Json, error: FieldError) -> Violation:
+    """The file has a top-level key that the format does not define.
 
-    Some tools keep their own settings in the file. The library stops at the first such key.
+    Some tools store their own settings in the file. The library refuses the file at the first such key.
     """
-    key = str(fault.keys[0])
+    key = str(error.keys[0])
     message = f"{quote(key)} is not a key of format {format_of(config)}"
     if key in KEYS_2:
         message += ", only of format 2.0"
-    elif (meant := fault.suggestion) and abs(len(meant) - len(key)) <= 3:
-        fix = Fix(f"Rename it to {quote(meant)}.", (rename(fault.keys, meant),), guesses=True)
-        return _hit(fault, fix, f"{message}; did you mean {quote(meant)}?")
-    return _hit(fault, Fix("Remove it.", (remove(fault.keys),), drops_data=True), f"{message}.")
+    elif (meant := error.suggestion) and abs(len(meant) - len(key)) <= 3:
+        fix = Fix(f"Rename it to {quote(meant)}.", (rename(error.keys, meant),), guesses=True)
+        return _violation(error, fix, f"{message}; did you mean {quote(meant)}?")
+    return _violation(error, Fix("Remove it.", (remove(error.keys),), drops_data=True), f"{message}.")
 
 
 @load_error_rule("nested-too-deep", {"normalizer": _nested(MAX_SEQUENCE_NESTING + 1)})
-def nested_too_deep(config: Json, fault: FieldError) -> Violation:
-    """Sequences are nested too deep.
+def nested_too_deep(config: Json, error: FieldError) -> Violation:
+    """Sequences are nested too deeply.
 
-    A script that wraps the old steps in a new Sequence on every run gets there. One flat list does the same.
+    This happens when a script wraps the existing steps in a new Sequence on every run. One flat Sequence has
+    the same effect.
     """
-    slot = str(fault.keys[0])
+    slot = str(error.keys[0])
     key = FAMILIES[slot].members_key
 
     def members(node: Any) -> list[Any]:
@@ -108,44 +111,46 @@ def nested_too_deep(config: Json, fault: FieldError) -> Violation:
         return [step for each in inner for step in members(each)] if isinstance(inner, list) else [node]
 
     flat = {"type": "Sequence", key: members(config[slot])}
-    return _hit(fault, Fix("Put the steps in one Sequence.", (put((slot,), flat),)))
+    return _violation(error, Fix("Put the steps in one Sequence.", (put((slot,), flat),)))
 
 
 @load_error_rule("bad-charsmap", {"normalizer": {"type": "Precompiled", "precompiled_charsmap": None}})
-def bad_charsmap(config: Json, fault: FieldError) -> Violation:
+def bad_charsmap(config: Json, error: FieldError) -> Violation:
     """A Precompiled normalizer has no usable table.
 
-    The table is a long base64 text that editors and converters cut short or blank. The library panics, or
-    asks for gigabytes. Only the original file has the real table; NFKC is the nearest thing to the usual one.
+    The table is a long base64 string, which editors and converters sometimes shorten or empty. The library
+    then panics, or tries to allocate gigabytes. Only the original file has the real table. NFKC is the
+    closest replacement for the usual table.
     """
-    edit = put(fault.keys[:-1], {"type": "NFKC"})
-    return _hit(fault, Fix("Use NFKC in its place.", (edit,), True, drops_data=True, guesses=True))
+    edit = put(error.keys[:-1], {"type": "NFKC"})
+    return _violation(error, Fix("Use NFKC instead.", (edit,), True, drops_data=True, guesses=True))
 
 
 @load_error_rule("bad-pattern", {"pre_tokenizer": _SPLIT | {"pattern": {"Regex": r"(?P<gap>\s+)"}}})
-def bad_pattern(config: Json, fault: FieldError) -> Violation:
-    """A pattern is malformed, or is not in the library's dialect.
+def bad_pattern(config: Json, error: FieldError) -> Violation:
+    """A pattern is malformed, or uses syntax that the library does not support.
 
-    Format 1.0 uses Oniguruma, which refuses some of Python's syntax.
+    Format 1.0 uses the Oniguruma regex engine, which refuses some of Python's syntax.
     """
-    keys = (*step_at(fault.keys), "pattern")
+    keys = (*step_at(error.keys), "pattern")
     source = value_at(config, keys)
     while isinstance(source, dict) and source:
         source = source.get("pattern", next(iter(source.values())))
     if not isinstance(source, str) or not source:
-        return _hit(fault, last_resort(config, keys))
+        return _violation(error, last_resort(config, keys))
     is_regex = "regex" in repr(value_at(config, keys))[:12].lower() or re.search(r"\\.|\[.+\]", source)
-    for expression in _respelt(source) if is_regex else ():
+    for expression in _corrections(source) if is_regex else ():
         try:
             Pattern(expression, syntax="oniguruma", dialect=DIALECT_OF_FORMAT[format_of(config)])
         except TokvizError:
             continue
-        return _hit(fault, _set(keys, regex_pattern(format_of(config), expression), guesses=True))
+        return _violation(error, _set(keys, regex_pattern(format_of(config), expression), guesses=True))
     fix = Fix("Search for it as plain text.", (put(keys, {"String": source}),), bool(is_regex), guesses=True)
-    return _hit(fault, fix)
+    return _violation(error, fix)
 
 
-def _respelt(expression: str) -> Iterator[str]:
+def _corrections(expression: str) -> Iterator[str]:
+    """Yield possible corrections: the expression itself, with Oniguruma's named groups, and with `)`."""
     yield expression
     yield re.sub(r"\(\?P=(\w+)\)", r"\\k<\1>", expression.replace("(?P<", "(?<"))
     yield expression + ")"
@@ -154,91 +159,96 @@ def _respelt(expression: str) -> Iterator[str]:
 @load_error_rule(
     "merge-lacks-prefix", {"model": _BPE | {"merges": ["a b"], "continuing_subword_prefix": "##"}}
 )
-def merge_lacks_prefix(config: Json, fault: FieldError) -> Violation:
+def merge_lacks_prefix(config: Json, error: FieldError) -> Violation:
     """The second token of a merge lacks the continuation prefix.
 
-    The library cuts the prefix's length off that token without looking, and can abort the whole process.
+    The library removes as many bytes as the prefix has from that token without checking them. This can abort
+    the whole process.
     """
-    return _hit(fault, _without_merge(config, fault.keys))
+    return _violation(error, _without_merge(config, error.keys))
 
 
 @load_error_rule("merge-absent-token", {"model": _BPE | {"merges": ["a b", "a z"]}})
-def merge_absent_token(config: Json, fault: FieldError) -> Violation:
-    """A merge names a token that is not in the vocabulary.
+def merge_absent_token(config: Json, error: FieldError) -> Violation:
+    """A merge uses a token that is not in the vocabulary.
 
-    Both sides and their result need an id. The vocabulary was probably trimmed, or comes from another model.
+    Both tokens of a merge, and their result, need an id. The vocabulary was probably trimmed, or comes from
+    another model.
     """
-    return _hit(fault, _without_merge(config, fault.keys))
+    return _violation(error, _without_merge(config, error.keys))
 
 
 def _without_merge(config: Json, keys: Keys) -> Fix:
+    """Return a fix that removes a merge, or removes the continuation prefix if no token uses it."""
     model, merge = config["model"], value_at(config, keys)
     left, right = merge.split(" ") if isinstance(merge, str) else merge
     prefix = model.get("continuing_subword_prefix")
     fits_without = all(token in model["vocab"] for token in (left, right, left + right))
-    # Where the prefix is in use, the last tokens that training made show it.
+    # If the prefix is in use, some of the last tokens in the vocabulary start with it.
     latest = [right, *islice(reversed(model["vocab"]), 200)] if prefix and fits_without else []
     if latest and not any(token.startswith(prefix) for token in latest):
         edit = put(("model", "continuing_subword_prefix"), None)
-        return Fix("Set the prefix to null, as the merges fit without it.", (edit,), guesses=True)
+        return Fix("Set the prefix to null, because the merges are valid without it.", (edit,), guesses=True)
     return Fix("Remove every such merge.", (remove(keys),), changes_ids=True, drops_data=True)
 
 
 @load_error_rule("malformed-merges", {"model": _BPE | {"merges": {"a b": 0}}})
-def malformed_merges(config: Json, fault: FieldError) -> Violation:
+def malformed_merges(config: Json, error: FieldError) -> Violation:
     """The merges are not a list of pairs.
 
-    They must all be `["a", "b"]`, or all be `"a b"`, which cannot spell a token with a space in it.
+    Either all merges have the form `["a", "b"]`, or all have the form `"a b"`. The second form cannot
+    represent a token that contains a space.
     """
     merges = value_at(config, MERGES)
     if isinstance(merges, dict):
         is_ranked = all(type(rank) is int for rank in merges.values())
         listed = sorted(merges, key=merges.__getitem__) if is_ranked else [list(m) for m in merges.items()]
-        return _hit(fault, Fix("Write them as a list.", (put(MERGES, listed),), guesses=bool(merges)))
+        return _violation(error, Fix("Write them as a list.", (put(MERGES, listed),), guesses=bool(merges)))
     if not isinstance(merges, list):
-        return _hit(fault, last_resort(config, MERGES))
-    merge, as_text = value_at(config, fault.keys), isinstance(merges[0], str) and format_of(config) == "1.0"
+        return _violation(error, last_resort(config, MERGES))
+    merge, as_text = value_at(config, error.keys), isinstance(merges[0], str) and format_of(config) == "1.0"
     sides = merge.split() if isinstance(merge, str) else merge
     if isinstance(sides, list) and [type(side) for side in sides] == [str, str]:
         if not as_text or " " not in "".join(sides):
-            edit = put(fault.keys, " ".join(sides) if as_text else sides)
-            return _hit(fault, Fix("Write all merges in one form.", (edit,)), group="form")
-        edit = put((*MERGES, 0), merges[0].split(" "))  # the others then follow the first
-        return _hit(fault, Fix("Write all merges in one form.", (edit,)), group="form")
-    return _hit(fault, Fix("Remove every such merge.", (remove(fault.keys),), True, drops_data=True))
+            edit = put(error.keys, " ".join(sides) if as_text else sides)
+            return _violation(error, Fix("Write all merges in one form.", (edit,)), group="form")
+        edit = put((*MERGES, 0), merges[0].split(" "))  # the first merge sets the form
+        return _violation(error, Fix("Write all merges in one form.", (edit,)), group="form")
+    return _violation(error, Fix("Remove every such merge.", (remove(error.keys),), True, drops_data=True))
 
 
 @load_error_rule("unknown-name", {"pre_tokenizer": _SPLIT | {"behavior": "removed"}})
-def unknown_name(config: Json, fault: FieldError) -> Violation:
-    """A type, behaviour or other name is not one that the library knows.
+def unknown_name(config: Json, error: FieldError) -> Violation:
+    """A type, behaviour or other name is unknown to the library.
 
     Names are case-sensitive. The library's own message is "did not match any variant of untagged enum".
     """
-    if fault.suggestion is not None:
-        is_plain = str(value_at(config, fault.keys)).lower().replace("_", "") == fault.suggestion.lower()
-        return _hit(fault, _set(fault.keys, fault.suggestion, guesses=not is_plain))
-    if fault.keys == ("model", "type"):
-        return _hit(fault, _set(fault.keys, model_type_by_shape(config["model"]), guesses=True))
-    return _hit(fault, last_resort(config, fault.keys))
+    if error.suggestion is not None:
+        is_plain = str(value_at(config, error.keys)).lower().replace("_", "") == error.suggestion.lower()
+        return _violation(error, _set(error.keys, error.suggestion, guesses=not is_plain))
+    if error.keys == ("model", "type"):
+        return _violation(error, _set(error.keys, model_type_by_shape(config["model"]), guesses=True))
+    return _violation(error, last_resort(config, error.keys))
 
 
 @load_error_rule("missing-field", {"pre_tokenizer": {"type": "Digits"}})
-def missing_field(config: Json, fault: FieldError) -> Violation:
+def missing_field(config: Json, error: FieldError) -> Violation:
     """A required field is missing.
 
-    The library's constructors have defaults, but its file reader has few. The fix uses those defaults.
+    The library's constructors have defaults, but its file reader has few. The fix uses the constructors'
+    defaults.
     """
-    name, place = fault.keys[-1], fault.keys[:-1]
+    name, place = error.keys[-1], error.keys[:-1]
     owner, message = value_at(config, place), f"The required field {quote(name)} is missing."
     if not isinstance(owner, dict) or not isinstance(name, str):
-        return _hit(fault, last_resort(config, fault.keys), "The list is too short.")
+        return _violation(error, last_resort(config, error.keys), "The list is too short.")
     for key in owner.keys() - {"type", *KEYS_2, *option_names(config, place), *_PLAIN_FIELDS}:
         if closest(key, [name]) and name not in owner:
             fix = Fix(f"Rename {quote(key)} to {quote(name)}.", (rename((*place, key), name),), guesses=True)
-            return _hit(fault, fix, f"{message} Did you mean it by {quote(key)}?")
-    for value in default_for(config, fault.keys):
-        return _hit(fault, _set(fault.keys, value, guesses=True), message)
-    return _hit(fault, last_resort(config, fault.keys), message)
+            return _violation(error, fix, f"{message} Is {quote(key)} a misspelling of it?")
+    for value in default_for(config, error.keys):
+        return _violation(error, _set(error.keys, value, guesses=True), message)
+    return _violation(error, last_resort(config, error.keys), message)
 
 
 #: The fields of objects that are not components.
@@ -246,21 +256,22 @@ _PLAIN_FIELDS = ("id", "ids", "type_id", "tokens", "content", "control", "lstrip
 
 
 @load_error_rule("wrong-type", {"model": EXAMPLE_BASE["model"] | {"vocab": {"<unk>": 0, "a": "1"}}})
-def wrong_type(config: Json, fault: FieldError) -> Violation:
+def wrong_type(config: Json, error: FieldError) -> Violation:
     """A value has the wrong JSON type.
 
-    The library converts nothing: `"1"` and `1.0` are not ids, and `0` is not false.
+    The library does not convert types: `"1"` and `1.0` are not ids, and `0` is not false.
     """
-    value = value_at(config, fault.keys)
-    for same in _same_value(config, fault, value):
-        return _hit(fault, Fix(f"Write it as {quote(same)}.", (put(fault.keys, same),)))
-    if fault.suggestion is not None:
-        return _hit(fault, _set(fault.keys, fault.suggestion, guesses=True))
-    return _hit(fault, last_resort(config, fault.keys))
+    value = value_at(config, error.keys)
+    for same in _same_value(config, error, value):
+        return _violation(error, Fix(f"Write it as {quote(same)}.", (put(error.keys, same),)))
+    if error.suggestion is not None:
+        return _violation(error, _set(error.keys, error.suggestion, guesses=True))
+    return _violation(error, last_resort(config, error.keys))
 
 
-def _same_value(config: Json, fault: FieldError, value: Any) -> Iterator[Any]:
-    keys = fault.keys
+def _same_value(config: Json, error: FieldError, value: Any) -> Iterator[Any]:
+    """Yield the value converted to the type that its field needs, if that is possible."""
+    keys = error.keys
     if keys[0] in FAMILIES and step_at(keys) == keys:
         members_key = FAMILIES[str(keys[0])].members_key
         if isinstance(value, str) and (
@@ -281,33 +292,33 @@ def _same_value(config: Json, fault: FieldError, value: Any) -> Iterator[Any]:
         length = next(iter(value.values()), None) if isinstance(value, dict) else value
         yield from ({"Fixed": n} for n in converted(length, "a whole number") if 0 <= n < 2**64)
     else:
-        yield from converted(value, fault.problem)
+        yield from converted(value, error.problem)
 
 
 @load_error_rule(
     "out-of-range", {"truncation": {"max_length": 10**30, "strategy": "LongestFirst", "stride": 0}}
 )
-def out_of_range(config: Json, fault: FieldError) -> Violation:
+def out_of_range(config: Json, error: FieldError) -> Violation:
     """A number is out of range.
 
-    The usual one is 1e30, which transformers uses as `model_max_length` to mean "no limit".
+    The usual case is 1e30, which transformers uses as `model_max_length` to mean "no limit".
     """
-    return _hit(fault, last_resort(config, fault.keys))
+    return _violation(error, last_resort(config, error.keys))
 
 
 @load_error_rule(
     "invalid-value", {"model": {"type": "Unigram", "unk_id": 7, "vocab": [["<unk>", 0], ["a", -1]]}}
 )
-def invalid_value(config: Json, fault: FieldError) -> Violation:
+def invalid_value(config: Json, error: FieldError) -> Violation:
     """A value contradicts the rest of the file.
 
-    Examples are an `unk_id` past the end of the vocabulary, and a Metaspace that both adds a space and does
-    not.
+    Examples are an `unk_id` past the end of the vocabulary, and a Metaspace whose `add_prefix_space` and
+    `prepend_scheme` disagree.
     """
-    if fault.keys[-1] == "add_prefix_space":
-        edit = put((*fault.keys[:-1], "prepend_scheme"), "never")
-        return _hit(fault, Fix('Set prepend_scheme to "never".', (edit,), guesses=True))
-    return _hit(fault, last_resort(config, fault.keys))
+    if error.keys[-1] == "add_prefix_space":
+        edit = put((*error.keys[:-1], "prepend_scheme"), "never")
+        return _violation(error, Fix('Set prepend_scheme to "never".', (edit,), guesses=True))
+    return _violation(error, last_resort(config, error.keys))
 
 
 @rule(
@@ -317,10 +328,10 @@ def invalid_value(config: Json, fault: FieldError) -> Violation:
     phase="load",
 )
 def misread_model(context: RuleContext) -> Iterator[Violation]:
-    """A model without a type is taken for another kind.
+    """A model without a `type` is read as the wrong type.
 
-    The library tries each type in turn. A BPE or WordPiece model with one fault still passes for WordLevel,
-    and then knows whole words only. Stating the type brings the real fault to light.
+    The library tries each model type in turn. A BPE or WordPiece model with an error can still load as
+    WordLevel, which knows only whole words. Stating the type reveals the real error.
     """
     raw = context.config.get("model")
     if context.loaded is None or not isinstance(raw, dict) or "type" in raw:
@@ -330,7 +341,7 @@ def misread_model(context: RuleContext) -> Iterator[Violation]:
     if meant and context.tok.model.type == "WordLevel":
         yield Violation(
             ("model", "type"),
-            f"The model has no type, and a fault keeps it from being read as {meant}.",
+            f"The model has no type, and an error prevents it from being read as {meant}.",
             "The library reads it as WordLevel, so every word that is not one token becomes unknown.",
             Fix(f"Set it to {quote(meant)}.", (put(("model", "type"), meant),), changes_ids=True),
         )

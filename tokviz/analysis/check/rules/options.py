@@ -13,7 +13,7 @@ from tokviz.formats.json.patch import apply_patch, put, remove, rename
 from tokviz.formats.json.paths import value_at
 from tokviz.formats.json.schema import closest
 
-#: Keys that one version of the library writes and another has no use for.
+#: Keys that one version of the library writes and another version ignores.
 _LEFTOVERS = {"type", "add_prefix_space", "trim_offsets", "use_regex", "fuse_unk"}
 
 
@@ -25,7 +25,8 @@ _LEFTOVERS = {"type", "add_prefix_space", "trim_offsets", "use_regex", "fuse_unk
 def ignored_option(context: RuleContext) -> Iterator[Violation]:
     """A component has an option that the library does not know.
 
-    It is ignored, so a misspelt option keeps its default. A key that is like no option is only a note.
+    The library ignores it, so a misspelt option keeps its default value. A key that resembles no real option
+    is only a note.
     """
     for component in context.tok.parts.components:
         raw = value_at(context.config, component.keys)
@@ -47,6 +48,7 @@ def ignored_option(context: RuleContext) -> Iterator[Violation]:
 
 
 def _text_changed_by(context: RuleContext, fix: Fix) -> str | None:
+    """Return a sample text whose ids the fix changes, if there is one."""
     try:
         before, after = context.tok, context.tok.with_config(apply_patch(context.config, fix.edits))
         return next((t for t in context.probes if before.encode(t).ids != after.encode(t).ids), None)
@@ -60,10 +62,10 @@ def _text_changed_by(context: RuleContext, fix: Fix) -> str | None:
     {"post_processor": {"type": "RobertaProcessing", "cls": ["a", 1], "sep": ["b", 2]}},
 )
 def ignored_type(context: RuleContext) -> Iterator[Violation]:
-    """A component is read as another type than it says.
+    """A component is read as a different type from its `type` field.
 
-    Format 1.0 knows some components by their fields alone: a RobertaProcessing that lacks an option is taken
-    for a BertProcessing. Where the stated type is no type at all, this is a note.
+    In format 1.0, some components are recognized only by their fields. For example, a RobertaProcessing that
+    lacks an option is read as a BertProcessing. If the stated type does not exist, this is only a note.
     """
     for component in context.tok.parts.components:
         stated = value_at(context.config, (*component.keys, "type"))
@@ -71,7 +73,7 @@ def ignored_type(context: RuleContext) -> Iterator[Violation]:
             continue
         keys, message = (
             (*component.keys, "type"),
-            f"This says {quote(stated)}, but is read as {component.type}.",
+            f"The type is {quote(stated)}, but the component is read as {component.type}.",
         )
         if stated == "RobertaProcessing" and component.type == "BertProcessing":
             effect = "A pair gets one separator between its texts, not two."
@@ -79,7 +81,7 @@ def ignored_type(context: RuleContext) -> Iterator[Violation]:
         else:
             fix = Fix(f"Set it to {quote(component.type)}.", (put(keys, component.type),))
             yield Violation(
-                keys, message, "The library goes by the fields, not the name.", fix, severity="note"
+                keys, message, "The library uses the fields and ignores the name.", fix, severity="note"
             )
 
 
@@ -106,7 +108,7 @@ def _as_roberta(context: RuleContext, component: Component) -> Fix:
 def stored_dropout(context: RuleContext) -> Iterator[Violation]:
     """BPE dropout is stored in the file.
 
-    It is meant for training. Left in, it gives the same text other ids from one call to the next.
+    Dropout is meant for training. If it stays in the file, the same text gets different ids on each call.
     """
     model = context.tok.model
     if isinstance(model, BPE) and model.dropout:

@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from tokviz.analysis.check.common_fixes import culprit, without_step
+from tokviz.analysis.check.common_fixes import failing_component, without_step
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
@@ -20,7 +20,7 @@ from tokviz.formats.json.patch import put, remove
 from tokviz.formats.json.schema import Json
 
 _SHORT_RUN, _LONG_RUN = 48, 4_000
-#: Four times the text takes 4 times as long if the search is linear, and 16 times if it is quadratic.
+#: A text 4 times as long takes 4 times the time in a linear search, and 16 times in a quadratic one.
 _QUADRATIC_RATIO = 10
 _NOTICEABLE_SECONDS = 0.015
 _SEARCH_SECONDS = 3
@@ -33,18 +33,19 @@ def _split(expression: str, behavior: str = "Isolated") -> Json:
 
 @rule("slow-pattern", "note", _split(r"\s*[\r\n]+|\w+"))
 def slow_pattern(context: RuleContext) -> Iterator[Violation]:
-    """A pattern can take far too long on some texts.
+    """A pattern can be extremely slow on some texts.
 
-    It tries many ways to match a long run of one character, though an earlier step or the library's own
-    shortcuts may spare it that. If a short run is enough to stall it, this is an error.
+    The pattern tries many ways to match a long run of one character. An earlier step or the library's own
+    optimizations may prevent this. If a short run is enough to stall the pattern, this is an error.
     """
     deadline = time.thread_time() + _SEARCH_SECONDS
     for step in context.tok.parts.components:
-        if isinstance(step, PatternField) and step.expression and (hit := _stalling(step, deadline)):
-            yield hit
+        if isinstance(step, PatternField) and step.expression and (violation := _slowness(step, deadline)):
+            yield violation
 
 
-def _stalling(step: PatternField, deadline: float) -> Violation | None:
+def _slowness(step: PatternField, deadline: float) -> Violation | None:
+    """Time a pattern on runs of one character. Return a violation if it is exponential or quadratic."""
     keys, shown = (*step.keys, "pattern"), quote(step.expression)
     own = [char for char in dict.fromkeys(step.expression or "") if char not in "\\()[]{}|?*+^$"]
     runs = [(char, end) for char in dict.fromkeys([*" a1\nA.中", *own[:12]]) for end in "!a" if end != char]
@@ -52,7 +53,7 @@ def _stalling(step: PatternField, deadline: float) -> Violation | None:
     for char, end in runs:
         if time.thread_time() < deadline and _seconds(step, char * _SHORT_RUN + end) > 1:
             message = f"{shown} tries exponentially many ways to match a run of {quote(char)}."
-            effect = "The library hangs or panics on a few dozen of them."
+            effect = "The library hangs or panics on a run of a few dozen characters."
             return Violation(
                 keys, message, effect, without_step(keys), char * _SHORT_RUN + end, severity="error"
             )
@@ -62,14 +63,14 @@ def _stalling(step: PatternField, deadline: float) -> Violation | None:
             long = long if long > 0.2 else min(long, _seconds(step, text))
             if long > 1 or long > _QUADRATIC_RATIO * _seconds(step, text[-_LONG_RUN // 4 :]):
                 message = f"{shown} can scan a run of {quote(char)} again from each of its characters."
-                effect = "The ids are right, but ten times the run can take a hundred times as long."
+                effect = "The ids are right, but a run 10 times as long can take 100 times the time."
                 return Violation(keys, message, effect, text=text)
     return None
 
 
 def _seconds(step: PatternField, text: str) -> float:
     start = time.thread_time()
-    with contextlib.suppress(LimitError):  # the time until the limit tells as much
+    with contextlib.suppress(LimitError):  # the time until the limit is a usable result
         step.find([text])
     return time.thread_time() - start
 
@@ -78,13 +79,13 @@ def _seconds(step: PatternField, text: str) -> float:
 def step_fails(context: RuleContext) -> Iterator[Violation]:
     """A normalizer or pre-tokenizer fails on a short text.
 
-    It has an impossible setting, or the steps multiply the text until memory runs out.
+    The step has an impossible setting, or the steps enlarge the text until memory runs out.
     """
     for text in context.probes:
         try:
             cut_into_words(context.tok.parts, [text])
         except TokvizError as error:
-            step, message = culprit(context.tok, error)
+            step, message = failing_component(context.tok, error)
             fix = (_without_doubling(context, step) or without_step(step.keys)) if step else None
             yield Violation(
                 step.keys if step else ("added_tokens",), message, "The text gets no ids.", fix, text
@@ -93,6 +94,7 @@ def step_fails(context: RuleContext) -> Iterator[Violation]:
 
 
 def _without_doubling(context: RuleContext, failing: Component) -> Fix | None:
+    """Return a fix that removes the Replace steps that multiply the text, if `failing` is one."""
     doubling = [
         step
         for step in context.tok.parts.normalizers
@@ -101,15 +103,21 @@ def _without_doubling(context: RuleContext, failing: Component) -> Fix | None:
     if len(doubling) < 2 or failing not in doubling:
         return None
     edits = tuple(remove(step.keys) for step in doubling)
-    return Fix("Remove the steps that multiply their own match.", edits, True, drops_data=True, guesses=True)
+    return Fix(
+        "Remove the steps whose replacement contains their pattern several times.",
+        edits,
+        True,
+        drops_data=True,
+        guesses=True,
+    )
 
 
 @rule("text-deleted", "error", _split(r"\w+", "Removed"))
 def text_deleted(context: RuleContext) -> Iterator[Violation]:
     """A step deletes all ordinary text.
 
-    A Split with the behaviour `Removed` drops what its pattern matches. A pattern that describes the words
-    needs `invert: true`.
+    A Split with the behaviour `Removed` deletes what its pattern matches. If the pattern describes the words
+    to keep, the Split needs `invert: true`.
     """
     parts, texts = context.tok.parts, context.ordinary
     emptied: list[Component] = []
@@ -130,23 +138,23 @@ def text_deleted(context: RuleContext) -> Iterator[Violation]:
 
 
 def _keeps_words(context: RuleContext, pieces: Pieces) -> bool:
-    """Whether a letter or digit is left; for a vocabulary of signs, whether any sign is."""
-    is_of_signs = bool(context.own_words) and not any(map(str.isalnum, "".join(context.own_words)))
+    """Return whether a letter or digit remains. For a vocabulary of symbols, any symbol counts."""
+    has_only_symbols = bool(context.own_words) and not any(map(str.isalnum, "".join(context.own_words)))
     for text, source, base, added in zip(pieces.texts, pieces.source, pieces.base, pieces.added, strict=True):
         for char in (
             context.ordinary[source][at : at + 1] for at in pieces.char_start[base : base + len(text)]
         ):
-            if added < 0 and (char.strip() if is_of_signs else char.isalnum()):
+            if added < 0 and (char.strip() if has_only_symbols else char.isalnum()):
                 return True
     return bool((pieces.added >= 0).all()) and len(pieces) > 0
 
 
 @rule("one-word", "note", {"pre_tokenizer": None})
 def one_word(context: RuleContext) -> Iterator[Violation]:
-    """Nothing cuts the text into words, so every word id is 0.
+    """No step splits the text into words, so every word id is 0.
 
-    Llama 2 and Mistral work like this, and it only matters for labelling words. With a model that looks up
-    whole words it is a warning, as any text with a space becomes one unknown token.
+    Llama 2 and Mistral work like this, and it matters only if you label words. With a model that looks up
+    whole words this is a warning, because any text with a space becomes one unknown token.
     """
     tok, text = context.tok, "Hello world, 12 times\nover"
     words = context.words([text, *context.ordinary])
@@ -154,15 +162,15 @@ def one_word(context: RuleContext) -> Iterator[Violation]:
         return
     steps = tok.parts.pre_tokenizers
     if any(not isinstance(step, pre_tokenizers.Metaspace | pre_tokenizers.ByteLevel) for step in steps):
-        return  # it may cut at something that these texts lack
-    message = "The pre-tokenizer never cuts the text." if steps else "There is no pre-tokenizer."
+        return  # the step may split at a character that these texts lack
+    message = "The pre-tokenizer never splits the text." if steps else "There is no pre-tokenizer."
     if isinstance(tok.model, WordLevel | WordPiece) and tok.unk_id is not None:
         known = next((word for word in context.own_words if tok.unk_id not in context.ids(word)), None)
         if known and context.ids(f"{known} {known}") == [tok.unk_id]:
             edit = add_step(context.config, "pre_tokenizer", {"type": "WhitespaceSplit"})
-            fix = None if steps else Fix("Cut at whitespace.", (edit,), changes_ids=True, guesses=True)
+            fix = None if steps else Fix("Split at whitespace.", (edit,), changes_ids=True, guesses=True)
             effect = "The whole text is looked up as one word, and becomes one unknown token."
             yield Violation(("pre_tokenizer",), message, effect, fix, f"{known} {known}", severity="warning")
             return
-    effect = "Every token has word id 0; give pre-split words if you need to tell them apart."
+    effect = "Every token has word id 0. Pass pre-split words if you need to tell words apart."
     yield Violation(("pre_tokenizer",), message, effect, text="Hello world")

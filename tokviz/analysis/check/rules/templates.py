@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tokviz.analysis.check.common_fixes import culprit, without_step
+from tokviz.analysis.check.common_fixes import failing_component, without_step
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
@@ -38,7 +38,7 @@ def _template(single: str, pair: str = "$A $B", **ids: int) -> Json:
 
 
 def _templates(context: RuleContext) -> Iterator[tuple[Template, Keys, list[Slot], str | None]]:
-    """Each template with its place, its slots, and the second text that it takes."""
+    """Yield (step, path, slots, second sample text or None) for each single and pair template."""
     for step in context.tok.parts.post_processors:
         if isinstance(step, Template):
             yield step, (*step.keys, "single"), step.slots(is_pair=False), None
@@ -49,7 +49,7 @@ def _templates(context: RuleContext) -> Iterator[tuple[Template, Keys, list[Slot
 def template_undefined_token(context: RuleContext) -> Iterator[Violation]:
     """A template uses a special token that it does not define.
 
-    Each needs an entry in the template's own `special_tokens`, even if the vocabulary has it.
+    Each special token needs an entry in the template's own `special_tokens`, even if it is in the vocabulary.
     """
     for step, keys, slots, pair in _templates(context):
         for index, name in (
@@ -64,7 +64,7 @@ def template_undefined_token(context: RuleContext) -> Iterator[Violation]:
                 message = f"{message.removesuffix('.')}; did you mean {quote(meant)}?"
                 fix = Fix(f"Use {quote(meant)}.", (put(place, meant),), guesses=True)
             else:
-                words = "Take it out of the template, as it has no id."
+                words = "Remove it from the template, because it has no id."
                 fix = Fix(words, (remove((*keys, index)),), changes_ids=True, drops_data=True)
             effect = f"The library panics on every {'pair' if pair else 'text'}."
             yield Violation(place, message, effect, fix, "a", pair, group=name)
@@ -72,10 +72,10 @@ def template_undefined_token(context: RuleContext) -> Iterator[Violation]:
 
 @rule("template-without-text", "error", {"post_processor": _template("b", "b $A $B", b=2)})
 def template_without_text(context: RuleContext) -> Iterator[Violation]:
-    """A template leaves the text out, repeats it, or asks for the wrong one.
+    """A template omits the text, repeats it, or uses the wrong text.
 
-    `single` needs sequence A once, and `pair` needs A and B. A fault that only spoils pairs, or only repeats
-    the text, is a warning.
+    `single` needs sequence A once, and `pair` needs A and B once each. If the problem affects only pairs, or
+    only repeats the text, this is a warning.
     """
     for _, keys, slots, pair in _templates(context):
         found = "".join("AB"[slot.sequence] for slot in slots if slot.sequence is not None)
@@ -86,7 +86,7 @@ def template_without_text(context: RuleContext) -> Iterator[Violation]:
             message = f"The template has no sequence {' or '.join(absent)}."
             effect = "That text is dropped from every pair." if pair else "Every text gets the same ids."
         else:
-            message, effect = "The template has a sequence too many.", "The text's ids appear twice."
+            message, effect = "The template has one sequence too many.", "The text's ids appear twice."
         is_fatal = not pair and (bool(absent) or "B" in found)
         if not pair and "B" in found:
             message, effect = (
@@ -94,12 +94,21 @@ def template_without_text(context: RuleContext) -> Iterator[Violation]:
                 "The library panics on every text.",
             )
         edit = put(keys, _with_texts(context.tok.format, value_at(context.config, keys), slots, wanted))
-        fix = Fix(f"Put {' and '.join(wanted)} in it once.", (edit,), changes_ids=True, guesses=True)
+        fix = Fix(
+            f"Put {' and '.join(wanted)} in the template exactly once.",
+            (edit,),
+            changes_ids=True,
+            guesses=True,
+        )
         yield Violation(keys, message, effect, fix, "a", pair, severity=None if is_fatal else "warning")
 
 
 def _with_texts(format: Format, pieces: list[Json], slots: list[Slot], wanted: str) -> list[Json]:
-    """The wanted texts in the places of the old ones, or else after the first special token."""
+    """Return the template's pieces with each wanted text exactly once.
+
+    The wanted texts replace the existing texts. A missing A goes after the first special token, and a missing
+    B goes at the end.
+    """
     names, result = list(wanted), []
     for piece, slot in zip(pieces, slots, strict=True):
         if slot.sequence is None:
@@ -114,10 +123,10 @@ def _with_texts(format: Format, pieces: list[Json], slots: list[Slot], wanted: s
 
 @rule("template-wrong-id", "warning", {"post_processor": _template("b $A", "b $A $B", b=1)})
 def template_wrong_id(context: RuleContext) -> Iterator[Violation]:
-    """A post-processor or the padding inserts an id that is not its token's.
+    """A post-processor or the padding inserts the wrong id for a token.
 
-    These ids are never checked against the vocabulary, so they go stale when it is retrained or extended.
-    The tokens that you print still look right.
+    The library never checks these ids against the vocabulary, so they become wrong when the vocabulary is
+    retrained or extended. The printed tokens still look right.
     """
     tok = context.tok
     for keys, token, id in _inserted(tok):
@@ -136,11 +145,12 @@ def template_wrong_id(context: RuleContext) -> Iterator[Violation]:
         fix = None if real is None else Fix(f"Set it to {real}.", (put(keys, real),), changes_ids=True)
         # "[PAD]" and 0 are the library's defaults, and the attention mask hides padding anyway.
         is_harmless = keys[0] == "padding" and real is None and owner is not None
-        text, pair = _showing(tok, id)
+        text, pair = _input_that_shows(tok, id)
         yield Violation(keys, message, effect, fix, text, pair, severity="note" if is_harmless else None)
 
 
 def _inserted(tok: Tokenizer) -> Iterator[tuple[Keys, str | None, int]]:
+    """Yield (path, token or None, id) for each id that the post-processors and the padding insert."""
     for step in tok.parts.post_processors:
         if isinstance(step, BertProcessing | RobertaProcessing):
             yield from (
@@ -162,7 +172,8 @@ def _inserted(tok: Tokenizer) -> Iterator[tuple[Keys, str | None, int]]:
         yield ("padding", "pad_id"), tok.padding.pad_token, tok.padding.pad_id
 
 
-def _showing(tok: Tokenizer, id: int) -> tuple[str | None, str | None]:
+def _input_that_shows(tok: Tokenizer, id: int) -> tuple[str | None, str | None]:
+    """Return a (text, pair) input whose encoding contains this id, or (None, None)."""
     for pair in (None, "b"):
         try:
             if id in tok.encode("a", pair).ids:
@@ -180,10 +191,8 @@ def template_pair_differs(context: RuleContext) -> Iterator[Violation]:
     """
     for step, keys, _, pair in _templates(context):
         if pair and step.special_count(is_pair=False) and not step.special_count(is_pair=True):
-            message = "This template has none of the special tokens of the one for a single text."
-            yield Violation(
-                keys, message, "The two texts are joined with nothing to mark them.", None, "a", pair
-            )
+            message = "The pair template has none of the single template's special tokens."
+            yield Violation(keys, message, "The two texts are joined with no separator.", None, "a", pair)
 
 
 @rule(
@@ -194,13 +203,14 @@ def template_pair_differs(context: RuleContext) -> Iterator[Violation]:
 def post_processor_fails(context: RuleContext) -> Iterator[Violation]:
     """The post-processor fails on a short text.
 
-    A template takes one text or two. After another template it gets each of that one's pieces as a text.
+    A template accepts one or two texts. If it follows another template, it receives each piece of that
+    template as a separate text.
     """
     for text, pair in (("", None), ("", "")) if context.tok.parts.post_processors else ():
         try:
-            context.unsized.encode(text, pair)
+            context.tok.without_length_limits().encode(text, pair)
         except TokvizError as error:
-            step, message = culprit(context.tok, error)
+            step, message = failing_component(context.tok, error)
             if step and step.keys[0] == "post_processor":
                 effect = f"The library panics on every {'text' if pair is None else 'pair'}."
                 yield Violation(

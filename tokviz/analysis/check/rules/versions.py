@@ -10,6 +10,7 @@ from tokviz.analysis.check.rule import Violation, rule
 from tokviz.analysis.component_json import regex_pattern
 from tokviz.engine.config.component import Component
 from tokviz.engine.config.loader import Loader
+from tokviz.engine.config.stages import STAGES
 from tokviz.engine.models import BPE, read_model
 from tokviz.engine.stages import pre_tokenizers as pre
 from tokviz.engine.stages.length import Padding
@@ -21,20 +22,21 @@ from tokviz.formats.json.schema import Json
 
 Refusal = tuple[Keys, str]
 
-_MEMBERS = ("pre_tokenizer", "pretokenizers")
-#: The byte-level letters that Digits takes for numbers.
+_MEMBERS = ("pre_tokenizer", STAGES["pre_tokenizer"].members_key)
+#: The byte-level characters that Digits treats as numbers.
 _NUMERIC = "²³¹¼½¾"
 
 
 @rule("needs-tokenizers-1", "note", {"version": "2.0"})
 def needs_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
-    """`tokenizers` 0.x cannot read this.
+    """`tokenizers` 0.x cannot read this file.
 
-    `tokenizers` 1.0 saves format 2.0. Older versions, and transformers as long as it depends on them, answer
-    it with "expected `,` or `}`". Keep the format 1.0 file that it was made from.
+    `tokenizers` 1.0 saves files in format 2.0. Older versions refuse them with "expected `,` or `}`", and so
+    does transformers while it depends on an older version. Keep the format 1.0 file that this file was made
+    from.
     """
     if context.tok.format == "2.0":
-        effect = "tokenizers 0.x refuses the file; it takes 1.0 or later."
+        effect = "tokenizers 0.x refuses the file. It needs tokenizers 1.0 or later."
         yield Violation(("version",), "The file is in format 2.0, which tokenizers 0.x cannot read.", effect)
 
 
@@ -45,10 +47,10 @@ def needs_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
     phase="slow",
 )
 def refused_by_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
-    """`tokenizers` 1.0 will refuse this.
+    """`tokenizers` 1.0 will refuse this file.
 
-    It converts a format 1.0 file as it loads it, and some pipelines that 0.23 runs have no counterpart in
-    format 2.0. A plain `pip install tokenizers` gets that version.
+    `tokenizers` 1.0 converts a format 1.0 file while loading it, and some pipelines that `tokenizers` 0.23
+    runs have no equivalent in format 2.0. A plain `pip install tokenizers` installs the newer version.
     """
     tok = context.tok
     if tok.format == "1.0":
@@ -58,20 +60,23 @@ def refused_by_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
 
 
 def _in_format_2(step: Component, raw: Json) -> Json:
+    """Return a step's JSON as tokenizers 1.0 converts it."""
     if isinstance(step, PatternField) and step.expression is not None:
         return raw | {"pattern": regex_pattern("2.0", step.expression)}
     return {"prepend_scheme": "always"} | raw
 
 
 def _steps(tok: Tokenizer) -> Iterator[Refusal]:
-    """The steps that are carried over one by one."""
+    """Yield the problems in the steps that tokenizers 1.0 converts one at a time."""
     parts, loader = tok.parts, Loader("2.0")
     for step in (*parts.normalizers, *parts.pre_tokenizers, *parts.post_processors, *parts.decoders):
         raw = value_at(tok.config, step.keys)
         outer = (value_at(tok.config, (*step.keys[:n], "type")) for n in range(1, len(step.keys), 2))
         cls = FAMILIES[str(step.keys[0])].types("2.0").get(step.type)
-        is_framing = isinstance(step, BertProcessing) and raw.get("type") == "RobertaProcessing"
-        if not (raw.get("type") == step.type or is_framing) or any(kind != "Sequence" for kind in outer):
+        is_misread_roberta = isinstance(step, BertProcessing) and raw.get("type") == "RobertaProcessing"
+        if not (raw.get("type") == step.type or is_misread_roberta) or any(
+            kind != "Sequence" for kind in outer
+        ):
             yield step.keys, f'it needs "type": "{step.type}" here, and a type on each Sequence'
         elif cls and step.keys[0] != "post_processor":
             loader.component(cls, _in_format_2(step, raw), step.keys)
@@ -81,37 +86,42 @@ def _steps(tok: Tokenizer) -> Iterator[Refusal]:
 
 
 def _pre_tokenizers(tok: Tokenizer) -> Iterator[Refusal]:
+    """Yield the problems in the order and nesting of the pre-tokenizers."""
     flat = {step.keys: step for step in tok.parts.pre_tokenizers}
     for keys, inner in flat.items():
         if len(keys) > 3 and isinstance(inner, pre.Metaspace | pre.ByteLevel):
-            yield keys, f"a {inner.type} may not stand in a Sequence inside a Sequence"
-    # The converter does not look into an inner Sequence, so None stands for one.
+            yield keys, f"a {inner.type} may not be in a nested Sequence"
+    # The converter does not look into a nested Sequence, so None represents one here.
     count = len(value_at(tok.config, _MEMBERS) or ()) if _MEMBERS[:1] not in flat else 0
     steps = [flat.get((*_MEMBERS, index)) for index in range(count)] or [*flat.values()]
     lead = int(len(steps) > 1 and isinstance(steps[0], pre.WhitespaceSplit))
     if steps and isinstance(metaspace := steps[lead], pre.Metaspace):
         if lead and (metaspace.prepend_scheme != "always" or metaspace.split is False):
             yield metaspace.keys, 'after WhitespaceSplit, Metaspace needs the scheme "always" and split on'
-        # It becomes a piece normalizer, and leaves a Split behind if it cuts.
+        # Metaspace becomes a piece normalizer, and leaves a Split behind if it splits.
         others, steps = len(steps) - lead - 2 + (metaspace.split is not False), steps[lead + 1 :]
     else:
         others = len(steps) - 1
     for step in steps:
         if isinstance(step, pre.Metaspace):
-            yield step.keys, "a Metaspace must come first, or straight after a WhitespaceSplit that does"
+            yield (
+                step.keys,
+                "a Metaspace must come first, or directly after a WhitespaceSplit that comes first",
+            )
     yield from _byte_level(tok, steps, others)
 
 
 def _byte_level(tok: Tokenizer, steps: Sequence[pre.PreTokenizer | None], others: int) -> Iterator[Refusal]:
+    """Yield the problems of a ByteLevel pre-tokenizer. `others` counts the other pre-tokenizers."""
     for index, step in enumerate(steps):
         if isinstance(step, pre.ByteLevel):
             if not isinstance(tok.model, BPE):
                 yield step.keys, f"a ByteLevel pre-tokenizer needs a BPE model, not {tok.model.type}"
                 return
             if step.add_prefix_space and others:
-                yield (*step.keys, "add_prefix_space"), "it must be false beside other pre-tokenizers"
+                yield (*step.keys, "add_prefix_space"), "it must be false if there are other pre-tokenizers"
             for later in steps[index + 1 :]:
-                if not _cuts_text_as_it_cuts_bytes(later, tok.model):
+                if not _can_follow_byte_level(later, tok.model):
                     yield (
                         (later or step).keys,
                         f"a {later.type if later else 'Sequence'} cannot follow a ByteLevel",
@@ -119,7 +129,8 @@ def _byte_level(tok: Tokenizer, steps: Sequence[pre.PreTokenizer | None], others
             return
 
 
-def _cuts_text_as_it_cuts_bytes(step: pre.PreTokenizer | None, model: BPE) -> bool:
+def _can_follow_byte_level(step: pre.PreTokenizer | None, model: BPE) -> bool:
+    """Return whether a step has the same effect before ByteLevel as after it."""
     if isinstance(step, pre.Split):
         return re.fullmatch(r"(\[0-9\])+", step.expression or "") is not None
     if not isinstance(step, pre.Digits) or (model.continuing_subword_prefix, model.end_of_word_suffix) != (
@@ -157,11 +168,11 @@ def _post_processors(tok: Tokenizer) -> Iterator[Refusal]:
             if [
                 slot.sequence for slot in step.slots(is_pair=key == "pair") if slot.sequence is not None
             ] != order:
-                yield (*step.keys, key), "a template must hold each text once, and A before B"
+                yield (*step.keys, key), "a template must contain each text once, and A before B"
 
 
 def _is_plain(step: Component) -> bool:
-    """Whether it does no more than having no post-processor does."""
+    """Return whether a post-processor neither adds tokens nor changes the default type ids."""
     if not isinstance(step, Template):
         return True
     single, pair = ([(s.sequence, s.type_id) for s in step.slots(is_pair=p)] for p in (False, True))
@@ -169,5 +180,5 @@ def _is_plain(step: Component) -> bool:
 
 
 def _has_empty_sequence(node: Any) -> bool:
-    members = value_at(node, ("processors",))
+    members = value_at(node, (STAGES["post_processor"].members_key,))
     return isinstance(members, list) and (not members or any(map(_has_empty_sequence, members)))

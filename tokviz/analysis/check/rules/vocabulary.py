@@ -14,9 +14,9 @@ from tokviz.formats.json.patch import apply_patch, put, remove
 from tokviz.formats.json.paths import parse_path
 from tokviz.formats.json.schema import Json
 
-#: Repeats fold into one finding, so a text is sought for the first few only.
+#: Repeated problems become one finding, so an example text is searched for only this many.
 _TRIED = 20
-#: The library's writer and a model's embedding table both take memory for every id up to the highest.
+#: Saving the tokenizer, like a model's embedding table, needs memory for every id up to the highest.
 _HUGE_ID = 50_000_000
 
 
@@ -28,7 +28,8 @@ def _words(vocab: dict[str, int]) -> Json:
 def duplicate_id(context: RuleContext) -> Iterator[Violation]:
     """Two tokens have the same id.
 
-    The model cannot tell them apart. Decoding gives either, and saving the tokenizer loses one.
+    The model cannot tell them apart. Decoding can give either token, and saving the tokenizer loses one of
+    them.
     """
     tok, vocabulary = context.tok, context.tok.model.vocabulary
     if len(vocabulary.tokens) == vocabulary.size:
@@ -42,7 +43,7 @@ def duplicate_id(context: RuleContext) -> Iterator[Violation]:
         yield Violation(
             (*VOCAB, token),
             f"{quote(token)} and {quote(owners[id])} both have id {id}.",
-            "The model sees one token, and decoding gives either, by chance.",
+            "The model sees one token, and decoding gives one of the two at random.",
             Fix("Give the later token the lowest unused id.", (edit,), changes_ids=True, guesses=True),
             " ".join(filter(None, texts)) or None,
         )
@@ -56,8 +57,8 @@ def duplicate_id(context: RuleContext) -> Iterator[Violation]:
 def duplicate_piece(context: RuleContext) -> Iterator[Violation]:
     """A Unigram vocabulary lists a piece twice.
 
-    The later entry wins, with its id and score. Removing the other would move every id after it, so the fix
-    gives it a placeholder's name.
+    The library uses the id and score of the later entry. Removing the earlier entry would change every id
+    after it, so the fix renames that entry to a placeholder.
     """
     model = context.tok.model
     if not isinstance(model, Unigram) or len(model.vocabulary.ids) == model.vocabulary.size:
@@ -67,7 +68,7 @@ def duplicate_piece(context: RuleContext) -> Iterator[Violation]:
     for number, (id, piece) in enumerate(lost):
         yield Violation(
             (*VOCAB, id),
-            f"{quote(piece)} stands at id {id} and again at id {ids[piece]}.",
+            f"{quote(piece)} is listed with id {id} and again with id {ids[piece]}.",
             f"The text gets id {ids[piece]}, never {id}.",
             Fix("Rename the unused entry.", (put((*VOCAB, id, 0), f"<unused {id}>"),), drops_data=True),
             context.text_for(piece) if number < _TRIED else None,
@@ -85,8 +86,8 @@ def duplicate_piece(context: RuleContext) -> Iterator[Violation]:
 def duplicate_merge(context: RuleContext) -> Iterator[Violation]:
     """A merge is listed twice.
 
-    The library uses the later rank, and other implementations the earlier. If no text is found on which
-    that matters, this is a note.
+    The library uses the later rank, but other implementations use the earlier rank. If no text is found for
+    which that matters, this is only a note.
     """
     model = context.tok.model
     if not isinstance(model, BPE) or len(model.table.ranks) == len(model.table.lefts):
@@ -107,12 +108,12 @@ def duplicate_merge(context: RuleContext) -> Iterator[Violation]:
     yield Violation(
         (*MERGES, places[last[first]]),
         f"{quote(list(first))} is already listed as model.merges[{places[early[0]]}].",
-        f"The later rank wins: {quote(text)} gives {quote(context.bare.encode(text).tokens)}, where the "
-        f"earlier would give {quote(other.encode(text).tokens)}."
+        f"The later rank is used: {quote(text)} gives {quote(context.bare.encode(text).tokens)}. The "
+        f"earlier rank would give {quote(other.encode(text).tokens)}."
         if text
-        else "The later rank wins.",
+        else "The later rank is used.",
         Fix(
-            "Remove the earlier ones, which have no effect.",
+            "Remove the earlier entries, which have no effect.",
             tuple(remove((*MERGES, places[r])) for r in early),
         ),
         text,
@@ -122,7 +123,7 @@ def duplicate_merge(context: RuleContext) -> Iterator[Violation]:
 
 
 def _overlaps(context: RuleContext, pairs: list[tuple[str, str]], early: int, late: int) -> Iterator[str]:
-    """Texts in which a merge competes with one that is ranked between its two places."""
+    """Yield texts in which a duplicate merge competes with a merge ranked between its two entries."""
     left, right = pairs[early]
     for before, after in pairs[early + 1 : late]:
         if before == right:
@@ -133,10 +134,10 @@ def _overlaps(context: RuleContext, pairs: list[tuple[str, str]], early: int, la
 
 @rule("id-gaps", "note", _words({"a": 1, "b": 5}))
 def id_gaps(context: RuleContext) -> Iterator[Violation]:
-    """Some ids below the highest belong to no token.
+    """Some ids below the highest id belong to no token.
 
-    The vocabulary's size is then too small for an embedding table. An id in the tens of millions is a
-    warning: saving the tokenizer takes memory for every id below it.
+    An embedding table with one row for each token is then too small. An id in the tens of millions is a
+    warning, because saving the tokenizer needs memory for every id below it.
     """
     tok = context.tok
     ids = sorted({*tok.model.vocabulary.tokens, *tok.added.by_id})
@@ -164,8 +165,9 @@ def id_gaps(context: RuleContext) -> Iterator[Violation]:
 def unreachable(context: RuleContext) -> Iterator[Violation]:
     """No text can produce some tokens.
 
-    A model has never seen them, so their embeddings are untrained. A token is counted only with a proof, and
-    under the stage at fault. Reserved ids such as BERT's `[unused0]` are the usual case.
+    A model has never seen these tokens, so their embeddings are untrained. A token is reported only if it is
+    proved unreachable, and is listed under the stage that blocks it. Reserved tokens such as BERT's
+    `[unused0]` are the usual case.
     """
     groups: dict[tuple[str, str], list[Reach]] = {}
     for each in unreachable_tokens(context.tok, progress=context.progress):
@@ -175,7 +177,7 @@ def unreachable(context: RuleContext) -> Iterator[Violation]:
         cause = "UTF-8" if stage == "input" else f"the {stage.replace('pre_', 'pre-').replace('_', ' ')}"
         yield Violation(
             parse_path(path),
-            f"No text gives {quote(first.token)} (id {first.id}), because of {cause}. {first.reason}",
+            f"No text produces {quote(first.token)} (id {first.id}), because of {cause}. {first.reason}",
             "Its id never appears"
             + (f", nor do those of {others}" * bool(others))
             + (", …" if found[5:] else "."),

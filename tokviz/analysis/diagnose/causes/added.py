@@ -30,7 +30,7 @@ def _shortest_wins(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def _listing(replay: Replay, contents: list[str], *, special: bool) -> list[Edit]:
-    """Edits that make added tokens of vocabulary entries."""
+    """Return the edits that list these vocabulary entries as added tokens."""
     tokenizer = replay.tokenizer
     ids = tokenizer.model.vocabulary.ids
     entries = [added_token(tokenizer.format, text, ids[text], special=special) for text in contents]
@@ -44,15 +44,16 @@ def _is_unlisted(tokenizer: Tokenizer, content: str) -> bool:
 
 
 @cause(Level.PIPELINE, reports=6)
-def special_tokens_as_text(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side spells out the special tokens in the text.
+def special_tokens_as_text(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side treats special tokens in the text as ordinary text.
 
-    Do not match special tokens; or match those in the vocabulary that the file does not list.
+    Stop matching special tokens, or match the special tokens that are in the vocabulary but not in
+    `added_tokens`.
     """
     if found := [token.content for _, token in added_in_text(replay) if token.special]:
         yield Trial(
-            replay.with_quirk(_special_unmatched),
-            f"The other side takes special tokens such as {quote(found[0])} for ordinary text.",
+            replay.with_override(_special_unmatched),
+            f"The other side treats special tokens such as {quote(found[0])} as ordinary text.",
             "Let it match them: split_special_tokens=False, parse_special in llama.cpp, allowed_special "
             "in tiktoken.",
             "Pass split_special_tokens=True in transformers, or set encode_special_tokens in tokenizers.",
@@ -62,23 +63,24 @@ def special_tokens_as_text(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     if unlisted := [content for content in markers if _is_unlisted(replay.tokenizer, content)]:
         yield Trial(
             replay.edit(*_listing(replay, unlisted, special=True)),
-            f"The other side matches {quote(unlisted[0])} as a special token, and this file spells it out.",
+            f"The other side matches {quote(unlisted[0])} as a special token, but this file treats it as "
+            "text.",
             "Pass split_special_tokens=True.",
         )
 
 
 @cause(Level.PIPELINE, reports=2)
-def added_tokens_ignored(replay: Replay, target: GivenIds) -> Iterator[Trial]:
+def added_tokens_ignored(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """One side does not match ordinary added tokens, such as runs of spaces or timestamps.
 
-    Do not match them, keeping every id as it was; or match runs of spaces that the file does not list.
+    Stop matching them without changing any id, or match runs of spaces that the file does not list.
     """
     if found := [token.content for _, token in added_in_text(replay) if not token.special]:
         yield Trial(
-            replay.with_quirk(_ordinary_unmatched),
+            replay.with_override(_ordinary_unmatched),
             f"The other side does not match ordinary added tokens, such as {quote(found[0])}.",
             "Load every entry of added_tokens, not only the special ones, and match them first.",
-            "Take the ordinary tokens out of added_tokens, and see that the others keep their ids.",
+            "Remove the ordinary tokens from added_tokens, and check that the others keep their ids.",
             "added_tokens",
         )
     runs = [" " * size for size in range(2, 33)] if "  " in replay.whole_text else []
@@ -86,16 +88,17 @@ def added_tokens_ignored(replay: Replay, target: GivenIds) -> Iterator[Trial]:
         yield Trial(
             replay.edit(*_listing(replay, unlisted, special=False)),
             "The other side matches runs of spaces as added tokens, which this file does not list.",
-            "Take the runs of spaces out of its added tokens.",
+            "Remove the runs of spaces from its added tokens.",
             "List the vocabulary's runs of spaces in added_tokens.",
         )
 
 
 @cause(Level.PIPELINE, reports=6)
-def lstrip_rstrip(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side lets an added token swallow the whitespace beside it.
+def lstrip_rstrip(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """On one side, an added token absorbs the whitespace next to it.
 
-    The four combinations of `lstrip` and `rstrip`, on all the text's added tokens and on each alone.
+    Try the four combinations of `lstrip` and `rstrip`, on all added tokens in the text and on each token
+    alone.
     """
     found = added_in_text(replay)
     groups = [found, [entry for entry in found if entry[1].special]]
@@ -110,22 +113,22 @@ def lstrip_rstrip(replay: Replay, target: GivenIds) -> Iterator[Trial]:
             token = changes[0][1]
             yield Trial(
                 replay.edit(*(put(("added_tokens", i, flag), on) for i, _, flag, on in changes)),
-                f"On the other side {quote(token.content)} swallows whitespace on "
+                f"On the other side {quote(token.content)} absorbs whitespace on "
                 f"{sides.get((left, right), 'both sides')}.",
                 f"Give the token lstrip={token.lstrip} and rstrip={token.rstrip}.",
             )
 
 
 @cause(Level.PIPELINE)
-def shortest_added_token(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """Where one added token starts with another, the other side takes the shorter.
+def shortest_added_token(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """If one added token starts with another, the other side matches the shorter one.
 
-    Match only the added tokens that start with no other.
+    Match only the added tokens that do not start with another added token.
     """
     if len(added_in_text(replay)) > 1:
         yield Trial(
-            replay.with_quirk(_shortest_wins),
-            "Where several added tokens fit, the other side takes the shortest.",
+            replay.with_override(_shortest_wins),
+            "Where several added tokens match, the other side takes the shortest.",
             "Try the added tokens longest first.",
             "Nothing: the library always takes the longest.",
             "added_tokens",

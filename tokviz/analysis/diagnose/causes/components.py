@@ -1,4 +1,4 @@
-"""Find a tokenizer's components, and spell new ones, in either file format."""
+"""Helpers that find a tokenizer's components and make edits to them."""
 
 from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.config.component import Component
@@ -15,19 +15,20 @@ def pre_tokenizers(replay: Replay, *types: str) -> list[Component]:
 
 
 def removing(components: list[Component]) -> list[Edit]:
-    """The last goes first, so that the places of the others hold."""
+    """Return the edits that remove these components, last component first."""
     return [clear(component.keys) for component in reversed(components)]
 
 
 def option(component: Component, name: str, value: object) -> Edit:
+    """Return an edit that sets one option of a component."""
     return put((*component.keys, name), value)
 
 
 def added_in_text(replay: Replay) -> list[tuple[int, AddedToken]]:
-    """The added tokens that the text may hold, each with its place in the file's list."""
+    """Return the added tokens that may occur in the text, each with its index in `added_tokens`."""
     text = replay.whole_text.lower()
     tokens = enumerate(replay.tokenizer.parts.added_tokens)
     if len(text) > 10_000:
-        found = set(replay.bench.body(replay).id.tolist())
+        found = set(replay.cache.model_tokens(replay).id.tolist())
         return [(i, token) for i, token in tokens if replay.tokenizer.added.ids.get(token.content) in found]
     return [(index, token) for index, token in tokens if token.content and token.content.lower() in text]

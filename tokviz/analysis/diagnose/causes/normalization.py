@@ -25,10 +25,10 @@ def _in_form(form: str, text: str) -> str:
 
 
 @cause(Level.PIPELINE, reports=7)
-def lowercase(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side lower-cases.
+def lowercase(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side converts the text to lower case.
 
-    Flip it, holding accent stripping as it was.
+    Toggle lower-casing, without changing whether accents are removed.
     """
     berts, steps = _berts(replay), normalizers(replay, "Lowercase")
     is_on = bool(steps) or any(bert.lowercase for bert in berts)
@@ -40,7 +40,7 @@ def lowercase(replay: Replay, target: GivenIds) -> Iterator[Trial]:
         return
     differs, there = "The other side lower-cases the text.", "Keep capitals (do_lower_case=False)."
     yield Trial(replay.edit(*edits or [insert(("normalizer",), {"type": "Lowercase"})]), differs, there)
-    yield Trial(replay.retext(str.lower), differs, there, "Lower-case the text first.", rare=True)
+    yield Trial(replay.rewrite_text(str.lower), differs, there, "Lower-case the text first.", rare=True)
 
 
 def _without_accents(text: str) -> str:
@@ -48,10 +48,10 @@ def _without_accents(text: str) -> str:
 
 
 @cause(Level.PIPELINE, reports=6)
-def strip_accents(replay: Replay, target: GivenIds) -> Iterator[Trial]:
+def strip_accents(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """One side removes accents.
 
-    Flip `strip_accents`, or add or remove a StripAccents step.
+    Toggle `strip_accents`, or add or remove a StripAccents step.
     """
     if replay.whole_text.isascii():
         return
@@ -72,14 +72,16 @@ def strip_accents(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     for form in ("NFD", "NFKD"):
         step = {"type": "Sequence", "normalizers": [{"type": form}, {"type": "StripAccents"}]}
         yield Trial(replay.edit(insert(("normalizer",), step)), differs, there, rare=form != "NFD")
-    yield Trial(replay.retext(_without_accents), differs, there, "Remove the text's accents.", rare=True)
+    yield Trial(
+        replay.rewrite_text(_without_accents), differs, there, "Remove the text's accents.", rare=True
+    )
 
 
 @cause(Level.PIPELINE, reports=5)
-def cjk_split(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side makes each Chinese character a word of its own.
+def cjk_split(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side makes each Chinese character a separate word.
 
-    Flip `handle_chinese_chars`.
+    Toggle `handle_chinese_chars`.
     """
     if max(replay.whole_text, default="") < "\u3400":
         return
@@ -89,22 +91,22 @@ def cjk_split(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     edits = [option(bert, "handle_chinese_chars", not is_on) for bert in berts]
     yield Trial(
         replay.edit(*edits or [insert(("normalizer",), {"type": "BertNormalizer", **flags})]),
-        f"The other side {'does not put' if is_on else 'puts'} spaces round each Chinese character.",
+        f"The other side {'does not put' if is_on else 'puts'} spaces around each Chinese character.",
         f"Set tokenize_chinese_chars={is_on}.",
         rare=not berts,
     )
 
 
 @cause(Level.TEXT, reports=3)
-def charsmap_combining_marks(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """`Precompiled` differs from SentencePiece on decomposed text; the file's side is the wrong one.
+def charsmap_combining_marks(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """`Precompiled` differs from SentencePiece on decomposed text, and SentencePiece is right.
 
-    Compose the text first.
+    Compose the text (NFC or NFKC) before encoding it.
     """
     for step in normalizers(replay, "Precompiled")[:1]:
         for form in ("NFC", "NFKC"):
             yield Trial(
-                replay.retext(partial(_in_form, form)),
+                replay.rewrite_text(partial(_in_form, form)),
                 "SentencePiece composes the text's decomposed characters; Precompiled mishandles them.",
                 "Nothing: the other side agrees with SentencePiece, on which the model was trained.",
                 f'Compose the text first: unicodedata.normalize("{form}", text).',
@@ -114,10 +116,11 @@ def charsmap_combining_marks(replay: Replay, target: GivenIds) -> Iterator[Trial
 
 
 @cause(Level.TEXT, reports=3)
-def unicode_normal_form(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side has composed text and the other decomposed, or skips the step that evens them out.
+def unicode_normal_form(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side has composed text and the other has decomposed text, or one side skips normalization.
 
-    Put the text in each of the four forms; remove the file's step, or give it another form.
+    Convert the text to each of the four Unicode normal forms. Remove the file's normalization step, or change
+    its form.
     """
     if replay.whole_text.isascii():
         return
@@ -130,19 +133,19 @@ def unicode_normal_form(replay: Replay, target: GivenIds) -> Iterator[Trial]:
         )
     for form in _FORMS:
         differs = f"The other side has the text in Unicode form {form}."
-        there = f"Do not convert the text to {form}: look at where it is read or normalized."
+        there = f"Do not convert the text to {form}: check where it is read or normalized."
         here = f'Convert the text: unicodedata.normalize("{form}", text).'
-        yield Trial(replay.retext(partial(_in_form, form)), differs, there, here)
+        yield Trial(replay.rewrite_text(partial(_in_form, form)), differs, there, here)
         if steps and steps[0].type != form:
             edits = [put(step.keys, {"type": form}) for step in steps]
             yield Trial(replay.edit(*edits), differs, f"Normalize to {steps[0].type}.", rare=True)
 
 
 @cause(Level.PIPELINE, reports=1)
-def charsmap_skipped(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """`Precompiled`, SentencePiece's table of replacements, was not applied.
+def charsmap_skipped(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """The other side does not apply `Precompiled`, SentencePiece's table of replacements.
 
-    Remove it, alone or with the clean-up that follows it.
+    Remove that step, alone or together with the Replace and Strip steps.
     """
     if steps := normalizers(replay, "Precompiled"):
         differs = "The other side skips SentencePiece's table of replacements (Precompiled)."

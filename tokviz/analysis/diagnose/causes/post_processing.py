@@ -1,4 +1,4 @@
-"""Causes in what surrounds the model's tokens: special tokens, truncation and padding."""
+"""Causes that act after the model: special tokens, truncation and padding."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -23,6 +23,7 @@ class SpecialTokenLayout:
 
     @classmethod
     def of(cls, replay: Replay) -> "SpecialTokenLayout":
+        """Return the layout that a replay's tokens have."""
         columns = replay.columns
         source, ids = (row[columns.attention == 1] for row in (columns.source, columns.id))
         written = np.flatnonzero(source >= 0)
@@ -31,13 +32,14 @@ class SpecialTokenLayout:
         return cls(tuple(ids[:first].tolist()), tuple(between.tolist()), tuple(ids[stop:].tolist()))
 
     def on(self, replay: Replay, *more: Edit) -> Replay:
+        """Return the replay with a post-processor that gives this layout, and with any further edits."""
         names = {id: _name(replay, id) for id in (*self.before, *self.between, *self.after)}
         processor = template_processor(replay.tokenizer.format, self._items(False), self._items(True), names)
         template = put(("post_processor",), processor)
         return replace(replay, add_special_tokens=True).edit(*more, template)
 
     def shown(self, replay: Replay) -> str:
-        """`[CLS] $A [SEP]`"""
+        """Return the layout as a template, such as `[CLS] $A [SEP]`."""
         items = self._items(replay.pair is not None)
         return " ".join(f"${item}" if isinstance(item, str) else _name(replay, item) for item in items)
 
@@ -50,24 +52,24 @@ def _name(replay: Replay, id: int) -> str:
     return replay.tokenizer.id_to_token(id) or str(id)
 
 
-def with_layout(replay: Replay, frame: SpecialTokenLayout, differs: str, there: str) -> Trial:
-    return Trial(frame.on(replay), differs, there, f"Use the template {frame.shown(replay)}.")
+def with_layout(replay: Replay, layout: SpecialTokenLayout, differs: str, there: str) -> Trial:
+    return Trial(layout.on(replay), differs, there, f"Use the template {layout.shown(replay)}.")
 
 
 def _own_ids(replay: Replay) -> list[int]:
-    """The first two ids and the last, padding aside."""
+    """Return the replay's first two ids and its last id, ignoring padding."""
     columns = replay.columns
     ids = columns.id[columns.attention == 1]
     return [*ids[:2].tolist(), *ids[2:][-1:].tolist()]
 
 
 def _dropping(replay: Replay, differs: str, there: str, *, first: bool) -> Iterator[Trial]:
-    """Take the first or last token away, whether the template or the text supplies it."""
-    frame = SpecialTokenLayout.of(replay)
-    if first and frame.before:
-        yield with_layout(replay, replace(frame, before=frame.before[1:]), differs, there)
-    elif not first and frame.after:
-        yield with_layout(replay, replace(frame, after=frame.after[:-1]), differs, there)
+    """Yield trials that remove the first or last token, whether it comes from the template or the text."""
+    layout = SpecialTokenLayout.of(replay)
+    if first and layout.before:
+        yield with_layout(replay, replace(layout, before=layout.before[1:]), differs, there)
+    elif not first and layout.after:
+        yield with_layout(replay, replace(layout, after=layout.after[:-1]), differs, there)
     else:
         token, here = _name(replay, _own_ids(replay)[0 if first else -1]), "Leave that token out of the text."
         if isinstance(text := replay.text, str):
@@ -79,12 +81,12 @@ def _dropping(replay: Replay, differs: str, there: str, *, first: bool) -> Itera
 
 
 @cause(Level.AFTER_MODEL, reports=4)
-def padding(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side pads, often because the file says so.
+def padding(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side pads the ids, often because the file has a padding setting.
 
-    No padding, or padding to the given length at either end.
+    Turn padding off, or pad to the length of the given ids at either end.
     """
-    own, length = replay.tokenizer.padding, len(target.ids)
+    own, length = replay.tokenizer.padding, len(given_ids.ids)
     if own:
         yield Trial(
             replay.edit(put(("padding",), None)),
@@ -92,16 +94,17 @@ def padding(replay: Replay, target: GivenIds) -> Iterator[Trial]:
             "Pad as the file says; transformers ignores the file's setting unless it is given padding=.",
             "Remove padding from the file, or call no_padding().",
         )
-    for direction, ids in (("Right", target.ids[::-1]), ("Left", target.ids)) if length else ():
+    for direction, ids in (("Right", given_ids.ids[::-1]), ("Left", given_ids.ids)) if length else ():
         id = int(ids[0])
-        if run_length(ids) > 2 and not target.is_marker(id):
-            # Where all ids are shifted a little, the padding id is too.
-            id = next((near for near in range(max(id - 2, 0), id + 3) if target.is_pad(near)), id)
-        # Models without a padding token use EOS or id 0. Else one or two markers are more likely BOS or EOS.
+        if run_length(ids) > 2 and not given_ids.is_marker(id):
+            # If all ids are shifted by a small amount, the padding id is shifted too.
+            id = next((near for near in range(max(id - 2, 0), id + 3) if given_ids.is_pad(near)), id)
+        # A model without a padding token pads with EOS or id 0. But only one or two markers are more likely
+        # to be BOS or EOS than padding.
         is_borrowed = (
-            run_length(ids) > 2 * bool(own or direction == "Left") if target.is_marker(id) else id == 0
+            run_length(ids) > 2 * bool(own or direction == "Left") if given_ids.is_marker(id) else id == 0
         )
-        if is_borrowed or target.is_pad(id) or (own and id == own.pad_id):
+        if is_borrowed or given_ids.is_pad(id) or (own and id == own.pad_id):
             token = _name(replay, id)
             setting = {"strategy": {"Fixed": length}, "direction": direction, "pad_to_multiple_of": None}
             yield Trial(
@@ -117,15 +120,15 @@ def padding(replay: Replay, target: GivenIds) -> Iterator[Trial]:
 
 
 @cause(Level.AFTER_MODEL, reports=4)
-def special_tokens_omitted(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """The post-processor did not run on one side.
+def special_tokens_omitted(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side does not add the special tokens.
 
-    Flip `add_special_tokens`.
+    Toggle `add_special_tokens`.
     """
     ours = replay.add_special_tokens
     yield Trial(
         replace(replay, add_special_tokens=not ours),
-        f"The other side {'adds no' if ours else 'adds the'} special tokens round the text.",
+        f"The other side {'adds no' if ours else 'adds the'} special tokens around the text.",
         f"Pass add_special_tokens={ours}.",
         f"Pass add_special_tokens={not ours}.",
         "add_special_tokens",
@@ -133,78 +136,86 @@ def special_tokens_omitted(replay: Replay, target: GivenIds) -> Iterator[Trial]:
 
 
 @cause(Level.AFTER_MODEL, reports=7)
-def double_bos(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """On one side BOS is in the text and is also added.
+def double_bos(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """On one side, the text contains the BOS token and the tokenizer adds it again.
 
-    Repeat the leading special id, or drop one of two.
+    Repeat the leading special id, or remove one of two.
     """
     ours = _own_ids(replay)
-    if not ours or not target.is_marker(ours[0]):
+    if not ours or not given_ids.is_marker(ours[0]):
         return
-    token, frame = quote(_name(replay, ours[0])), SpecialTokenLayout.of(replay)
+    token, layout = quote(_name(replay, ours[0])), SpecialTokenLayout.of(replay)
     if ours[1:2] == ours[:1]:
         differs = f"This side starts with {token} twice, and the other side once."
-        for variant in _dropping(replay, differs, "Nothing: a model expects it once.", first=True):
-            yield replace(variant, here=f"Leave {token} out of the text, or pass add_special_tokens=False.")
-    if ours[0] in target.unpadded(replay.tokenizer)[1:2]:
+        for trial in _dropping(replay, differs, "Nothing: a model expects it once.", first=True):
+            yield replace(trial, here=f"Leave {token} out of the text, or pass add_special_tokens=False.")
+    if ours[0] in given_ids.unpadded(replay.tokenizer)[1:2]:
         yield Trial(
-            replace(frame, before=(ours[0], *frame.before)).on(replay),
+            replace(layout, before=(ours[0], *layout.before)).on(replay),
             f"The other side starts with {token} twice: its text has it already, and it is added again.",
             "Pass add_special_tokens=False for text that a chat template has rendered.",
-            f"Nothing: a model expects it once. To match all the same, put {token} before the text.",
+            f"Nothing: a model expects it once. To match anyway, put {token} before the text.",
             "add_special_tokens",
         )
 
 
 @cause(Level.AFTER_MODEL, reports=5)
-def bos_eos_flags(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side has one BOS or EOS more.
+def bos_eos_flags(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side has one extra BOS or EOS token.
 
-    Add or drop one special id at either end.
+    Add or remove one special id at either end.
     """
-    ours, theirs, frame = _own_ids(replay), target.unpadded(replay.tokenizer), SpecialTokenLayout.of(replay)
+    ours, theirs, layout = (
+        _own_ids(replay),
+        given_ids.unpadded(replay.tokenizer),
+        SpecialTokenLayout.of(replay),
+    )
     for place, flag, verb in ((0, "add_bos_token", "start"), (-1, "add_eos_token", "end")):
-        if ours and target.is_marker(ours[place]):
+        if ours and given_ids.is_marker(ours[place]):
             differs = f"The other side lacks the {quote(_name(replay, ours[place]))} at the {verb}."
             yield from _dropping(replay, differs, f"Set {flag}=True.", first=place == 0)
-        if not len(theirs) or not target.is_marker(id := int(theirs[place])):
+        if not len(theirs) or not given_ids.is_marker(id := int(theirs[place])):
             continue
         # T5's decoder starts with the padding token. Anywhere else that token is padding.
-        if not target.is_pad(id) or (place == 0 and not frame.before):
+        if not given_ids.is_pad(id) or (place == 0 and not layout.before):
             more = (
-                replace(frame, after=(*frame.after, id))
+                replace(layout, after=(*layout.after, id))
                 if place
-                else replace(frame, before=(id, *frame.before))
+                else replace(layout, before=(id, *layout.before))
             )
             differs = f"The other side adds {quote(_name(replay, id))} at the {verb}."
             yield with_layout(replay, more, differs, f"Set {flag}=False.")
 
 
 @cause(Level.INFERRED, reports=5, broad=True, evidence=2)
-def truncation(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """The sides have different length limits, often because one is stored in the file.
+def truncation(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """The two sides have different length limits, often because the file has a truncation setting.
 
-    No limit; or the given length, from either end, by each strategy, or after adding the special tokens.
+    Turn truncation off. Or truncate to the length of the given ids: from either end, with each strategy, or
+    after adding the special tokens.
     """
-    own, frame = replay.tokenizer.truncation, SpecialTokenLayout.of(replay)
+    own, layout = replay.tokenizer.truncation, SpecialTokenLayout.of(replay)
     if own:
         yield Trial(
             replay.edit(put(("truncation",), None)),
-            f"The other side keeps every token, and this file cuts to {own.max_length:,}.",
+            f"The other side keeps every token, and this file truncates to {own.max_length:,}.",
             f"Pass truncation=True, max_length={own.max_length}; transformers ignores the file's setting.",
             "Remove truncation from the file, or call no_truncation().",
         )
-    length, added = len(target.unpadded(replay.tokenizer)), len(frame.before + frame.between + frame.after)
-    if not target.evidence or length >= len(replay.bench.body(replay)) + added:
+    length, added = (
+        len(given_ids.unpadded(replay.tokenizer)),
+        len(layout.before + layout.between + layout.after),
+    )
+    if not given_ids.evidence or length >= len(replay.cache.model_tokens(replay)) + added:
         return
     there = f"Set max_length={own.max_length}." if own else "Pass truncation=False, or raise max_length."
     strategies = ["LongestFirst", *([] if replay.pair is None else ["OnlyFirst", "OnlySecond"])]
     for direction, end in (("Right", "first"), ("Left", "last")):
         for strategy in strategies:
             setting = {"direction": direction, "max_length": length, "strategy": strategy, "stride": 0}
-            limit, differs = put(("truncation",), setting), f"The other side cuts to {length:,} ids"
+            limit, differs = put(("truncation",), setting), f"The other side truncates to {length:,} ids"
             yield Trial(replay.edit(limit), f"{differs}, keeping the {end} tokens.", there)
-            if direction == "Right" and frame.after and strategy != "OnlyFirst":
-                sliced = replace(frame, after=()).on(replay, limit)
+            if direction == "Right" and layout.after and strategy != "OnlyFirst":
+                sliced = replace(layout, after=()).on(replay, limit)
                 differs += " after adding the special tokens, and so loses the closing one."
                 yield Trial(sliced, differs, there, f"Take ids[:{length}].", rare=True)

@@ -1,4 +1,4 @@
-"""Causes in how the text is cut into words."""
+"""Causes in how the text is split into words."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -21,23 +21,23 @@ _LEAD, _UPPER, _LOWER = (
     r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]",
     r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]",
 )
-_SIGNS = r" ?[^\s\p{L}\p{N}]+"
+_SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
 
 
 def _llama_3(digits: str) -> str:
-    return rf"{_ENDINGS}|{_LEAD}\p{{L}}+|{digits}|{_SIGNS}[\r\n]*|{_SPACES}"
+    return rf"{_ENDINGS}|{_LEAD}\p{{L}}+|{digits}|{_SYMBOLS}[\r\n]*|{_SPACES}"
 
 
 def _by_case(ending: str, digits: str) -> str:
     words = f"{_LEAD}{_UPPER}*{_LOWER}+{ending}|{_LEAD}{_UPPER}+{_LOWER}*{ending}"
-    return rf"{words}|{digits}|{_SIGNS}[\r\n/]*|{_SPACES}"
+    return rf"{words}|{digits}|{_SYMBOLS}[\r\n/]*|{_SPACES}"
 
 
 _DEEPSEEK_3 = (
     r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
     rf"| ?[\p{{P}}\p{{S}}]+[\r\n]*|{_SPACES}"
 )
-#: Each is the patterns that run one after the other.
+#: Each value lists the patterns that run one after another.
 PATTERNS = {
     "GPT-2's pattern": [GPT2_PATTERN],
     "the pattern of Llama 3 and GPT-4": [_llama_3(r"\p{N}{1,3}")],
@@ -55,7 +55,8 @@ PATTERNS = {
 _USUAL_PATTERNS = {*list(PATTERNS)[:3], "no pattern at all"}
 
 
-def _cutter(replay: Replay, patterns: list[str], byte_level: ByteLevel | None) -> Json | None:
+def _pre_tokenizer(replay: Replay, patterns: list[str], byte_level: ByteLevel | None) -> Json | None:
+    """Return a pre-tokenizer that splits with these patterns, then applies ByteLevel if one is given."""
     steps = [split_step(replay.tokenizer.format, pattern) for pattern in patterns]
     if byte_level:
         built_in = patterns == [GPT2_PATTERN]
@@ -65,14 +66,14 @@ def _cutter(replay: Replay, patterns: list[str], byte_level: ByteLevel | None) -
 
 
 @cause(Level.PIPELINE, reports=10)
-def pre_tokenizer_regex(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """Byte-level BPE cut words with another pattern, or skipped a step.
+def pre_tokenizer_regex(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """Byte-level BPE splits words with a different pattern, or skips a step.
 
-    Skip each step; use the pattern of GPT-2, Llama 3, Qwen 2, GPT-4o, Tekken, DeepSeek V3, Falcon or BLOOM,
-    or none.
+    Skip each step in turn. Use the pattern of GPT-2, Llama 3, Qwen 2, GPT-4o, Tekken, DeepSeek V3, Falcon or
+    BLOOM, or no pattern.
     """
     steps = replay.tokenizer.parts.pre_tokenizers
-    there = "Cut words as this file's pre_tokenizer does (in llama.cpp, check tokenizer.ggml.pre)."
+    there = "Split words as this file's pre_tokenizer does (in llama.cpp, check tokenizer.ggml.pre)."
     for step in steps if replay.tokenizer.byte_level else pre_tokenizers(replay, "Digits"):
         if len(steps) > 1 and not isinstance(step, ByteLevel):
             yield Trial(replay.edit(clear(step.keys)), f"The other side skips the {step.type} step.", there)
@@ -80,19 +81,21 @@ def pre_tokenizer_regex(replay: Replay, target: GivenIds) -> Iterator[Trial]:
         return
     byte_level = next((step for step in steps if isinstance(step, ByteLevel)), None)
     for name, patterns in PATTERNS.items():
-        differs, rare = f"The other side cuts words with {name}.", name not in _USUAL_PATTERNS
-        # With no cuts there are no whole words to look up, which merely imitates ignore-merges.
+        differs, rare = f"The other side splits words with {name}.", name not in _USUAL_PATTERNS
+        # Without splits there are no whole words to look up, which only imitates ignore-merges.
         rare |= not patterns and bool(getattr(replay.tokenizer.model, "ignore_merges", False))
         yield Trial(
-            replay.edit(put(("pre_tokenizer",), _cutter(replay, patterns, byte_level))),
+            replay.edit(put(("pre_tokenizer",), _pre_tokenizer(replay, patterns, byte_level))),
             differs,
             there,
             rare=rare,
         )
         if byte_level and byte_level.add_prefix_space and patterns:
-            cutter = _cutter(replay, patterns, byte_level.model_copy(update={"add_prefix_space": False}))
+            pre_tokenizer = _pre_tokenizer(
+                replay, patterns, byte_level.model_copy(update={"add_prefix_space": False})
+            )
             once = insert(("normalizer",), {"type": "Prepend", "prepend": " "})
-            yield Trial(replay.edit(put(("pre_tokenizer",), cutter), once), differs, there, rare=rare)
+            yield Trial(replay.edit(put(("pre_tokenizer",), pre_tokenizer), once), differs, there, rare=rare)
     if byte_level and len(steps) > 1:
         does = "skips" if byte_level.use_regex else "also applies"
         flipped = replay.edit(option(byte_level, "use_regex", not byte_level.use_regex))
@@ -102,13 +105,14 @@ def pre_tokenizer_regex(replay: Replay, target: GivenIds) -> Iterator[Trial]:
 
 
 @cause(Level.PIPELINE, reports=2)
-def punctuation_split(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """BERT's cut at punctuation is absent on one side, or knows ASCII only.
+def punctuation_split(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side does not split at punctuation as BERT does, or splits only at ASCII punctuation.
 
-    Use WhitespaceSplit, alone or with a cut at ASCII or Unicode punctuation; or the reverse.
+    Use WhitespaceSplit, alone or with a split at ASCII or Unicode punctuation. Or add BERT's split if the
+    file lacks it.
     """
-    there = "Make a word of every Unicode punctuation mark and every ASCII sign, as BERT does."
-    absent = "The other side does not cut at punctuation."
+    there = "Make a word of every Unicode punctuation mark and every ASCII symbol, as BERT does."
+    absent = "The other side does not split at punctuation."
     for step in pre_tokenizers(replay, "BertPreTokenizer", "Whitespace"):
         spaces = put(step.keys, {"type": "WhitespaceSplit"})
         yield Trial(replay.edit(spaces), absent, there)
@@ -117,7 +121,7 @@ def punctuation_split(replay: Replay, target: GivenIds) -> Iterator[Trial]:
             (r"\p{P}, which lacks $ and +", r"\p{P}"),
         ):
             edited = replay.edit(spaces, insert(step.keys, split_step(replay.tokenizer.format, marks)))
-            yield Trial(edited, f"The other side cuts only at {name}.", there, rare="ASCII" not in name)
+            yield Trial(edited, f"The other side splits only at {name}.", there, rare="ASCII" not in name)
     if steps := pre_tokenizers(replay, "Punctuation"):
         yield Trial(replay.edit(*removing(steps)), absent, there)
     elif not replay.tokenizer.spelling.space_marker:
@@ -125,7 +129,7 @@ def punctuation_split(replay: Replay, target: GivenIds) -> Iterator[Trial]:
             yield Trial(
                 replay.edit(put(step.keys, {"type": "BertPreTokenizer"})),
                 "The other side makes a word of each punctuation mark, as BERT does.",
-                f"Cut words as {step.type} does.",
+                f"Split words as {step.type} does.",
             )
 
 
@@ -137,26 +141,29 @@ _SPLITTERS: dict[str, Callable[[str], list[str]]] = {
 
 
 def _both(replay: Replay, change: Callable[[Words], Words]) -> Replay:
+    """Return the replay with `change` applied to the text and to the pair."""
     return replace(
         replay, text=change(replay.text), pair=None if replay.pair is None else change(replay.pair)
     )
 
 
 @cause(Level.TEXT, reports=2, broad=True)
-def is_split_into_words(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side encoded the words one by one.
+def is_split_into_words(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side encodes the words one by one.
 
-    Split the text at whitespace, or at punctuation too; or join pre-split words.
+    Split the text at whitespace, or also at punctuation. If the input is pre-split, join its words.
     """
     if isinstance(replay.text, str):
-        for code, cut in _SPLITTERS.items():
+        for code, split in _SPLITTERS.items():
             yield Trial(
-                _both(replay, lambda text, cut=cut: tuple(cut(text)) if isinstance(text, str) else text),  # type: ignore[misc]
+                _both(
+                    replay, lambda text, split=split: tuple(split(text)) if isinstance(text, str) else text
+                ),  # type: ignore[misc]
                 "The other side encoded the words one by one, without the spaces between them.",
                 "Pass the text as one string (is_split_into_words=False).",
                 f"Encode the list {code}.",
                 "is_split_into_words",
-                rare=cut is not str.split,
+                rare=split is not str.split,
             )
         return
     for gap in (" ", ""):

@@ -1,4 +1,4 @@
-"""Causes that add or remove a space, or the marker that stands for one."""
+"""Causes that add or remove a space, or the marker that represents a space."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from tokviz.formats.json.patch import Edit, insert, put
 
 @dataclass(frozen=True)
 class _Metaspace:
-    """The pre-tokenizer of format 1.0, or the piece normalizer of 2.0."""
+    """A Metaspace step: a pre-tokenizer in format 1.0, or a piece normalizer in format 2.0."""
 
     component: pre_tokenizers.Metaspace | piece_normalizers.Metaspace
 
@@ -30,6 +30,7 @@ class _Metaspace:
         return step.prepend_scheme if isinstance(step, pre_tokenizers.Metaspace) else step.prepend
 
     def set(self, scheme: str) -> list[Edit]:
+        """Return the edits that set the prepend scheme."""
         step = self.component
         if isinstance(step, piece_normalizers.Metaspace):
             return [option(step, "prepend", scheme)]
@@ -47,10 +48,11 @@ def _prepend(text: str) -> Edit:
 
 
 @cause(Level.PIPELINE, reports=11)
-def prefix_after_special(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """The sides disagree on a `▁` after an added token (`legacy` in transformers).
+def prefix_after_special(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """The two sides disagree on whether `▁` follows an added token (`legacy` in transformers).
 
-    Swap Metaspace's `always` and `first`; swap Prepend for a Metaspace that does not split, and back.
+    Swap Metaspace's `always` and `first`. Replace Prepend with a Metaspace that does not split, or the
+    reverse.
     """
     marker = replay.tokenizer.spelling.space_marker
     if not marker or not added_in_text(replay):
@@ -78,10 +80,10 @@ def prefix_after_special(replay: Replay, target: GivenIds) -> Iterator[Trial]:
 
 
 @cause(Level.PIPELINE, reports=4)
-def add_prefix_space(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side puts a space before the first word of a byte-level tokenizer's text.
+def add_prefix_space(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """With a byte-level tokenizer, one side puts a space before the first word.
 
-    Flip `add_prefix_space` on the ByteLevel pre-tokenizer, or add or remove PrefixSpace.
+    Toggle `add_prefix_space` on the ByteLevel pre-tokenizer, or add or remove PrefixSpace.
     """
     parts = replay.tokenizer.parts
     if not replay.tokenizer.byte_level:
@@ -102,10 +104,10 @@ def add_prefix_space(replay: Replay, target: GivenIds) -> Iterator[Trial]:
 
 
 @cause(Level.PIPELINE, reports=2)
-def dummy_prefix_omitted(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side has no `▁` before the first word.
+def dummy_prefix_omitted(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side puts no `▁` before the first word.
 
-    Remove or add Prepend; set Metaspace to `never`, or away from it.
+    Add or remove Prepend. Change Metaspace's scheme to `never`, or from `never`.
     """
     marker, metaspaces = replay.tokenizer.spelling.space_marker, _metaspaces(replay)
     off = f"The other side puts no {marker} before the first word.", "Turn add_dummy_prefix on."
@@ -124,10 +126,10 @@ def dummy_prefix_omitted(replay: Replay, target: GivenIds) -> Iterator[Trial]:
 
 
 @cause(Level.TEXT, reports=3)
-def leading_space_merged(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """The text starts with a space: SentencePiece and Prepend add a `▁` all the same, and Metaspace does not.
+def leading_space_merged(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """If the text starts with a space, SentencePiece and Prepend still add `▁`, but Metaspace does not.
 
-    One leading space more or fewer.
+    Add or remove one leading space.
     """
     for fewer in at_edge(replay, lambda text: text.removeprefix(" "), end=False):
         yield Trial(
@@ -140,7 +142,7 @@ def leading_space_merged(replay: Replay, target: GivenIds) -> Iterator[Trial]:
         yield Trial(
             more,
             "The other side has one space more at the start.",
-            "Add no space of its own, or none where the text starts with one.",
+            "Do not add a leading space, or add one only if the text has none.",
             "Put one more space before the text.",
         )
 
@@ -158,6 +160,8 @@ _TIDYINGS: list[tuple[str, Rewriter]] = [
 
 
 def _whitespace_removers(replay: Replay) -> list[Component]:
+    """Return the normalizers that strip whitespace or collapse runs of it."""
+
     def removes(step: Component) -> bool:
         if isinstance(step, Replace):
             return bool(re.search(r"(?: |\\s)[{+]|  ", step.expression or step.literal or ""))
@@ -167,13 +171,14 @@ def _whitespace_removers(replay: Replay) -> list[Component]:
 
 
 @cause(Level.TEXT, reports=3)
-def extra_whitespace(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """One side removes repeated or trailing spaces, or those before a marker.
+def extra_whitespace(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side removes repeated spaces, trailing spaces, or spaces before a marker.
 
-    Collapse and trim; put WhitespaceSplit before Metaspace; or remove the file's own steps that do so.
+    Collapse and trim whitespace, put WhitespaceSplit before Metaspace, or remove the file's steps that do
+    these things.
     """
     there = "Keep whitespace as it is (remove_extra_whitespaces=False in SentencePiece)."
-    drops = "The other side cuts at whitespace and drops it before it marks the words."
+    drops = "The other side splits at whitespace and drops it before it marks the words."
     keeping = [[edit] for edit in removing(_whitespace_removers(replay))]
     for step in (metaspace.component for metaspace in _metaspaces(replay)):
         if isinstance(step, piece_normalizers.Metaspace):
@@ -184,11 +189,13 @@ def extra_whitespace(replay: Replay, target: GivenIds) -> Iterator[Trial]:
         elif splits := steps_of(replay, "WhitespaceSplit"):
             keeping.append(removing(splits))
         else:
-            undo = "Take WhitespaceSplit out of its pre-tokenizer; transformers adds one for some classes."
+            undo = "Remove WhitespaceSplit from its pre-tokenizer; transformers adds one for some classes."
             yield Trial(replay.edit(insert(step.keys, {"type": "WhitespaceSplit"})), drops, undo)
     for what, tidy in _TIDYINGS:
-        here = "Tidy the text's whitespace in the same way before encoding it."
-        yield Trial(replay.retext(tidy), f"The other side {what}.", there, here, rare="whitespace" in what)
+        here = "Change the text's whitespace in the same way before encoding it."
+        yield Trial(
+            replay.rewrite_text(tidy), f"The other side {what}.", there, here, rare="whitespace" in what
+        )
     together = [edit for group in keeping for edit in group]
     for edits in [*keeping, together] if keeping else []:
         yield Trial(

@@ -21,7 +21,7 @@ Rewriter = Callable[[str], str]
 
 
 def at_edge(replay: Replay, rewrite: Rewriter, *, end: bool) -> Iterator[Replay]:
-    """Rewrite the start or end of the text; of a pair, that of both texts and of each alone."""
+    """Yield replays with the start or end of the text rewritten. For a pair: each text, then both."""
 
     def one(words: Words) -> Words:
         if isinstance(words, str):
@@ -33,14 +33,14 @@ def at_edge(replay: Replay, rewrite: Rewriter, *, end: bool) -> Iterator[Replay]
         yield replace(replay, pair=one(replay.pair))
         yield replace(replay, text=one(replay.text), pair=one(replay.pair))
     if not isinstance(replay.text, str):
-        yield replay.retext(rewrite)
+        yield replay.rewrite_text(rewrite)
 
 
 @cause(Level.TEXT, reports=4)
-def trailing_newline(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """A final newline was gained or lost.
+def trailing_newline(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """One side has an extra newline at the end of the text.
 
-    Add or remove one.
+    Add or remove a final newline.
     """
     for lost in at_edge(replay, partial(re.compile(r"\r?\n\Z").sub, ""), end=True):
         yield Trial(
@@ -61,14 +61,14 @@ def trailing_newline(replay: Replay, target: GivenIds) -> Iterator[Trial]:
 
 
 @cause(Level.TEXT, reports=1)
-def crlf(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    r"""Line endings differ.
+def crlf(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    r"""The two sides have different line endings.
 
-    Turn `\n` into `\r\n`, and back.
+    Replace `\n` with `\r\n`, or the reverse.
     """
     for ending, name in (("\r\n", r"\r\n (Windows)"), ("\n", r"\n (Unix)")):
         yield Trial(
-            replay.retext(partial(re.compile(r"\r\n?|\n").sub, ending)),
+            replay.rewrite_text(partial(re.compile(r"\r\n?|\n").sub, ending)),
             f"The other side's lines end with {name}.",
             'Read the text without translating line endings (newline="" in Python; core.autocrlf in Git).',
             f"End the lines with {name}.",
@@ -90,22 +90,22 @@ def _unescaped(pattern: str, text: str) -> str:
 
 
 @cause(Level.TEXT, reports=1)
-def escapes_literal(replay: Replay, target: GivenIds) -> Iterator[Trial]:
+def escapes_literal(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """One side has a backslash and `n` where the other has a real newline.
 
-    Escape newlines, tabs, or all that JSON escapes; or unescape them.
+    Escape newlines, tabs, or everything that JSON escapes. Or unescape them.
     """
     for escape in _ESCAPERS:
         yield Trial(
-            replay.retext(escape),
+            replay.rewrite_text(escape),
             r"The other side got escapes as plain characters, such as a backslash and n for a newline.",
             r"Unescape the text first: parse the JSON, or write $'…\n…' in a shell.",
             "Write the escapes out in the text.",
         )
     for pattern in (r"\\n", r"\\[ntr]", r"""\\(?:[ntr"'\\]|u[0-9a-fA-F]{4})"""):
         yield Trial(
-            replay.retext(partial(_unescaped, pattern)),
-            r"The other side turned escapes such as \n into the characters that they stand for.",
+            replay.rewrite_text(partial(_unescaped, pattern)),
+            r"The other side turned escapes such as \n into the characters that they represent.",
             "Pass the text as it is, without processing escapes.",
             "Replace each escape in the text by its character.",
         )
@@ -126,14 +126,15 @@ _CLASSES = {
 
 
 @cause(Level.TEXT, reports=4)
-def characters_dropped(replay: Replay, target: GivenIds) -> Iterator[Trial]:
+def characters_dropped(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """One side deletes a class of characters.
 
-    Delete line breaks and tabs, symbols, invisible characters or all non-ASCII; or the reverse.
+    Delete line breaks and tabs, symbols, invisible characters, or all non-ASCII characters. Or keep the
+    characters that the file deletes.
     """
     for name, pattern in _CLASSES.items():
-        dropped = replay.retext(partial(regex.compile(pattern).sub, ""))
-        differs, there = f"The other side deletes {name}.", f"Keep {name}: look at its text clean-up."
+        dropped = replay.rewrite_text(partial(regex.compile(pattern).sub, ""))
+        differs, there = f"The other side deletes {name}.", f"Keep {name}: check how it cleans up the text."
         rare = name not in ("line breaks and tabs", "symbols", "characters outside ASCII")
         yield Trial(dropped, differs, there, f"Delete {name} from the text.", rare=rare)
         if name == "symbols" and dropped != replay and components.added_in_text(replay):
@@ -166,12 +167,14 @@ _FROM_WINDOWS = {ord(char): byte for byte, char in _WINDOWS.items()}
 
 
 def _repaired(text: str) -> str:
+    """Undo the reading of UTF-8 bytes as Windows-1252 or Latin-1: `Ã©` gives `é`."""
     with contextlib.suppress(UnicodeError):
         return text.translate(_FROM_WINDOWS).encode("latin-1").decode()
     return text
 
 
 def _squeezed(code_page: str, read_as: str, text: str) -> str:
+    """Encode the text in one code page, with `?` for missing characters, and decode it as `read_as`."""
     return text.encode(code_page, "replace").decode(read_as, "replace")
 
 
@@ -191,21 +194,21 @@ _GARBLINGS: list[tuple[str, Rewriter]] = [
 
 
 @cause(Level.TEXT, reports=3)
-def mojibake(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """The text went through a wrong code page.
+def mojibake(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """The text was read or written with the wrong character encoding.
 
-    Read UTF-8 as Windows-1252 or Latin-1, or undo that; write `?` for what a code page lacks.
+    Read UTF-8 as Windows-1252 or Latin-1, or undo that. Write `?` for the characters that a code page lacks.
     """
     for what, garble in _GARBLINGS:
         yield Trial(
-            replay.retext(garble),
+            replay.rewrite_text(garble),
             f"The other side {what}.",
             'Use UTF-8 wherever the text is read or passed on (encoding="utf-8"; chcp 65001 on Windows).',
             "Nothing: the other side's text is damaged.",
             rare=what.endswith("as UTF-8"),
         )
     yield Trial(
-        replay.retext(_repaired),
+        replay.rewrite_text(_repaired),
         "The text here is UTF-8 that was read as Windows-1252 or Latin-1; the other side has it intact.",
         "Nothing: the text here is damaged.",
         'Read the text with encoding="utf-8".',

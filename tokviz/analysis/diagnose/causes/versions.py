@@ -1,4 +1,4 @@
-"""The cause that lies in the library itself."""
+"""The cause that is a difference between versions of the library."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,6 +26,7 @@ def _other(format: Format) -> Format:
 
 
 def _switched(step: C) -> C:
+    """Return the step with the Unicode tables of the library's other version."""
     if step.type not in _READ_TABLES:
         return step
     fields = {name: getattr(step, name) for name in type(step).model_fields}
@@ -35,16 +36,16 @@ def _switched(step: C) -> C:
 
 def _with_other_tables(tokenizer: Tokenizer) -> Tokenizer:
     parts = tokenizer.parts
-    normalizers, cutters = (
+    normalizers, pre_tokenizers = (
         tuple(map(_switched, parts.normalizers)),
         tuple(map(_switched, parts.pre_tokenizers)),
     )
-    return tokenizer.variant(replace(parts, normalizers=normalizers, pre_tokenizers=cutters))
+    return tokenizer.variant(replace(parts, normalizers=normalizers, pre_tokenizers=pre_tokenizers))
 
 
 @cause(Level.PIPELINE)
-def unicode_version(replay: Replay, target: GivenIds) -> Iterator[Trial]:
-    """Versions 0.23 and 1.x of `tokenizers` have different Unicode tables.
+def unicode_version(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """`tokenizers` 0.23 and `tokenizers` 1.x have different Unicode tables.
 
     Run the normalizer and the pre-tokenizer with the other version's tables.
     """
@@ -53,7 +54,7 @@ def unicode_version(replay: Replay, target: GivenIds) -> Iterator[Trial]:
     if paths and not replay.whole_text.isascii():
         ours, theirs = _VERSIONS[parts.format], _VERSIONS[_other(parts.format)]
         yield Trial(
-            replay.with_quirk(_with_other_tables),
+            replay.with_override(_with_other_tables),
             f"The other side has the Unicode tables of tokenizers {theirs}, not those of {ours}.",
             f"Use tokenizers {ours}, or its Unicode tables.",
             f"Use tokenizers {theirs}. tokviz follows it for files in format {_other(parts.format)}.",
