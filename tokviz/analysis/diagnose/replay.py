@@ -37,10 +37,10 @@ def frozen(text: Text) -> Words:
 def _patched(config: Json, patch: tuple[Edit, ...]) -> Json:
     """Apply a patch. An `insert` at a whole stage, such as `normalizer`, adds a first step to that stage."""
     first_steps = [edit for edit in patch if edit.action == "insert" and len(edit.keys) == 1]
-    config = apply_patch(config, [edit for edit in patch if edit not in first_steps])
+    result: Json = apply_patch(config, [edit for edit in patch if edit not in first_steps])
     for edit in first_steps:
-        config = apply_patch(config, [add_step(config, cast(Stage, edit.keys[0]), edit.value, first=True)])
-    return config
+        result = apply_patch(result, [add_step(result, cast(Stage, edit.keys[0]), edit.value, first=True)])
+    return result
 
 
 @dataclass(frozen=True)

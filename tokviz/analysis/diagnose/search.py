@@ -102,9 +102,8 @@ class CauseSearch:
         for path in single_causes:
             if path[-1].cause in late:
                 self._try(path, late)
-        for path in (
-            [] if self._found else sorted(single_causes, key=self._distance_estimate)[:_MOST_CONTINUED]
-        ):
+        closest = [] if self._found else sorted(single_causes, key=self._distance_estimate)
+        for path in closest[:_MOST_CONTINUED]:
             self._try(path, ORDER)
             if self._found:
                 return
@@ -152,9 +151,8 @@ class CauseSearch:
             if is_beaten or not is_wanted(longer[-1]):
                 continue
             with suppress(TokvizError):
-                if np.array_equal(self._replay(longer).ids, self._given_ids.ids) and self._is_credible(
-                    longer
-                ):
+                matches = np.array_equal(self._replay(longer).ids, self._given_ids.ids)
+                if matches and self._is_credible(longer):
                     self._found[names] = longer
                 tried.append(longer)
         return tried

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from tokviz.analysis.component_json import split_step
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
@@ -140,6 +141,10 @@ _SPLITTERS: dict[str, Callable[[str], list[str]]] = {
 }
 
 
+def _split_text(split: Callable[[str], list[str]], text: Words) -> Words:
+    return tuple(split(text)) if isinstance(text, str) else text
+
+
 def _both(replay: Replay, change: Callable[[Words], Words]) -> Replay:
     """Return the replay with `change` applied to the text and to the pair."""
     return replace(
@@ -156,9 +161,7 @@ def is_split_into_words(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     if isinstance(replay.text, str):
         for code, split in _SPLITTERS.items():
             yield Trial(
-                _both(
-                    replay, lambda text, split=split: tuple(split(text)) if isinstance(text, str) else text
-                ),  # type: ignore[misc]
+                _both(replay, partial(_split_text, split)),
                 "The other side encoded the words one by one, without the spaces between them.",
                 "Pass the text as one string (is_split_into_words=False).",
                 f"Encode the list {code}.",

@@ -8,21 +8,17 @@ from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.config.component import Component
-from tokviz.engine.config.dialect import DIALECT_OF_FORMAT
+from tokviz.engine.config.dialect import DIALECT_OF_FORMAT, TOKENIZERS_0_23, TOKENIZERS_1_0
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.formats.json.schema import Format
 
 C = TypeVar("C", bound=Component)
 
-_VERSIONS = {"1.0": "0.23", "2.0": "1.x"}
+_OTHER = {TOKENIZERS_0_23: TOKENIZERS_1_0, TOKENIZERS_1_0: TOKENIZERS_0_23}
+#: The steps whose result depends on the Unicode tables.
 _READ_TABLES = {
     *("BertNormalizer", "Lowercase", "StripAccents", "NFC", "NFD", "NFKC", "NFKD", "Precompiled"),
     *("BertPreTokenizer", "Punctuation", "Whitespace", "Digits", "UnicodeScripts"),
 }
-
-
-def _other(format: Format) -> Format:
-    return "2.0" if format == "1.0" else "1.0"
 
 
 def _switched(step: C) -> C:
@@ -30,7 +26,7 @@ def _switched(step: C) -> C:
     if step.type not in _READ_TABLES:
         return step
     fields = {name: getattr(step, name) for name in type(step).model_fields}
-    fields["dialect"] = DIALECT_OF_FORMAT[_other(step.format)]
+    fields["dialect"] = _OTHER[step.dialect]
     return step.model_construct(**fields)
 
 
@@ -45,18 +41,19 @@ def _with_other_tables(tokenizer: Tokenizer) -> Tokenizer:
 
 @cause(Level.PIPELINE)
 def unicode_version(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
-    """`tokenizers` 0.23 and `tokenizers` 1.x have different Unicode tables.
+    """`tokenizers` 0.23 and `tokenizers` 1.0 have different Unicode tables.
 
     Run the normalizer and the pre-tokenizer with the other version's tables.
     """
-    parts = replay.tokenizer.parts
+    parts, dialect = replay.tokenizer.parts, replay.tokenizer.dialect
     paths = [step.path for step in (*parts.normalizers, *parts.pre_tokenizers) if step.type in _READ_TABLES]
-    if paths and not replay.whole_text.isascii():
-        ours, theirs = _VERSIONS[parts.format], _VERSIONS[_other(parts.format)]
+    if paths and dialect in _OTHER and not replay.whole_text.isascii():
+        ours, theirs = dialect.label, _OTHER[dialect].label
+        format = next(format for format, each in DIALECT_OF_FORMAT.items() if each == _OTHER[dialect])
         yield Trial(
             replay.with_override(_with_other_tables),
-            f"The other side has the Unicode tables of tokenizers {theirs}, not those of {ours}.",
-            f"Use tokenizers {ours}, or its Unicode tables.",
-            f"Use tokenizers {theirs}. tokviz follows it for files in format {_other(parts.format)}.",
+            f"The other side has the Unicode tables of {theirs}, not those of {ours}.",
+            f"Use {ours}, or its Unicode tables.",
+            f"Use {theirs}. tokviz follows it for files in format {format}.",
             ", ".join(paths),
         )
