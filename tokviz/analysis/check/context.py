@@ -6,7 +6,6 @@ from itertools import islice
 
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.pipeline import cut_into_words
-from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.schema import FieldError, InvalidTokenizerError, Json
@@ -88,8 +87,7 @@ class RuleContext:
         """Return a (source text, word) pair for each word that reaches the model."""
         pieces = cut_into_words(self.tok.parts, texts)
         rows = zip(pieces.source.tolist(), pieces.texts.tolist(), pieces.added.tolist(), strict=True)
-        stored_form = (lambda word: to_alphabet(word.encode())) if self.tok.model.reads_bytes else str
-        return [(texts[source], stored_form(word)) for source, word, added in rows if added < 0]
+        return [(texts[source], self.tok.model.input_form(word)) for source, word, added in rows if added < 0]
 
     def text_of(self, token: str) -> str:
         """Return the text that a stored token represents: `Ġthe` gives ` the`."""
