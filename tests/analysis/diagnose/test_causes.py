@@ -211,7 +211,7 @@ def test_a_cause_that_fits_only_the_first_difference_of_a_long_text_is_not_repor
     ids[-100] += 1
     found = tokviz.diagnose(load(BYTES), text, ids)
     assert (found.explanations, found.complete) == ((), False)
-    assert "cut short" in found.summary
+    assert "stopped early" in found.summary
 
 
 def test_every_cause_has_a_simulated_bug_or_a_test_of_its_own():
