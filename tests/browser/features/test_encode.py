@@ -84,7 +84,7 @@ def test_every_step_draws_and_the_ids_are_the_librarys(draw, name):
     page = draw(name, text, "a pair")
     for step in page.locator(".step").all():
         step.click()
-        assert page.locator(".summary b").inner_text() == step.locator(".name").inner_text()
+        assert page.locator(".step-summary b").inner_text() == step.locator(".name").inner_text()
         assert "\ufffd" not in page.locator(".tokviz").inner_text()
         assert ids(page) == library(name).encode(text, "a pair").ids
 
@@ -219,7 +219,7 @@ def test_the_last_step_marks_what_the_round_trip_lost(draw):
     assert texts(page, "[aria-label=Original] del") == ["H", "·", "🤗"]
     page = draw("gpt2", "Hello 🤗")
     choose_step(page, "decoder")
-    expect(page.locator(".verdict")).to_contain_text("exactly")
+    expect(page.locator(".step-verdict")).to_contain_text("exactly")
 
 
 def test_the_keyboard_reaches_tokens_and_steps(draw):

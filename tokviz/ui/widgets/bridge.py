@@ -9,7 +9,6 @@ State lasts, such as the chosen step. An event happens once, such as a click on 
 before the view is drawn. Both come from the browser, so check a value before using it as an index.
 """
 
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,8 +16,7 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from tokviz.ui.session import state
-from tokviz.ui.widgets.components import component
-from tokviz.views.core.bundle import bundle
+from tokviz.ui.widgets.components import view_component
 from tokviz.views.core.view import View
 
 
@@ -53,8 +51,7 @@ def show(view: View, *, key: str, cards_of: str | None = None) -> None:
     kind = view.kind.removesuffix("/view").replace("/", "_")
     memory = _memory(key)
     memory.widget = widget = f"view-{kind}-{key}"
-    mount = component(f"view_{kind}", js=_script(view.kind), css=bundle(view.kind).css)
-    mount(
+    view_component(view.kind)(
         key=widget,
         data={
             "json": view.to_json(),
@@ -128,8 +125,3 @@ def _open_requested_card(memory: _Memory, cards_of: str | None) -> None:
             state.go_to("vocabulary", token_id=token_id)
         case {"id": int(token_id)}:
             state.go_to("vocabulary", tokenizer=cards_of, token_id=token_id)
-
-
-@functools.cache
-def _script(kind: str) -> str:
-    return f"{bundle(kind).script}export default (component) => core.mountInApp(component, render);\n"

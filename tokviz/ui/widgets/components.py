@@ -1,21 +1,33 @@
-"""JS components built from files in the package."""
+"""Registers Streamlit components whose code is in the package's files."""
 
 import functools
-from importlib import resources
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from tokviz.views.core.bundle import bundle
+
 if TYPE_CHECKING:
     from streamlit.components.v2.types import ComponentRenderer
+
+_PACKAGE = Path(__file__).parents[2]
 
 
 @functools.cache
 def read_asset(path: str) -> str:
-    """The text of a file in the package, such as `ui/editor.js`."""
-    return resources.files("tokviz").joinpath(path).read_text(encoding="utf-8")
+    """Return the text of a file in the package, such as `ui/shell/logo.svg`."""
+    return (_PACKAGE / path).read_text(encoding="utf-8")
+
+
+# Do not cache a registered component: each Streamlit runtime has its own registry.
+def view_component(kind: str) -> "ComponentRenderer":
+    """Return the function that mounts one kind of view."""
+    code = bundle(kind)
+    script = f"{code.script}export default (component) => mountInApp(component, render);\n"
+    return st.components.v2.component(f"tokviz_view_{kind.replace('/', '_')}", js=script, css=code.css)
 
 
 def component(name: str, *, js: str, css: str, html: str | None = None) -> "ComponentRenderer":
-    """The command that mounts a component. Call this at each use: each runtime has its own registry."""
+    """Return the function that mounts a component with this code."""
     return st.components.v2.component(f"tokviz_{name}", html=html, js=js, css=css)

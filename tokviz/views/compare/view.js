@@ -1,20 +1,29 @@
-// Two tokenizers side by side: their tokens in lines aligned on the text, then their pipelines.
+// Two tokenizers side by side: their tokens in lines that are aligned on the text, then their pipelines.
+/** @import { State, View } from "../browser/types" */
+/** @import { Token } from "../elements/types" */
+/** @import { Agreement, CompareLine, ComparePart, ComparePayload, CompareSide, CompareView } from "./types" */
 import { facts, formToggle, hue, tokenStrip } from "../elements/token_chip.js";
-import { button, choice, count, el, link, number, pager, replace, reveal } from "../core/core.js";
+import { button, choice, pager } from "../browser/controls.js";
+import { count, el, number, targetOf } from "../browser/dom.js";
+import { link } from "../browser/hover.js";
+import { replace, reveal } from "../browser/redraw.js";
 import { firstStage, pipelines, sideName, sign } from "./pipelines.js";
 import { graphemes, isolated, visible } from "../elements/text.js";
 
-// In order of distance. A filter shows the kinds from its rank on.
+// From the most alike to the least. The filter at position n shows the kinds from position n on.
 const KINDS = {
   same: "same",
   same_pieces: "same pieces, other ids",
   different: "cut differently",
 };
 const FILTERS = { all: "All", differences: "Differences only", cuts: "Other cuts only" };
+/** @param {object} table @param {string} name */
 const rank = (table, name) => Math.max(0, Object.keys(table).indexOf(name));
 
+/** @param {ComparePayload} data @param {View} view */
 const currentPart = (data, view) => data.parts.find((part) => part.page === view.state.page) ?? data.parts[0];
 
+/** @param {CompareLine} line */
 function verdict({ kind, cells }) {
   const [a, b] = cells.map((cell) => cell.tokens);
   if (kind !== "different") return KINDS[kind];
@@ -23,97 +32,152 @@ function verdict({ kind, cells }) {
   return sameCuts ? "other pieces" : KINDS[kind];
 }
 
+/** @param {CompareLine} line */
 function source(line) {
   if (line.text === undefined) {
     const padding = line.cells.some((cell) => cell.tokens[0]?.kind === "padding");
-    return el("span", { class: "muted aside" }, padding ? "padding" : "template");
+    return el("span", { class: "muted compare-aside" }, padding ? "padding" : "template");
   }
   let at = line.start;
+  /** @param {string} text */
   const character = (text) => el("span", {}, visible(text), text === " " && el("wbr"));
-  const characters = graphemes(line.text).map((text) => link(character(text), at, (at += [...text].length)));
-  // The space before a word says nothing here: the tokens show who keeps it.
+  const characters = graphemes(line.text).map((text) => {
+    const start = at;
+    at += [...text].length;
+    return link(character(text), start, at);
+  });
+  // Leave out the space before a word. The tokens show which side keeps it.
   if (/^ \S/.test(line.text)) characters.shift();
-  return [el("bdi", { class: "source" }, characters), line.more > 0 && el("span", { class: "muted aside" }, ` and ${number(line.more)} more`)];
+  return [
+    el("bdi", { class: "source" }, characters),
+    line.more > 0 && el("span", { class: "muted compare-aside" }, ` and ${number(line.more)} more`),
+  ];
 }
 
+/** @param {CompareLine} line @param {number} side @param {CompareView} view */
 function cell(line, side, view) {
   const { tokens, more } = line.cells[side];
+  /** @param {Token} token */
   const onClick = (token) => view.showDetail({ token, side }, true);
   const label = `Tokens of ${"AB"[side]}`;
   const strip = tokenStrip(tokens, { stored: view.state.stored, words: false, lines: false, label, onClick });
   strip.querySelectorAll(".token").forEach((chip, place) => {
-    // Coloured by their place in the line, tokens that agree look alike on both sides.
+    // Colour tokens by their position in the line, so that equal tokens look alike on both sides.
     if (!chip.token.kind) chip.setAttribute("style", hue(place));
     chip.dataset.focus += `-${side}`;
     chip.side = side;
   });
-  // What several tokens spell together need not be said above them if it is the whole of the line's text.
+  // Remove a caption that only repeats the text of the line.
   const whole = strip.querySelector(".whole");
   if (whole?.textContent.replace(/^·/, "") === line.text?.replace(/^ /, "")) whole?.remove();
-  const rest = more > 0 && el("span", { class: "muted aside" }, `and ${count(more, "more token")}`);
-  return el("div", { role: "cell", "data-side": "ab"[side] }, tokens.length ? strip : el("span", { class: "muted aside" }, "no token"), rest);
+  const rest = more > 0 && el("span", { class: "muted compare-aside" }, `and ${count(more, "more token")}`);
+  return el(
+    "div",
+    { role: "cell", "data-side": "ab"[side] },
+    tokens.length ? strip : el("span", { class: "muted compare-aside" }, "no token"),
+    rest,
+  );
 }
 
+/** @param {CompareLine} line @param {CompareView} view */
 function lineNode(line, view) {
-  const attributes = { role: "row", class: `line ${line.kind}`, "data-kind": line.kind, "data-row": line.row };
+  const attributes = {
+    role: "row",
+    class: `line ${line.kind}`,
+    "data-kind": line.kind,
+    "data-row": line.row,
+  };
   return el(
     "div",
     attributes,
     el("div", { role: "rowheader" }, source(line)),
     cell(line, 0, view),
     cell(line, 1, view),
-    el("div", { role: "cell", class: "verdict" }, sign(line.kind), verdict(line)),
+    el("div", { role: "cell", class: "compare-verdict" }, sign(line.kind), verdict(line)),
   );
 }
 
+/** @param {ComparePayload} data */
 function heading(data) {
-  const amount = (value, label, tone = "") => el("span", { class: `amount ${tone}` }, el("b", {}, number(value)), ` ${label}`);
-  const figures = ({ tokens, unknown }) => [unknown > 0 && amount(unknown, "unknown", "bad"), amount(tokens, tokens === 1 ? "token" : "tokens")];
-  const sides = data.sides.map((side, i) => el("div", { role: "columnheader", class: "side" }, sideName(side, i), figures(side)));
+  /** @param {number} value @param {string} label @param {string} [tone] */
+  const amount = (value, label, tone = "") =>
+    el("span", { class: `amount ${tone}` }, el("b", {}, number(value)), ` ${label}`);
+  /** @param {CompareSide} side */
+  const figures = ({ tokens, unknown }) => [
+    unknown > 0 && amount(unknown, "unknown", "bad"),
+    amount(tokens, tokens === 1 ? "token" : "tokens"),
+  ];
+  const sides = data.sides.map((side, i) =>
+    el("div", { role: "columnheader", class: "compare-side" }, sideName(side, i), figures(side)),
+  );
+  /** @param {string} title */
   const plain = (title) => el("div", { role: "columnheader", class: "muted" }, title);
   return el("div", { role: "row", class: "line head" }, plain("Text"), sides, plain("Verdict"));
 }
 
-// "Previous" and "next" difference. At the edge of a page they turn to the nearest page that has one.
+/**
+ * Return the buttons for the previous and next difference. They turn the page when they need to.
+ * @param {ComparePayload} data @param {ComparePart} part @param {CompareView} view
+ */
 function navigator(data, part, view) {
   const least = Math.max(1, rank(FILTERS, view.state.show));
   const targets = part.lines.filter((line) => rank(KINDS, line.kind) >= least);
+  /** @param {number[]} values */
   const sum = (values) => values.reduce((total, value) => total + value, 0);
   const total = sum(Object.values(data.counts).slice(least));
   const status = el("span", { class: "muted position", role: "status" });
-  const chosen = () => (view.state.row === "first" ? targets[0] : view.state.row === "last" ? targets.at(-1) : targets.find((line) => line.row === view.state.row));
+  const chosen = () =>
+    view.state.row === "first"
+      ? targets[0]
+      : view.state.row === "last"
+        ? targets.at(-1)
+        : targets.find((line) => line.row === view.state.row);
+  /** @param {number | null} page */
   const reachable = (page) => page !== null && (view.live || page < data.parts.length);
 
   view.markCurrent = (scroll) => {
     const line = chosen();
-    const earlier = sum(part.earlier.slice(least)) + sum(targets.slice(0, targets.indexOf(line)).map((target) => target.rows));
+    const earlier =
+      sum(part.earlier.slice(least)) +
+      sum(targets.slice(0, targets.indexOf(line)).map((target) => target.rows));
     const range = line && [...new Set([earlier + 1, earlier + line.rows])].map(number).join("–");
     status.textContent = line ? `${range} of ${number(total)}` : count(total, "difference");
     for (const node of view.root.querySelectorAll("[data-row]")) {
       const current = Number(node.dataset.row) === line?.row;
-      node.setAttribute("aria-current", current);
+      node.setAttribute("aria-current", String(current));
       if (current && scroll) reveal(node);
     }
   };
+  /** @param {number} by */
   const move = (by) => {
     const from = targets.indexOf(chosen());
     const target = from < 0 ? targets.at(by > 0 ? 0 : -1) : targets[from + by];
     const page = by > 0 ? part.next : part.previous;
     if (!target && reachable(page)) return turn(view, { page, row: by > 0 ? "first" : "last" });
-    // With all the differences on this page, the ends wrap round.
+    // If all the differences are on this page, the last one is followed by the first.
     const alone = part.next === null && part.previous === null;
     view.keep({ row: (target ?? (alone ? targets.at(by > 0 ? 0 : -1) : chosen()))?.row });
     view.markCurrent(true);
   };
-  const step = (text, name, by) => button(text, () => move(by), { "aria-label": name, title: name, disabled: total === 0 });
-  return el("span", { class: "bar steps" }, step("↑ Previous", "Previous difference", -1), step("↓ Next", "Next difference", 1), status);
+  /** @param {string} text @param {string} name @param {number} by */
+  const step = (text, name, by) =>
+    button(text, () => move(by), { "aria-label": name, title: name, disabled: total === 0 });
+  return el(
+    "span",
+    { class: "bar steps" },
+    step("↑ Previous", "Previous difference", -1),
+    step("↓ Next", "Next difference", 1),
+    status,
+  );
 }
 
+/** @param {View} view @param {State} changes */
 function turn(view, changes) {
   view.send(changes);
   if (!view.live) view.redraw();
 }
 
+/** @param {ComparePayload} data @param {View} view */
 function filter(data, view) {
   const { cuts, ...rest } = FILTERS;
   const options = data.counts.same_pieces > 0 || view.state.show === "cuts" ? { ...rest, cuts } : rest;
@@ -123,68 +187,125 @@ function filter(data, view) {
   });
 }
 
+/** @param {ComparePayload} data @param {View} view */
 function summary(data, view) {
   const stage = firstStage(data);
   const toPipelines = () => view.root.querySelector(".pipelines").scrollIntoView({ block: "center" });
-  const where = stage && [data.same ? "They part only at the " : "They part at the ", el("button", { class: "jump", onclick: toPipelines }, stage), "."];
-  const counts = Object.entries(KINDS).map(([kind, label]) =>
-    el("span", { class: "tally", "data-tally": kind }, sign(kind), el("b", {}, number(data.counts[kind])), label),
+  const where = stage && [
+    data.same ? "They part only at the " : "They part at the ",
+    el("button", { class: "jump", onclick: toPipelines }, stage),
+    ".",
+  ];
+  const counts = /** @type {[Agreement, string][]} */ (Object.entries(KINDS)).map(([kind, label]) =>
+    el(
+      "span",
+      { class: "tally", "data-tally": kind },
+      sign(kind),
+      el("b", {}, number(data.counts[kind])),
+      label,
+    ),
   );
-  const lead = el("b", { class: data.same ? "good" : null }, data.same ? "The same ids. " : "Different ids. ");
-  return el("div", { class: "bar summary" }, el("p", {}, lead, where), el("span", { class: "bar end" }, counts));
+  const lead = el(
+    "b",
+    { class: data.same ? "good" : null },
+    data.same ? "The same ids. " : "Different ids. ",
+  );
+  return el(
+    "div",
+    { class: "bar compare-summary" },
+    el("p", {}, lead, where),
+    el("span", { class: "bar end" }, counts),
+  );
 }
 
-// The facts of the token pointed at, or else of the one clicked.
+/**
+ * Return the bar with the details of the token under the pointer, or else of the clicked token.
+ * @param {CompareView} view
+ */
 function detail(view) {
   const bar = el("div", { class: "about" });
-  let [picked, shown] = [null, undefined];
+  /** @type {{ token: Token, side: number } | null} */
+  let picked = null;
+  /** @type {Token | undefined} */
+  let shown;
   view.showDetail = (pointed, pick = false) => {
     picked = pick ? pointed : picked;
     const { token, side } = pointed ?? picked ?? {};
     if (token && token === shown && !pick) return;
     shown = token;
-    for (const chip of pick ? view.root.querySelectorAll(".token") : []) chip.classList.toggle("selected", chip.token === token);
-    if (!token) return replace(bar, el("span", { class: "muted" }, "Point at a token or a character to see its match on both sides."));
+    for (const chip of pick ? view.root.querySelectorAll(".token") : [])
+      chip.classList.toggle("selected", chip.token === token);
+    if (!token)
+      return replace(
+        bar,
+        el("span", { class: "muted" }, "Point at a token or a character to see its match on both sides."),
+      );
     const open = () => view.openCard(token, "ab"[side]);
     const hasCard = view.live && token === picked?.token && token.kind !== "missing";
     const said = el("span", { class: "muted" }, facts(token).join(" · "));
-    replace(bar, isolated(token.stored.slice(0, 60).toWellFormed()), said, hasCard && button("Open in Vocabulary", open));
+    replace(
+      bar,
+      isolated(token.stored.slice(0, 60).toWellFormed()),
+      said,
+      hasCard && button("Open in Vocabulary", open),
+    );
   };
   view.showDetail();
   return bar;
 }
 
+/** @param {ComparePayload} data @param {ComparePart} part @param {CompareView} view */
 function table(data, part, view) {
   const lines = part.lines.filter((line) => rank(KINDS, line.kind) >= rank(FILTERS, view.state.show));
-  const nothing = Object.values(data.counts).some(Boolean) ? "No such differences here." : "No tokens on either side.";
-  const body = el("div", { role: "rowgroup" }, lines.map((line) => lineNode(line, view)));
+  const nothing = Object.values(data.counts).some(Boolean)
+    ? "No such differences here."
+    : "No tokens on either side.";
+  const body = el(
+    "div",
+    { role: "rowgroup" },
+    lines.map((line) => lineNode(line, view)),
+  );
   for (const name of ["pointerover", "focusin"]) {
-    body.addEventListener(name, ({ target }) => {
-      const chip = target.closest(".token");
+    body.addEventListener(name, (event) => {
+      const chip = targetOf(event).closest(".token");
       view.showDetail(chip && { token: chip.token, side: chip.side });
     });
   }
   body.addEventListener("pointerleave", () => view.showDetail());
   const scroll = { class: "lines", "data-scroll": `lines-${data.show}-${part.page}` };
   const grid = el("div", { role: "table", "aria-label": "Tokens side by side" }, heading(data), body);
-  return el("div", { class: "card" }, el("div", scroll, grid, !lines.length && el("p", { class: "muted nothing" }, nothing)), detail(view));
+  return el(
+    "div",
+    { class: "card" },
+    el("div", scroll, grid, !lines.length && el("p", { class: "muted nothing" }, nothing)),
+    detail(view),
+  );
 }
 
+/** @param {ComparePayload} data @param {CompareView} view */
 export function render(data, view) {
   const part = currentPart(data, view);
   const pages = view.live ? data.pages : data.parts.length;
-  const cutShort = pages < data.pages && `Only the first ${number(pages)} of ${number(data.pages)} parts are included here.`;
+  const cutShort =
+    pages < data.pages && `Only the first ${number(pages)} of ${number(data.pages)} parts are included here.`;
   view.afterDraw = () => {
-    // Tokens under a shared caption cannot wrap. Where they do not fit, the line's own text stands in for it.
-    const wide = [...view.root.querySelectorAll(".unit:has(.whole)")].filter((unit) => unit.scrollWidth > unit.clientWidth + 4);
+    // Tokens under one caption cannot wrap, so remove the caption if they do not fit.
+    const wide = [...view.root.querySelectorAll(".unit:has(.whole)")].filter(
+      (unit) => unit.scrollWidth > unit.clientWidth + 4,
+    );
     for (const whole of wide.flatMap((unit) => [...unit.querySelectorAll(".whole")])) whole.remove();
-    view.markCurrent(["first", "last"].includes(view.state.row));
+    view.markCurrent(view.state.row === "first" || view.state.row === "last");
   };
   return el(
     "section",
     { class: "comparison" },
     summary(data, view),
-    el("div", { class: "bar tools" }, navigator(data, part, view), el("span", { class: "bar end" }, filter(data, view), formToggle(view))),
+    el(
+      "div",
+      { class: "bar tools" },
+      navigator(data, part, view),
+      el("span", { class: "bar end" }, filter(data, view), formToggle(view)),
+    ),
     pager(part.page, pages, part.label, (page) => turn(view, { page, row: null })),
     table(data, part, view),
     [...data.notes, cutShort].map((note) => note && el("p", { class: "note" }, note)),

@@ -1,38 +1,31 @@
-"""A view: plain data, and the name of the script that draws it.
+"""A view: plain data, and the name of the script that draws the data.
 
-The same `View` is drawn in the app (`bridge.show`), in a notebook (`_repr_html_`) and as one
-offline file (`to_page`). To add a kind, write a function that returns `View("name", payload)`, and
-`static/name.js`; `static/name.css` is picked up if it exists:
+The same `View` is drawn in the app (`bridge.show`), in a notebook (`_repr_html_`) and as one offline file
+(`to_page`). To add a view of the kind "feature/name", work in `views/feature/`:
 
-    import { el, link } from "./core.js";
-    import { tokenStrip } from "./chips.js";
+1. Write a Python function that returns `View("feature/name", payload)`.
+2. Describe the payload in `types.d.ts`: `export type NamePayload = { tokens: Token[] };`.
+3. Write `name.js`. Its `render` runs whenever the payload changes, and returns a node or a list of nodes:
 
-    export function render(data, view) {            // returns a node, or an array of nodes
-      return el("div", { class: "card" }, tokenStrip(data.tokens, { stored: view.state.stored }));
-    }
+       /** @import { View } from "../browser/types" */
+       /** @import { NamePayload } from "./types" */
+       import { el } from "../browser/dom.js";
+       import { tokenStrip } from "../elements/token_chip.js";
 
-Only the files that a kind imports are sent. `bundle.py` understands `import { a, b } from "./file.js";`
-and `export` before `function`, `const name` or `class`; it strips indentation, in template strings too.
+       /** @param {NamePayload} data @param {View} view */
+       export function render(data, view) {
+         return el("div", { class: "card" }, tokenStrip(data.tokens, { stored: view.state.stored }));
+       }
 
-    core.js    el (strings are always text), link (hover by source span), markSpan, reveal, roving (arrow
-               keys), button, choice, pager, replace (redraw a part, keeping focus), number, count
-    text.js    visible and isolated (marks, bidi), graphemes, direction, inReadingOrder, hex, codePoint
-    chips.js   tokenChip, tokenStrip, formToggle, hue; their records come from `token_chip.py`
-    core.css   --fg --bg --muted --line --panel --accent(-text, -tint) --good(-tint) --bad(-tint) --lit
-               --mono, which follow the host's theme, and .card .bar .note .muted .button
+4. Put any styles in `name.css`. Start each selector with a class that no other sheet starts with.
+5. Add an example to `tests/js/examples.py`, so that the payload is checked against its type.
+6. If a notebook should show a result with this view, register the function in `views/display.py`.
 
-`render` runs again when the payload changes. Its second argument lasts as long as the view:
+`browser/types.d.ts` explains the `view` argument: its state, and how to send events to Python. `browser/`
+has the DOM helpers, and `mount.css` there has the theme colours. `elements/` has token chips, tables and
+other shared parts. `core/bundle.py` lists the import and export forms that a script may use.
 
-    view.state             the reader's choices; they survive new payloads, and page switches in the app
-    view.keep({ step })    change the state with no round trip; Python gets it when the focus leaves
-    view.send({ page })    change the state and rerun Python now, say for another part of a long text
-    view.emit(name, value) a one-off event, which `show` returns
-    view.openCard(token)   go to the token's card; a second argument "b" says that it is tokenizer B's
-    view.redraw()          render again; nodes with the same data-focus or data-scroll keep their place
-    view.afterDraw         set it to a function to measure or mark nodes once they are on the page
-    view.live              false in files and notebooks, where nothing reaches Python
-
-Offsets are code points and JavaScript strings are UTF-16: index `[...text]`, never `text`.
+Offsets count code points, but JavaScript strings are UTF-16. Index `[...text]`, never `text`.
 """
 
 import html
@@ -69,7 +62,7 @@ h1 {{ margin: 0 4px 12px; font-size: 20px; overflow-wrap: anywhere; }}
 
 @dataclass(frozen=True, repr=False)
 class View:
-    """`payload` holds only what JSON can; `title` heads the exported page."""
+    """The data for one script. `payload` must be valid JSON data, and `title` heads the exported page."""
 
     kind: str
     payload: Mapping[str, object]
@@ -82,20 +75,20 @@ class View:
         return json.dumps(self.payload, separators=(",", ":"), allow_nan=False)
 
     def to_html(self) -> str:
-        """A fragment that draws itself. Any number of them can share a page."""
+        """Return an HTML fragment that draws the view. Any number of fragments can share a page."""
         code, name = bundle(self.kind), f"tokviz-{uuid.uuid4().hex}"
         css, data = _script_string(code.css), _script_string(self.to_json())
-        # A notebook can show one output twice, so the name is not an id and may be there already.
+        # A notebook can show one output twice, so the name is a class and may occur more than once.
         return (
             f'<div class="{name}">This tokviz view needs JavaScript. In a notebook, trust it or run the '
             f"cell again.</div>\n<script>\n(() => {{\n{code.script}"
             f'for (const element of document.querySelectorAll(".{name}")) {{\n'
-            f"if (!element.shadowRoot) core.mountStandalone(element, render, {css}, JSON.parse({data}));\n"
+            f"if (!element.shadowRoot) mountStandalone(element, render, {css}, JSON.parse({data}));\n"
             "}\n})();\n</script>"
         )
 
     def to_page(self) -> str:
-        """One self-contained HTML file."""
+        """Return the view as one self-contained HTML file."""
         title = html.escape(self.title).encode("ascii", "xmlcharrefreplace").decode()
         return _PAGE.format(title=title, view=self.to_html())
 
@@ -104,5 +97,5 @@ class View:
 
 
 def _script_string(text: str) -> str:
-    """A JavaScript string that cannot end the script element that it is in."""
+    """Return `text` as a JavaScript string that cannot close the script element around it."""
     return json.dumps(text).replace("<", "\\u003c")

@@ -1,13 +1,24 @@
 // A diagnosis: the verdict, both lists of ids aligned, and a card for each explanation.
+/** @import { Child, View } from "../browser/types" */
+/** @import { AlignedColumn, AlignedToken, Change, DiagnosePart, DiagnosePayload, DiagnoseView, FirstDifference, Hypothesis } from "./types" */
 import { formToggle, tokenChip } from "../elements/token_chip.js";
-import { button, count, el, link, number, pager, reveal, roving } from "../core/core.js";
+import { button, pager } from "../browser/controls.js";
+import { count, el, number } from "../browser/dom.js";
+import { link } from "../browser/hover.js";
+import { roving } from "../browser/keyboard.js";
+import { reveal } from "../browser/redraw.js";
 import { visible } from "../elements/text.js";
 
 const WIDEST_CELL = 5;
 const [SAME_HUE, OTHER_HUE] = [0, 1];
 
+/** @param {DiagnosePayload} data */
 function verdict(data) {
-  const [tone, sign] = data.matches ? ["good", "✓"] : data.explanations.length ? ["found", "!"] : ["open", "?"];
+  const [tone, sign] = data.matches
+    ? ["good", "✓"]
+    : data.explanations.length
+      ? ["found", "!"]
+      : ["open", "?"];
   return el(
     "p",
     { class: `verdict ${tone}`, role: "status" },
@@ -16,6 +27,7 @@ function verdict(data) {
   );
 }
 
+/** @param {FirstDifference} difference */
 function place({ label, before, at, after, span }) {
   const mark = link(el("mark", { class: at ? null : "between" }, visible(at)), ...span);
   return el(
@@ -26,7 +38,10 @@ function place({ label, before, at, after, span }) {
   );
 }
 
-// Differing columns share a box, which is cut where it would not fit a line. So do the bytes of a character.
+/**
+ * Group the columns into cells. Differing neighbours share a cell, and so do the bytes of one character.
+ * @param {AlignedColumn[]} columns
+ */
 function cells(columns) {
   const groups = [];
   for (const column of columns) {
@@ -39,15 +54,22 @@ function cells(columns) {
   return groups;
 }
 
-// The characters that a cell's byte tokens stand for, each once.
+/**
+ * Return the characters that a cell's byte tokens represent, each once.
+ * @param {AlignedToken[]} tokens
+ */
 function splitChars(tokens) {
-  const chars = new Map(tokens.flatMap((token) => [...(token.chars ?? "")].map((c, i) => [token.start + i, c])));
+  const chars = new Map(
+    tokens.flatMap((token) => [...(token.chars ?? "")].map((c, i) => [token.start + i, c])),
+  );
   return [...chars.values()].join("");
 }
 
+/** @param {AlignedColumn[]} columns @param {View} view */
 function cell(columns, view) {
   const { same } = columns[0];
   const spans = columns.map((column) => column.ours).filter((token) => token?.start != null);
+  /** @param {"ours" | "theirs"} side */
   const row = (side) => {
     const tokens = columns.map((column) => column[side]).filter(Boolean);
     const options = { stored: view.state.stored, colour: same ? SAME_HUE : OTHER_HUE };
@@ -56,13 +78,24 @@ function cell(columns, view) {
       chip.dataset.focus = `${side}-${token.index}`;
       return side === "ours" ? chip : link(chip, spans[0]?.start, spans.at(-1)?.end);
     });
-    return el("span", { class: `side ${side}` }, chips.length ? chips : el("span", { class: "gap" }, "nothing"));
+    return el(
+      "span",
+      { class: `side ${side}` },
+      chips.length ? chips : el("span", { class: "gap" }, "nothing"),
+    );
   };
   const chars = splitChars(spans);
   const above = chars && el("bdi", { class: "chars" }, visible(chars));
-  return el("span", { class: `cell ${same ? "same" : "differs"}` }, above || null, row("ours"), row("theirs"));
+  return el(
+    "span",
+    { class: `cell ${same ? "same" : "differs"}` },
+    above || null,
+    row("ours"),
+    row("theirs"),
+  );
 }
 
+/** @param {DiagnosePayload} data @param {DiagnosePart} part @param {View} view */
 function aligned(data, part, view) {
   const names = el(
     "span",
@@ -79,24 +112,31 @@ function aligned(data, part, view) {
   return roving(box, ".token");
 }
 
+/** @param {DiagnosePayload} data @param {DiagnosePart} part @param {View} view */
 function paging(data, part, view) {
+  /** @param {number} page */
   const go = (page) => {
     view.send({ page });
     if (!view.live) view.redraw();
   };
   if (view.live) {
     const next = part.next != null && button("Next difference", () => go(part.next));
-    return data.pages > 1 && el("div", { class: "bar paging" }, pager(part.page, data.pages, part.label, go), next);
+    return (
+      data.pages > 1 && el("div", { class: "bar paging" }, pager(part.page, data.pages, part.label, go), next)
+    );
   }
   const first = data.parts[0].page;
-  const note = data.parts.length < data.pages && "Only the parts from the first difference on are included here.";
+  const note =
+    data.parts.length < data.pages && "Only the parts from the first difference on are included here.";
   return [
     pager(part.page - first, data.parts.length, part.label, (page) => go(first + page)),
     note && el("p", { class: "note" }, note),
   ];
 }
 
+/** @param {Change} change @param {DiagnosePayload} data */
 function change({ cause, differs, field, here, there }, data) {
+  /** @param {string} name @param {Child} value */
   const row = (name, value) => [el("dt", {}, name), el("dd", {}, value)];
   return el(
     "div",
@@ -112,14 +152,19 @@ function change({ cause, differs, field, here, there }, data) {
   );
 }
 
+/** @param {Hypothesis} explanation @param {number} index @param {DiagnosePayload} data @param {View} view */
 function card(explanation, index, data, view) {
   const names = explanation.changes.map((each) => each.cause).join(" + ");
   const isOpen = data.opened === index;
-  const open = button(isOpen ? "Close the stepper" : "Open the replay in the stepper", () => view.emit("replay", index), {
-    class: "button end",
-    "data-focus": `replay-${index}`,
-    "aria-expanded": String(isOpen),
-  });
+  const open = button(
+    isOpen ? "Close the stepper" : "Open the replay in the stepper",
+    () => view.emit("replay", index),
+    {
+      class: "button end",
+      "data-focus": `replay-${index}`,
+      "aria-expanded": String(isOpen),
+    },
+  );
   return el(
     "section",
     { class: `card explanation${index ? "" : " best"}`, "aria-label": names },
@@ -135,6 +180,7 @@ function card(explanation, index, data, view) {
   );
 }
 
+/** @param {string[]} sentences */
 function clues(sentences) {
   return el(
     "section",
@@ -148,20 +194,28 @@ function clues(sentences) {
   );
 }
 
+/** @param {DiagnosePayload} data @param {DiagnoseView} view */
 export function render(data, view) {
   const part = data.parts.find((each) => each.page === view.state.page) ?? data.parts[0];
   const [ours, theirs] = data.sizes;
-  const sizes = data.matches ? "" : `${count(ours, "id")} here, ${number(theirs)} there · ${count(data.differences, "difference")}`;
+  const sizes = data.matches
+    ? ""
+    : `${count(ours, "id")} here, ${number(theirs)} there · ${count(data.differences, "difference")}`;
   view.afterDraw = () => {
     const first = view.root.querySelector(".cell.differs");
     if (first && view.revealed !== part) reveal(first);
     view.revealed = part;
   };
-  // While a replay is open, the stepper takes the place of the ids and of the other cards.
+  // While a replay is open, the stepper replaces the ids and the other cards.
   const shown = data.explanations.map((each, i) => (data.opened ?? i) === i && card(each, i, data, view));
   if (data.opened != null) return shown;
   return [
-    el("div", { class: "bar" }, verdict(data), el("span", { class: "bar end" }, el("span", { class: "muted sizes" }, sizes), formToggle(view))),
+    el(
+      "div",
+      { class: "bar" },
+      verdict(data),
+      el("span", { class: "bar end" }, el("span", { class: "muted sizes" }, sizes), formToggle(view)),
+    ),
     el("div", { class: "card ids" }, data.place && place(data.place), aligned(data, part, view)),
     paging(data, part, view),
     data.notes.map((note) => el("p", { class: "note" }, note)),

@@ -1,9 +1,10 @@
-// A token in running text or in a diagram: smaller than a chip, and with no id under it.
+// A token in running text or in a diagram. It is smaller than a chip and has no id under it.
+/** @import { SymbolOptions, Token } from "./types" */
 import { hue, readable } from "./token_chip.js";
-import { el } from "../core/core.js";
+import { el } from "../browser/dom.js";
 import { visible } from "./text.js";
 
-// Options: stored, colour (an index into the hues; grey without one), and any attributes.
+/** @param {Token} token @param {SymbolOptions} [options] */
 export function symbol(token, { stored = true, colour, class: extra = "", style = "", ...attributes } = {}) {
   const tint = colour == null ? "" : hue(colour);
   const classes = `symbol ${colour == null ? "" : "tinted"} ${token.kind === "unknown" ? "lost" : ""} ${extra}`;

@@ -1,21 +1,38 @@
-// Back, forward and play over steps 0 to `last`, all in the browser.
-import { button, el } from "../core/core.js";
+// Back, forward and play buttons for the steps from 0 to `last`. The player never calls Python.
+/** @import { PlayerOptions } from "./types" */
+import { button } from "../browser/controls.js";
+import { el } from "../browser/dom.js";
 
 const PAUSE_MS = 1300;
 
-// `onStep(step)` draws a step and returns its caption. The result has `node`, and `go(step)` to jump.
+/**
+ * Return the player's `node`, and a function `go(step)` that jumps to a step.
+ * @param {PlayerOptions} options
+ */
 export function player({ last, start = 0, noun, pause = PAUSE_MS, onStep }) {
-  let [step, timer] = [start, null];
+  let step = start;
+  /** @type {number | undefined} */
+  let timer;
   const caption = el("span", { class: "caption", "aria-live": "polite" });
-  const slider = el("input", { type: "range", min: 0, max: last, "aria-label": noun, "data-focus": noun, oninput: () => go(+slider.value) });
+  /** @type {HTMLInputElement} */
+  const slider = el("input", {
+    type: "range",
+    min: 0,
+    max: last,
+    "aria-label": noun,
+    "data-focus": noun,
+    oninput: () => go(+slider.value),
+  });
+  /** @param {string} label @param {string} name @param {() => number} to */
   const control = (label, name, to) => button(label, () => go(to()), { "aria-label": name, title: name });
   const [first, back] = [control("«", "To the start", () => 0), control("‹", "Back", () => step - 1)];
   const [forward, end] = [control("›", "Forward", () => step + 1), control("»", "To the end", () => last)];
   const play = button("Play", () => (timer ? stop() : run()), { class: "button play", disabled: last === 0 });
 
+  /** @param {number} to */
   function show(to) {
     step = Math.max(0, Math.min(last, to));
-    slider.value = step;
+    slider.value = String(step);
     for (const node of [first, back]) node.setAttribute("aria-disabled", String(step === 0));
     for (const node of [forward, end]) node.setAttribute("aria-disabled", String(step === last));
     caption.textContent = onStep(step);
@@ -23,7 +40,8 @@ export function player({ last, start = 0, noun, pause = PAUSE_MS, onStep }) {
   }
 
   function stop() {
-    timer = clearInterval(timer);
+    clearInterval(timer);
+    timer = undefined;
     play.textContent = "Play";
   }
 
@@ -37,11 +55,13 @@ export function player({ last, start = 0, noun, pause = PAUSE_MS, onStep }) {
     }, pause);
   }
 
+  /** @param {number} to */
   function go(to) {
     stop();
     show(to);
   }
 
+  /** @param {KeyboardEvent} event */
   function onkeydown(event) {
     const move = { ArrowLeft: -1, ArrowRight: 1, PageUp: -1, PageDown: 1 }[event.key];
     if (!move || event.target === slider || event.altKey || event.metaKey) return;
@@ -51,5 +71,14 @@ export function player({ last, start = 0, noun, pause = PAUSE_MS, onStep }) {
 
   show(start);
   const buttons = el("span", { class: "choice" }, first, back, play, forward, end);
-  return { node: el("div", { class: "player", role: "group", "aria-label": "Player", onkeydown }, buttons, slider, caption), go };
+  return {
+    node: el(
+      "div",
+      { class: "player", role: "group", "aria-label": "Player", onkeydown },
+      buttons,
+      slider,
+      caption,
+    ),
+    go,
+  };
 }

@@ -1,6 +1,11 @@
-// Token chips, alone or as a strip with ids and word brackets. tokviz/views/elements/token_chip.py makes the records.
-import { bytesOf, clusters, readBytes } from "./clusters.js";
-import { choice, count, el, lazyBlock, link, number, roving } from "../core/core.js";
+// Token chips, alone or in a strip with ids and word brackets. token_chip.py builds their records.
+/** @import { ChipOptions, Cluster, FormView, StripOptions, Token } from "./types" */
+import { bytesOf, clusters, grouped, readBytes } from "./clusters.js";
+import { choice } from "../browser/controls.js";
+import { count, el, number } from "../browser/dom.js";
+import { link } from "../browser/hover.js";
+import { roving } from "../browser/keyboard.js";
+import { lazyBlock } from "../browser/redraw.js";
 import { direction, hex, inReadingOrder, invisibleNames, visible } from "./text.js";
 
 const HUES = [255, 55, 155, 330, 205, 95, 295];
@@ -19,16 +24,26 @@ export const KINDS = {
   cut: "cut off by truncation",
 };
 
+/** @param {number} index */
 export const hue = (index) => `--hue:${HUES[index % HUES.length]}`;
+/**
+ * Return whether a record is source text that has no token.
+ * @param {Token} token
+ */
 export const isGap = (token) => token.id === undefined && Boolean(token.kind);
+/** @param {Token} token */
 export const isBlank = (token) => isGap(token) && /^[ \t\n]*$/.test(token.text);
 
+/** @param {string} text */
 function shortened(text) {
   const chars = text.length > LONG_LABEL ? [...text] : [];
   return chars.length > LONG_LABEL ? `${chars.slice(0, LONG_LABEL).join("")}…` : text;
 }
 
-// Whole characters as text, and the bytes of a split one in hex.
+/**
+ * Return a token's label: whole characters as text, and the bytes of a split character in hex.
+ * @param {Token} token
+ */
 export function readable(token) {
   if (!token.bytes) return visible(shortened(token.text));
   const runs = [];
@@ -43,7 +58,10 @@ export function readable(token) {
   );
 }
 
-// What there is to say about a token, as short phrases.
+/**
+ * Return the details of a token as short phrases.
+ * @param {Token} token
+ */
 export function facts(token) {
   const bytes = token.kind ? [] : bytesOf(token);
   return [
@@ -58,12 +76,14 @@ export function facts(token) {
   ].filter(Boolean);
 }
 
-// One token with its id under it. Options: stored (show the stored form), colour (an index into the hues),
-// ids (false hides the id), onClick(token, event), and echo for a second drawing of tokens that the view
-// already lists, which then carries no data-token-id.
+/**
+ * Return one token with its id under it.
+ * @param {Token} token @param {ChipOptions} [options]
+ */
 export function tokenChip(token, { stored = false, colour = 0, ids = true, onClick, echo = false } = {}) {
   const showStored = stored && !isGap(token);
   const label = showStored ? visible(shortened(token.stored)) : readable(token);
+  /** @type {HTMLElement} */
   const chip = el(
     onClick ? "button" : "span",
     {
@@ -73,9 +93,13 @@ export function tokenChip(token, { stored = false, colour = 0, ids = true, onCli
       "data-count": token.count,
       tabindex: onClick && isBlank(token) ? -1 : null,
       "data-focus": `${echo ? "echo" : "token"}-${token.index ?? `at-${token.start}`}`,
-      onclick: onClick && ((event) => onClick(token, event)),
-      // Built on demand: most chips are never pointed at.
-      onpointerenter: () => (chip.title ||= [...facts(token), ...(chip.matches(".cards span:not(.missing)") ? ["click for its card"] : [])].join(" · ")),
+      onclick: onClick && ((/** @type {MouseEvent} */ event) => onClick(token, event)),
+      // The title is built on demand, because the pointer never visits most chips.
+      onpointerenter: () =>
+        (chip.title ||= [
+          ...facts(token),
+          ...(chip.matches(".cards span:not(.missing)") ? ["click for its card"] : []),
+        ].join(" · ")),
     },
     el(
       "span",
@@ -89,30 +113,31 @@ export function tokenChip(token, { stored = false, colour = 0, ids = true, onCli
   return link(chip, token.start, token.end);
 }
 
+/** @param {Token} [a] @param {Token} [b] */
 const sameWord = (a, b) => a?.word != null && a.word === b?.word && a.sequence === b.sequence;
+/** @param {number} first @param {number} size */
 const columns = (first, size) => `grid-column:${first + 1}/span ${size}`;
 
-// Neighbours that `belong(previous, next)` together, as arrays.
-function grouped(items, belong) {
-  const groups = [];
-  items.forEach((item, i) =>
-    i && belong(items[i - 1], item) ? groups.at(-1).push(item) : groups.push([item]),
-  );
-  return groups;
-}
-
-// A line breaks between units, never inside one. A unit is a word, or a cluster where words are long.
+/**
+ * Split tokens into units, inside which a line never breaks. A unit is a word, or a cluster of a long word.
+ * @param {Token[]} tokens
+ */
 function units(tokens) {
   const words = grouped(clusters(tokens), (a, b) => sameWord(a.tokens.at(-1), b.tokens[0]));
+  /** @param {Cluster[]} word */
   const isLong = (word) => word.reduce((size, cluster) => size + cluster.tokens.length, 0) > LONG_WORD;
   return words.flatMap((word) => (isLong(word) ? word.map((cluster) => [cluster]) : [word]));
 }
 
-// Above the chips: the text that a cluster spells, or that an unknown token stands for.
+/**
+ * Return the captions above a unit's chips: the text of a cluster, or the source of an unknown token.
+ * @param {Cluster[]} unit
+ */
 function caps(unit) {
   let column = 0;
   return unit.map(({ tokens, text, joinsLast, joinsNext }) => {
-    const style = columns((column += tokens.length) - tokens.length, tokens.length);
+    const style = columns(column, tokens.length);
+    column += tokens.length;
     const whole = tokens.length > 1 ? text : tokens[0].source;
     if (!whole || whole === tokens[0].text) return null;
     const children = [joinsLast ? JOINER : null, visible(shortened(whole)), joinsNext ? JOINER : null];
@@ -120,10 +145,15 @@ function caps(unit) {
   });
 }
 
+/**
+ * Return the word brackets under a unit's chips.
+ * @param {Token[]} tokens @param {Map<Token, Token[]>} wordOf @param {(token: Token) => number} colourOf
+ */
 function brackets(tokens, wordOf, colourOf) {
   let column = 0;
   return grouped(tokens, sameWord).map((part) => {
-    const style = `${columns((column += part.length) - part.length, part.length)};${hue(colourOf(part[0]))}`;
+    const style = `${columns(column, part.length)};${hue(colourOf(part[0]))}`;
+    column += part.length;
     const word = wordOf.get(part[0]);
     if (part[0].word == null) return el("span", { class: "word none", style });
     const [opens, closes] = [word[0] === part[0], word.at(-1) === part.at(-1)];
@@ -137,7 +167,10 @@ function brackets(tokens, wordOf, colourOf) {
   });
 }
 
-// The space that opens a long word goes the way of that word, and the point in 3.14 is part of the number.
+/**
+ * Return the direction of unit `i`. A leading space follows its word, and the point in 3.14 its number.
+ * @param {Cluster[][]} all @param {string[]} texts @param {number} i
+ */
 function unitDirection(all, texts, i) {
   if (texts[i] === " " && sameWord(all[i][0].tokens[0], all[i + 1]?.[0].tokens[0]))
     return direction(texts[i + 1]);
@@ -145,10 +178,16 @@ function unitDirection(all, texts, i) {
   return inNumber ? "number" : direction(texts[i]);
 }
 
+/** @param {string[]} texts @param {number} i */
 const endsLine = (texts, i) => /\n\s*$/.test(texts[i]) && !/^[\r\n]+$/.test(texts[i + 1] ?? "\n");
 
-// The units' indices in blocks. Each starts a new line, so it ends with a line or a sentence where it can.
+/**
+ * Group the unit indices into blocks. A block starts a new line, so it ends with a line or sentence if it
+ * can.
+ * @param {string[]} texts
+ */
 function paragraphs(texts) {
+  /** @type {number[][]} */
   const blocks = [[]];
   texts.forEach((text, i) => {
     const size = blocks.at(-1).push(i);
@@ -159,9 +198,10 @@ function paragraphs(texts) {
   return blocks;
 }
 
-// Tokens in reading order, one tab stop. Takes tokenChip's options, and: words (false hides the brackets),
-// wholes (false hides the text above split characters), lines (false ignores newlines), label (for screen
-// readers), and scroll (a name, which makes it a box that scrolls).
+/**
+ * Return the tokens in reading order, as one tab stop.
+ * @param {Token[]} tokens @param {StripOptions} [options]
+ */
 export function tokenStrip(
   tokens,
   { words = true, wholes = true, lines = true, label = "Tokens", scroll, ...options } = {},
@@ -169,16 +209,19 @@ export function tokenStrip(
   const allWords = grouped(tokens, sameWord);
   const wordOf = new Map(allWords.flatMap((word) => word.map((token) => [token, word])));
   const places = new Map(tokens.map((token, i) => [token, token.index ?? i]));
-  // Where a text is all one word, one hue for the word would tell the tokens apart no more.
+  // If the whole text is one word, colour each token differently.
   const byWord = tokens.some((token) => token.word > 0);
+  /** @param {Token} token */
   const colourOf = (token) => (byWord && token.word != null ? token.word : places.get(token));
   const bracketed = words && tokens.some((token) => token.word != null);
   const all = units(tokens);
   const texts = all.map((unit) => unit.map((cluster) => cluster.tokens[0].source ?? cluster.text).join(""));
-  // Byte-level letters run left to right, whatever text they stand for.
+  // Byte-level characters run from left to right, whatever text they represent.
+  /** @param {Cluster[]} unit */
   const spelling = (unit) =>
     unit.flatMap((cluster) => cluster.tokens.map((token) => token.stored ?? token.text)).join("");
   const shown = options.stored ? all.map(spelling) : texts;
+  /** @param {number} i */
   const drawUnit = (i) => {
     const members = all[i].flatMap((cluster) => cluster.tokens);
     const dir = unitDirection(all, shown, i);
@@ -198,7 +241,9 @@ export function tokenStrip(
         ]
       : { node, dir };
   };
+  /** @param {number[]} indices */
   const draw = (indices) => inReadingOrder(indices.flatMap(drawUnit));
+  /** @param {number[]} indices */
   const block = (indices) =>
     Object.assign(
       lazyBlock(() => draw(indices)),
@@ -209,7 +254,10 @@ export function tokenStrip(
   return roving(el("div", attributes, children), ".token:not(.blank)");
 }
 
-// The readable/stored switch. Pass `{ stored: view.state.stored }` to the chips.
+/**
+ * Return the readable/stored switch. Pass `{ stored: view.state.stored }` to the chips.
+ * @param {FormView} view
+ */
 export function formToggle(view) {
   const forms = { readable: "Readable", stored: "Stored" };
   return choice("Form of the tokens", forms, view.state.stored ? "stored" : "readable", (form) => {

@@ -1,6 +1,9 @@
 // A button that copies ids as a JSON list.
-import { button } from "../core/core.js";
+/** @import { Attributes } from "../browser/types" */
+/** @import { CopyIdsPayload } from "./types" */
+import { button } from "../browser/controls.js";
 
+/** @param {string} label @param {() => number[]} ids @param {Attributes} [attributes] */
 export function copyButton(label, ids, attributes) {
   const copy = async () => {
     const text = `[${ids().join(", ")}]`;
@@ -17,6 +20,7 @@ export function copyButton(label, ids, attributes) {
   return node;
 }
 
+/** @param {CopyIdsPayload} data */
 export function render(data) {
   return copyButton("Copy all ids", () => data.ids, { class: "button all-ids" });
 }

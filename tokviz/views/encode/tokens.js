@@ -1,14 +1,27 @@
-// The token view: figures, a part of the text as tokens, and the details of the one pointed at.
+// The token view: figures, one part of the text as tokens, and the details of the token under the pointer.
+/** @import { Selection, State, View } from "../browser/types" */
+/** @import { Token } from "../elements/types" */
+/** @import { OnSelect, TokensPart, TokensPayload, TokensView } from "./types" */
 import { KINDS, facts, formToggle, isBlank, isGap, tokenStrip } from "../elements/token_chip.js";
 import { copyButton } from "./copy_ids.js";
-import { button, el, markSpan, number, pager, replace, reveal } from "../core/core.js";
+import { button, pager } from "../browser/controls.js";
+import { el, number, targetOf } from "../browser/dom.js";
+import { markSpan } from "../browser/hover.js";
+import { replace, reveal } from "../browser/redraw.js";
 import { isolated } from "../elements/text.js";
 
-// The part of the text on show. The app sends one part at a time; a file holds the first few.
+/**
+ * Return the part of the text to show. The app sends one part at a time, and a file contains the first few.
+ * @template {TokensPart} Part
+ * @param {{ parts: Part[] }} data @param {View} view
+ */
 export const currentPart = (data, view) =>
   data.parts.find((part) => part.page === view.state.page) ?? data.parts[0];
 
-// The state's selection is { start, end, index, id }; it lapses when the tokens under it are others.
+/**
+ * Return the selected token. There is none if an edit has put another token in its place.
+ * @param {Token[]} tokens @param {Selection} [selection]
+ */
 function selectedToken(tokens, selection) {
   return (
     selection &&
@@ -16,18 +29,25 @@ function selectedToken(tokens, selection) {
   );
 }
 
+/**
+ * Highlight the selection, and return the highlighted nodes.
+ * @param {TokensView} view
+ */
 export function showSelection(view) {
   const { start, end, index, id } = view.state.selection ?? {};
   const marked = markSpan(view.root, start == null ? null : [start, Math.max(end, start + 1)], "selected");
   for (const chip of view.root.querySelectorAll(".tokens .strip .token")) {
-    // The bytes of one character share a span, and a template's tokens have none.
+    // The span cannot identify a token: the bytes of one character share a span, and special tokens have none.
     if (index != null) chip.classList.toggle("selected", chip.token.index === index && chip.token.id === id);
   }
   view.showDetail?.();
   return marked;
 }
 
-// Select a token or any { start, end }. With `extend`, the selection grows to take it in.
+/**
+ * Select a token or a span. With `extend`, the current selection grows to include it.
+ * @param {TokensView} view @param {Selection} selection @param {State & { extend?: boolean }} [options]
+ */
 export function select(view, { start, end, index, id }, { extend = false, ...changes } = {}) {
   const old = view.state.selection;
   const grown = extend && old?.start != null && start != null;
@@ -35,10 +55,10 @@ export function select(view, { start, end, index, id }, { extend = false, ...cha
     ? { start: Math.min(start, old.start), end: Math.max(end, old.end) }
     : { start, end, index, id };
   view.send({ selection, ...changes });
-  view.emit("select", selection);
   showSelection(view);
 }
 
+/** @param {Token[]} tokens @param {boolean} whole @param {View} view */
 function copyShown(tokens, whole, view) {
   const ids = () => tokens.flatMap((token) => (isGap(token) ? [] : Array(token.count ?? 1).fill(token.id)));
   if (whole) return copyButton("Copy ids", ids);
@@ -46,6 +66,7 @@ function copyShown(tokens, whole, view) {
   return copyButton("Copy these ids", ids, { title: `The ids of this part.${rest}` });
 }
 
+/** @param {Token[]} tokens */
 function legend(tokens) {
   return Object.entries(KINDS).map(([kind, name]) => {
     const found = tokens.filter((token) => token.kind === kind);
@@ -59,9 +80,12 @@ function legend(tokens) {
   });
 }
 
+/** @param {Token[]} tokens @param {TokensView} view @param {string} hint */
 function detailBar(tokens, view, hint) {
   const bar = el("div", { class: "detail" });
+  /** @type {string | undefined} */
   let shown;
+  /** @param {Token} [pointed] */
   const show = (pointed) => {
     const selected = selectedToken(tokens, view.state.selection);
     const token = pointed ?? selected;
@@ -82,8 +106,10 @@ function detailBar(tokens, view, hint) {
   return bar;
 }
 
+/** @param {TokensPayload} data @param {TokensPart} part @param {View} view */
 function partPager(data, part, view) {
   const pages = view.live ? data.pages : data.parts.length;
+  /** @param {number} page */
   const go = (page) => {
     view.send({ page });
     if (!view.live) view.redraw();
@@ -93,10 +119,15 @@ function partPager(data, part, view) {
   return [pager(part.page, pages, part.label, go), cutShort && el("p", { class: "note" }, cutShort)];
 }
 
-// Dragging from one token to another selects the text between them.
+/**
+ * Select the text between two tokens when the reader drags from one to the other.
+ * @param {HTMLElement} strip @param {OnSelect} onSelect
+ */
 function selectByDragging(strip, onSelect) {
+  /** @type {Token | null} */
   let first = null;
-  const tokenAt = (event) => event.target.closest(".token")?.token;
+  /** @param {Event} event */
+  const tokenAt = (event) => targetOf(event).closest(".token")?.token;
   strip.addEventListener("pointerdown", (event) => (first = tokenAt(event)));
   strip.addEventListener("pointerup", (event) => {
     const last = tokenAt(event);
@@ -105,7 +136,10 @@ function selectByDragging(strip, onSelect) {
   });
 }
 
-// After an edit, bring the first token that it changed into sight.
+/**
+ * After an edit, scroll to the first token that changed.
+ * @param {TokensView} view @param {Token[]} tokens
+ */
 export function revealEdit(view, tokens) {
   const old = view.drawnTokens;
   view.drawnTokens = tokens;
@@ -118,7 +152,11 @@ export function revealEdit(view, tokens) {
   reveal([...(block ?? strip).querySelectorAll(".token")].find((chip) => chip.token === tokens[changed]));
 }
 
-// `onSelect(span, event)` replaces the plain selection of a clicked token.
+/**
+ * Return the token view. If `onSelect` is given, a click calls it and does not select the token.
+ * @param {TokensPayload} data @param {TokensView} view
+ * @param {{ hint?: string, onSelect?: OnSelect }} [options]
+ */
 export function tokenPanel(data, view, { hint = "Point at a token for its details.", onSelect } = {}) {
   const part = currentPart(data, view);
   const onClick = onSelect ?? ((token, event) => select(view, token, { extend: event.shiftKey }));
@@ -127,7 +165,7 @@ export function tokenPanel(data, view, { hint = "Point at a token for its detail
     onClick,
     scroll: `tokens-${part.page}`,
   });
-  // Few tokens are drawn large, to be read from the back of a room.
+  // A few tokens are drawn large, so that they can be read on a projector.
   strip.classList.add(part.tokens.length <= 24 ? "few" : part.tokens.length <= 64 ? "some" : "many");
   if (!part.tokens.length) strip.append(el("p", { class: "empty muted" }, "No tokens."));
   if (part.more)
@@ -135,7 +173,7 @@ export function tokenPanel(data, view, { hint = "Point at a token for its detail
   selectByDragging(strip, onClick);
   strip.addEventListener("fill", () => view.state.selection && showSelection(view));
   for (const name of ["pointerover", "focusin"]) {
-    strip.addEventListener(name, (event) => view.showDetail(event.target.closest(".token")?.token));
+    strip.addEventListener(name, (event) => view.showDetail(targetOf(event).closest(".token")?.token));
   }
   for (const name of ["pointerleave", "focusout"]) strip.addEventListener(name, () => view.showDetail());
   const figures = data.figures.map(({ value, label, tone }) =>
@@ -159,6 +197,7 @@ export function tokenPanel(data, view, { hint = "Point at a token for its detail
   );
 }
 
+/** @param {TokensPayload} data @param {TokensView} view */
 export function render(data, view) {
   view.afterDraw = () => showSelection(view);
   return tokenPanel(data, view);

@@ -1,6 +1,9 @@
-// Replays BPE training: the pair counts, the winner, the text as it stands, and the curve of its length.
+// Replays BPE training: the pair counts, the winning pair, the current tokens, and a curve of their number.
+/** @import { View } from "../browser/types" */
+/** @import { PairCount, TrainedWord, TrainingPayload, TrainingRound } from "./types" */
 import { formToggle } from "../elements/token_chip.js";
-import { count, el, number, replace } from "../core/core.js";
+import { count, el, number } from "../browser/dom.js";
+import { replace } from "../browser/redraw.js";
 import { player } from "../elements/player.js";
 import { symbol } from "../elements/inline_token.js";
 import { direction, inReadingOrder } from "../elements/text.js";
@@ -8,15 +11,24 @@ import { direction, inReadingOrder } from "../elements/text.js";
 const ALPHABET_SIZE = 256;
 const lenient = new TextDecoder();
 
+/**
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag @param {Record<string, string | number>} attributes
+ * @param {(Node | string)[]} children
+ */
 function svg(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const name in attributes) node.setAttribute(name, attributes[name]);
+  for (const name in attributes) node.setAttribute(name, String(attributes[name]));
   node.append(...children);
   return node;
 }
 
-// A word's tokens once `step` merges are made. `rank` is that of the last merge inside each.
+/**
+ * Return a word's tokens after `step` merges. A token's `rank` is that of the last merge inside it.
+ * @param {TrainedWord} word @param {number} step
+ */
 function tokensOf({ stored, bytes, joins }, step) {
+  /** @type {{ stored: string, bytes: number[], rank: number, joinsNext: boolean }[]} */
   const tokens = [];
   joins.forEach((join, i) => {
     if (join < 0 || join >= step) tokens.push({ stored: "", bytes: [], rank: -1, joinsNext: join === step });
@@ -28,7 +40,9 @@ function tokensOf({ stored, bytes, joins }, step) {
   return tokens;
 }
 
+/** @param {TrainedWord[]} words @param {number} step @param {boolean} stored */
 function textAt(words, step, stored) {
+  /** @param {TrainedWord} word */
   const draw = (word) => {
     const tokens = tokensOf(word, step);
     const dir = stored ? "ltr" : direction(lenient.decode(Uint8Array.from(word.bytes)));
@@ -41,7 +55,9 @@ function textAt(words, step, stored) {
   return inReadingOrder(words.map(draw));
 }
 
+/** @param {PairCount[]} leaders @param {boolean} wins @param {(id: number) => HTMLElement} draw */
 function pairCounts(leaders, wins, draw) {
+  /** @param {PairCount} count @param {number} i */
   const line = ([left, right, times], i) =>
     el(
       "li",
@@ -53,6 +69,10 @@ function pairCounts(leaders, wins, draw) {
   return leaders.map(line);
 }
 
+/**
+ * @param {TrainingRound} round @param {number} step @param {number} last
+ * @param {(id: number) => HTMLElement} draw
+ */
 function verdict({ leaders }, step, last, draw) {
   const [[left, right, times] = [], second] = leaders;
   if (step === last) {
@@ -61,16 +81,32 @@ function verdict({ leaders }, step, last, draw) {
   }
   const tie = second?.[2] === times && el("span", { class: "muted" }, " A tie goes to the lowest ids.");
   const id = ALPHABET_SIZE + step;
-  return [draw(left), " + ", draw(right), " occurs ", el("b", {}, count(times, "time")), ", and becomes ", draw(id), ` with id ${id}.`, tie];
+  return [
+    draw(left),
+    " + ",
+    draw(right),
+    " occurs ",
+    el("b", {}, count(times, "time")),
+    ", and becomes ",
+    draw(id),
+    ` with id ${id}.`,
+    tie,
+  ];
 }
 
-// The text's length against the size of the vocabulary. `show(step)` moves the marker.
+/**
+ * Return the chart of token count against vocabulary size. Its `show(step)` moves the marker.
+ * @param {TrainingRound[]} rounds @param {(step: number) => void} onPick
+ */
 function curve(rounds, onPick) {
   const [last, most] = [rounds.length - 1, Math.max(rounds[0].tokens, 1)];
   const [left, right, top, bottom] = [14 + 8 * number(most).length, 420, 12, 132];
+  /** @param {number} step */
   const x = (step) => left + ((right - left) * step) / Math.max(last, 1);
+  /** @param {number} tokens */
   const y = (tokens) => bottom - ((bottom - top) * tokens) / most;
   const points = rounds.map((round, step) => `${x(step).toFixed(1)},${y(round.tokens).toFixed(1)}`);
+  /** @param {string} text @param {number} x @param {number} y @param {string} anchor */
   const label = (text, x, y, anchor) => svg("text", { x, y, "text-anchor": anchor }, text);
   const [done, marker] = [svg("polyline", { class: "done" }), svg("circle", { r: 5.5 })];
   const summary = `From ${number(most)} tokens with a vocabulary of 256, to ${number(rounds[last].tokens)} with ${number(ALPHABET_SIZE + last)}`;
@@ -91,26 +127,45 @@ function curve(rounds, onPick) {
     const at = new DOMPoint(clientX, clientY).matrixTransform(node.getScreenCTM().inverse());
     onPick(Math.round((last * (at.x - left)) / (right - left)));
   });
+  /** @param {number} step */
   const show = (step) => {
     done.setAttribute("points", points.slice(0, step + 1).join(" "));
-    marker.setAttribute("cx", x(step));
-    marker.setAttribute("cy", y(rounds[step].tokens));
+    marker.setAttribute("cx", String(x(step)));
+    marker.setAttribute("cy", String(y(rounds[step].tokens)));
   };
   return { node, show };
 }
 
+/** @param {TrainingPayload} data @param {View} view */
 export function render(data, view) {
   const [last, stored] = [data.rounds.length - 1, Boolean(view.state.stored)];
-  const draw = (id) => symbol(data.vocabulary[id], { stored, colour: id < ALPHABET_SIZE ? null : id - ALPHABET_SIZE });
-  const [pairs, words, length] = [el("ol", { class: "pairs" }), el("p", { class: "winning" }), el("span", { class: "length" })];
-  const text = el("div", { class: "trained-text", role: "group", "aria-label": "The text as it stands", "data-scroll": "text", tabindex: 0 });
+  /** @param {number} id */
+  const draw = (id) =>
+    symbol(data.vocabulary[id], { stored, colour: id < ALPHABET_SIZE ? null : id - ALPHABET_SIZE });
+  const [pairs, words, length] = [
+    el("ol", { class: "pairs" }),
+    el("p", { class: "winning" }),
+    el("span", { class: "length" }),
+  ];
+  const text = el("div", {
+    class: "trained-text",
+    role: "group",
+    "aria-label": "The text as it stands",
+    "data-scroll": "text",
+    tabindex: 0,
+  });
   const chart = curve(data.rounds, (step) => controls.go(step));
 
+  /** @param {number} step */
   function onStep(step) {
     const round = data.rounds[step];
     replace(pairs, pairCounts(round.leaders, step < last, draw));
     replace(words, verdict(round, step, last, draw));
-    replace(text, textAt(data.words, step, stored), !data.isWhole && el("span", { class: "muted" }, " … All of the text is counted; this is its start."));
+    replace(
+      text,
+      textAt(data.words, step, stored),
+      !data.isWhole && el("span", { class: "muted" }, " … All of the text is counted; this is its start."),
+    );
     length.textContent = `${count(round.tokens, "token")} with a vocabulary of ${number(ALPHABET_SIZE + step)}`;
     chart.show(step);
     if (step !== (view.state.step ?? 0)) view.keep({ step });

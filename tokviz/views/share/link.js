@@ -1,8 +1,17 @@
 // A share link, and the button that copies it.
-import { button, el } from "../core/core.js";
+/** @import { LinkPayload } from "./types" */
+import { button } from "../browser/controls.js";
+import { el } from "../browser/dom.js";
 
+/** @param {LinkPayload} data */
 export function render(data) {
-  const field = el("input", { readonly: true, value: data.address, "aria-label": "Link", onfocus: () => field.select() });
+  /** @type {HTMLInputElement} */
+  const field = el("input", {
+    readonly: true,
+    value: data.address,
+    "aria-label": "Link",
+    onfocus: () => field.select(),
+  });
   const copy = button("Copy link", async () => {
     try {
       await navigator.clipboard.writeText(data.address);

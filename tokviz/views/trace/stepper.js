@@ -1,17 +1,30 @@
-// The list of steps, and the chosen step's pieces before and after it.
+// The list of steps, and the input and output of the chosen step.
+/** @import { State } from "../browser/types" */
+/** @import { OnSelect } from "../encode/types" */
+/** @import { Piece, Step, StepOutput, StepperContext, TracePart } from "./types" */
 import { hue, isGap, tokenStrip } from "../elements/token_chip.js";
-import { button, count, el, link, number, replace, reveal, roving } from "../core/core.js";
+import { button } from "../browser/controls.js";
+import { count, el, number, targetOf } from "../browser/dom.js";
+import { link } from "../browser/hover.js";
+import { roving } from "../browser/keyboard.js";
+import { replace, reveal } from "../browser/redraw.js";
 import { direction, graphemes, inReadingOrder, visible } from "../elements/text.js";
 
-// A step that changed nothing has no stage of its own in the payload.
+/**
+ * Return the output of a step. A step that changed nothing has the output of the step before it.
+ * @param {TracePart} part @param {number} index
+ */
 function stageAt(part, index) {
   while (!part.stages[index]) index--;
   return part.stages[index];
 }
 
-// A step is remembered by its key, which outlives edits. Another tokenizer offers the same stage, if it can.
+/**
+ * Return the index of the step with this key. In another tokenizer, choose a step of the same stage.
+ * @param {Step[]} steps @param {State["step"]} key
+ */
 function chosenStep(steps, key) {
-  if (Number.isInteger(key) && steps[key]) return key;
+  if (typeof key === "number" && steps[key]) return key;
   const found = [
     steps.findIndex((step) => step.key === key),
     steps.findIndex((step) => step.stage === String(key).split(":")[0]),
@@ -20,7 +33,10 @@ function chosenStep(steps, key) {
   return found.find((index) => index >= 0) ?? 0;
 }
 
-// What each source position has become: its characters, joined.
+/**
+ * Map each source position to the characters that it has become.
+ * @param {StepOutput} stage
+ */
 function byPosition(stage) {
   const texts = new Map();
   for (const piece of stage.pieces ?? []) {
@@ -32,10 +48,15 @@ function byPosition(stage) {
   return texts;
 }
 
+/** @param {Piece} piece @param {number} i */
 const positionOf = (piece, i) =>
   piece.positions ? piece.positions[i] : piece.start == null ? null : piece.start + i;
 
-// A piece's characters, each linked to its source. `isChanged(char, position, index)` picks those to mark.
+/**
+ * Return a piece's characters, linked to the source. Those for which `isChanged` is true get the `tag`.
+ * @param {Piece & { boxed: boolean }} piece @param {"ins" | "del"} tag
+ * @param {(char: string, position: number | null, index: number) => boolean} isChanged
+ */
 function characters(piece, tag, isChanged) {
   let index = 0;
   return graphemes(piece.text).map((grapheme) => {
@@ -48,13 +69,16 @@ function characters(piece, tag, isChanged) {
   });
 }
 
+/** @param {string} text @param {string} char */
 const times = (text = "", char) => text.split(char).length - 1;
 
+/** @param {StepOutput} stage @param {StepOutput | null} other @param {"ins" | "del"} tag */
 function textStage(stage, other, tag) {
   const [mine, theirs] = other?.pieces ? [byPosition(stage), byPosition(other)] : [];
   const comparable = theirs && !stage.more && !other.more;
   const items = stage.pieces.map((piece, i) => {
     const marked = piece.marked && new Set(piece.marked);
+    /** @param {string} char @param {number | null} at @param {number} index */
     const isChanged = (char, at, index) =>
       marked
         ? marked.has(index)
@@ -72,30 +96,39 @@ function textStage(stage, other, tag) {
   return inReadingOrder(items);
 }
 
-// The pointer selects characters as in any text; the keyboard moves over pieces, or characters if there are none.
+/**
+ * Let the pointer select characters. The keyboard moves over pieces, or over characters if there are none.
+ * @param {HTMLElement} box @param {boolean} boxed @param {OnSelect} onSelect
+ */
 function makeSelectable(box, boxed, onSelect) {
   const stops = boxed ? ".piece[data-start]" : ".char[data-start]";
+  /** @param {HTMLElement} first @param {HTMLElement} last */
   const spanOf = (first, last) => ({
     start: Math.min(first.sourceSpan[0], last.sourceSpan[0]),
     end: Math.max(first.sourceSpan[1], last.sourceSpan[1]),
   });
+  /** @type {HTMLElement | null} */
   let first = null;
-  box.addEventListener("pointerdown", (event) => (first = event.target.closest("[data-start]")));
+  box.addEventListener("pointerdown", (event) => (first = targetOf(event).closest("[data-start]")));
   box.addEventListener("pointerup", (event) => {
-    const last = event.target.closest("[data-start]");
+    const last = targetOf(event).closest("[data-start]");
     if (!first || !last || event.button) return;
     const clicked = first === last && last.closest(stops);
     onSelect(clicked ? spanOf(clicked, clicked) : spanOf(first, last), event);
     if (!clicked) getSelection().removeAllRanges();
   });
   box.addEventListener("keydown", (event) => {
-    if (!["Enter", " "].includes(event.key) || !event.target.sourceSpan) return;
+    if (!["Enter", " "].includes(event.key) || !targetOf(event).sourceSpan) return;
     event.preventDefault();
-    onSelect(spanOf(event.target, event.target), event);
+    onSelect(spanOf(targetOf(event), targetOf(event)), event);
   });
   return roving(box, stops);
 }
 
+/**
+ * @param {string} name @param {StepOutput} stage @param {StepOutput | null} other
+ * @param {"ins" | "del"} tag @param {StepperContext} context
+ */
 function row(name, stage, other, tag, { part, onSelect }) {
   const tokens = stage.tokens === "final" ? part.tokens.filter((token) => !isGap(token)) : stage.tokens;
   const attributes = {
@@ -106,29 +139,31 @@ function row(name, stage, other, tag, { part, onSelect }) {
   };
   let box;
   if (tokens) {
-    // A step hands on the stored form, so that is what the next one must be seen to receive.
+    // Show the stored form, because that is what one step passes to the next.
     const options = { stored: true, words: false, wholes: false, echo: true, label: name, onClick: onSelect };
     box = tokenStrip(tokens, { ...options, scroll: attributes["data-scroll"] });
   } else {
     box = makeSelectable(el("div", attributes, textStage(stage, other, tag)), stage.boxed, onSelect);
-    // A box that scrolls has to be reachable by keyboard even if nothing in it is.
+    // The keyboard must be able to reach a scrolling box, even one with nothing to select.
     if (!box.querySelector('[tabindex="0"]')) box.tabIndex = 0;
   }
-  if (!box.textContent) box.append(el("span", { class: "aside" }, "nothing"));
-  if (stage.more) box.append(el("span", { class: "aside" }, "… and more than can be shown here"));
+  if (!box.textContent) box.append(el("span", { class: "step-aside" }, "nothing"));
+  if (stage.more) box.append(el("span", { class: "step-aside" }, "… and more than can be shown here"));
   const size = stage.count != null && el("small", {}, count(stage.count, tokens ? "token" : "piece"));
-  return [el("div", { class: "side" }, name, size), box];
+  return [el("div", { class: "step-side" }, name, size), box];
 }
 
+/** @param {TracePart} part @param {StepperContext} context */
 function roundTrip(part, context) {
   const { text, decoded, verdict, same } = part.roundTrip;
   return [
     row("Decoded", decoded, null, "ins", context),
     !same && row("Original", text, null, "del", context),
-    el("p", { class: `verdict ${same ? "good" : "bad"}` }, verdict),
+    el("p", { class: `step-verdict ${same ? "good" : "bad"}` }, verdict),
   ];
 }
 
+/** @param {Step[]} steps @param {number} index @param {StepperContext} context */
 function rows(steps, index, context) {
   const { part } = context;
   const after = stageAt(part, index);
@@ -137,7 +172,7 @@ function rows(steps, index, context) {
   if (steps[index].error)
     return [
       row("Before", before, null, "del", context),
-      el("p", { class: "verdict bad" }, steps[index].error),
+      el("p", { class: "step-verdict bad" }, steps[index].error),
     ];
   if (index === steps.length - 1)
     return [row("Before", before, null, "del", context), roundTrip(part, context)];
@@ -145,6 +180,7 @@ function rows(steps, index, context) {
   return [row("Before", before, after, "del", context), row("After", after, before, "ins", context)];
 }
 
+/** @param {Step[]} steps @param {number} index @param {StepperContext} context */
 function details(steps, index, context) {
   const { view } = context;
   const step = steps[index];
@@ -154,17 +190,24 @@ function details(steps, index, context) {
     step.json &&
     el(
       "details",
-      { open: Boolean(view.state.json), ontoggle: ({ target }) => (view.state.json = target.open) },
+      {
+        open: Boolean(view.state.json),
+        ontoggle: (event) => (view.state.json = targetOf(event).hasAttribute("open")),
+      },
       el("summary", { "data-focus": "json" }, "JSON ", el("code", {}, step.path)),
       el("pre", { "data-scroll": "json", tabindex: 0 }, step.json),
     );
   return [
-    el("p", { class: "summary" }, el("b", {}, step.title), " ", summary),
-    el("div", { class: "rows" }, rows(steps, index, context)),
+    el("p", { class: "step-summary" }, el("b", {}, step.title), " ", summary),
+    el("div", { class: "step-rows" }, rows(steps, index, context)),
     json,
   ];
 }
 
+/**
+ * @param {Step} step @param {number} index @param {number} chosen
+ * @param {(index: number, focus: boolean) => void} choose
+ */
 function stepButton(step, index, chosen, choose) {
   const state = index === 0 ? "" : step.changed ? "changed the text" : "changed nothing";
   return el(
@@ -183,12 +226,16 @@ function stepButton(step, index, chosen, choose) {
   );
 }
 
-// Returns the stepper, and the controls that move through it.
+/**
+ * Return the stepper's `node`, and the `controls` that move through the steps.
+ * @param {Step[]} steps @param {StepperContext} context
+ */
 export function stepper(steps, context) {
   const { view } = context;
   let chosen = chosenStep(steps, view.state.step);
   const panel = el("div", { class: "step-panel", role: "tabpanel", "aria-label": "The chosen step" });
   const place = el("span", { class: "muted" });
+  /** @type {HTMLElement[]} */
   const buttons = steps.map((step, i) => stepButton(step, i, chosen, choose));
   const list = el(
     "div",
@@ -207,12 +254,13 @@ export function stepper(steps, context) {
     place.textContent = `Step ${number(chosen + 1)} of ${number(steps.length)}`;
   }
 
+  /** @param {number} index @param {boolean} [focus] */
   function choose(index, focus) {
     if (!steps[index]) return;
     if (focus) buttons[index].focus({ preventScroll: true });
     chosen = index;
     view.keep({ step: steps[index].key });
-    buttons.forEach((node, i) => node.setAttribute("aria-selected", String(i === index)));
+    for (const [i, node] of buttons.entries()) node.setAttribute("aria-selected", String(i === index));
     reveal(buttons[index]);
     draw();
     context.onDraw();
@@ -220,6 +268,7 @@ export function stepper(steps, context) {
 
   roving(list, ".step", (node) => choose(buttons.indexOf(node)));
   draw();
+  /** @param {string} text @param {string} name @param {number} by */
   const move = (text, name, by) =>
     button(text, () => choose(chosen + by), { "aria-label": name, "data-focus": name });
   const arrows = el(

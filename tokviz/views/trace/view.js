@@ -1,12 +1,19 @@
-// A trace: its tokens, and under them the stepper. In the app, tabs swap the stepper for panels that Python draws.
-import { PAUSE_MS, el, replace, roving } from "../core/core.js";
+// A trace: the tokens, and the stepper under them. In the app, other tabs show panels that Python draws.
+/** @import { Selection } from "../browser/types" */
+/** @import { Panel, TracePayload, TraceView } from "./types" */
+import { el } from "../browser/dom.js";
+import { roving } from "../browser/keyboard.js";
+import { PAUSE_MS, replace } from "../browser/redraw.js";
 import { stepper } from "./stepper.js";
 import { currentPart, revealEdit, select, showSelection, tokenPanel } from "../encode/tokens.js";
 
+/** @type {Panel} */
 const STEPS = { key: "steps", title: "Steps" };
 const MANY_TOKENS = 60;
 
+/** @param {Panel[]} panels @param {Panel} open @param {(key: string) => void} onOpen */
 function tabs(panels, open, onOpen) {
+  /** @param {Panel} panel */
   const tab = ({ key, title }) =>
     el(
       "button",
@@ -24,20 +31,27 @@ function tabs(panels, open, onOpen) {
   );
 }
 
+/** @param {TracePayload} data @param {TraceView} view */
 export function render(data, view) {
   const part = currentPart(data, view);
   const panels = [STEPS, ...data.panels];
   const openPanel = () => panels.find((panel) => panel.key === view.state.panel) ?? STEPS;
   const explainer = panels.find((panel) => panel.explains);
-  const lower = (view.lower ??= el("section", { class: "lower", onfill: () => showSelection(view) }));
+  view.lower ??= el("section", { class: "lower", onfill: () => showSelection(view) });
+  const { lower } = view;
 
-  // A click on a token opens its explanation, unless the open panel is about the selection already.
+  /**
+   * Select a span and open its explanation, unless the open panel is already about the selection.
+   * @param {Selection} span @param {MouseEvent | KeyboardEvent} event
+   * @param {{ explain?: boolean }} [options]
+   */
   function onSelect(span, event, { explain = true } = {}) {
     const opens = explain && explainer && span.start != null && !openPanel().explains;
     select(view, span, { extend: event.shiftKey, ...(opens && { panel: explainer.key }) });
     if (opens) drawLower();
   }
 
+  /** @param {string} panel */
   function open(panel) {
     view.send({ panel });
     drawLower();
@@ -45,6 +59,7 @@ export function render(data, view) {
 
   function drawLower() {
     clearTimeout(view.lowerTimer);
+    /** @param {Selection} span @param {MouseEvent | KeyboardEvent} event */
     const inStepper = (span, event) => onSelect(span, event, { explain: false });
     const context = { part, view, onSelect: inStepper, onDraw: () => showSelection(view) };
     const steps = openPanel() === STEPS && stepper(data.steps, context);
@@ -56,7 +71,7 @@ export function render(data, view) {
     showSelection(view);
   }
 
-  // In a long text the tokens follow each key, and the steps catch up at the first pause.
+  // In a long text, the tokens are redrawn at each key and the steps only at the next pause.
   clearTimeout(view.lowerTimer);
   if (lower.isConnected && part.tokens.length > MANY_TOKENS)
     view.lowerTimer = setTimeout(drawLower, PAUSE_MS);

@@ -1,0 +1,108 @@
+// Starts a view in the app, a notebook or an exported file. Every bundle contains this file and mount.css.
+/** @import { Component, Host, Render, View } from "./types" */
+import { el, targetOf } from "./dom.js";
+import { linkHover } from "./hover.js";
+import { replace } from "./redraw.js";
+
+/**
+ * Open a token's card on a click or Enter, if the view has the class "cards" and the token is not a button.
+ * @param {View} view
+ */
+function leadToCards(view) {
+  /** @param {Event} event */
+  const open = (event) => {
+    const chip = targetOf(event).closest(".cards span.token:not(.missing)");
+    if (chip?.token?.id != null) view.openCard(chip.token, chip.closest("[data-side]")?.dataset.side);
+  };
+  view.root.addEventListener("click", open);
+  view.root.addEventListener("keydown", (event) => event.key === "Enter" && open(event));
+}
+
+/**
+ * Add an empty view to `parent`, and return it. Files and notebooks have no `host`.
+ * @param {ParentNode} parent @param {Render} render @param {Host | null} host
+ */
+function createView(parent, render, host) {
+  const root = parent.appendChild(el("div", { class: host ? "tokviz" : "tokviz standalone" }));
+  let unsent = false;
+  /** @type {View} */
+  const view = {
+    root,
+    host,
+    live: Boolean(host),
+    data: null,
+    state: {},
+    keep(changes) {
+      Object.assign(view.state, changes);
+      unsent = true;
+    },
+    send(changes) {
+      Object.assign(view.state, changes);
+      unsent = false;
+      view.host?.send({ ...view.state });
+    },
+    emit(name, value) {
+      if (unsent) view.send();
+      view.host?.emit({ name, value });
+    },
+    openCard: ({ id }, side = "a") => view.emit("open_token", { id, side }),
+    redraw() {
+      replace(root, render(view.data, view));
+      view.afterDraw?.();
+    },
+  };
+  linkHover(root);
+  leadToCards(view);
+  // Only controls outside the view read its state, so it is enough to send the state when the focus leaves.
+  root.addEventListener("focusout", () =>
+    setTimeout(() => unsent && root.isConnected && !root.matches(":focus-within") && view.send()),
+  );
+  return view;
+}
+
+/**
+ * Draw a view in an exported file or a notebook.
+ * @param {HTMLElement} element @param {Render} render @param {string} css @param {View["data"]} data
+ */
+export function mountStandalone(element, render, css, data) {
+  const shadow = element.attachShadow({ mode: "open" });
+  shadow.append(el("style", {}, css));
+  const view = createView(shadow, render, null);
+  /**
+   * Stop JupyterLab from using arrows and Enter to move between cells. Its save and run shortcuts still work.
+   * @param {KeyboardEvent} event
+   */
+  const claimKey = ({ ctrlKey, metaKey, shiftKey, key }) =>
+    element.toggleAttribute(
+      "data-lm-suppress-shortcuts",
+      !(ctrlKey || metaKey || (shiftKey && key === "Enter")),
+    );
+  element.addEventListener("focusin", () => addEventListener("keydown", claimKey, true));
+  element.addEventListener("focusout", () => removeEventListener("keydown", claimKey, true));
+  view.data = data;
+  view.redraw();
+}
+
+/**
+ * Draw a view in the app. Streamlit calls this again whenever bridge.py sends new data.
+ * @param {Component} component @param {Render} render
+ */
+export function mountInApp({ parentElement, data, setStateValue, setTriggerValue }, render) {
+  /** @type {Host} */
+  const host = {
+    send: (state) => setStateValue("state", { state, revision: data.revision }),
+    emit: (event) => setTriggerValue("event", event),
+  };
+  parentElement.tokvizView ??= createView(parentElement, render, host);
+  const view = parentElement.tokvizView;
+  view.host = host;
+  view.root.classList.toggle("cards", data.cards);
+  if (view.revision === data.revision && view.json === data.json) return;
+  // Take only the entries that Python has changed. The reader may have changed the others in the meantime.
+  for (const [name, value] of Object.entries(data.state)) {
+    const changed = view.revision === undefined || data.changedAt[name] > view.revision;
+    if (changed) Object.assign(view.state, { [name]: value });
+  }
+  Object.assign(view, { revision: data.revision, json: data.json, data: JSON.parse(data.json) });
+  view.redraw();
+}
