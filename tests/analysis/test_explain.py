@@ -48,7 +48,7 @@ def test_the_cutting_step_and_place_are_named(gpt2):
     answer = tokviz.why_not_one_token(gpt2.edit("pre_tokenizer", steps), "x=100", span=(2, 5))
     [check] = [check for check in answer.checks if check.blocks]
     assert (check.path, check.cuts) == ("pre_tokenizer.pretokenizers[1]", (3, 4))
-    assert check.message.startswith('Digits cuts it between "1" and "00"')
+    assert check.message.startswith('Digits splits it between "1" and "00"')
 
 
 @pytest.mark.hub
@@ -62,7 +62,7 @@ def test_the_normalizer_is_blamed_only_where_it_matters(gpt2, bert):
 
 @pytest.mark.hub
 def test_an_added_token_cuts(bert):
-    assert '"[MASK]" is lifted out' in blocking(bert, "a[MASK]")["added_tokens"]
+    assert '"[MASK]" is extracted' in blocking(bert, "a[MASK]")["added_tokens"]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_one_word_is_explained_unasked():
 
 def test_a_named_part_gets_its_cause_and_its_bytes():
     printed = run("trace", "wordpiece", "see New York", "--word", "New York").stdout
-    assert "✗ pre_tokenizer: BertPreTokenizer cuts it" in printed and "LATIN CAPITAL LETTER N" in printed
+    assert "✗ pre_tokenizer: BertPreTokenizer splits it" in printed and "LATIN CAPITAL LETTER N" in printed
     answer = json.loads(run("trace", "wordpiece", "see New York", "--word", "New York", "--json").stdout)
     assert answer["one_token"]["causes"] == ["pre_tokenizer", "vocabulary"]
 

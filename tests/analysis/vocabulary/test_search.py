@@ -53,7 +53,7 @@ def test_text_that_no_token_holds_finds_its_spelling(real, library, name):
     ids = library(name).encode("東京", add_special_tokens=False).ids
     found = real(name).search("東京")
     assert [row.id for row in found] == list(found.spelling) == ids
-    assert "No token holds" in found.note
+    assert "No token contains" in found.note
 
 
 @pytest.mark.hub
@@ -157,27 +157,27 @@ PARTS = [
 
 @examples(1500)
 @given(st.lists(st.sampled_from(PARTS), min_size=1, max_size=5).map("".join), st.booleans())
-def test_the_bulk_search_agrees_with_the_regex_module(expression, ignore_case):
+def test_the_re2_search_agrees_with_the_regex_module(expression, ignore_case):
     try:
         pattern = regex.compile(expression, regex.IGNORECASE if ignore_case else 0)
     except regex.error:
         return
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(regexes, "BULK", 0)
-        found = PackedStrings(STRINGS).regexes.matching(expression, ignore_case=ignore_case)
+        patch.setattr(regexes, "MIN_STRINGS_FOR_RE2", 0)
+        found = regexes.RegexIndex(PackedStrings(STRINGS)).matching(expression, ignore_case=ignore_case)
     assert found.tolist() == [bool(pattern.search(string)) for string in STRINGS]
 
 
 @pytest.mark.hub
 @pytest.mark.parametrize("expression", [r"\w+ing$", r"^\s*\P{L}{2,}$", r"\bun(?!d)"])
-def test_the_bulk_search_agrees_on_a_real_vocabulary(real, expression):
+def test_the_re2_search_agrees_on_a_real_vocabulary(real, expression):
     texts = real("gpt2").table.texts
     expected = [bool(regex.search(expression, text)) for text in texts.strings]
-    assert texts.regexes.matching(expression).tolist() == expected
+    assert regexes.RegexIndex(texts).matching(expression).tolist() == expected
 
 
 @pytest.mark.hub
-def test_the_bulk_search_is_stopped_too(real, monkeypatch):
+def test_the_re2_search_is_stopped_too(real, monkeypatch):
     monkeypatch.setattr(limits, "MAX_SEARCH_SECONDS", 0)
     with pytest.raises(tokviz.TokvizError, match="took too long"):
         real("bert-base-uncased").search(r"(\w?){20}\d{3}", mode="regex")

@@ -1,7 +1,7 @@
-"""Lines up two encodings of the same text, in rows that each hold what both made of one stretch of it.
+"""Aligns two encodings of the same text in rows. A row has both sides' tokens for one span of the text.
 
-A row ends where both sides have a token boundary, except inside a short word. Rows keep the order of the ids,
-and together hold every token of both sides once.
+A row ends where both sides have a token boundary, except inside a short word. The rows keep the order of the
+ids, and every token of both sides is in exactly one row.
 """
 
 import unicodedata
@@ -35,10 +35,13 @@ class Tokens:
 
 @dataclass(frozen=True)
 class AlignedRow:
-    #: "same": the same ids. "same_pieces": tokens that mean the same, under other ids. "different": the rest.
+    """A span of the text, and the tokens that each side produces for it."""
+
+    #: "same": equal ids. "same_pieces": tokens with equal meanings but other ids. "different": all other
+    #: rows.
     kind: Kind
     text: str
-    #: Code points in the source text number `sequence`. Both are None for a template's tokens and padding.
+    #: The code points in the source text at index `sequence`. Both are None for template tokens and padding.
     span: tuple[int, int] | None
     sequence: int | None
     a: Tokens
@@ -46,10 +49,11 @@ class AlignedRow:
 
 
 class AlignedRows(Sequence[AlignedRow]):
-    """Rows held in arrays; a `AlignedRow` is made when it is asked for.
+    """The aligned rows, stored in arrays. An `AlignedRow` is created on demand.
 
-    `starts` and `ends` are positions in `text`, the sources joined by spaces; -1 where there is no text.
-    Row `n` has the tokens from `a_bounds[n]` to `a_bounds[n + 1]`, and the kind `KINDS[kinds[n]]`.
+    `text` is the source texts joined by spaces, and `bases` has the start of each. `starts` and `ends` are
+    positions in `text`, or -1 for a row without text. Row `n` has A's tokens from `a_bounds[n]` to
+    `a_bounds[n + 1]`, and the kind `KINDS[kinds[n]]`.
     """
 
     def __init__(self, a: Encoding, b: Encoding) -> None:
@@ -58,15 +62,15 @@ class AlignedRows(Sequence[AlignedRow]):
         self.bases = group_starts(ints(map(len, a.sources)) + 1)
         axis = _Axis(self.text, self.bases)
         left = axis.place(self._a)
-        # Equal ids are no difference, even where the two sides give them other offsets.
+        # Equal ids always align, even if the two sides give them different offsets.
         right = left if np.array_equal(self._a.id, self._b.id) else axis.place(self._b)
-        lows, self.starts, self.ends = axis.cut(left, right)
+        lows, self.starts, self.ends = axis.split_into_rows(left, right)
         self.a_bounds, self.b_bounds = (np.r_[s.low.searchsorted(lows), len(s.low)] for s in (left, right))
         same_ids, same_pieces = self._agree(self._a.id, self._b.id), self._agree(*_meanings(a, b))
         self.kinds: Ints = np.where(same_ids, 0, np.where(same_pieces, 1, 2))
 
     def _agree(self, a: Ints, b: Ints) -> Bools:
-        """For each row, whether its tokens on both sides have the same values."""
+        """Return, for each row, whether both sides have the same values. `a` and `b` have one a token."""
         sizes = np.diff(self.a_bounds)
         agree: Bools = sizes == np.diff(self.b_bounds)
         sizes = sizes * agree
@@ -103,7 +107,10 @@ def _tokens(columns: TokenColumns, bounds: Ints, row: int) -> Tokens:
 
 
 class _Placed(NamedTuple):
-    """Tokens as intervals [low, high) that overlap if they belong in one row, and their spans in the text."""
+    """Each token's interval [low, high) on the axis, and its span [start, end) in the text.
+
+    Tokens whose intervals overlap belong in the same row.
+    """
 
     low: Ints
     high: Ints
@@ -112,7 +119,11 @@ class _Placed(NamedTuple):
 
 
 class _Axis:
-    """Position p of the text is 2p + 1 on the axis, which leaves 2p for a token that is put in before it."""
+    """A number line that orders all tokens, including those without text.
+
+    Character p is at 2p + 1, which leaves 2p for a token that is inserted before it. For "ab", the tokens
+    [CLS], a, b, [SEP] get the intervals [-2, -1), [1, 2), [3, 4) and [6, 7).
+    """
 
     def __init__(self, text: str, bases: Ints) -> None:
         self._bases, self._length = bases, len(text)
@@ -122,19 +133,24 @@ class _Axis:
         self._in_word = _where(points, present, _is_in_word)
         self._is_blank = points == ord(" ")
         spaces = _where(points, present, str.isspace)
-        self._solid_end = np.r_[0, np.maximum.accumulate(np.where(spaces, 0, np.arange(1, len(points) + 1)))]
+        # For each end position, that position without the whitespace before it: "a  b" -> [0, 1, 1, 1, 4].
+        self._trimmed_end = np.r_[
+            0, np.maximum.accumulate(np.where(spaces, 0, np.arange(1, len(points) + 1)))
+        ]
 
     def place(self, columns: TokenColumns) -> _Placed:
+        """Return the interval and the span of each token."""
         textual = columns.source >= 0
         base = self._bases[columns.source[textual]]
         start, end = base + columns.source_start[textual], base + columns.source_end[textual]
-        # Were its trailing space counted, a token would chain to the other side's next one, without end.
-        solid = self._solid_end[end]
-        reach = np.maximum(np.where(solid > start, solid, end), start + 1)
-        # A template may give the texts in another order, or twice: each step back starts a new lap.
+        # Ignore trailing spaces. Otherwise "a " would overlap the other side's " b", and so on through the
+        # text.
+        trimmed = self._trimmed_end[end]
+        reach = np.maximum(np.where(trimmed > start, trimmed, end), start + 1)
+        # A template may reorder or repeat the texts. Each jump back starts a new copy of the axis: a "lap".
         follows_insert = np.diff(np.flatnonzero(textual)) > 1
-        returns = (np.diff(start) < 0) & ((np.diff(base) < 0) | follows_insert | (start[1:] == start[:1]))
-        lap = np.r_[0, returns.cumsum()][: len(start)] * (self._length + 2 * _MARGIN)
+        jumps_back = (np.diff(start) < 0) & ((np.diff(base) < 0) | follows_insert | (start[1:] == start[:1]))
+        lap = np.r_[0, jumps_back.cumsum()][: len(start)] * (self._length + 2 * _MARGIN)
         low = 2 * self._inserted_at(columns, textual, lap, base)
         high, starts, ends = low + 1, np.full(len(low), -1), np.full(len(low), -1)
         low[textual], high[textual] = 2 * (lap + start) + 1, 2 * (lap + reach)
@@ -143,14 +159,17 @@ class _Axis:
         return _Placed(low, np.maximum(high, low + 1), starts, ends)
 
     def _inserted_at(self, columns: TokenColumns, textual: Bools, lap: Ints, base: Ints) -> Ints:
-        """For a token without text: before the whole text, after it, or before the source that follows."""
+        """Return where each token without text goes: at the start, at the end, or before the next text."""
         before, after = -1, int(lap.max(initial=0)) + self._length + 1
         places = np.r_[before, (lap + base)[1:], after][textual.cumsum()]
         real = (columns.attention > 0).cumsum()
         return np.where(columns.attention > 0, places, np.where(real > 0, after + 1, before - 1))
 
-    def cut(self, a: _Placed, b: _Placed) -> tuple[Ints, Ints, Ints]:
-        """Where each row begins on the axis, and its span in the text."""
+    def split_into_rows(self, a: _Placed, b: _Placed) -> tuple[Ints, Ints, Ints]:
+        """Return each row's start on the axis, and its start and end in the text.
+
+        Overlapping intervals are joined: [1, 4), [5, 8) and [1, 2), [3, 4), [5, 8) give rows at 1 and 5.
+        """
         order = np.r_[a.low, b.low].argsort(kind="stable")
         low, high, start, end = (np.r_[x, y][order] for x, y in zip(a, b, strict=True))
         if not len(low):
@@ -162,7 +181,7 @@ class _Axis:
         return low[heads], np.where(ends < 0, -1, starts), ends
 
     def _inside_short_word(self, starts: Ints, ends: Ints) -> Bools:
-        """Which of these stretches carry on a word that is short enough to be shown whole."""
+        """Return which of these spans continue a word that is short enough to be shown in one row."""
         touches = np.r_[False, (starts[1:] == ends[:-1]) & (starts[1:] > 0)]
         before = np.maximum(starts - 1, 0)
         # A space that is a token of its own belongs with the word after it, as it does inside `Ġthe`.
@@ -174,22 +193,23 @@ class _Axis:
         return short
 
 
-def _where(points: Ints, present: Ints, holds: Callable[[str], bool]) -> Bools:
+def _where(points: Ints, present: Ints, test: Callable[[str], bool]) -> Bools:
+    """Return `test` for each code point, calling it only once for each distinct code point in `present`."""
     table = np.zeros(present[-1] + 1, bool)
-    table[present] = [holds(chr(point)) for point in present.tolist()]
+    table[present] = [test(chr(point)) for point in present.tolist()]
     return table[points]
 
 
 def _is_in_word(character: str) -> bool:
-    """Letters, marks and digits, and the symbols and joiners that emoji are made of."""
+    """Return whether a character is a letter, a mark, a digit, or a symbol or joiner as used in emoji."""
     category = unicodedata.category(character)
     return category[0] in "LMN" or (category in ("So", "Sk", "Cf", "Cn") and not character.isascii())
 
 
 def _meanings(a: Encoding, b: Encoding) -> tuple[Ints, Ints]:
-    """A number for each token of both sides, equal where two tokens stand for the same piece of text."""
+    """Return a number for each token of both sides. Tokens with the same meaning get the same number."""
     tokenizers: tuple[Tokenizer, ...] = (a.tokenizer, b.tokenizer)
-    # A mark that only one side can write tells no pieces apart: BERT's `the` is GPT-2's `Ġthe`.
+    # Ignore markers that only one side has, so that BERT's `the` equals GPT-2's `Ġthe`.
     spaces = all(
         t.byte_level or t.spelling.space_marker or t.token_to_id(" ") is not None for t in tokenizers
     )
@@ -199,9 +219,9 @@ def _meanings(a: Encoding, b: Encoding) -> tuple[Ints, Ints]:
     def meaning(tokenizer: Tokenizer, id: int, stored: str) -> Hashable:
         if id == tokenizer.unk_id:
             return None
-        reading = tokenizer.spelling.read(stored)
-        data = reading.data if spaces else reading.data.removeprefix(b" ")
-        return data, prefixes and reading.continues, suffixes and reading.ends_word
+        parsed = tokenizer.spelling.read(stored)
+        data = parsed.data if spaces else parsed.data.removeprefix(b" ")
+        return data, prefixes and parsed.continues, suffixes and parsed.ends_word
 
     def numbered(encoding: Encoding) -> Ints:
         ids, first, places = np.unique(encoding.columns.id, return_index=True, return_inverse=True)

@@ -1,4 +1,4 @@
-"""Two tokenizers on one text."""
+"""Compares the traces of two tokenizers on one text."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ from tokviz.formats.sources.resolve import Source
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Displayable):
-    """The traces of both sides. The rest is worked out when it is first asked for."""
+    """The traces of two tokenizers on one text. Each property is computed when it is first used."""
 
     a: Trace
     b: Trace
@@ -39,17 +39,18 @@ class Comparison(Displayable):
 
     @cached_property
     def stages(self) -> tuple[StagePair, ...]:
+        """The outputs of both sides after each stage."""
         return pair_stages(self.a, self.b)
 
     @property
     def first_stage(self) -> Stage | None:
-        """The stage at which the sides part for good; None if the ids and decoded texts agree."""
+        """The stage from which the sides stay different, or None if the ids and decoded texts are equal."""
         pair = first_differing_stage(self.stages)
         return pair.stage if pair else None
 
     def __repr__(self) -> str:
         sides = (f"{trace.tokenizer.name!r} ({len(trace.encoding):,} tokens)" for trace in (self.a, self.b))
-        verdict = "the same ids" if self.same else f"they part at the {self.first_stage}"
+        verdict = "the same ids" if self.same else f"they first differ at the {self.first_stage}"
         return f"<Comparison of {' and '.join(sides)}: {verdict}>"
 
 
@@ -61,6 +62,6 @@ def compare(
     *,
     add_special_tokens: bool = True,
 ) -> Comparison:
-    """Run two tokenizers, or sources of them, on the same input, which is given as to `Tokenizer.encode`."""
+    """Run two tokenizers on the same input, which is given as for `Tokenizer.encode`, and compare them."""
     tokenizers = (as_tokenizer(side) for side in (a, b))
     return Comparison(*(t.trace(text, pair, add_special_tokens=add_special_tokens) for t in tokenizers))

@@ -1,34 +1,22 @@
-"""Sets two traces of one text against each other, stage by stage, to find where they part."""
+"""Compares two traces of one text stage by stage, to find where they start to differ."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from tokviz.engine.config.stages import Stage
+from tokviz.engine.config.stages import STAGES, Stage
 from tokviz.engine.text.arrays import Ints, Strings
 from tokviz.engine.text.byte_level import token_bytes
 from tokviz.engine.trace import Step, StepOutput, Trace
 
-# Added tokens are looked for twice: in the text as given, and in the normalized text.
-_ORDER: tuple[Stage, ...] = (
-    "input",
-    "added_tokens",
-    "normalizer",
-    "added_tokens",
-    "piece_normalizer",
-    "pre_tokenizer",
-    "model",
-    "truncation",
-    "post_processor",
-    "padding",
-    "decoder",
-)
-_ON_IDS = ("model", "truncation", "post_processor", "padding")
+# Added tokens are extracted twice: from the original text, and again after the normalizer.
+_ORDER: list[Stage] = list(STAGES)
+_ORDER.insert(_ORDER.index("normalizer") + 1, "added_tokens")
 
 
 @dataclass(frozen=True)
 class StageOutput:
-    """One side's steps in a stage (there may be none), and its pieces after them."""
+    """One side's steps in a stage (possibly none), and its pieces after those steps."""
 
     steps: tuple[Step, ...]
     pieces: StepOutput
@@ -38,6 +26,8 @@ class StageOutput:
 
 @dataclass(frozen=True)
 class StagePair:
+    """The outputs of both sides in one stage."""
+
     stage: Stage
     a: StageOutput
     b: StageOutput
@@ -48,7 +38,7 @@ class StagePair:
 
 
 def pair_stages(a: Trace, b: Trace) -> tuple[StagePair, ...]:
-    """Every stage after the input that at least one side has."""
+    """Return a pair for every stage after the input that at least one side has."""
     pairs = []
     left, right = a.steps[0].pieces, b.steps[0].pieces
     stages = list(zip(_ORDER, _by_stage(a), _by_stage(b), strict=True))
@@ -58,7 +48,7 @@ def pair_stages(a: Trace, b: Trace) -> tuple[StagePair, ...]:
         left, right = a_steps[-1].pieces if a_steps else left, b_steps[-1].pieces if b_steps else right
         if stage == "decoder":
             left, right = StepOutput([a.decoded]), StepOutput([b.decoded])
-        # Format 2.0 leaves the byte-level letters to the model; format 1.0 has written them by now.
+        # In format 2.0 the model writes the byte-level characters. In format 1.0 the pre-tokenizer does.
         mixed = stage == "pre_tokenizer" and a.tokenizer.model.reads_bytes != b.tokenizer.model.reads_bytes
         found = _first_difference(
             *(_values(stage, p, t if mixed else None) for p, t in ((left, a), (right, b)))
@@ -69,9 +59,9 @@ def pair_stages(a: Trace, b: Trace) -> tuple[StagePair, ...]:
 
 
 def first_differing_stage(pairs: tuple[StagePair, ...]) -> StagePair | None:
-    """The stage from which the sides differ all the way to the ids; not one that a later stage undoes.
+    """Return the stage from which the sides stay different, ignoring differences that a later stage undoes.
 
-    With the same ids it is the decoder, if the decoded texts differ.
+    If the ids are equal, return the decoder if the decoded texts differ, and otherwise None.
     """
     *encoding, decoder = pairs
     first = None if decoder.same else decoder
@@ -83,6 +73,7 @@ def first_differing_stage(pairs: tuple[StagePair, ...]) -> StagePair | None:
 
 
 def _by_stage(trace: Trace) -> list[tuple[Step, ...]]:
+    """Return the steps of a trace in one group for each stage, in running order."""
     groups: list[tuple[Step, ...]] = [()] * len(_ORDER)
     place = 0
     for step in trace.steps:
@@ -93,14 +84,15 @@ def _by_stage(trace: Trace) -> list[tuple[Step, ...]]:
 
 @dataclass(frozen=True)
 class _Values:
-    """What is compared of a stage's pieces. `indices` says which pieces, and ends with their number."""
+    """The values to compare in a stage. `indices` has the index of each piece, then the number of pieces."""
 
     indices: Ints
     columns: tuple[Ints | Strings, ...]
 
 
 def _values(stage: Stage, pieces: StepOutput, as_bytes_of: Trace | None) -> _Values:
-    if stage in _ON_IDS:
+    """Return the ids from the model on, and the non-empty texts before it (as bytes, with `as_bytes_of`)."""
+    if stage == "model" or STAGES[stage].post_processes:
         return _Values(np.arange(len(pieces) + 1), (pieces.ids,))
     filled = np.flatnonzero(pieces.texts != "")
     texts, added = pieces.texts[filled], (pieces.ids[filled] >= 0).astype(np.int64)
@@ -112,6 +104,7 @@ def _values(stage: Stage, pieces: StepOutput, as_bytes_of: Trace | None) -> _Val
 
 
 def _first_difference(a: _Values, b: _Values) -> tuple[int, int] | None:
+    """Return the index on each side of the first piece that differs, or None."""
     shared = min(len(a.indices), len(b.indices)) - 1
     unequal = np.any([x[:shared] != y[:shared] for x, y in zip(a.columns, b.columns, strict=True)], axis=0)
     if not unequal.any() and len(a.indices) == len(b.indices):

@@ -1,27 +1,17 @@
-"""Where two tokenizers' files differ in meaning, whatever their spelling and format."""
+"""Finds the settings in which two tokenizer files differ, ignoring how each file writes them."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import Literal
 
-from tokviz.analysis.diff.settings import Setting, cutting, setting_of, template, trimming
-from tokviz.engine.models import BPE, Unigram
+from tokviz.analysis.diff.settings import Setting, offset_trimming, setting_of, splitting_settings, template
+from tokviz.engine.config.stages import STAGES, Stage
+from tokviz.engine.models import BPE, Model
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
 
-Slot = Literal[
-    "added_tokens",
-    "normalizer",
-    "pre_tokenizer",
-    "model",
-    "truncation",
-    "post_processor",
-    "padding",
-    "decoder",
-]
 ABSENT = "absent"
 _FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 _LISTED = 4
@@ -29,14 +19,16 @@ _LISTED = 4
 
 @dataclass(frozen=True)
 class ConfigDifference:
-    stage: Slot
-    #: The place in A's file, or in B's for what only B has.
+    """One setting, component or group of tokens in which the files differ."""
+
+    stage: Stage
+    #: The JSON path in A's file, or in B's file for something that only B has.
     path: str
-    #: What differs, and what each side has, in words.
+    #: What differs, and each side's value, as text for the user.
     subject: str
     a: str
     b: str
-    #: The place in B's file, where it has one.
+    #: The JSON path in B's file, if there is one.
     path_b: str | None = field(default=None, repr=False)
     #: The stored tokens involved, which guide the search for a text that shows the difference.
     tokens: tuple[str, ...] = field(default=(), repr=False)
@@ -46,29 +38,31 @@ class ConfigDifference:
 
 
 def config_differences(a: Tokenizer, b: Tokenizer) -> list[ConfigDifference]:
-    """In the order of the pipeline."""
+    """Return the differences between the two files, in pipeline order."""
     mixed = a.format != b.format
 
-    def listed(slot: Slot, name: str) -> Iterator[ConfigDifference]:
-        return _sequences(slot, *([setting_of(c) for c in getattr(tok.parts, name)] for tok in (a, b)))
-
-    def optional(slot: Slot) -> Iterator[ConfigDifference]:
-        return _sequences(slot, *([setting_of(c) for c in [getattr(tok, slot)] if c] for tok in (a, b)))
+    def components(stage: Stage) -> Iterator[ConfigDifference]:
+        return _sequences(stage, _settings(a, stage), _settings(b, stage))
 
     return [
         *_added_tokens(a, b),
-        *listed("normalizer", "normalizers"),
-        *_sequences("pre_tokenizer", cutting(a, as_format_2=mixed), cutting(b, as_format_2=mixed)),
+        *components("normalizer"),
+        *_sequences("pre_tokenizer", *(splitting_settings(tok, as_format_2=mixed) for tok in (a, b))),
         *_model(a, b),
-        *optional("truncation"),
+        *components("truncation"),
         *_post_processing(a, b),
-        *optional("padding"),
-        *listed("decoder", "decoders"),
+        *components("padding"),
+        *components("decoder"),
     ]
 
 
-def _sequences(stage: Slot, a: Sequence[Setting], b: Sequence[Setting]) -> Iterator[ConfigDifference]:
-    """Equal members are matched first, and the others by their type."""
+def _settings(tok: Tokenizer, stage: Stage) -> list[Setting]:
+    found = getattr(tok.parts, STAGES[stage].parts_field)
+    return [setting_of(each) for each in (found if isinstance(found, tuple) else [found]) if each]
+
+
+def _sequences(stage: Stage, a: Sequence[Setting], b: Sequence[Setting]) -> Iterator[ConfigDifference]:
+    """Compare two lists of components. Equal components are matched first, and the others by type."""
     for x, y in _unmatched(a, b, [[repr((s.type, s.options)) for s in side] for side in (a, b)]):
         types = SequenceMatcher(None, [s.type for s in x], [s.type for s in y], autojunk=False)
         for tag, i, j, k, m in types.get_opcodes():
@@ -85,11 +79,12 @@ def _sequences(stage: Slot, a: Sequence[Setting], b: Sequence[Setting]) -> Itera
 def _unmatched(
     a: Sequence[Setting], b: Sequence[Setting], keys: list[list[str]]
 ) -> Iterator[tuple[Sequence[Setting], Sequence[Setting]]]:
+    """Return the runs of components that remain between the equal ones, in pairs."""
     opcodes = SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_opcodes()
     return ((a[i:j], b[k:m]) for tag, i, j, k, m in opcodes if tag != "equal")
 
 
-def _options(stage: Slot, a: Setting, b: Setting) -> Iterator[ConfigDifference]:
+def _options(stage: Stage, a: Setting, b: Setting) -> Iterator[ConfigDifference]:
     for name, value in a.options.items():
         if value != (other := b.options.get(name)):
             shown = (quote(value, width=300), quote(other, width=300))
@@ -110,13 +105,13 @@ def _added_tokens(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
     ids_a, ids_b = a.added.ids, b.added.ids
     only_a, only_b = [t for t in ids_a if t not in ids_b], [t for t in ids_b if t not in ids_a]
     if only_a or only_b:
-        sides = (_some(only_a), _some(only_b))
+        sides = (_list_some(only_a), _list_some(only_b))
         yield ConfigDifference(
             "added_tokens", "added_tokens", "tokens that the other lacks", *sides, None, (*only_a, *only_b)
         )
     shared = [token for token in ids_a if token in ids_b]
     if moved := [token for token in shared if ids_a[token] != ids_b[token]]:
-        sides = (_some(moved, ids_a), _some(moved, ids_b))
+        sides = (_list_some(moved, ids_a), _list_some(moved, ids_b))
         yield ConfigDifference(
             "added_tokens", "added_tokens", "tokens with other ids", *sides, None, tuple(moved)
         )
@@ -125,7 +120,7 @@ def _added_tokens(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
         for value in (True, False):
             if flipped := [token for token in shared if values[token] == [value, not value]]:
                 path, path_b = (f"{place[flipped[0]]}.{flag}" for place in places)
-                subject = f"{flag} of {_some(flipped)}"
+                subject = f"{flag} of {_list_some(flipped)}"
                 yield ConfigDifference(
                     "added_tokens", path, subject, quote(value), quote(not value), path_b, tuple(flipped)
                 )
@@ -141,16 +136,16 @@ def _model(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
     if ids_a != ids_b:
         only_a, only_b = [t for t in ids_a if t not in ids_b], [t for t in ids_b if t not in ids_a]
         if only_a or only_b:
-            sides, subject = (_some(only_a), _some(only_b)), "stored forms that the other lacks"
+            sides, subject = (_list_some(only_a), _list_some(only_b)), "stored forms that the other lacks"
             yield ConfigDifference("model", "model.vocab", subject, *sides, "model.vocab", (*only_a, *only_b))
         if moved := [token for token, id in ids_a.items() if ids_b.get(token, id) != id]:
-            sides = (_some(moved, ids_a), _some(moved, ids_b))
+            sides = (_list_some(moved, ids_a), _list_some(moved, ids_b))
             yield ConfigDifference(
                 "model", "model.vocab", "tokens with other ids", *sides, "model.vocab", tuple(moved)
             )
     if isinstance(x, BPE) and isinstance(y, BPE) and x.table is not y.table:
         yield from _merges(x, y)
-    if isinstance(x, Unigram) and isinstance(y, Unigram) and x.vocab != y.vocab:
+    if x.scored_tokens and y.scored_tokens and x.scored_tokens != y.scored_tokens:
         yield from _scores(x, y)
 
 
@@ -164,7 +159,7 @@ def _merges(a: BPE, b: BPE) -> Iterator[ConfigDifference]:
         subject: str, ours: list[tuple[str, str]], theirs: list[tuple[str, str]]
     ) -> ConfigDifference:
         sides = [
-            _some(
+            _list_some(
                 [" ".join(pair) for pair in pairs], {" ".join(p): ranks[p] for p in pairs[:_LISTED]}, "rank "
             )
             for pairs, ranks in ((ours, ranks_a), (theirs, ranks_b))
@@ -186,18 +181,21 @@ def _merges(a: BPE, b: BPE) -> Iterator[ConfigDifference]:
 
 
 def _out_of_order(pairs: list[tuple[str, str]], ranks: dict[tuple[str, str], int]) -> list[tuple[str, str]]:
-    """Neighbours in A that B has the other way round, so that one moved merge does not list all between."""
-    turned = (pair for x, y in pairwise(pairs) if ranks[x] > ranks[y] for pair in (x, y))
-    return list(dict.fromkeys(turned))
+    """Return the neighbouring merges of A that B has in the opposite order.
+
+    Comparing only neighbours keeps one moved merge from listing all the merges that it passed.
+    """
+    swapped = (pair for x, y in pairwise(pairs) if ranks[x] > ranks[y] for pair in (x, y))
+    return list(dict.fromkeys(swapped))
 
 
-def _scores(a: Unigram, b: Unigram) -> Iterator[ConfigDifference]:
-    """Saving a file can move a score by a last digit, which is no difference in meaning."""
-    scores_a, scores_b = dict(a.vocab), dict(b.vocab)
+def _scores(a: Model, b: Model) -> Iterator[ConfigDifference]:
+    """Compare the scores with a tolerance, because saving a file can change a score's last digit."""
+    scores_a, scores_b = dict(a.scored_tokens), dict(b.scored_tokens)
     if changed := [
         t for t, score in scores_a.items() if not math.isclose(score, scores_b.get(t, score), rel_tol=1e-13)
     ]:
-        sides = (_some(changed, scores_a), _some(changed, scores_b))
+        sides = (_list_some(changed, scores_a), _list_some(changed, scores_b))
         yield ConfigDifference(
             "model", "model.vocab", "tokens with other scores", *sides, "model.vocab", tuple(changed)
         )
@@ -206,8 +204,8 @@ def _scores(a: Unigram, b: Unigram) -> Iterator[ConfigDifference]:
 def _post_processing(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
     views = [("template for one text", *(template(tok, is_pair=False) for tok in (a, b)))]
     views.append(("template for a pair", *(template(tok, is_pair=True) for tok in (a, b))))
-    if a.format == b.format:  # format 2.0 has no offsets
-        views.append(("spaces in offsets", trimming(a), trimming(b)))
+    if a.dialect.reports_offsets == b.dialect.reports_offsets:
+        views.append(("spaces in offsets", offset_trimming(a), offset_trimming(b)))
     for subject, ours, theirs in views:
         if ours != theirs:
             yield ConfigDifference(
@@ -215,9 +213,10 @@ def _post_processing(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
             )
 
 
-def _some(
+def _list_some(
     tokens: Sequence[str], values: dict[str, int] | dict[str, float] | None = None, unit: str = ""
 ) -> str:
+    """Format the first few tokens, each with its value if `values` is given, and count the rest."""
     shown = [quote(t, width=30) + (f" ({unit}{values[t]})" if values else "") for t in tokens[:_LISTED]]
     more = f" and {len(tokens) - len(shown):,} more" if len(tokens) > len(shown) else ""
     return ", ".join(shown) + more if tokens else "none"

@@ -1,4 +1,4 @@
-"""Look for a short text on which two tokenizers disagree."""
+"""Searches for a short text on which two tokenizers disagree."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +18,9 @@ _LONGEST_FOR_TRUNCATION = 20_000
 
 @dataclass(frozen=True)
 class CounterexampleSearch:
-    #: The shrunk text, or None. None does not prove that the two always agree.
+    """The result of the search. `cut_short` says whether the time limit ended it."""
+
+    #: The shortened text, or None. None does not prove that the tokenizers always agree.
     text: str | None
     aspect: Aspect | None
     characters_tried: int
@@ -33,19 +35,21 @@ class CounterexampleSearch:
         )
         return (
             f"No text was found on which they disagree, after {self.characters_tried:,} characters of "
-            f"likely ones{ending}. That does not prove that they always agree."
+            f"likely texts{ending}. That does not prove that they always agree."
         )
 
 
 def find_counterexample(
     a: Tokenizer, b: Tokenizer, differences: Sequence[ConfigDifference], *, first: str = ""
 ) -> CounterexampleSearch:
-    """Other ids are preferred to any other difference. `first` is tried before all else."""
+    """Search for a text with different ids, or else with any other difference. `first` is tried first."""
     deadline = time.thread_time() + MAX_COUNTEREXAMPLE_SECONDS
     fallback: tuple[str, Aspect] | None = None
     tried, cut_short = 0, False
-    only_decoding = bool(differences) and all(_acts_in_decoding(difference) for difference in differences)
-    for text, size in _suspects(a, b, differences, first):
+    only_decoding = bool(differences) and all(
+        _affects_only_decoding(difference) for difference in differences
+    )
+    for text, size in _candidates(a, b, differences, first):
         tried += size
         aspect = Case(text).differs_in(a, b) if text else None
         if aspect == "ids" or (aspect and only_decoding):
@@ -60,42 +64,44 @@ def find_counterexample(
     return CounterexampleSearch(None, None, tried, cut_short)
 
 
-def _acts_in_decoding(difference: ConfigDifference) -> bool:
+def _affects_only_decoding(difference: ConfigDifference) -> bool:
     return difference.stage == "decoder" or difference.path.endswith(".special")
 
 
-def _suspects(
+def _candidates(
     a: Tokenizer, b: Tokenizer, differences: Sequence[ConfigDifference], first: str
 ) -> Iterator[tuple[str, int]]:
-    """Texts worth running through the whole pipeline, and how many characters each stands for."""
+    """Yield texts to run through the whole pipeline, each with the number of characters tried to find it."""
     word = next(
         (text for token in a.model.vocabulary.ids if (text := text_of(a, token).strip()).isalpha()), "a"
     )
     lengths = [tok.truncation.max_length + 1 for tok in (a, b) if tok.truncation]
     whole = [first, "a", word, *(f"{word} " * n for n in sorted(lengths) if n < _LONGEST_FOR_TRUNCATION)]
     yield from ((text, len(text)) for text in whole)
-    bare = [tok.with_config(tok.config | {"truncation": None, "padding": None}) for tok in (a, b)]
+    bare = [tok.without_length_limits() for tok in (a, b)]
     for texts in filter(None, batches(a, b, differences)):
         yield "", sum(map(len, texts))
         yield from ((text, 0) for text in _disagreeing(bare[0], bare[1], texts))
 
 
 def _disagreeing(a: Tokenizer, b: Tokenizer, texts: list[str], depth: int = 0) -> Iterator[str]:
-    """All texts run as the words of one pre-split input, which is far quicker than one by one."""
+    """Yield the parts of the texts on which the tokenizers seem to disagree.
+
+    All the texts are encoded as one pre-split input, which is much faster than encoding each separately.
+    """
     try:
         x, y = (tok.encode(texts, add_special_tokens=False).columns for tok in (a, b))
         if np.array_equal(x.id, y.id) and np.array_equal(x.source, y.source):
             ids = x.id.tolist()
-            if a.format == b.format == "1.0" and len(
-                moved := np.flatnonzero((x.start != y.start) | (x.end != y.end))
-            ):
+            moved = np.flatnonzero((x.start != y.start) | (x.end != y.end))
+            if a.dialect.reports_offsets and b.dialect.reports_offsets and len(moved):
                 yield texts[x.source[moved[0]]][max(x.start[moved[0]] - 30, 0) : x.end[moved[0]] + 30]
             if all(
                 a.decode(ids, skip_special_tokens=s) == b.decode(ids, skip_special_tokens=s)
                 for s in (True, False)
             ):
                 return
-            yield from (_first_decoded_otherwise(a, b, texts),)
+            yield _first_decoded_differently(a, b, texts)
             return
     except TokvizError:
         if len(texts) == 1 or depth > 8:
@@ -108,12 +114,12 @@ def _disagreeing(a: Tokenizer, b: Tokenizer, texts: list[str], depth: int = 0) -
     unequal = np.flatnonzero((x.id[:size] != y.id[:size]) | (x.source[:size] != y.source[:size]))
     place = int(unequal[0]) if len(unequal) else size
     source, start = min((int(c.source[place]), int(c.source_start[place])) for c in (x, y) if place < len(c))
-    # The surroundings alone come first: stored truncation would cut a long text before the place.
+    # Try a short excerpt first: the file's truncation could remove the difference from a long text.
     yield from (texts[source][max(start - 30, 0) : start + 60], texts[source])
 
 
-def _first_decoded_otherwise(a: Tokenizer, b: Tokenizer, texts: list[str]) -> str:
-    """Halve the batch, and then the one text, for as long as a half still decodes differently."""
+def _first_decoded_differently(a: Tokenizer, b: Tokenizer, texts: list[str]) -> str:
+    """Return a short text that decodes differently, found by bisecting the batch and then the text."""
 
     def differs(part: list[str] | str) -> bool:
         case = Case(part, add_special_tokens=False)
@@ -140,7 +146,7 @@ def _shrunk(a: Tokenizer, b: Tokenizer, text: str, aspect: Aspect, deadline: flo
 
 
 def shrink(text: str, shows: Callable[[str], bool]) -> str:
-    """Remove ever smaller stretches while the text shows the difference. One character stays at least."""
+    """Remove shorter and shorter spans while `shows(text)` stays true. At least one character remains."""
     size = len(text) // 2
     while size:
         start, before = 0, len(text)

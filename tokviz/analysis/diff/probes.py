@@ -1,4 +1,4 @@
-"""Texts that may tell two tokenizers apart, the likeliest first."""
+"""Generates texts on which two tokenizers may differ, the most likely first."""
 
 import re
 import unicodedata
@@ -46,7 +46,7 @@ _CONTROLS = (
     "²",
     "１",
 )
-#: Every plane that has characters, but for ideographs, which all behave alike.
+#: The planes that have characters. Ideographs all behave the same, so most of them are skipped.
 _CODE_POINTS = (
     range(0xD800),
     range(0xF900, 0x20000),
@@ -57,20 +57,21 @@ _CODE_POINTS = (
 
 
 def batches(a: Tokenizer, b: Tokenizer, differences: Sequence[ConfigDifference]) -> Iterator[list[str]]:
+    """Yield batches of texts: common cases, texts built from the differences, then broad sweeps."""
     stages = {difference.stage for difference in differences}
     yield [*_PLAIN, *_CONTROLS, *EXAMPLES.values()]
     guides = [token for difference in differences for token in difference.tokens[:_GUIDING_TOKENS]]
     for tok in (a, b):
-        yield [text for token in guides for text in _round_token(tok, token)]
-        yield list(_round_patterns(tok))
+        yield [text for token in guides for text in _texts_around_token(tok, token)]
+        yield list(_texts_from_patterns(tok))
         yield list(_overlapping_added(tok, guides))
-        yield list(_rival_merges(tok, guides))
+        yield list(_competing_merges(tok, guides))
         if isinstance(tok.model, WordPiece) and (longest := tok.model.max_input_chars_per_word or 0) < 20_000:
             yield [text * (longest + 1) for text in _letters(tok)]
-    if differences or a.format != b.format:
+    if differences or a.dialect != b.dialect:
         for tok in (a, b) if "model" in stages else (a,):
             yield from _vocabulary(tok)
-    if a.format != b.format or stages & {"normalizer", "pre_tokenizer"}:
+    if a.dialect != b.dialect or stages & {"normalizer", "pre_tokenizer"}:
         chars = [chr(point) for points in _CODE_POINTS for point in points]
         for start in range(0, len(chars), 8192):
             yield [
@@ -82,7 +83,8 @@ def text_of(tok: Tokenizer, token: str) -> str:
     return tok.spelling.read(token).data.decode(errors="ignore")
 
 
-def _round_token(tok: Tokenizer, token: str) -> Iterator[str]:
+def _texts_around_token(tok: Tokenizer, token: str) -> Iterator[str]:
+    """Yield a token's text with various neighbours, and in various cases and Unicode forms."""
     id = tok.token_to_id(token)
     if id is None:
         return
@@ -98,8 +100,8 @@ def _round_token(tok: Tokenizer, token: str) -> Iterator[str]:
     yield "".join(chr(ord(char) + 0xFEE0) if "!" <= char <= "~" else char for char in text)  # full width
 
 
-def _round_patterns(tok: Tokenizer) -> Iterator[str]:
-    """The literal parts of each pattern, alone and repeated."""
+def _texts_from_patterns(tok: Tokenizer) -> Iterator[str]:
+    """Yield the literal parts of each pattern, alone and repeated."""
     for component in tok.parts.components:
         if isinstance(component, PatternField):
             source = component.literal or re.sub(r"\\(\W)", r"\1", component.expression or "")
@@ -109,15 +111,15 @@ def _round_patterns(tok: Tokenizer) -> Iterator[str]:
 
 
 def _overlapping_added(tok: Tokenizer, guides: Sequence[str]) -> Iterator[str]:
-    """An added token beside or across another, where the order of matching shows."""
+    """Yield texts in which two added tokens touch or overlap, so that the order of matching matters."""
     for token, other in product([t for t in guides if t in tok.added.ids][:8], islice(tok.added.ids, 100)):
         yield from (token + other, other + token, f"{token} {other}", f"{other} {token}")
         for x, y in ((token, other), (other, token)):
             yield from (x + y[size:] for size in range(1, min(len(x), len(y), 8) + 1) if x.endswith(y[:size]))
 
 
-def _rival_merges(tok: Tokenizer, guides: Sequence[str]) -> Iterator[str]:
-    """A merge's rank shows only where another merge wants one of its sides."""
+def _competing_merges(tok: Tokenizer, guides: Sequence[str]) -> Iterator[str]:
+    """Yield texts in which two merges compete for a symbol. Only then does a merge's rank matter."""
     if not isinstance(tok.model, BPE) or not guides:
         return
     table, wanted = tok.model.table, set(map(tok.token_to_id, guides[:_GUIDING_TOKENS]))
@@ -136,6 +138,7 @@ def _letters(tok: Tokenizer) -> list[str]:
 
 
 def _vocabulary(tok: Tokenizer) -> Iterator[list[str]]:
+    """Yield batches that contain the text of every token."""
     tokens = [*tok.added.ids, *tok.model.vocabulary.ids]
     for start in range(0, len(tokens), 4000):
         texts = [text_of(tok, token) for token in tokens[start : start + 4000]]

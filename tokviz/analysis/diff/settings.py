@@ -1,4 +1,4 @@
-"""A tokenizer's settings by meaning: defaults filled in, and whatever has no effect left out."""
+"""Reduces components to comparable settings: defaults are filled in, and unused options are dropped."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -15,15 +15,15 @@ from tokviz.engine.text.token_columns import TokenColumns, TokenSequence, join
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 
-_TABLES = ("vocab", "merges", "byte_level")
+_COMPARED_SEPARATELY = ("vocab", "merges", "byte_level")
 _UNUSED: dict[type[Component], tuple[str, ...]] = {
     pre_tokenizers.ByteLevel: ("trim_offsets",),
     pre_tokenizers.Metaspace: ("add_prefix_space", "str_rep"),
     decoders.ByteLevel: ("add_prefix_space", "trim_offsets", "use_regex"),
     decoders.Metaspace: ("add_prefix_space", "str_rep", "split"),
 }
-#: Patterns that version 1.0 saves in another spelling.
-_RESPELLED = {
+#: Patterns that tokenizers 1.0 rewrites when it saves a file.
+_REWRITTEN_PATTERNS = {
     r"(?<!\n)^": r"\A",
     r"(?<!\n)^ ": r"\A ",
     r"(?<!\n)^ +": r"\A +",
@@ -41,10 +41,11 @@ class Setting:
 
 
 def setting_of(component: Component) -> Setting:
-    unused = (*_TABLES, *_UNUSED.get(type(component), ()))
+    """Return a component's options in a form that is equal for components that behave the same."""
+    unused = (*_COMPARED_SEPARATELY, *_UNUSED.get(type(component), ()))
     options = {name: getattr(component, name) for name in component.option_names() if name not in unused}
     if isinstance(component, PatternField):
-        expression = _RESPELLED.get(component.expression or "", component.expression)
+        expression = _REWRITTEN_PATTERNS.get(component.expression or "", component.expression)
         options["pattern"] = (
             {"Regex": expression} if component.literal is None else {"String": component.literal}
         )
@@ -63,11 +64,11 @@ def setting_of(component: Component) -> Setting:
     return Setting(component.type, component.path, options)
 
 
-def cutting(tok: Tokenizer, *, as_format_2: bool) -> list[Setting]:
-    """Everything between the normalizer and the model."""
+def splitting_settings(tok: Tokenizer, *, as_format_2: bool) -> list[Setting]:
+    """Return the settings of every step between the normalizer and the model."""
     parts = tok.parts
     if as_format_2 and tok.format == "1.0":
-        return _lowered(parts.pre_tokenizers)
+        return _in_format_2(parts.pre_tokenizers)
     found = [
         replace(setting, type="Metaspace piece normalizer")
         if isinstance(c, piece_normalizers.Metaspace)
@@ -78,10 +79,10 @@ def cutting(tok: Tokenizer, *, as_format_2: bool) -> list[Setting]:
     return [*found, Setting("byte-level model", "model.byte_level", {})] if tok.model.reads_bytes else found
 
 
-def _lowered(components: Sequence[pre_tokenizers.PreTokenizer]) -> list[Setting]:
-    """Format 1.0's pre-tokenizers as version 1.0 saves them."""
+def _in_format_2(components: Sequence[pre_tokenizers.PreTokenizer]) -> list[Setting]:
+    """Return format 1.0 pre-tokenizers as tokenizers 1.0 would save them in format 2.0."""
     found: list[Setting] = []
-    spelling: list[Setting] = []
+    byte_level: list[Setting] = []
     for component in components:
         path = component.path
         if isinstance(component, pre_tokenizers.Metaspace):
@@ -90,14 +91,14 @@ def _lowered(components: Sequence[pre_tokenizers.PreTokenizer]) -> list[Setting]
         elif isinstance(component, pre_tokenizers.ByteLevel):
             found += [Setting("PrefixSpace", path, {})] if component.add_prefix_space else []
             found += [_split(path, {"Regex": GPT2_PATTERN}, "Isolated")] if component.use_regex else []
-            spelling.append(Setting("byte-level model", path, {}))
-        elif spelling and isinstance(component, pre_tokenizers.Digits):
+            byte_level.append(Setting("byte-level model", path, {}))
+        elif byte_level and isinstance(component, pre_tokenizers.Digits):
             found.append(
                 _split(path, {"Regex": "[0-9]"}, "Isolated" if component.individual_digits else "Contiguous")
             )
         else:
             found.append(setting_of(component))
-    return found + spelling
+    return found + byte_level
 
 
 def _metaspace(component: pre_tokenizers.Metaspace, *, drops_whitespace: bool) -> Iterator[Setting]:
@@ -116,18 +117,18 @@ def _split(path: str, pattern: dict[str, str], behavior: str) -> Setting:
 
 
 def template(tok: Tokenizer, *, is_pair: bool) -> str:
-    """What the post-processors make of a text: `[CLS]=101 $A [SEP]=102`, with `:1` for a type id."""
+    """Describe the post-processors' output: `[CLS]=101 $A [SEP]=102`, with `:1` for type id 1."""
     names = ["$A", "$B"][: 1 + is_pair]
-    runs = [
+    sequences = [
         TokenSequence(TokenColumns.of(strings([name]), type_id=index, source=index))
         for index, name in enumerate(names)
     ]
     try:
         for processor in tok.parts.post_processors:
-            runs = processor.apply(runs, Request(True, tok.id_to_token))
+            sequences = processor.apply(sequences, Request(True, tok.id_to_token))
     except TokvizError:
         return "fails"
-    columns = join(runs).columns
+    columns = join(sequences).columns
     rows = zip(columns.token, columns.id.tolist(), columns.source, columns.type_id.tolist(), strict=True)
     return " ".join(
         (token if source >= 0 else f"{tok.id_to_token(id) or '?'}={id}") + (f":{type_id}" if type_id else "")
@@ -135,10 +136,10 @@ def template(tok: Tokenizer, *, is_pair: bool) -> str:
     )
 
 
-def trimming(tok: Tokenizer) -> str:
-    """What the post-processors do to offsets."""
+def offset_trimming(tok: Tokenizer) -> str:
+    """Describe how the post-processors trim spaces from offsets."""
     kinds = post_processors.ByteLevel | post_processors.RobertaProcessing
     trimmers = [p for p in tok.parts.post_processors if isinstance(p, kinds) and p.trim_offsets]
     if not trimmers:
         return "kept"
-    return "trimmed, but for a first space" if trimmers[0].add_prefix_space else "trimmed"
+    return "trimmed, except for a first space" if trimmers[0].add_prefix_space else "trimmed"

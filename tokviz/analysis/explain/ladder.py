@@ -1,4 +1,4 @@
-"""From what a reader sees down to ids: graphemes, code points, bytes, byte-level letters, tokens."""
+"""Shows a text at every level: graphemes, code points, bytes, byte-level characters, tokens and ids."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from tokviz.engine.text.byte_level import from_alphabet, to_alphabet
 from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
 from tokviz.formats.sources.resolve import Source
 
-# How far a stretch may grow to take in whole graphemes and tokens.
+# The most characters by which a span may grow on each side to include whole graphemes and tokens.
 _MARGIN = 32
 _GRAPHEME = regex.compile(r"\X")
 _CONTROLS = {"\0": "NULL", "\t": "TAB", "\n": "LINE FEED", "\r": "CARRIAGE RETURN", "\x1b": "ESCAPE"}
@@ -21,8 +21,10 @@ _CONTROLS = {"\0": "NULL", "\t": "TAB", "\n": "LINE FEED", "\r": "CARRIAGE RETUR
 
 @dataclass(frozen=True)
 class CodePoint:
+    """One code point of the text."""
+
     char: str
-    #: What the normalizers made of it.
+    #: The text that the normalizers turn it into.
     normalized: str
 
     @property
@@ -37,7 +39,7 @@ class CodePoint:
 
     @property
     def letters(self) -> str:
-        """Its bytes as a byte-level vocabulary spells them."""
+        """The code point's UTF-8 bytes, written in byte-level characters."""
         return to_alphabet(self.utf8)
 
 
@@ -53,6 +55,8 @@ class Rung:
 
 @dataclass(frozen=True)
 class Ladder(Displayable):
+    """A text as graphemes, as code points and as tokens."""
+
     tokenizer: Tokenizer = field(repr=False)
     text: str
     graphemes: tuple[str, ...]
@@ -65,47 +69,50 @@ class Ladder(Displayable):
 
 
 def ladder(tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None) -> Ladder:
-    """Every form of a text, or of its `span`, which grows to hold whole graphemes and tokens."""
+    """Return every level of a text, or of its `span`. The span grows to whole graphemes and tokens."""
     return ladder_of(TracedSpan.of(as_tokenizer(tok), text, span))
 
 
-def ladder_of(stretch: TracedSpan) -> Ladder:
-    stretch = _whole_graphemes(_whole_tokens(_whole_graphemes(stretch)))
-    text = stretch.text
-    points = tuple(map(CodePoint, text, _normalized(stretch)))
-    return Ladder(
-        stretch.trace.tokenizer, text, tuple(_GRAPHEME.findall(text)), points, tuple(_rungs(stretch))
-    )
+def ladder_of(span: TracedSpan) -> Ladder:
+    span = _whole_graphemes(_whole_tokens(_whole_graphemes(span)))
+    text = span.text
+    points = tuple(map(CodePoint, text, _normalized(span)))
+    return Ladder(span.trace.tokenizer, text, tuple(_GRAPHEME.findall(text)), points, tuple(_rungs(span)))
 
 
-def _whole_graphemes(stretch: TracedSpan) -> TracedSpan:
-    low, high = max(0, stretch.start - _MARGIN), stretch.end + _MARGIN
-    cuts = [low, *(match.end() for match in _GRAPHEME.finditer(stretch.source, low, high))]
-    start = max(cut for cut in cuts if cut <= stretch.start)
-    return replace(stretch, start=start, end=min(cut for cut in cuts if cut >= stretch.end))
+def _whole_graphemes(span: TracedSpan) -> TracedSpan:
+    low, high = max(0, span.start - _MARGIN), span.end + _MARGIN
+    bounds = [low, *(match.end() for match in _GRAPHEME.finditer(span.source, low, high))]
+    start = max(bound for bound in bounds if bound <= span.start)
+    return replace(span, start=start, end=min(bound for bound in bounds if bound >= span.end))
 
 
-def _whole_tokens(stretch: TracedSpan) -> TracedSpan:
-    start = int(stretch.tokens.source_start.min(initial=stretch.start))
-    end = int(stretch.tokens.source_end.max(initial=stretch.end))
-    return replace(stretch, start=max(start, stretch.start - _MARGIN), end=min(end, stretch.end + _MARGIN))
+def _whole_tokens(span: TracedSpan) -> TracedSpan:
+    start = int(span.tokens.source_start.min(initial=span.start))
+    end = int(span.tokens.source_end.max(initial=span.end))
+    return replace(span, start=max(start, span.start - _MARGIN), end=min(end, span.end + _MARGIN))
 
 
-def _normalized(stretch: TracedSpan) -> list[str]:
-    steps = [step for step in stretch.trace.steps if step.stage in ("input", "normalizer")]
-    forms = [""] * len(stretch.text)
-    for part in stretch.slices(steps[-1].pieces):
+def _normalized(span: TracedSpan) -> list[str]:
+    """Return the normalized text of each code point in the span."""
+    steps = [step for step in span.trace.steps if step.stage in ("input", "normalizer")]
+    forms = [""] * len(span.text)
+    for part in span.slices(steps[-1].pieces):
         for char, position in zip(part.text, part.positions, strict=True):
-            forms[min(max(position - stretch.start, 0), len(forms) - 1)] += char
+            forms[min(max(position - span.start, 0), len(forms) - 1)] += char
     return forms
 
 
-def _rungs(stretch: TracedSpan) -> Iterator[Rung]:
-    """Tokens that share a character are placed byte by byte, if they spell exactly the source's bytes."""
-    tokenizer, tokens, data = stretch.trace.tokenizer, stretch.tokens, stretch.text.encode()
-    bytes_before = [0, *accumulate(len(char.encode()) for char in stretch.text)]
+def _rungs(span: TracedSpan) -> Iterator[Rung]:
+    """Yield each token with its byte range.
+
+    Tokens that share a character all have that character's offsets. If their bytes add up to the source's
+    bytes, each gets its own range: "é" as `Ã` + `©` gives [0, 1) and [1, 2).
+    """
+    tokenizer, tokens, data = span.trace.tokenizer, span.tokens, span.text.encode()
+    bytes_before = [0, *accumulate(len(char.encode()) for char in span.text)]
     starts, ends = (
-        [bytes_before[min(max(position - stretch.start, 0), len(stretch.text))] for position in row.tolist()]
+        [bytes_before[min(max(position - span.start, 0), len(span.text))] for position in row.tolist()]
         for row in (tokens.source_start, tokens.source_end)
     )
     groups: list[list[Rung]] = []
@@ -115,11 +122,11 @@ def _rungs(stretch: TracedSpan) -> Iterator[Rung]:
         else:
             groups.append([rung])
     for group in groups:
-        spellings = [_bytes_of(tokenizer, rung.token) for rung in group]
+        token_bytes = [_bytes_of(tokenizer, rung.token) for rung in group]
         start, end = group[0].start, group[-1].end
-        if b"".join(spellings) == data[start:end] and all(spellings):
-            cuts = list(accumulate(map(len, spellings), initial=start))
-            yield from (replace(rung, start=cuts[n], end=cuts[n + 1]) for n, rung in enumerate(group))
+        if b"".join(token_bytes) == data[start:end] and all(token_bytes):
+            bounds = list(accumulate(map(len, token_bytes), initial=start))
+            yield from (replace(rung, start=bounds[n], end=bounds[n + 1]) for n, rung in enumerate(group))
         else:
             yield from group
 

@@ -1,4 +1,4 @@
-"""Why a stretch of text is not one token: the steps that stand in the way, in the order in which they run."""
+"""Explains why a span of text is not one token, by checking each stage in the order in which it runs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -19,24 +19,26 @@ from tokviz.formats.sources.resolve import Source
 
 Gate = Literal["added_tokens", "normalizer", "pre_tokenizer", "vocabulary", "model"]
 
-_NAMED_CUTS = 3
+_NAMED_SPLITS = 3
 _CONTEXT = 12
 
 
 @dataclass(frozen=True)
 class Check:
-    """What one gate did to the text. It `blocks` if that keeps the text from being one token."""
+    """What one stage (`gate`) did to the text. `blocks` says whether that prevents a single token."""
 
     gate: Gate
     blocks: bool
     message: str
-    #: The component's place in the file, and the source positions at which it cut.
+    #: The component's JSON path, and the source positions at which it split the text.
     path: str = ""
     cuts: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class OneTokenAnswer(Displayable):
+    """The tokens of a text, and the reasons why there is not exactly one."""
+
     tokenizer: Tokenizer = field(repr=False)
     text: str
     tokens: list[str]
@@ -53,19 +55,23 @@ class OneTokenAnswer(Displayable):
 def why_not_one_token(
     tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None
 ) -> OneTokenAnswer:
-    """Why a text, or its `span` where it stands, does not come out as a single token."""
+    """Explain why a text is not encoded as a single token. With `span`, explain that part in its context."""
     return answer_for(TracedSpan.of(as_tokenizer(tok), text, span))
 
 
-def answer_for(stretch: TracedSpan) -> OneTokenAnswer:
-    stretch = _with_leading_space(stretch)
-    tokenizer, made = stretch.trace.tokenizer, stretch.tokens
-    tokens, ids = made.token.tolist(), made.id.tolist()
-    words = stretch.slices(stretch.trace.words)
-    form = _stored_form(stretch, words)
+def answer_for(span: TracedSpan) -> OneTokenAnswer:
+    span = _with_leading_space(span)
+    tokenizer, found = span.trace.tokenizer, span.tokens
+    tokens, ids = found.token.tolist(), found.id.tolist()
+    words = span.slices(span.trace.words)
+    form = _stored_form(span, words)
     alone = len(ids) == 1 and (ids[0] != tokenizer.unk_id or tokenizer.token_to_id(form) == ids[0])
-    is_one = alone and stretch.start <= made.source_start[0] and made.source_end[0] <= stretch.end
-    checks = [*_changes(stretch, form), *_cuts(stretch), *_lookups(stretch, words, form, is_one=bool(is_one))]
+    is_one = alone and span.start <= found.source_start[0] and found.source_end[0] <= span.end
+    checks = [
+        *_normalizer_checks(span, form),
+        *_split_checks(span),
+        *_model_checks(span, words, form, is_one=bool(is_one)),
+    ]
     if is_one:
         checks, summary = [replace(check, blocks=False) for check in checks], "It is one token."
     elif alone:
@@ -74,78 +80,81 @@ def answer_for(stretch: TracedSpan) -> OneTokenAnswer:
         summary = {0: "It gives no token.", 1: "It is unknown."}.get(
             len(ids), f"It takes {len(ids):,} tokens."
         )
-    return OneTokenAnswer(tokenizer, stretch.text, tokens, ids, bool(is_one), summary, tuple(checks))
+    return OneTokenAnswer(tokenizer, span.text, tokens, ids, bool(is_one), summary, tuple(checks))
 
 
-def _with_leading_space(stretch: TracedSpan) -> TracedSpan:
-    """Someone who asks about `the` in "in the" means the token ` the`."""
-    start = int(stretch.tokens.source_start.min(initial=stretch.start))
-    return replace(stretch, start=start) if stretch.source[start : stretch.start] == " " else stretch
+def _with_leading_space(span: TracedSpan) -> TracedSpan:
+    """Include the preceding space if the first token does: `the` in "in the" means the token " the"."""
+    start = int(span.tokens.source_start.min(initial=span.start))
+    return replace(span, start=start) if span.source[start : span.start] == " " else span
 
 
-def _spelt(tokenizer: Tokenizer, text: str) -> str:
+def _as_stored(tokenizer: Tokenizer, text: str) -> str:
+    """Return the text as the vocabulary would store it, with its space marker or byte-level characters."""
     spelling = tokenizer.spelling
     text = text.replace(" ", spelling.space_marker or " ")
     return to_alphabet(text.encode()) if spelling.byte_level else text
 
 
-def _stored_form(stretch: TracedSpan, words: list[Slice]) -> str:
-    """The vocabulary entry that would stand for the stretch where it is."""
-    tokenizer, pieces = stretch.trace.tokenizer, stretch.trace.words
+def _stored_form(span: TracedSpan, words: list[Slice]) -> str:
+    """Return the vocabulary entry that the span would need at its position in the word."""
+    tokenizer, pieces = span.trace.tokenizer, span.trace.words
     if not words or (len(words) == 1 and pieces.ids[words[0].piece] >= 0):
         return "".join(word.text for word in words)
-    space, parts = _spelt(tokenizer, " "), [tokenizer.model.input_form(words[0].text)]
+    space, parts = _as_stored(tokenizer, " "), [tokenizer.model.input_form(words[0].text)]
     for before, word in pairwise(words):
         text = tokenizer.model.input_form(word.text)
-        apart = " " in stretch.source[before.positions[-1] + 1 : word.positions[0]]
+        apart = " " in span.source[before.positions[-1] + 1 : word.positions[0]]
         parts.append(space + text if apart and not text.startswith(space) else text)
     prefix = tokenizer.spelling.prefix if words[0].first else ""
     suffix = tokenizer.spelling.suffix if words[-1].stop == len(pieces.texts[words[-1].piece]) else ""
     return prefix + "".join(parts) + suffix
 
 
-def _changes(stretch: TracedSpan, form: str) -> Iterator[Check]:
-    tokenizer = stretch.trace.tokenizer
-    lost = _lost_entry(stretch, form)
-    steps = [step for step in stretch.trace.steps if step.stage == "normalizer"]
+def _normalizer_checks(span: TracedSpan, form: str) -> Iterator[Check]:
+    """Yield a check for each normalizer that changes the span."""
+    tokenizer = span.trace.tokenizer
+    lost = _lost_entry(span, form)
+    steps = [step for step in span.trace.steps if step.stage == "normalizer"]
     checks = []
     for step in steps:
         assert step.before is not None
-        old, new = ("".join(part.text for part in stretch.slices(p)) for p in (step.before, step.pieces))
+        old, new = ("".join(part.text for part in span.slices(p)) for p in (step.before, step.pieces))
         if old != new:
             spaced = len(new.split()) > len(old.split())
-            respelt = _spelt(tokenizer, old.strip(" ")) == _spelt(tokenizer, new).strip(
-                _spelt(tokenizer, " ")
+            only_adds_markers = _as_stored(tokenizer, old.strip(" ")) == _as_stored(tokenizer, new).strip(
+                _as_stored(tokenizer, " ")
             )
-            blocks = not new or spaced or (lost is not None and not respelt)
+            blocks = not new or spaced or (lost is not None and not only_adds_markers)
             did = f"changes {quote(old)} to {quote(new)}" if new else f"removes {quote(old)}"
             entry = f" The vocabulary has {lost}, but the model never sees that." if blocks and lost else ""
             checks.append(Check("normalizer", blocks, f"{step.component} {did}.{entry}", step.path))
-    yield from checks or [Check("normalizer", False, "Leaves it as it is." if steps else "There is none.")]
+    yield from checks or [Check("normalizer", False, "Does not change it." if steps else "There is none.")]
 
 
-def _lost_entry(stretch: TracedSpan, form: str) -> str | None:
-    """The entry for the text as it was typed, if the normalized text has none."""
-    tokenizer = stretch.trace.tokenizer
-    ids, typed = tokenizer.model.vocabulary.ids, _spelt(tokenizer, stretch.text)
-    space = _spelt(tokenizer, " ")
+def _lost_entry(span: TracedSpan, form: str) -> str | None:
+    """Describe the entry for the original text, if it exists and the normalized text has no entry."""
+    tokenizer = span.trace.tokenizer
+    ids, typed = tokenizer.model.vocabulary.ids, _as_stored(tokenizer, span.text)
+    space = _as_stored(tokenizer, " ")
     if form.startswith(space) and not typed.startswith(space):
         typed = space + typed
     return f"{quote(typed)} (id {ids[typed]})" if typed in ids and form not in ids else None
 
 
-def _cuts(stretch: TracedSpan) -> Iterator[Check]:
-    steps = [step for step in stretch.trace.steps if step.stage in ("added_tokens", "pre_tokenizer")]
-    checks = [check for step in steps if (check := _cut(stretch, step))]
+def _split_checks(span: TracedSpan) -> Iterator[Check]:
+    """Yield a check for each added-token or pre-tokenizer step that splits or removes the span."""
+    steps = [step for step in span.trace.steps if step.stage in ("added_tokens", "pre_tokenizer")]
+    checks = [check for step in steps if (check := _split_check(span, step))]
     yield from checks
     if not any(check.gate == "pre_tokenizer" for check in checks):
-        has_one = stretch.trace.tokenizer.parts.pre_tokenizers
-        yield Check("pre_tokenizer", False, "Does not cut it." if has_one else "There is none.")
+        has_one = span.trace.tokenizer.parts.pre_tokenizers
+        yield Check("pre_tokenizer", False, "Does not split it." if has_one else "There is none.")
 
 
-def _cut(stretch: TracedSpan, step: Step) -> Check | None:
+def _split_check(span: TracedSpan, step: Step) -> Check | None:
     assert step.before is not None
-    old, new = stretch.slices(step.before), stretch.slices(step.pieces)
+    old, new = span.slices(step.before), span.slices(step.pieces)
     gate: Gate = "added_tokens" if step.stage == "added_tokens" else "pre_tokenizer"
     if old and not new:
         return Check(gate, True, f"{step.component or 'An added token'} removes it.", step.path)
@@ -156,27 +165,28 @@ def _cut(stretch: TracedSpan, step: Step) -> Check | None:
     if gate == "added_tokens":
         added = listed([part.text for part in new if step.pieces.ids[part.piece] >= 0])
         return Check(
-            gate, True, f"{added} is lifted out first, which cuts the text around it.", step.path, cuts
+            gate, True, f"{added} is extracted first, which splits the text around it.", step.path, cuts
         )
-    places = "; ".join(_place(stretch, cut) for cut in cuts[:_NAMED_CUTS])
-    more = f", and in {len(cuts) - _NAMED_CUTS:,} more places" if len(cuts) > _NAMED_CUTS else ""
-    message = f"{step.component} cuts it {places}{more}. No token can cross a cut."
+    places = "; ".join(_describe_position(span, cut) for cut in cuts[:_NAMED_SPLITS])
+    more = f", and in {len(cuts) - _NAMED_SPLITS:,} more places" if len(cuts) > _NAMED_SPLITS else ""
+    message = f"{step.component} splits it {places}{more}. No token can cross a split."
     return Check(gate, True, message, step.path, cuts)
 
 
-def _place(stretch: TracedSpan, cut: int) -> str:
-    before = stretch.source[max(stretch.start, cut - _CONTEXT) : cut]
-    after = stretch.source[cut : min(stretch.end, cut + _CONTEXT)]
+def _describe_position(span: TracedSpan, cut: int) -> str:
+    before = span.source[max(span.start, cut - _CONTEXT) : cut]
+    after = span.source[cut : min(span.end, cut + _CONTEXT)]
     return f"between {quote(before)} and {quote(after)}" if before else f"before {quote(after)}"
 
 
-def _lookups(stretch: TracedSpan, words: list[Slice], form: str, *, is_one: bool) -> Iterator[Check]:
-    tokenizer, pieces = stretch.trace.tokenizer, stretch.trace.words
+def _model_checks(span: TracedSpan, words: list[Slice], form: str, *, is_one: bool) -> Iterator[Check]:
+    """Yield the checks of the vocabulary and the model: whether the entry exists and is chosen."""
+    tokenizer, pieces = span.trace.tokenizer, span.trace.words
     if not words:
         return
     if len(words) == 1 and pieces.ids[words[0].piece] >= 0:
         token = quote(pieces.texts[words[0].piece])
-        yield Check("added_tokens", True, f"The added token {token} is lifted out whole.", "added_tokens")
+        yield Check("added_tokens", True, f"The added token {token} is extracted as a whole.", "added_tokens")
         return
     id_ = tokenizer.model.vocabulary.ids.get(form)
     if id_ is None:
@@ -190,26 +200,30 @@ def _lookups(stretch: TracedSpan, words: list[Slice], form: str, *, is_one: bool
     whole = pieces.texts[words[0].piece]
     start, end = (len(tokenizer.model.input_form(whole[:at])) for at in (words[0].first, words[0].stop))
     if is_one:
-        yield Check("model", False, f"{tokenizer.model.type} arrives at that entry.", "model")
+        yield Check("model", False, f"{tokenizer.model.type} chooses that entry.", "model")
     else:
         explanation = Explanation.of(tokenizer, tokenizer.model.input_form(whole))
         yield Check("model", True, why_not_chosen(explanation, start, end, id_), "model")
 
 
 def _similar(tokenizer: Tokenizer, form: str) -> str:
-    """The same word with another space, prefix or case is the usual surprise; else the nearest entries."""
-    vocabulary, space, prefix = tokenizer.model.vocabulary, _spelt(tokenizer, " "), tokenizer.spelling.prefix
+    """Return a sentence on similar entries: those with another space, prefix or case, or else the nearest."""
+    vocabulary, space, prefix = (
+        tokenizer.model.vocabulary,
+        _as_stored(tokenizer, " "),
+        tokenizer.spelling.prefix,
+    )
     bare = form.removeprefix(space).removeprefix(prefix)
     cases = (bare, bare.lower(), bare.capitalize()) if bare.isascii() else (bare,)
-    twins = [
+    variants = [
         lead + case
         for case in cases
         for lead in ("", space, prefix)
         if case and lead + case in vocabulary.ids
     ]
-    if twins:
-        return f" It does have {listed(twins)}."
+    if variants:
+        return f" It does have {listed(variants)}."
     if not bare.isascii() and tokenizer.byte_level:
-        return ""  # entries with similar byte-level letters are unrelated text
+        return ""  # entries with similar byte-level characters are unrelated text
     near = [entry.token for entry in nearest_entries(vocabulary, form, 3) if 2 * entry.distance < len(form)]
     return f" The nearest: {listed(near)}." if near else ""

@@ -1,4 +1,4 @@
-"""A stretch of a traced text, and what each step holds of it."""
+"""A span of a traced text, and its pieces and tokens at each step."""
 
 import re
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _WORD_CHARS = 40
 
 @dataclass(frozen=True)
 class Slice:
-    """Characters [first, stop) of a step's piece number `piece`, and the source position of each."""
+    """The characters [first, stop) of the piece at index `piece`, and the source position of each."""
 
     piece: int
     first: int
@@ -30,7 +30,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class TracedSpan:
-    """Code points [start, end) of `trace.sources[sequence]`."""
+    """The code points [start, end) of `trace.sources[sequence]`."""
 
     trace: Trace
     start: int
@@ -39,11 +39,12 @@ class TracedSpan:
 
     @classmethod
     def of(cls, tokenizer: Tokenizer, text: str, span: tuple[int, int] | None = None) -> "TracedSpan":
+        """Trace a text without special tokens or length limits, and select `span` or the whole text."""
         if not isinstance(text, str) or not text:
-            raise TokvizError(f"{quote(text)} has nothing to look at. Give a string of some characters.")
+            raise TokvizError(f"{quote(text)} has nothing to explain. Give a string that is not empty.")
         match (0, len(text)) if span is None else span:
             case (int(start), int(end)) if 0 <= start < end <= len(text):
-                whole = tokenizer.with_config({**tokenizer.config, "truncation": None, "padding": None})
+                whole = tokenizer.without_length_limits()
                 return cls(whole.trace(text, add_special_tokens=False), start, end)
         raise TokvizError(
             f"{quote(span)} is not a span. Give (start, end) with 0 ≤ start < end ≤ {len(text)}."
@@ -51,7 +52,7 @@ class TracedSpan:
 
     @classmethod
     def find(cls, trace: Trace, text: str) -> "TracedSpan | None":
-        """Where a text first stands as a word, or failing that anywhere."""
+        """Return the first occurrence of `text` as a whole word, or else its first occurrence anywhere."""
         for pattern in (rf"(?<!\w){re.escape(text)}(?!\w)", re.escape(text)) if text else ():
             for sequence, source in enumerate(trace.sources):
                 if text in source and (match := re.search(pattern, source)):
@@ -68,33 +69,39 @@ class TracedSpan:
 
     @cached_property
     def tokens(self) -> TokenColumns:
-        """The model's tokens that come from any of it, whether or not truncation kept them."""
-        made = model_tokens(self.trace)
-        return made[self._touching(made.source, made.source_start, made.source_end)]
+        """The model's tokens that overlap the span, including those that truncation removes later."""
+        tokens = model_tokens(self.trace)
+        return tokens[self._overlapping(tokens.source, tokens.source_start, tokens.source_end)]
 
     def pieces(self, pieces: StepOutput) -> Ints:
-        """The numbers of the pieces that come from any of it."""
-        return self._touching(pieces.sequences, pieces.starts, pieces.ends)
+        """Return the indices of the pieces that overlap the span."""
+        return self._overlapping(pieces.sequences, pieces.starts, pieces.ends)
 
     def slices(self, pieces: StepOutput) -> list[Slice]:
-        """What has become of it in a step before the model."""
+        """Return the parts of the pieces that come from the span. The step must be before the model."""
         state, slices = pieces.state, []
         assert isinstance(state, Pieces)
-        for number in self.pieces(pieces).tolist():
-            text = state.texts[number]
-            positions = state.char_start[state.base[number] :][: len(text)]
+        for index in self.pieces(pieces).tolist():
+            text = state.texts[index]
+            positions = state.char_start[state.base[index] :][: len(text)]
             if len(inside := np.flatnonzero((positions >= self.start) & (positions < self.end))):
                 first, stop = int(inside[0]), int(inside[-1]) + 1
-                slices.append(Slice(number, first, stop, text[first:stop], positions[first:stop].tolist()))
+                slices.append(Slice(index, first, stop, text[first:stop], positions[first:stop].tolist()))
         return slices
 
     def whole_word(self, *, among_first: int | None = None) -> "TracedSpan":
-        """The word that it starts in. Where the model sees a sentence as one word, white space ends it."""
+        """Return the span extended to the word in which it starts.
+
+        Whitespace also ends a word, because some models get a whole sentence as one word. `among_first`
+        limits the search to that many words.
+        """
         words, among = self.trace.words, slice(among_first)
-        if not len(numbers := self._touching(words.sequences[among], words.starts[among], words.ends[among])):
+        if not len(
+            indices := self._overlapping(words.sequences[among], words.starts[among], words.ends[among])
+        ):
             return self
-        low = max(int(words.starts[numbers[0]]), self.start - _WORD_CHARS)
-        high = min(int(words.ends[numbers[0]]), self.end + _WORD_CHARS)
+        low = max(int(words.starts[indices[0]]), self.start - _WORD_CHARS)
+        high = min(int(words.ends[indices[0]]), self.end + _WORD_CHARS)
         start, end = self.start, self.end
         while start > low and not self.source[start].isspace():
             start -= 1
@@ -102,19 +109,24 @@ class TracedSpan:
             end += 1
         return replace(self, start=start, end=end)
 
-    def _touching(self, sources: Ints, starts: Ints, ends: Ints) -> Ints:
+    def _overlapping(self, sources: Ints, starts: Ints, ends: Ints) -> Ints:
+        """Return the indices of the ranges that overlap the span. An empty range counts as one character."""
         after_start = np.maximum(ends, starts + 1) > self.start
         return np.flatnonzero((sources == self.sequence) & (starts < self.end) & after_start)
 
 
 def model_tokens(trace: Trace) -> TokenColumns:
+    """Return the tokens as the model produced them, before truncation and post-processing."""
     state = next(step.pieces.state for step in trace.steps if step.stage == "model")
     assert isinstance(state, TokenColumns)
     return state
 
 
 def pick_example_word(trace: Trace, *, foreign: bool = False) -> TracedSpan | None:
-    """A word near the start that is worth showing: a long one that was cut, or one with `foreign` letters."""
+    """Return a word near the start that makes a good example, preferably a long word of several tokens.
+
+    With `foreign`, words with non-ASCII characters are preferred.
+    """
     first = model_tokens(trace)[:_SURVEYED_TOKENS]
     words: dict[tuple[int, int, int], list[int]] = {}
     rows = (first.id, first.source, first.source_start, first.source_end)

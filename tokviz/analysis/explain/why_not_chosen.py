@@ -1,26 +1,34 @@
-"""Why a model passed over a vocabulary entry that fits `word[start:end]`."""
+"""Explains why a model did not choose a vocabulary entry that matches a part of a word."""
 
 from bisect import bisect_left, bisect_right
+from functools import singledispatch
 from itertools import accumulate
 from operator import attrgetter, itemgetter
 
 from tokviz.engine.explain import BpeExplanation, Explanation, UnigramExplanation, WordPieceExplanation
 from tokviz.engine.explain.bpe import Merge
 from tokviz.engine.explain.unigram import Edge, Lattice
+from tokviz.engine.explain.wordlevel import WordLevelExplanation
 from tokviz.errors import quote
 
 
+@singledispatch
 def why_not_chosen(explanation: Explanation, start: int, end: int, id_: int) -> str:
-    if isinstance(explanation, BpeExplanation):
-        return _by_a_merge(explanation, start, end, id_)
-    if isinstance(explanation, UnigramExplanation):
-        return _by_a_path(explanation, start, end)
-    if isinstance(explanation, WordPieceExplanation):
-        return _by_a_match(explanation, start)
+    """Return why the model did not use the token `id_` for `explanation.word[start:end]`.
+
+    This default only states what the model chose. Register a function to give a model's own reason.
+    """
+    model = explanation.tokenizer.model.type
+    return f"{model} encodes {quote(explanation.word)} as {quote(explanation.tokens)}."
+
+
+@why_not_chosen.register
+def _wordlevel(explanation: WordLevelExplanation, start: int, end: int, id_: int) -> str:
     return f"WordLevel only looks up whole words, and the word here is {quote(explanation.word)}."
 
 
-def _by_a_match(explanation: WordPieceExplanation, start: int) -> str:
+@why_not_chosen.register
+def _wordpiece(explanation: WordPieceExplanation, start: int, end: int, id_: int) -> str:
     if explanation.stuck_at is not None or explanation.model.is_too_long(explanation.word):
         return explanation.summary
     index = bisect_right(explanation.spans, start, key=itemgetter(0)) - 1
@@ -30,8 +38,10 @@ def _by_a_match(explanation: WordPieceExplanation, start: int) -> str:
     return f"WordPiece works from the left, and its earlier match {token} has already taken the start."
 
 
-def _by_a_path(explanation: UnigramExplanation, start: int, end: int) -> str:
-    # Paths that part further away than this are too rare to search a whole text for.
+@why_not_chosen.register
+def _unigram(explanation: UnigramExplanation, start: int, end: int, id_: int) -> str:
+    """Compare the best path with the best path that uses the entry."""
+    # Search only 200 tokens on each side: two paths almost never differ further away than that.
     cuts = explanation.cuts
     low, high = max(0, bisect_right(cuts, start) - 200), min(len(cuts) - 1, bisect_left(cuts, end) + 200)
     lattice = explanation.between(cuts[low], cuts[high])
@@ -40,25 +50,26 @@ def _by_a_path(explanation: UnigramExplanation, start: int, end: int) -> str:
     ]
     paths = Lattice(forced, lattice.start, lattice.end).best_paths(1)
     if not paths:
-        return "No path through the word uses it: what stands beside it has no token of its own."
+        return "No path through the word uses it: the text next to it has no token of its own."
     best, rival = explanation.chosen(lattice), paths[0].edges
     won, lost = [e for e in best if e not in rival], [e for e in rival if e not in best]
     if not won:
         return "It is on the best path, but is fused with the unknown text beside it."
-    tie = " Of equal scores, the path that was found first stays." if _score(won) == _score(lost) else ""
-    return f"The path {_named(won)} beats {_named(lost)}.{tie}"
+    tie = " If scores are equal, the first path found wins." if _score(won) == _score(lost) else ""
+    return f"The path {_describe_path(won)} beats {_describe_path(lost)}.{tie}"
 
 
 def _score(edges: list[Edge]) -> float:
     return sum(edge.score for edge in edges)
 
 
-def _named(edges: list[Edge]) -> str:
+def _describe_path(edges: list[Edge]) -> str:
     tokens = " + ".join(quote(edge.token) for edge in edges[:8]) + (" …" if len(edges) > 8 else "")
     return f"{tokens} (score {_score(edges):.2f})"
 
 
-def _by_a_merge(explanation: BpeExplanation, start: int, end: int, id_: int) -> str:
+@why_not_chosen.register
+def _bpe(explanation: BpeExplanation, start: int, end: int, id_: int) -> str:
     if explanation.taken_whole:
         return f"ignore_merges takes the whole word {quote(explanation.word)} as one token."
     word, spans, table = explanation.word, explanation.spans, explanation.model.table
@@ -66,21 +77,21 @@ def _by_a_merge(explanation: BpeExplanation, start: int, end: int, id_: int) -> 
         return "No merge produces that entry, so BPE can never build it."
     first, stop = bisect_right(spans, start, key=itemgetter(1)), bisect_left(spans, end, key=itemgetter(0))
     if first < stop:
-        # The merges by the character of the word before which they join.
+        # `joins` maps a character position to the merge that joined the symbols on its two sides.
         origin, base = spans[first][0], len(word[: spans[first][0]].encode())
         sizes = (len(char.encode()) for char in word[origin : spans[stop - 1][1]])
         char_at = {byte: origin + n for n, byte in enumerate(accumulate(sizes, initial=base))}
         starts = explanation.symbol_bytes[explanation.bounds[first] :]
         joins = {char_at.get(starts[m.joint], -1): m for m in explanation.excerpt(first, stop).merges}
-        if message := _spoiler(explanation, joins, start, end, id_):
+        if message := _blocking_merge(explanation, joins, start, end, id_):
             return message
     return "Its characters do not all start as tokens of their own, so the merges that make it never apply."
 
 
-def _spoiler(
+def _blocking_merge(
     explanation: BpeExplanation, joins: dict[int, Merge], start: int, end: int, id_: int
 ) -> str | None:
-    """Follow the merges that would build the entry down to the first that another merge forestalls."""
+    """Walk down the merges that would build the entry, and describe the first one that is blocked."""
     table, prefix = explanation.model.table, explanation.model.continuing_subword_prefix or ""
 
     def is_built(start: int, end: int, id_: int) -> bool:
@@ -91,14 +102,16 @@ def _spoiler(
 
     if is_built(start, end, id_):
         merge = first_across(start, end)
-        return f"BPE gets there, but then {_merge(merge)} joins it to its neighbour." if merge else None
+        return (
+            f"BPE builds it, but then {_describe_merge(merge)} joins it to its neighbour." if merge else None
+        )
     while (name := quote(table.vocabulary.tokens[id_])) and id_ in table.results:
         rank = table.results.index(id_)
         left, right = table.lefts[rank], table.rights[rank]
         middle = start + len(left) - (len(prefix) if start else 0)
         if merge := first_across(start, middle, end):
             needed = f"{name} needs the merge {quote(left)} + {quote(right)} (rank {rank})"
-            return f"{needed}. But {_merge(merge)} comes first, and uses up some of its characters."
+            return f"{needed}. But {_describe_merge(merge)} comes first, and uses up some of its characters."
         sides = (start, middle, table.vocabulary.ids[left]), (middle, end, table.vocabulary.ids[right])
         unbuilt = [side for side in sides if not is_built(*side)]
         if not unbuilt or not start < middle < end:
@@ -107,5 +120,5 @@ def _spoiler(
     return f"It would be built from {name}, which no merge produces."
 
 
-def _merge(merge: Merge) -> str:
+def _describe_merge(merge: Merge) -> str:
     return f"{quote(merge.left)} + {quote(merge.right)} (rank {merge.rank})"

@@ -1,7 +1,7 @@
-"""Which text produces a token, or why none can.
+"""Finds a text that produces a token, or the reason why no text can.
 
-A token is reached when a text is found that gives it, and unreachable only when `barriers` proves it.
-Between the two lie the tokens for which the search found nothing, and they are reported as just that.
+A token is "reached" if a text is found, and "unreachable" only if `proofs.py` proves it. Every other token is
+reported as "none found".
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -19,84 +19,91 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 
 Verdict = Literal["reached", "unreachable", "none found"]
-#: Told how many tokens are done, and how many there are.
+#: Called with the number of finished tokens and the number of all tokens.
 Progress = Callable[[int, int], None]
 
 _BATCH = 4_000
-#: Letters, signs and digits that few tokens join to, so that a neighbour leaves the token whole.
+#: Characters that rarely merge with others, so a token next to one of them usually stays whole.
 _NEIGHBOURS = ("q", "x", "ж", "7", "a", "ω", "~", "中", "ا", ".", "\n")
-_STRANGERS = ("\U00013000", "ꙮ", "☃", "qzxjqzxj", "\U000f0000")
+#: Texts that most vocabularies lack, to produce the unknown token.
+_RARE_TEXTS = ("\U00013000", "ꙮ", "☃", "qzxjqzxj", "\U000f0000")
+#: Bytes that complete a token which ends, or starts, inside a UTF-8 character.
 _CONTINUATIONS = (0x80, 0x90, 0xA0, 0xBF, 0x9F, 0xB1)
 _LEADS = (b"\xc3", b"\xdf", b"\xe4", b"\xea", b"\xea\x99", b"\xe4\xb8", b"\xf0", b"\xf0\x9f", b"\xf0\x93\x80")
 
 
 @dataclass(frozen=True)
 class Reach:
+    """Whether some text produces a token."""
+
     id: int
     token: str
     verdict: Verdict
     #: One sentence for the user. It quotes the token's text, so it must be shown as plain text.
     reason: str
-    #: A text whose encoding holds the token, if it was reached.
+    #: A text whose encoding contains the token, if the token was reached.
     text: str | None = None
-    #: The stage at fault and its JSON path, if the token is unreachable.
+    #: The stage that prevents the token and its JSON path, if the token is unreachable.
     stage: Stage | None = None
     path: str | None = None
 
 
 def reach(tok: Tokenizer, id: int) -> Reach:
-    """A text that gives this token, or the stage that rules it out, or that neither was found."""
+    """Return a text that produces this token, or the stage that prevents it, or that neither was found."""
     if tok.id_to_token(id) is None:
         raise TokvizError(f"No token has the id {id}. Choose one from the vocabulary.")
-    return _Search(tok).judge([id], thorough=True)[0]
+    return _Search(tok).verdicts([id], thorough=True)[0]
 
 
 def unreachable_tokens(
     tok: Tokenizer, *, progress: Progress | None = None, include_undecided: bool = False
 ) -> tuple[Reach, ...]:
-    """The tokens that provably no text gives, by id. `include_undecided` adds those with "none found"."""
+    """Return the tokens that no text can produce, in id order. `include_undecided` adds "none found"."""
     search, ids = _Search(tok), sorted({*tok.model.vocabulary.tokens, *tok.added.by_id})
     wanted = ("unreachable", "none found") if include_undecided else ("unreachable",)
     found: list[Reach] = []
     for start in range(0, len(ids), _BATCH):
         batch = search.not_given_by_own_text(ids[start : start + _BATCH])
-        found += [each for each in search.judge(batch, thorough=include_undecided) if each.verdict in wanted]
+        found += [
+            each for each in search.verdicts(batch, thorough=include_undecided) if each.verdict in wanted
+        ]
         if progress:
             progress(min(start + _BATCH, len(ids)), len(ids))
     return tuple(found)
 
 
 class _Search:
+    """Encodes candidate texts in batches, and asks the prover about the tokens that they do not produce."""
+
     def __init__(self, tok: Tokenizer) -> None:
-        self.tok, self.barriers, self.inserted = tok, Prover(tok), _inserted_ids(tok)
+        self.tok, self.prover, self.inserted = tok, Prover(tok), _inserted_ids(tok)
         self.has_failed = False
 
     def not_given_by_own_text(self, ids: list[int]) -> list[int]:
         texts = [self._bytes(id).decode(errors="ignore") for id in ids]
         return [id for id, given in zip(ids, self._encode(texts), strict=True) if id not in given]
 
-    def judge(self, ids: list[int], *, thorough: bool) -> list[Reach]:
-        barriers = {id: self.barriers.find(id) for id in ids if id not in self.inserted}
-        witnesses = self._witnesses([id for id in ids if thorough and barriers.get(id) is None])
+    def verdicts(self, ids: list[int], *, thorough: bool) -> list[Reach]:
+        """Return a verdict for each id. Only a `thorough` run searches for texts."""
+        proofs = {id: self.prover.find(id) for id in ids if id not in self.inserted}
+        texts = self._find_texts([id for id in ids if thorough and proofs.get(id) is None])
         results = []
         for id in ids:
             token = self.tok.id_to_token(id) or ""
-            if id in witnesses:
-                text = witnesses[id]
+            if id in texts:
+                text = texts[id]
                 results.append(Reach(id, token, "reached", f"The text {quote(text)} gives it.", text))
             elif id in self.inserted:
-                results.append(Reach(id, token, "reached", f"It is put in by {self.inserted[id]}."))
-            elif barrier := barriers[id]:
-                results.append(
-                    Reach(id, token, "unreachable", barrier.reason, None, barrier.stage, barrier.path)
-                )
+                results.append(Reach(id, token, "reached", f"It is added by {self.inserted[id]}."))
+            elif proof := proofs[id]:
+                results.append(Reach(id, token, "unreachable", proof.reason, None, proof.stage, proof.path))
             else:
                 reason = "No text was found that gives it, but there may be one."
                 results.append(Reach(id, token, "none found", reason))
         return results
 
-    def _witnesses(self, ids: list[int]) -> dict[int, str]:
-        """Try ever more candidates on ever fewer tokens."""
+    def _find_texts(self, ids: list[int]) -> dict[int, str]:
+        """Return the texts that are found, by id. Each round tries more texts on the remaining ids."""
         found: dict[int, str] = {}
         waiting, count = {id: self._candidates(id) for id in ids}, 2
         while tries := [(id, text) for id, texts in waiting.items() for text in islice(texts, count)]:
@@ -114,9 +121,9 @@ class _Search:
         )
 
     def _candidates(self, id: int) -> Iterator[str]:
-        """The token's own text, then that text in a longer word or after another one."""
+        """Yield texts that may produce the token: its own text, then that text with various neighbours."""
         if id == self.tok.unk_id:
-            yield from _STRANGERS
+            yield from _RARE_TEXTS
         texts = list(islice(_whole_characters(self._bytes(id)), 60))
         yield from texts
         for text in texts[:2]:
@@ -124,11 +131,11 @@ class _Search:
             for other in _NEIGHBOURS:
                 yield from (other + text, text + other, other + text + other, f"{other} {other}{other}{text}")
             yield from (text[:1] + text, text + text[-1:], f"a{text} a")
-            for special in islice(self.tok.added.ids, 1):  # what follows one may get no space marker
+            for special in islice(self.tok.added.ids, 1):  # text after an added token may get no space marker
                 yield special + text
 
     def _encode(self, texts: list[str]) -> list[set[int]]:
-        """The ids that each text gives on its own; none if the tokenizer fails on it."""
+        """Return the ids that each text produces on its own, or an empty set if encoding fails."""
         given: list[set[int]] = [set() for _ in texts]
         if self.has_failed or not texts:
             return given
@@ -149,7 +156,7 @@ class _Search:
 
 
 def _whole_characters(data: bytes) -> Iterator[str]:
-    """Texts whose UTF-8 holds `data`, which may start and end inside a character."""
+    """Yield texts whose UTF-8 contains `data`, which may start and end inside a character."""
     heads: Sequence[bytes] = _LEADS if data and 0x80 <= data[0] < 0xC0 else (b"",)
     seen = set()
     for filler in _CONTINUATIONS:
@@ -162,7 +169,7 @@ def _whole_characters(data: bytes) -> Iterator[str]:
 
 
 def _inserted_ids(tok: Tokenizer) -> dict[int, str]:
-    """The ids that appear whatever the text is, and what puts them in."""
+    """Return the ids that are added to any text, each with the name of the stage that adds it."""
     ids = {tok.padding.pad_id: "padding"} if tok.padding else {}
     for processor in tok.parts.post_processors:
         if isinstance(processor, Template):

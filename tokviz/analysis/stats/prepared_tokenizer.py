@@ -11,7 +11,6 @@ import numpy as np
 from tokviz.engine.text.arrays import Ints, ints
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.formats.json.paths import with_value
 from tokviz.runtimes.corpus_worker import Counted
 
 
@@ -59,10 +58,8 @@ def _keeping(tokenizer: Tokenizer) -> Callable[[], Tokenizer]:
 
 def _plain(tokenizer: Tokenizer) -> Tokenizer:
     """Return the tokenizer without truncation, padding and dropout."""
-    config = {**tokenizer.config, "truncation": None, "padding": None}
-    if getattr(tokenizer.model, "dropout", None):
-        config = with_value(config, ("model", "dropout"), None)
-    return tokenizer.with_config(config)
+    plain = tokenizer.without_length_limits()
+    return plain.edit("model.dropout", None) if getattr(plain.model, "dropout", None) else plain
 
 
 class TextError(TokvizError):

@@ -15,10 +15,7 @@ _EDGE_CASES = (
     *("a\\nb", "\x00\x01\x7f", "\ufffd", "\U00013000\U00013001", "a" * 120, "1234567890", "«Ça va?» — oui…"),
     *("▁marker Ġ ##ing <0x41>", "ΟΔΟΣ", "e\u0323\u0301 e\u0301\u0323", "a\u2028b\x85c\u3000d"),
 )
-_FIELDS = {
-    "1.0": ("ids", "tokens", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask"),
-    "2.0": ("ids", "type_ids"),  # tokenizers 1.0 returns no other fields
-}
+_ALL_FIELDS = ("ids", "tokens", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask")
 
 
 def golden_file(tok: Tokenizer | Source) -> str:
@@ -40,6 +37,8 @@ def _cases(tok: Tokenizer) -> Iterator[dict[str, object]]:
         texts += [token, f"a {token} b", f"a{token}b{token}{token}"]
     if tok.truncation and tok.truncation.max_length <= 4096:
         texts.append("word " * (tok.truncation.max_length + 5))
+    # A file has only the fields that the reference implementation returns.
+    fields = _ALL_FIELDS if tok.dialect.reports_offsets else ("ids", "type_ids")
     inputs = [(text, None, True) for text in texts] + [(text, None, False) for text in texts[:2]]
     for text, pair, special in [*inputs, ("Is it a pair?", "Yes, it is.", True)]:
         try:
@@ -48,4 +47,4 @@ def _cases(tok: Tokenizer) -> Iterator[dict[str, object]]:
         except TokvizError:
             continue
         given = {"text": text, **({} if pair is None else {"text_pair": pair}), "add_special_tokens": special}
-        yield given | {name: getattr(encoding, name) for name in _FIELDS[tok.format]} | {"decoded": decoded}
+        yield given | {name: getattr(encoding, name) for name in fields} | {"decoded": decoded}

@@ -1,4 +1,4 @@
-"""A vocabulary as a table: search it, look at one token, or set it beside another vocabulary."""
+"""A vocabulary as a table: search it, inspect one token, or compare it with another vocabulary."""
 
 from tokviz.analysis.vocabulary.listing import Listing, vocabulary
 from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_vocabularies

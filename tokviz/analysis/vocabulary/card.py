@@ -1,4 +1,4 @@
-"""Everything about one token."""
+"""Collects the details of one token: its characters, its merges, related tokens and an example text."""
 
 import operator
 import unicodedata
@@ -22,7 +22,7 @@ _MOST_SYMBOLS = 300
 
 @dataclass(frozen=True)
 class Character:
-    """`char` is None for a byte of a split character."""
+    """One character of a token. `char` is None for a byte of an incomplete character."""
 
     char: str | None
     bytes: bytes
@@ -31,24 +31,26 @@ class Character:
 
 @dataclass(frozen=True)
 class Card(Displayable):
+    """The details of one token."""
+
     row: Row
-    #: The first MOST of `row.length`.
+    #: The token's characters, up to MOST of them.
     characters: tuple[Character, ...]
     #: The stored forms that the merge `row.rank` joins.
     parts: tuple[str, str] | None
-    #: BPE: the model's own merging of the token's symbols, which may end in other tokens.
+    #: For BPE, the merges that run on the token's characters. They may end in other tokens.
     merging: MergeRun | None = field(repr=False, compare=False)
-    #: BPE: the tokens that merges make from it, by rank. Other models: the longer tokens that hold it.
+    #: For BPE, the tokens merged from this one, by rank. For other models, longer tokens that contain it.
     built: tuple[Row, ...]
     built_count: int
-    #: The tokens that differ only in case, in whitespace round them, or in their place in a word.
+    #: The tokens that differ only in case, in surrounding whitespace, or in their position in a word.
     variants: tuple[Row, ...]
     reach: Reach
     table: Table = field(repr=False, compare=False)
 
     @property
     def example(self) -> str:
-        """A text that gives the token; failing that its own, which shows what becomes of it instead."""
+        """A text that produces the token. If none is known, the token's own text."""
         return self.reach.text or self.row.bytes.decode(errors="ignore")
 
     def to_dict(self) -> dict[str, object]:
@@ -64,7 +66,7 @@ class Card(Displayable):
 
 
 def card(table: Table, token: int | str) -> Card:
-    """The card of an id, or of a stored form."""
+    """Return the card of the token that has this id or stored form."""
     place = _place(table, token)
     (row,) = table.rows([place])
     model = table.tokenizer.model
@@ -76,7 +78,7 @@ def card(table: Table, token: int | str) -> Card:
         if row.rank is not None:
             parts = model.table.lefts[row.rank], model.table.rights[row.rank]
     else:
-        built = _holding(table, place)
+        built = _containing(table, place)
     return Card(
         row,
         tuple(map(_character, table.texts.strings[place][:MOST])),
@@ -93,7 +95,7 @@ def card(table: Table, token: int | str) -> Card:
 def _place(table: Table, token: int | str) -> int:
     if isinstance(token, str):
         if (id := table.tokenizer.token_to_id(token)) is None:
-            raise TokvizError(f"No token is stored as {quote(token)}. Search for it to see how it is spelt.")
+            raise TokvizError(f"No token is stored as {quote(token)}. Search for it to see its stored form.")
         return table.stored.index(token, int(table.ids.searchsorted(id)))
     place = table.place_of(operator.index(token)) if hasattr(token, "__index__") else None
     if place is None:
@@ -119,7 +121,7 @@ def _byte_name(byte: int) -> str:
 
 
 def _merging(model: BPE, stored: str) -> MergeRun | None:
-    """A token is not a word: it starts from a symbol with the prefix or suffix only if it has that itself."""
+    """Replay the merges that build this token, using the `##` prefix or `</w>` suffix only if it has one."""
     prefix, suffix = model.continuing_subword_prefix or "", model.end_of_word_suffix or ""
     body = stored.removeprefix(prefix) or stored
     chars = body.removesuffix(suffix)
@@ -132,12 +134,14 @@ def _merging(model: BPE, stored: str) -> MergeRun | None:
 
 
 def _merged_from(model: BPE, stored: str) -> Ints:
+    """Return the ids of the tokens that merges build directly from this token."""
     merges = model.table
     used = map(operator.or_, map(stored.__eq__, merges.lefts), map(stored.__eq__, merges.rights))
     return ints(dict.fromkeys(compress(merges.results, used)))
 
 
-def _holding(table: Table, place: int) -> Ints:
+def _containing(table: Table, place: int) -> Ints:
+    """Return the rows of the longer tokens that contain the token at `place`."""
     text, texts = table.texts.strings[place], table.texts
     if not text or table.is_special[place]:
         return ints([])

@@ -1,19 +1,16 @@
-"""Sorts tokens by their characters: the script, and whether they are digits, spaces or punctuation."""
+"""Classifies tokens by their characters: the script, and whether they are digits, spaces or punctuation."""
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+import regex
 
 from tokviz.analysis.vocabulary.packed_strings import PackedStrings
 from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.unicode.points import CODE_SPACE, from_code_points
 
-if TYPE_CHECKING:
-    import regex
-
-# Han and the kana stand together at the end, so a token's lowest and highest script show if it keeps to them.
+# Han and the kana come last, so a token whose lowest script index is Han's or above uses only these three.
 _UNICODE_SCRIPTS = (
     *("Latin", "Cyrillic", "Greek", "Arabic", "Hebrew", "Armenian", "Georgian", "Hangul", "Thai", "Lao"),
     *("Khmer", "Myanmar", "Tibetan", "Mongolian", "Ethiopic", "Devanagari", "Bengali", "Gurmukhi"),
@@ -25,19 +22,19 @@ _UNICODE_SCRIPTS = (
 #: Common is Unicode's name for what all scripts share, such as digits. None is for tokens that are not text.
 SCRIPTS = ("Common", "Other", *_UNICODE_SCRIPTS, "Han and kana", "Mixed", "Emoji", "None")
 
-_SPACE, _DIGIT, _PUNCTUATION, _EMOJI, _LOOSE_BYTE, _REST = (1 << bit for bit in range(6))
+_SPACE, _DIGIT, _PUNCTUATION, _EMOJI, _PARTIAL_BYTE, _REST = (1 << bit for bit in range(6))
 _CLASSES = {
     _SPACE: r"\p{White_Space}",
     _DIGIT: r"\p{N}",
     _PUNCTUATION: r"[\p{P}\p{S}]",
     _EMOJI: r"(?![©®™])[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}]",
-    _LOOSE_BYTE: r"[\udc80-\udcff]",
+    _PARTIAL_BYTE: r"[\udc80-\udcff]",
 }
 
 
 @dataclass(frozen=True)
 class Traits:
-    """One value for each token. Digits and punctuation may have spaces round them."""
+    """Arrays with one value for each token. Digits and punctuation may have spaces around them."""
 
     script: Ints
     size_bytes: Ints
@@ -48,7 +45,7 @@ class Traits:
 
 
 def traits(texts: PackedStrings) -> Traits:
-    """A byte of a split character is expected as the surrogate that `surrogateescape` makes of it."""
+    """Classify the tokens. Bytes of incomplete characters must be `surrogateescape` surrogates."""
     used = np.zeros(CODE_SPACE, bool)
     used[texts.points] = True
     points = np.flatnonzero(used)
@@ -59,7 +56,7 @@ def traits(texts: PackedStrings) -> Traits:
     return Traits(
         script=_token_scripts(texts, scripts, found),
         size_bytes=texts.reduce(np.add, sizes[texts.points].astype(np.int64)),
-        partial=found & _LOOSE_BYTE > 0,
+        partial=found & _PARTIAL_BYTE > 0,
         whitespace=found == _SPACE,
         digits=found | _SPACE == _DIGIT | _SPACE,
         punctuation=found | _SPACE == _PUNCTUATION | _SPACE,
@@ -68,31 +65,36 @@ def traits(texts: PackedStrings) -> Traits:
 
 @functools.cache
 def _runs(expression: str) -> "regex.Pattern[str]":
-    import regex  # takes longer than loading a small tokenizer
 
     return regex.compile(f"(?:{expression})+")
 
 
 def _classify(points: Ints) -> tuple[Ints, Ints]:
-    """The class and the script of each of these code points, in tables over all of Unicode."""
+    """Return two tables, indexed by code point, that give the class and the script of each of `points`."""
     chars = from_code_points(points)
     classes, scripts = np.full(CODE_SPACE, _REST, np.uint8), np.ones(CODE_SPACE, np.uint8)
-    painted = [(classes, flag, expression) for flag, expression in _CLASSES.items()]
-    painted += [(scripts, SCRIPTS.index(name), rf"\p{{Script={name}}}") for name in _UNICODE_SCRIPTS]
-    painted.append((scripts, 0, r"[\p{Script=Common}\p{Script=Inherited}\p{Cs}\p{Extended_Pictographic}]"))
-    for table, value, expression in painted:
+    assignments = [(classes, flag, expression) for flag, expression in _CLASSES.items()]
+    assignments += [(scripts, SCRIPTS.index(name), rf"\p{{Script={name}}}") for name in _UNICODE_SCRIPTS]
+    assignments.append(
+        (scripts, 0, r"[\p{Script=Common}\p{Script=Inherited}\p{Cs}\p{Extended_Pictographic}]")
+    )
+    for table, value, expression in assignments:
         for run in _runs(expression).finditer(chars):
             table[points[run.start() : run.end()]] = value
     return classes, scripts  # type: ignore[return-value]
 
 
 def _token_scripts(texts: PackedStrings, scripts: Ints, found: Ints) -> Ints:
+    """Return each token's index in SCRIPTS. `found` has the class flags of each token's characters.
+
+    Common characters (index 0) are ignored: "a1" is Latin, "aя" is Mixed and "1" is Common.
+    """
     each = scripts[texts.points]
     highest = texts.reduce(np.maximum, each)
     lowest = texts.reduce(np.minimum, np.where(each == 0, 255, each))
     conditions = {
         "Emoji": (highest == 0) & (found & _EMOJI > 0),
-        "None": (highest == 0) & (found & _LOOSE_BYTE > 0),
+        "None": (highest == 0) & (found & _PARTIAL_BYTE > 0),
         "Han and kana": (lowest < highest) & (lowest >= SCRIPTS.index("Han")),
         "Mixed": lowest < highest,
     }

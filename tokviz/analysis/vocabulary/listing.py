@@ -1,4 +1,4 @@
-"""A vocabulary, or a part of it, as Python users hold it."""
+"""The public list of a vocabulary's tokens, which `tokviz.vocabulary` returns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Listing(Sequence[Row], Displayable):
+    """A sequence of tokens: a whole vocabulary, or the result of a search. `places` indexes `table`."""
+
     table: Table
     places: Ints
-    #: The ids that the text searched for is encoded to, if no one token is that text.
+    #: The ids that the search text is encoded to, if no single token equals that text.
     spelling: tuple[int, ...] = ()
-    #: Says so where the rows are not plainly what was asked for.
+    #: An explanation, if the rows are not direct matches of the search.
     note: str = ""
 
     @classmethod
@@ -62,7 +64,7 @@ class Listing(Sequence[Row], Displayable):
         sort: str | None = None,
         descending: bool = False,
     ) -> "Listing":
-        """Those of these rows that match, the best first. docs/guide/vocabulary.md describes the options."""
+        """Return the rows of this listing that match, best first. Options: docs/guide/vocabulary.md."""
         spans = [(value, value) if isinstance(value, int) else value for value in (length, ids)]
         query = Query(text, mode, ignore_case, kind, script, spans[0], spans[1], only, sort, descending)
         found = search(self.table, query)
@@ -70,7 +72,7 @@ class Listing(Sequence[Row], Displayable):
         return Listing(self.table, places, found.spelling, found.note)
 
     def card(self, token: int | str) -> Card:
-        """Everything about the token with this id or stored form."""
+        """Return the details of the token that has this id or stored form."""
         return card(self.table, token)
 
     def to_pandas(self) -> "pd.DataFrame":
@@ -84,6 +86,6 @@ class Listing(Sequence[Row], Displayable):
 
 
 def vocabulary(source: Tokenizer | Source) -> Listing:
-    """Every token, by id, as rows that can be searched."""
+    """Return all the tokens of a tokenizer in id order, as a searchable listing."""
     table = Table(as_tokenizer(source))
     return Listing(table, np.arange(len(table)))

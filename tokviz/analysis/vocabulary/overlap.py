@@ -1,4 +1,4 @@
-"""Two vocabularies, compared by what their tokens mean: can embeddings trained for A serve B?"""
+"""Compares two vocabularies by the meaning of their tokens, to tell whether B can reuse A's embeddings."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -22,6 +22,8 @@ GROUPS = {"same_id": "Same id", "moved": "Another id", "only_a": "Only in A", "o
 
 @dataclass(frozen=True)
 class ScriptOverlap:
+    """The numbers of shared and unshared tokens in one script."""
+
     script: str
     shared: int
     only_a: int
@@ -30,7 +32,7 @@ class ScriptOverlap:
 
 @dataclass(frozen=True, eq=False)
 class VocabularyComparison(Displayable):
-    """`shared` is `same_id + moved`. The verdict is about using A's embeddings with B's ids."""
+    """How many tokens two vocabularies share, and under which ids. `shared` is `same_id + moved`."""
 
     size_a: int
     size_b: int
@@ -83,7 +85,7 @@ class VocabularyComparison(Displayable):
 
     @property
     def message(self) -> str:
-        """Why, and what to do."""
+        """The reason for the verdict, and what to do with the embeddings."""
         if self.same:
             return f"Both have the same {counted(self.shared, 'token')} under the same ids."
         if not self.shared:
@@ -108,12 +110,12 @@ class VocabularyComparison(Displayable):
 
     @cached_property
     def id_map(self) -> dict[int, int]:
-        """A's id to B's id, for every shared token."""
+        """A map from A's id to B's id, for every shared token."""
         (a, b), rows = self.tables, np.flatnonzero(self.partners >= 0)
         return dict(zip(a.ids[rows].tolist(), b.ids[self.partners[rows]].tolist(), strict=True))
 
     def places(self, group: str) -> tuple[Ints, Ints]:
-        """A group's rows in A's table and in B's, side by side, with -1 where there is none."""
+        """Return the rows of a group in A's table and in B's table, with -1 where a side lacks the token."""
         if group not in (*GROUPS, "shared"):
             raise TokvizError(f"{quote(group)} is not a group. Choose from shared, {', '.join(GROUPS)}.")
         (a, b), shared = self.tables, self.partners >= 0
@@ -126,7 +128,7 @@ class VocabularyComparison(Displayable):
         return rows, self.partners[rows]
 
     def pairs(self, group: str, *, limit: int | None = None) -> Iterator[tuple[Row | None, Row | None]]:
-        """The tokens of "shared", "same_id", "moved", "only_a" or "only_b", as they are in A and in B."""
+        """Return (row in A, row in B) for the group "shared", "same_id", "moved", "only_a" or "only_b"."""
         in_a, in_b = (
             [None] * len(rows[:limit]) if (rows < 0).any() else table.rows(rows[:limit])
             for table, rows in zip(self.tables, self.places(group), strict=True)
@@ -134,7 +136,7 @@ class VocabularyComparison(Displayable):
         return zip(in_a, in_b, strict=True)
 
     def summary(self) -> dict[str, object]:
-        """Everything but the id map, as plain values for JSON."""
+        """Return everything except the id map, as plain values for JSON."""
         names = ("verdict", "same", "headline", "message", "size_a", "size_b", "shared", *GROUPS)
         names += ("shift", "shift_from", "shift_exceptions")
         return {name: getattr(self, name) for name in names} | {
@@ -143,7 +145,7 @@ class VocabularyComparison(Displayable):
 
 
 def compare_vocabularies(a: Tokenizer | Source, b: Tokenizer | Source) -> VocabularyComparison:
-    """Compare by meaning: `Ġthe`, `▁the` and a word-initial `the` are one token."""
+    """Compare two vocabularies by meaning: `Ġthe`, `▁the` and WordPiece's `the` are the same token."""
     first, second = (Table(as_tokenizer(side)) for side in (a, b))
     return compare_tables(first, second)
 
@@ -161,7 +163,11 @@ def compare_tables(a: Table, b: Table) -> VocabularyComparison:
 
 
 def _constant_shift(ids: Ints, moves: Ints, ordinary: Bools) -> tuple[int | None, int | None, int]:
-    """Tokens put in or taken out at one place move all later ids alike. Special tokens often stay behind."""
+    """Return (shift, first shifted id, number of exceptions) if later ids all move by the same amount.
+
+    This happens when tokens are inserted or removed at one position. Special tokens often keep their ids, so
+    only `ordinary` tokens decide. Ids [0, 1, 2, 3] with moves [0, 0, 5, 5] -> (5, 2, 0).
+    """
     moved = np.flatnonzero(ordinary & (moves != 0))
     if len(moved) < 2:
         return None, None, 0
@@ -173,6 +179,7 @@ def _constant_shift(ids: Ints, moves: Ints, ordinary: Bools) -> tuple[int | None
 
 
 def _taken(found: Ints, size: int) -> Bools:
+    """Return which of B's `size` rows have a partner."""
     taken = np.zeros(size, bool)
     taken[found[found >= 0]] = True
     return taken
@@ -186,5 +193,5 @@ def _by_script(a: Table, b: Table, found: Ints) -> tuple[ScriptOverlap, ...]:
 
 
 def _percent(share: float) -> str:
-    """Never rounded to all or none."""
+    """Format a share as a percentage that is never rounded to 0% or 100%."""
     return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"

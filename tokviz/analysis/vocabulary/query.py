@@ -1,4 +1,4 @@
-"""What to look for in a vocabulary, and how to order it."""
+"""A search in a vocabulary: what to look for, and how to sort the results."""
 
 import difflib
 from collections.abc import Collection
@@ -28,12 +28,14 @@ LISTS = {
 }
 SORTS = ("id", "token", "text", "bytes", "length", "script", "kind", "rank", "score")
 
-#: The lowest and the highest value, both included. None leaves the top open.
+#: The lowest and the highest value, both included. None means that there is no upper limit.
 Span = tuple[int, int | None]
 
 
 @dataclass(frozen=True)
 class Query:
+    """The text, filters and order of a search. Invalid values raise `TokvizError`."""
+
     text: str = ""
     mode: str = "any"
     ignore_case: bool = False
@@ -43,13 +45,13 @@ class Query:
     ids: Span | None = None
     #: One of LISTS.
     only: str | None = None
-    #: None puts the best matches first, or the longest tokens of a list that is about length.
+    #: One of SORTS. None puts the best matches first, or the longest tokens in the lists about length.
     sort: str | None = None
     descending: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
-            raise TokvizError(f'{quote(self.text)} is not a text. To find an id, give it as one: "262".')
+            raise TokvizError(f'{quote(self.text)} is not a string. To find an id, give it as one: "262".')
         if len(self.text) > limits.MAX_SEARCH_CHARS:
             raise LimitError(
                 f"The search has {len(self.text):,} characters, and the limit is "
@@ -72,17 +74,17 @@ _CHOICES: dict[str, Collection[str]] = {
 
 
 def _chosen(name: str, value: object, choices: Collection[str]) -> str:
-    """`Word-Start` is taken for `word start`."""
-    by_letters = {_letters(choice): choice for choice in choices}
-    if (letters := _letters(str(value))) in by_letters:
-        return by_letters[letters]
-    close = difflib.get_close_matches(letters, by_letters, n=1)
-    hint = f"Did you mean {quote(by_letters[close[0]])}?" if close else f"Choose from: {', '.join(choices)}."
+    """Return the choice that `value` names, ignoring case and punctuation: "Word-Start" -> "word start"."""
+    by_key = {_simplified(choice): choice for choice in choices}
+    if (key := _simplified(str(value))) in by_key:
+        return by_key[key]
+    close = difflib.get_close_matches(key, by_key, n=1)
+    hint = f"Did you mean {quote(by_key[close[0]])}?" if close else f"Choose from: {', '.join(choices)}."
     noun = {"only": "list", "sort": "column"}.get(name, name)
     raise TokvizError(f"{quote(value)} is not a {noun}. {hint}")
 
 
-def _letters(name: str) -> str:
+def _simplified(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 

@@ -1,14 +1,18 @@
-r"""Which of many strings a user's regex matches.
+r"""Finds the strings that match a user's regex, in the syntax of the `regex` module.
 
-The dialect is that of the `regex` module. Calling it 250,000 times with a time-out is too slow for typing,
-so Arrow's RE2 does the bulk where it can. The two differ on what `\w`, `\s` or `\p{L}` hold, so RE2 is never
-asked: each class is spelt out for it as the characters that `regex` accepts.
+Calling `regex` with a time-out for each of 250,000 tokens takes a second, which is too slow for typing.
+So a search has three steps:
+
+1. Translate the regex for RE2, the engine in pyarrow. If the regex uses other syntax, skip to step 3.
+2. Let RE2 search all the strings at once.
+3. Let `regex` search the strings for which RE2 gave no exact answer.
 """
 
 import math
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -21,34 +25,43 @@ from tokviz.engine.text.arrays import Bools, ints
 from tokviz.engine.unicode.points import CODE_SPACE, from_code_points
 from tokviz.errors import LimitError, TokvizError, quote
 
-#: Fewer strings than this take less time than loading Arrow.
-BULK = 10_000
-#: RE2 slows with the size of a pattern once its repeats are written out.
-_BULK_SIZE = 300
+#: Searching fewer strings than this with `regex` is faster than importing pyarrow.
+MIN_STRINGS_FOR_RE2 = 10_000
+#: RE2 is slow on patterns that have more characters than this once their counted repeats are expanded.
+_MAX_RE2_PATTERN_SIZE = 300
 
-_NOTHING = r"^\x{0}-\x{10ffff}"
-_ESCAPE = r"\\(?:[pP]\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[dDsSwWnrt]|[^0-9A-Za-z])"
+_EMPTY_CLASS = r"^\x{0}-\x{10ffff}"
 _CLASS = r"\[\^?+(?:[^\]\[\\]|\\.)+\]"
+_COUNT = "(?:0|[1-9][0-9]*)"
+#: The parts of a regex that can be translated for RE2.
 _PART = re.compile(
-    rf"(?P<char>{_ESCAPE}|{_CLASS}|[^\\\[\](){{}}|*+?^$])"
-    rf"|(?P<assertion>\\[bB]|\(\?<?[=!](?:[^()\[\\]|\\.|{_CLASS})*\))"
-    r"|(?P<syntax>\(\?:|\((?![?*])|[)|^$]|(?:[*+?]|\{(?:0|[1-9][0-9]*)(?:,(?:0|[1-9][0-9]*)?)?\})\??+(?!\+))",
-    re.DOTALL,
+    rf"""
+    (?P<char>                                                   # matches exactly one character:
+        \\(?:[pP]\{{[^}}]*\}}|x[0-9a-fA-F]{{2}}|u[0-9a-fA-F]{{4}})  # a property or a code point,
+      | \\(?:[dDsSwWnrt]|[^0-9A-Za-z])                          # another escape,
+      | {_CLASS} | [^\\\[\](){{}}|*+?^$]                        # a class, a literal or a dot
+    ) | (?P<assertion>                                          # is left out of the translation:
+        \\[bB] | \(\?<?[=!](?:[^()\[\\]|\\.|{_CLASS})*\)        # a word boundary or a lookaround
+    ) | (?P<syntax>                                             # is the same in both engines:
+        \(\?: | \((?![?*]) | [)|^$]                             # a group, an alternative, an anchor,
+      | (?:[*+?]|\{{{_COUNT}(?:,{_COUNT}?)?\}})\??+(?!\+)       # or a repeat that is not possessive
+    )
+    """,
+    re.DOTALL | re.VERBOSE,
 )
 
 
 class RegexIndex:
+    """Searches a fixed list of strings, and keeps their pyarrow copy between searches."""
+
     def __init__(self, texts: PackedStrings) -> None:
         self._texts = texts
 
     def matching(self, expression: str, *, ignore_case: bool = False) -> Bools:
+        """Return which strings contain a match. Raise `LimitError` if the search takes too long."""
         pattern, clock = _compile(expression, ignore_case), _Clock()
-        found = np.zeros(len(self._texts.strings), bool)
-        unsure = ~found
         try:
-            if len(found) >= BULK and (bulk := self._bulk(pattern, clock)):
-                found, exact = bulk
-                unsure = self._awkward if exact else self._awkward | found
+            found, unsure = self._search_with_re2(pattern, clock)
             rows = np.flatnonzero(unsure)
             found[rows] = _one_by_one(pattern, [self._texts.strings[row] for row in rows.tolist()], clock)
         except (TimeoutError, MemoryError):
@@ -58,25 +71,35 @@ class RegexIndex:
             ) from None
         return found
 
-    def _bulk(self, pattern: "regex.Pattern[str]", clock: "_Clock") -> tuple[Bools, bool] | None:
-        """RE2's answer, and whether it is exact. Without an assertion that it lacks, it finds too much."""
-        import pyarrow as pa
+    def _search_with_re2(self, pattern: "regex.Pattern[str]", clock: "_Clock") -> tuple[Bools, Bools]:
+        """Return which strings match, and which strings `regex` must search again."""
+        count, parts = len(self._texts.strings), list(_PART.finditer(pattern.pattern))
+        if count >= MIN_STRINGS_FOR_RE2 and _suits_re2(pattern.pattern, parts):
+            import pyarrow as pa
 
-        parts = list(_PART.finditer(pattern.pattern))
-        chars = [part[0] for part in parts if part["char"]]
-        understood = sum(len(part[0]) for part in parts) == len(pattern.pattern)
-        if not understood or len(chars) * _repeats(pattern.pattern) > _BULK_SIZE:
-            return None
-        try:
-            spelt = {char: self._spelt_out(char, pattern.flags) for char in set(chars)}
-            expression = "".join(spelt.get(part[0]) or part["syntax"] or "(?:)" for part in parts)
-            found = np.concatenate(list(self._in_slices(expression, clock)))
-        except (pa.ArrowInvalid, regex.error):
-            return None
-        return found, not any(part["assertion"] for part in parts)
+            with suppress(pa.ArrowInvalid, regex.error):
+                found = np.concatenate(list(self._in_slices(self._translate(parts, pattern.flags), clock)))
+                # Without its assertions, a pattern matches too many strings, but it misses none.
+                is_exact = not any(part["assertion"] for part in parts)
+                return found, self._unsuitable if is_exact else self._unsuitable | found
+        return np.zeros(count, bool), np.ones(count, bool)
+
+    def _translate(self, parts: list[re.Match[str]], flags: int) -> str:
+        """Return the regex in RE2's syntax, without its assertions."""
+        classes = {char: self._explicit_class(char, flags) for char in {p["char"] for p in parts} if char}
+        return "".join(classes.get(part["char"]) or part["syntax"] or "(?:)" for part in parts)
+
+    def _explicit_class(self, char: str, flags: int) -> str:
+        r"""Return a class of the characters that `regex` accepts for `char`: `\d` -> `[\x{30}-\x{39}…]`.
+
+        The two engines disagree about `\w`, `\s`, `\p{L}` and case folding, so RE2 only gets explicit ranges.
+        """
+        runs = regex.compile(f"(?:{char})+", flags, cache_pattern=False).finditer(self._alphabet)
+        ranges = (rf"\x{{{ord(run[0][0]):x}}}-\x{{{ord(run[0][-1]):x}}}" for run in runs)
+        return f"[{''.join(ranges) or _EMPTY_CLASS}]"
 
     def _in_slices(self, expression: str, clock: "_Clock") -> Iterator[Bools]:
-        """RE2 cannot be stopped, so it gets little at first, and more only while it proves quick."""
+        """Search slice by slice. RE2 cannot be interrupted, so slices start small and grow while fast."""
         import pyarrow.compute as pc
 
         start, size = 0, 256
@@ -89,41 +112,46 @@ class RegexIndex:
             start += size
             size = min(size * 4, 65_536) if time.thread_time() - began < 0.05 else size
 
-    def _spelt_out(self, char: str, flags: int) -> str:
-        alphabet = self._alphabet
-        runs = regex.compile(f"(?:{char})+", flags, cache_pattern=False).finditer(alphabet)
-        spans = (rf"\x{{{ord(run[0][0]):x}}}-\x{{{ord(run[0][-1]):x}}}" for run in runs)
-        return f"[{''.join(spans) or _NOTHING}]"
-
     @cached_property
     def _alphabet(self) -> str:
+        """The characters that occur in the strings, in order."""
         used = np.zeros(CODE_SPACE, bool)
         used[self._texts.points] = True
         used[0xD800:0xE000] = False
         return from_code_points(np.flatnonzero(used))
 
     @cached_property
-    def _awkward(self) -> Bools:
-        """Arrow cannot hold part of a character, and its `$` does not match before a last line feed."""
+    def _unsuitable(self) -> Bools:
+        """The strings that RE2 cannot search: those with an incomplete character or a line feed.
+
+        Unlike `regex`, RE2 does not match `$` before a final line feed.
+        """
         points = self._texts.points
         return self._texts.reduce(np.logical_or, (points == ord("\n")) | (points >> 11 == 0xD800 >> 11))
 
     @cached_property
     def _column(self) -> Any:
+        """The strings as a pyarrow array, with the unsuitable strings left empty."""
         import pyarrow as pa
 
         strings = list(self._texts.strings)
-        for row in np.flatnonzero(self._awkward).tolist():
+        for row in np.flatnonzero(self._unsuitable).tolist():
             strings[row] = ""
-        # From buffers, because `pa.array` imports pandas, which takes longer than everything else here.
+        # `pa.array` would import pandas, which takes longer than the whole search.
         encoded = list(map(str.encode, strings))
         ends = np.append(0, ints(map(len, encoded)).cumsum())
         buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
         return pa.Array.from_buffers(pa.large_string(), len(strings), buffers)
 
 
+def _suits_re2(expression: str, parts: list[re.Match[str]]) -> bool:
+    """Return whether `parts` cover the whole expression, and the expression is small enough."""
+    size = sum(bool(part["char"]) for part in parts) * _repeats(expression)
+    return sum(len(part[0]) for part in parts) == len(expression) and size <= _MAX_RE2_PATTERN_SIZE
+
+
 def _compile(expression: str, ignore_case: bool) -> "regex.Pattern[str]":
-    # Compiling writes counted repeats out, and has no time-out.
+    # Compiling expands counted repeats, and has no time-out.
     if _repeats(expression) > limits.MAX_PATTERN_SIZE:
         raise LimitError(
             f"The counted repeats in the regex {quote(expression)} multiply to more than "
@@ -140,12 +168,14 @@ def _compile(expression: str, ignore_case: bool) -> "regex.Pattern[str]":
 
 
 def _repeats(expression: str) -> int:
-    """The product of the counts in `{3}` and `{2,5}`: at most so often is any part written out."""
+    """Return the product of the counted repeats: "a{3}b{2,5}" -> 15."""
     counts = (re.findall(r"\d+", "".join(found.split())) for found in re.findall(r"\{[\s\d,]+", expression))
     return math.prod(max([1, *map(int, numbers)]) for numbers in counts)
 
 
 class _Clock:
+    """The CPU time limit of one search."""
+
     def __init__(self) -> None:
         self.seconds = limits.MAX_SEARCH_SECONDS
         self._soonest, self._deadline = time.monotonic() + self.seconds, time.thread_time() + self.seconds

@@ -1,4 +1,4 @@
-"""Finds the rows of a table that a query asks for."""
+"""Finds the rows of a vocabulary table that match a query."""
 
 import re
 from dataclasses import dataclass
@@ -13,20 +13,22 @@ from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 
-# How well a row matches; the lowest comes first.
+# The grades of a match, from best to worst. Results are sorted by grade, and _NO is not a match.
 _ID, _EXACT, _EXACT_STORED, _WHOLE_WORD, _START, _INSIDE, _STORED, _NO = range(8)
 
 _NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+"
 _SPAN = re.compile(rf"({_NUMBER})(?:\s*(-|–|\.\.)\s*({_NUMBER})?)?")
 _SPANS = re.compile(rf"\[?\s*(?:(?>{_SPAN.pattern})[\s,]*)+\]?")
-_TYPED = re.compile(r"\\x([0-9a-fA-F]{2})|\\[ntr]|[␣↵⇥]")
-_MEANT = {r"\n": "\n", r"\t": "\t", r"\r": "\r", "␣": " ", "↵": "\n", "⇥": "\t"}
+_ESCAPE = re.compile(r"\\x([0-9a-fA-F]{2})|\\[ntr]|[␣↵⇥]")
+_ESCAPED_CHARS = {r"\n": "\n", r"\t": "\t", r"\r": "\r", "␣": " ", "↵": "\n", "⇥": "\t"}
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
+    """The result of a search. `places` has the indices of the matching rows, in order."""
+
     places: Ints
-    #: The ids that the text is encoded to, if no one token is that text.
+    #: The ids that the text is encoded to, if no single token equals the text.
     spelling: tuple[int, ...] = ()
     note: str = ""
 
@@ -38,7 +40,7 @@ def search(table: Table, query: Query) -> Found:
 
 
 def parse_spans(text: str) -> list[Span] | None:
-    """`5, 10-20 300-` gives `[(5, 5), (10, 20), (300, None)]`. None if it is anything else."""
+    """Parse ids and ranges: "5, 10-20 300-" -> [(5, 5), (10, 20), (300, None)]. Other text gives None."""
     if not _SPANS.fullmatch(text.strip()):
         return None
     spans: list[Span] = []
@@ -49,6 +51,7 @@ def parse_spans(text: str) -> list[Span] | None:
 
 
 def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
+    """Return each row's grade, and the `spelling` and `note` of `Found`."""
     text, mode = query.text, query.mode
     if not text:
         return np.full(len(table), _ID), (), ""
@@ -56,7 +59,7 @@ def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
         found, note = _by_regex(table, query)
         return np.where(found, _ID, _NO), (), note
     grades = np.full(len(table), _NO)
-    # People type " 1" to find the token, and "1" to find either.
+    # With a leading space, " 1" means the token. Without one, "1" may mean the token or the id.
     spans = parse_spans(text) if mode == "id" or (mode == "any" and text[0] != " ") else None
     if mode == "id" and spans is None:
         raise TokvizError(f"{quote(text)} is not an id or a range of ids. Write 262, 100-200 or 5, 7, 9.")
@@ -65,29 +68,34 @@ def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
     if mode in ("any", "stored"):
         texts, needle = _cased(table.stored_texts, text, query.ignore_case)
         rows, _ = texts.find(needle)
-        _raise_to(grades, rows, np.where(texts.lengths[rows] == len(needle), _EXACT_STORED, _STORED))
+        _improve(grades, rows, np.where(texts.lengths[rows] == len(needle), _EXACT_STORED, _STORED))
     if mode not in ("any", "text"):
         return grades, (), ""
     for needle in dict.fromkeys([text, _unescaped(text)]):
         _grade_text(table, needle, query.ignore_case, grades)
-    return grades, *_add_spelling(table, _unescaped(text), grades)
+    return grades, *_add_encoded_tokens(table, _unescaped(text), grades)
 
 
 def _grade_text(table: Table, text: str, ignore_case: bool, grades: Ints) -> None:
+    """Improve the grades of the rows whose readable form contains `text`."""
     texts, needle = _cased(table.texts, text, ignore_case)
     rows, offsets = texts.find(needle)
     rest, spaced = texts.lengths[rows] - len(needle), texts.points[texts.starts[rows]] == ord(" ")
     tests = [rest == 0, (rest == 1) & (offsets == 1) & spaced, offsets <= spaced]
-    _raise_to(grades, rows, np.select(tests, [_EXACT, _WHOLE_WORD, _START], _INSIDE))
+    _improve(grades, rows, np.select(tests, [_EXACT, _WHOLE_WORD, _START], _INSIDE))
     if needle[0] == " " and needle[1:]:
         rows, offsets = texts.find(needle[1:])
         rows = rows[(offsets == 0) & table.implies_space[rows]]
-        _raise_to(grades, rows, np.where(texts.lengths[rows] == len(needle) - 1, _EXACT, _START))
+        _improve(grades, rows, np.where(texts.lengths[rows] == len(needle) - 1, _EXACT, _START))
 
 
-def _add_spelling(table: Table, text: str, grades: Ints) -> tuple[tuple[int, ...], str]:
-    """Where no token holds the text, its pieces count as found if a search for them would be hard to type."""
-    # A lone é is more likely meant as that letter than as the byte-level spelling of 0xE9.
+def _add_encoded_tokens(table: Table, text: str, grades: Ints) -> tuple[tuple[int, ...], str]:
+    """Return the ids that `text` is encoded to and a note, unless one token equals the text.
+
+    If no token contains the text, these tokens also become the results, because parts of a character are hard
+    to type into a search box. ASCII text of several tokens is easy to search for in parts, so it adds none.
+    """
+    # A single é probably means that letter, not the byte-level character for 0xE9.
     is_stored_form = ((grades == _EXACT_STORED) | (grades == _STORED)).any() and (text[1:] or text > "ÿ")
     if (grades <= _EXACT).any() or is_stored_form:
         return (), ""
@@ -97,26 +105,26 @@ def _add_spelling(table: Table, text: str, grades: Ints) -> tuple[tuple[int, ...
         return ids, ""
     pieces = np.flatnonzero(np.isin(table.ids, known))
     grades[pieces] = [ids.index(id) - len(ids) for id in table.ids[pieces].tolist()]  # first, in their order
-    return ids, f"No token holds {quote(text)}, so these are the tokens that it is encoded to."
+    return ids, f"No token contains {quote(text)}, so these are the tokens that it is encoded to."
 
 
 def _encoded(tokenizer: Tokenizer, text: str) -> tuple[int, ...]:
     try:
-        plain = tokenizer.with_config({**tokenizer.config, "truncation": None, "padding": None})
-        return tuple(plain.encode(text, add_special_tokens=False).ids)
+        return tuple(tokenizer.without_length_limits().encode(text, add_special_tokens=False).ids)
     except TokvizError:
         return ()  # a file that cannot encode this text can still be searched for it
 
 
 def _by_regex(table: Table, query: Query) -> tuple[Bools, str]:
+    """Return which rows match the regex, and a note if only their stored forms match."""
     if query.mode == "regex":
-        found = table.texts.regexes.matching(query.text, ignore_case=query.ignore_case)
+        found = table.text_regexes.matching(query.text, ignore_case=query.ignore_case)
         spelling = table.tokenizer.spelling
         markers = (spelling.space_marker, spelling.prefix, spelling.suffix, "0x")
         looks_stored = any(m in query.text for m in markers if m) or spelling.byte_level
         if found.any() or not looks_stored:
             return found, ""
-    found = table.stored_texts.regexes.matching(query.text, ignore_case=query.ignore_case)
+    found = table.stored_regexes.matching(query.text, ignore_case=query.ignore_case)
     fell_back = query.mode == "regex" and found.any()
     return found, "No readable form matches, but these stored forms do." if fell_back else ""
 
@@ -125,14 +133,14 @@ def _cased(texts: PackedStrings, needle: str, ignore_case: bool) -> tuple[Packed
     return (texts.folded, needle.casefold()) if ignore_case else (texts, needle)
 
 
-def _raise_to(grades: Ints, rows: Ints, better: Ints) -> None:
+def _improve(grades: Ints, rows: Ints, better: Ints) -> None:
     np.minimum.at(grades, rows, better)
 
 
 def _unescaped(text: str) -> str:
-    r"""A search box takes no line break, so `\n` and `↵` stand for one, and `\xe6` for a byte."""
-    text = _TYPED.sub(
-        lambda m: _MEANT.get(m[0]) or bytes.fromhex(m[1]).decode(errors="surrogateescape"), text
+    r"""Replace the escapes of the search box: `\n` or `↵` for a line break, `\xe6` for a byte."""
+    text = _ESCAPE.sub(
+        lambda m: _ESCAPED_CHARS.get(m[0]) or bytes.fromhex(m[1]).decode(errors="surrogateescape"), text
     )
     try:
         return text.encode(errors="surrogateescape").decode(errors="surrogateescape")
@@ -146,6 +154,7 @@ def _within(values: Ints, span: Span) -> Bools:
 
 
 def _filter(table: Table, query: Query) -> Bools:
+    """Return which rows pass the query's filters."""
     kept = np.ones(len(table), bool)
     if query.kind:
         kept &= table.kinds == list(KINDS).index(query.kind)
@@ -169,7 +178,7 @@ def _filter(table: Table, query: Query) -> Bools:
 
 
 def _order(table: Table, query: Query, places: Ints, grades: Ints) -> Ints:
-    """Ties stay in the order of their ids, and tokens without a rank or score come last either way."""
+    """Return the indices that sort `places`. Ties stay in id order, and missing ranks or scores come last."""
     sign = -1 if query.descending else 1
     match query.sort:
         case None if query.only in ("longest", "whitespace"):

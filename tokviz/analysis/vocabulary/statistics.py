@@ -1,4 +1,4 @@
-"""Counts over a whole vocabulary, and where each sort of token lies in the range of ids."""
+"""Counts a vocabulary's tokens by script, kind and length, and shows where they are in the range of ids."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _SCRIPT_LANES = 5
 
 @dataclass(frozen=True)
 class Lane:
-    """One sort of token along the ids. `script` or `only` is the filter that selects it."""
+    """A histogram of the ids of one group of tokens. `script` or `only` is the filter for the group."""
 
     name: str
     counts: tuple[int, ...]
@@ -28,14 +28,16 @@ class Lane:
 
 @dataclass(frozen=True)
 class VocabularyStatistics:
+    """The data for the charts of a vocabulary."""
+
     size: int
-    #: The most common first.
+    #: The number of tokens in each script, the most common first.
     scripts: dict[str, int]
     kinds: dict[str, int]
     lengths: dict[int, int]
-    #: Each run of ids below the highest that no token has, as its first and last.
+    #: The first and last id of each range of unused ids.
     gaps: tuple[tuple[int, int], ...]
-    #: Bin `n` of each lane holds the ids from `edges[n]` to before `edges[n + 1]`.
+    #: Bin `n` of each lane counts the ids in [edges[n], edges[n + 1]).
     edges: tuple[int, ...]
     lanes: tuple[Lane, ...]
 
@@ -60,19 +62,20 @@ def vocabulary_statistics(table: Table) -> VocabularyStatistics:
 
 
 def _tally(codes: Ints, names: Sequence[str]) -> dict[str, int]:
+    """Count each name, the most common first: codes [1, 1, 0] and names "ab" -> {"b": 2, "a": 1}."""
     counts = np.bincount(codes).tolist()
     return {names[n]: counts[n] for n in sorted(range(len(counts)), key=lambda n: -counts[n]) if counts[n]}
 
 
 def _lanes(table: Table, edges: Ints, scripts: list[str]) -> list[Lane]:
-    def along(chosen: Bools) -> tuple[int, ...]:
+    def histogram(chosen: Bools) -> tuple[int, ...]:
         return tuple(np.diff(table.ids[chosen].searchsorted(edges)).tolist())
 
     lanes = [
-        Lane("Special, added", along(table.is_special | table.is_added), only="special"),
-        Lane("Single bytes", along(table.single_bytes), only="bytes"),
+        Lane("Special, added", histogram(table.is_special | table.is_added), only="special"),
+        Lane("Single bytes", histogram(table.single_bytes), only="bytes"),
     ]
     named, others = scripts[:_SCRIPT_LANES], list(map(SCRIPTS.index, scripts[_SCRIPT_LANES:]))
-    lanes += [Lane(name, along(table.scripts == SCRIPTS.index(name)), script=name) for name in named]
-    lanes.append(Lane("Other scripts", along(np.isin(table.scripts, others))))
+    lanes += [Lane(name, histogram(table.scripts == SCRIPTS.index(name)), script=name) for name in named]
+    lanes.append(Lane("Other scripts", histogram(np.isin(table.scripts, others))))
     return [lane for lane in lanes if any(lane.counts)]

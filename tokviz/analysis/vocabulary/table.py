@@ -1,5 +1,6 @@
-"""Every token of a tokenizer, held as columns. A row is made only when it is looked at."""
+"""Stores every token of a tokenizer in columns. `Row` objects are created only on demand."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from tokviz.analysis.reachability.search import Progress, unreachable_tokens
 from tokviz.analysis.vocabulary.characters import SCRIPTS, traits
 from tokviz.analysis.vocabulary.packed_strings import PackedStrings
-from tokviz.engine.models import BPE, Unigram
+from tokviz.analysis.vocabulary.regexes import RegexIndex
 from tokviz.engine.text.arrays import Bools, Ints, ints
 from tokviz.engine.text.byte_level import token_bytes
 from tokviz.engine.token_forms import TokenConventions
@@ -20,34 +21,37 @@ from tokviz.engine.tokenizer import Tokenizer
 #: A token has the first kind that fits it.
 KINDS = {
     "special": "A marker for the model, such as the start of a text or the unknown token.",
-    "added": "Listed in added_tokens, so it is lifted out of the text before the model runs.",
+    "added": "Listed in added_tokens, so it is extracted from the text before the model runs.",
     "byte": "One byte, for characters that have no token.",
-    "partial UTF-8": "Holds part of a character.",
+    "partial UTF-8": "Contains only part of a character.",
     "whitespace": "Only spaces, tabs or line breaks.",
     "digits": "Only digits.",
     "punctuation": "Only punctuation or symbols.",
-    "word end": "Carries the end-of-word suffix.",
+    "word end": "Has the end-of-word suffix.",
     "word start": "Begins a word.",
-    "continuation": "Follows what is before it with no space between.",
+    "continuation": "Follows the previous token with no space between them.",
 }
 _KIND_NAMES = tuple(KINDS)
 
 
 @dataclass(frozen=True)
 class Row:
+    """One token of a vocabulary."""
+
     id: int
     #: The stored form, such as `Ġthe`.
     token: str
-    #: What it stands for, such as " the". A byte of a split character is spelt `\xe6`.
+    #: The text that the token represents, such as " the". A byte of an incomplete character is written
+    #: `\xe6`.
     text: str
     bytes: bytes
-    #: In characters; a byte of a split character counts as one.
+    #: The length in characters. A byte of an incomplete character counts as one.
     length: int
     script: str
     kind: str
-    #: BPE: the first merge that makes it.
+    #: For BPE, the rank of the first merge that produces the token.
     rank: int | None
-    #: Unigram: its log probability.
+    #: For Unigram, the token's log probability.
     score: float | None
 
     def to_dict(self) -> dict[str, object]:
@@ -55,20 +59,23 @@ class Row:
 
 
 class Table:
-    """Rows are in the order of their ids. Two rows have one id only where the file gives it twice."""
+    """All tokens in id order. Two rows have the same id only if the file uses that id twice.
+
+    A "place" is the index of a row.
+    """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self.ids, self.stored = _entries(tokenizer)
         strings, self._continues, self._ends_word, self.is_byte = _read_all(tokenizer.spelling, self.stored)
-        #: The readable forms. A byte of a split character is a surrogate, as `surrogateescape` makes it.
+        #: The readable forms. A byte of an incomplete character is a `surrogateescape` surrogate.
         self.texts = PackedStrings(strings)
         self.traits = traits(self.texts)
         self.is_special = self._among(tokenizer.added.special_contents) | (self.ids == tokenizer.unk_id)
         self.is_added = self._among(tokenizer.added.ids)
         self.scripts: Ints = np.where(self.is_special, SCRIPTS.index("None"), self.traits.script)
         self._spaced = self.texts.reduce(np.logical_or, self._leading_whitespace())
-        #: The token stands for a space before its text, though it holds none: WordPiece's `the`.
+        #: Whether a token represents a leading space that it does not contain, like WordPiece's `the`.
         self.implies_space = self._implied_spaces()
         self.kinds = self._kinds()
         self._unreachable: dict[int, str] | None = None
@@ -82,7 +89,7 @@ class Table:
         for place, id, script, kind, weight in zip(*(column.tolist() for column in columns), strict=True):
             text = self.texts.strings[place]
             data = text.encode(errors="surrogateescape")
-            known = weight == weight
+            known = not math.isnan(weight)
             yield Row(
                 id,
                 self.stored[place],
@@ -96,7 +103,7 @@ class Table:
             )
 
     def place_of(self, id: int) -> int | None:
-        """The row of the token that an id decodes to."""
+        """Return the index of the row that an id decodes to, or None if the id is unused."""
         if not len(self) or not 0 <= id <= int(self.ids[-1]):
             return None
         place = int(self.ids.searchsorted(id, "right")) - 1
@@ -104,17 +111,18 @@ class Table:
 
     @cached_property
     def weight_name(self) -> str | None:
-        return {"BPE": "rank", "Unigram": "score"}.get(self.tokenizer.model.type)
+        """The number that the model has for each token: "score", "rank" or None."""
+        model = self.tokenizer.model
+        return "score" if model.scored_tokens else "rank" if model.token_ranks is not None else None
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:
-        """Each token's merge rank or score, or NaN."""
+        """Each token's score or its lowest merge rank, or NaN."""
         model, weights = self.tokenizer.model, np.full(len(self), np.nan)
-        if isinstance(model, Unigram):
-            weights[: len(model.vocab)] = np.fromiter(map(itemgetter(1), model.vocab), float)
-        elif isinstance(model, BPE):
-            ranks = ints(model.table.ranks.values())
-            np.fmin.at(weights, self.ids.searchsorted(ints(model.table.results)[ranks]), ranks)
+        weights[: len(model.scored_tokens)] = np.fromiter(map(itemgetter(1), model.scored_tokens), float)
+        if model.token_ranks is not None:
+            ids, ranks = model.token_ranks
+            np.fmin.at(weights, self.ids.searchsorted(ids), ranks)
         return weights
 
     @cached_property
@@ -122,27 +130,37 @@ class Table:
         return PackedStrings(self.stored)
 
     @cached_property
+    def text_regexes(self) -> RegexIndex:
+        return RegexIndex(self.texts)
+
+    @cached_property
+    def stored_regexes(self) -> RegexIndex:
+        return RegexIndex(self.stored_texts)
+
+    @cached_property
     def single_bytes(self) -> Bools:
-        """The tokens with which any text can be spelt a byte at a time."""
-        letters: Bools = (self.traits.size_bytes == 1) & ~self.is_added
-        return self.is_byte | letters if self.tokenizer.byte_level else self.is_byte
+        """Which tokens represent one byte. Together they can encode any text."""
+        is_one_byte: Bools = (self.traits.size_bytes == 1) & ~self.is_added
+        return self.is_byte | is_one_byte if self.tokenizer.byte_level else self.is_byte
 
     def unreachable(self, progress: Progress | None = None) -> dict[int, str]:
-        """The ids that provably no text gives, each with the reason. The first call tries every token."""
+        """Return the reason for each id that no text can produce. The first call tests every token."""
         if self._unreachable is None:
             found = unreachable_tokens(self.tokenizer, progress=progress)
             self._unreachable = {each.id: each.reason for each in found}
         return self._unreachable
 
     def meanings(self) -> list[str]:
-        """Forms that are equal across conventions: `Ġthe`, `▁the` and WordPiece's `the` all give " the"."""
+        """Return each token's meaning: `Ġthe`, `▁the` and WordPiece's `the` all mean " the"."""
         pairs = zip(self.texts.strings, self.implies_space.tolist(), strict=True)
         return [" " + text if implied else text for text, implied in pairs]
 
     def _among(self, tokens: Iterable[str]) -> Bools:
+        """Return which rows have one of these stored forms."""
         return np.fromiter(map(frozenset(tokens).__contains__, self.stored), bool, len(self))
 
     def _leading_whitespace(self) -> Bools:
+        """Return, for each code point, whether it is whitespace at the start of its token."""
         leading = np.zeros(len(self.texts.points), bool)
         starts = self.texts.starts[self.texts.lengths > 0]
         leading[starts] = np.isin(self.texts.points[starts], list(b" \t\r\n"))
@@ -152,7 +170,7 @@ class Table:
         spelling = self.tokenizer.spelling
         plain: Bools = ~(self.is_special | self.is_byte | self._spaced)
         if spelling.suffix and not spelling.prefix:
-            # Such a vocabulary marks the other edge of a word; the whole word `the</w>` is its " the".
+            # This vocabulary marks the end of a word, so `the</w>` corresponds to " the".
             return plain & self._ends_word
         writes_spaces = spelling.byte_level or spelling.space_marker
         if not spelling.prefix:
@@ -167,10 +185,11 @@ class Table:
 
 
 def _entries(tokenizer: Tokenizer) -> tuple[Ints, list[str]]:
+    """Return the ids and stored forms of the model's tokens and the added tokens, sorted by id."""
     model = tokenizer.model
     known = model.vocabulary.ids
-    if isinstance(model, Unigram):  # its list may hold a token twice
-        stored, ids = list(map(itemgetter(0), model.vocab)), np.arange(len(model.vocab))
+    if model.scored_tokens:  # its list may contain a token twice
+        stored, ids = list(map(itemgetter(0), model.scored_tokens)), np.arange(len(model.scored_tokens))
     else:
         stored, ids = list(known), ints(known.values())
     added = {content: id for content, id in tokenizer.added.ids.items() if content not in known}
@@ -189,12 +208,12 @@ def _read_all(spelling: TokenConventions, stored: list[str]) -> tuple[list[str],
         texts = [token_bytes(token).decode(errors="surrogateescape") for token in stored]
     marker, literal = spelling.space_marker, spelling.literal
     texts = [text.replace(marker, " ") for text in texts] if marker else list(texts)
-    # Only tokens that may be more than their letters are worth a call each.
+    # Calling `read` is slow, so it is called only for tokens that may have a marker or be literal.
     prefixes, suffixes = tuple(filter(None, ("<0x", spelling.prefix))), tuple(filter(None, [spelling.suffix]))
     for place, token in enumerate(stored):
         if token.startswith(prefixes) or token in literal or (suffixes and token.endswith(suffixes)):
-            reading = spelling.read(token)
-            texts[place] = reading.data.decode(errors="surrogateescape")
-            continues[place], ends_word[place] = reading.continues, reading.ends_word
-            is_byte[place] = reading.is_byte
+            meaning = spelling.read(token)
+            texts[place] = meaning.data.decode(errors="surrogateescape")
+            continues[place], ends_word[place] = meaning.continues, meaning.ends_word
+            is_byte[place] = meaning.is_byte
     return texts, continues, ends_word, is_byte

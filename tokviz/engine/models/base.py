@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from tokviz import limits
 from tokviz.engine.config.component import Component, Family
 from tokviz.engine.models.vocabulary import Vocabulary, id_errors
+from tokviz.engine.text.arrays import Ints
 from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.errors import quote
 from tokviz.formats.json.schema import FieldError
@@ -98,6 +99,16 @@ class Model(Component):
     def input_form(self, text: str) -> str:
         """Return a word of a trace as `tokenize` takes it: in byte-level characters if `reads_bytes`."""
         return to_alphabet(text.encode()) if self.reads_bytes else text
+
+    @property
+    def scored_tokens(self) -> Sequence[tuple[str, float]]:
+        """Each token with its score, in id order. Empty if the model has no scores."""
+        return self.vocab if isinstance(self.vocab, list) else ()
+
+    @cached_property
+    def token_ranks(self) -> tuple[Ints, Ints] | None:
+        """The ids that merges produce, and the rank of each of those merges. None if there are no ranks."""
+        return None
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

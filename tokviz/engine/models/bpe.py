@@ -13,7 +13,7 @@ from pydantic import Field
 from tokviz.engine.models.base import MODELS, Model, Subwords
 from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_errors
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
-from tokviz.engine.text.arrays import distinct
+from tokviz.engine.text.arrays import Ints, distinct, ints
 from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, all_in_alphabet, from_alphabet
 from tokviz.errors import quote
 from tokviz.formats.json.schema import FieldError
@@ -83,6 +83,11 @@ class BPE(Model):
         if not isinstance(self.merges, list):
             raise ValueError
         return MergeTable(self.merges, self.vocabulary, self.subword_prefix, self.format)
+
+    @cached_property
+    def token_ranks(self) -> tuple[Ints, Ints]:
+        ranks = ints(self.table.ranks.values())
+        return ints(self.table.results)[ranks], ranks
 
     def share_tables(self, previous: Model) -> None:
         super().share_tables(previous)
