@@ -1,4 +1,5 @@
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -94,3 +95,21 @@ def test_an_unknown_form_is_refused(statement, tmp_path):
 def test_an_import_that_cannot_work_is_refused(source, message, tmp_path):
     with pytest.raises(BundleError, match=message):
         bundled(tmp_path, source)
+
+
+def leading_classes(sheet):
+    """Return the first class of each selector, ignoring the classes of a view's root element."""
+    css = re.sub(r"/\*.*?\*/", "", sheet.read_text(encoding="utf-8"), flags=re.DOTALL)
+    lists = [text for text in re.findall(r"([^{};]+)\{", css) if not text.strip().startswith("@")]
+    selectors = [selector for text in lists for selector in re.split(r",(?![^(]*\))", text)]
+    found = (re.search(r"\.(?!(?:tokviz|standalone|cards)\b)([a-z][\w-]*)", each) for each in selectors)
+    return {match[1] for match in found if match}
+
+
+def test_no_two_sheets_start_a_selector_with_the_same_class():
+    sheets = defaultdict(list)
+    for sheet in VIEWS.rglob("*.css"):
+        for name in leading_classes(sheet):
+            sheets[name].append(sheet.relative_to(VIEWS).as_posix())
+    assert sheets["stepper"] == ["trace/stepper.css"]
+    assert {name: files for name, files in sheets.items() if len(files) > 1} == {}

@@ -21,10 +21,10 @@ def click(app, name):
 
 def test_the_page_opens_on_a_worked_example_and_offers_more(themed_app):
     app = themed_app.open("mismatch")
-    expect(app.main.locator(".explanation.best")).to_be_in_viewport()
+    expect(app.main.locator(".hypothesis.best")).to_be_in_viewport()
     assert_readable(app.page.locator(".tokviz"))
     click(click(app, "Worked examples"), "A chat prompt has BOS twice")
-    expect(app.main.locator(".verdict")).to_contain_text("double-bos")
+    expect(app.main.locator(".diagnose-verdict")).to_contain_text("double-bos")
     expect(app.main).to_contain_text('"<s>" is doubled')
     expect(app.goto("Compare").main).to_contain_text('"<s>" is doubled')
 
@@ -33,9 +33,9 @@ def test_pasted_ids_are_aligned_explained_and_replayed(app):
     text = "The Ferry 東京"
     theirs = ids_of("byte-bpe", text.lower())
     paste(app.open("mismatch").pick("byte-bpe").type(text), f"tensor([{theirs}])")
-    expect(app.main.locator(".verdict")).to_contain_text("Cause: lowercase")
-    assert app.token_ids(app.main.locator(".side.ours")) == ids_of("byte-bpe", text)
-    assert app.token_ids(app.main.locator(".side.theirs")) == theirs
+    expect(app.main.locator(".diagnose-verdict")).to_contain_text("Cause: lowercase")
+    assert app.token_ids(app.main.locator(".diagnose-side.ours")) == ids_of("byte-bpe", text)
+    assert app.token_ids(app.main.locator(".diagnose-side.theirs")) == theirs
     expect(app.main.locator(".chars")).to_have_text(["東", "京"])
 
     click(app, "Open the replay in the stepper")
@@ -45,7 +45,7 @@ def test_pasted_ids_are_aligned_explained_and_replayed(app):
     expect(app.page).to_have_title("Pipeline · tokviz")
     expect(app.main.locator("[data-token-id] > .id")).to_have_text(list(map(str, theirs)))
     click(app.goto("Mismatch"), "Back to the case")
-    expect(app.main.locator(".verdict")).to_contain_text("Cause: lowercase")
+    expect(app.main.locator(".diagnose-verdict")).to_contain_text("Cause: lowercase")
 
 
 def test_bad_and_unexplained_ids_get_a_message(app):

@@ -81,7 +81,7 @@ def test_a_token_clicked_on_the_pipeline_page_leads_to_its_card(app):
 @pytest.mark.parametrize(
     ("page", "section", "within", "sample"),
     [
-        ("mismatch", "Diagnose", ".side.theirs", "wordpiece"),
+        ("mismatch", "Diagnose", ".diagnose-side.theirs", "wordpiece"),
         ("compare", "Why they differ", "[data-side=b]", "byte-bpe"),
         ("learn", "BPE", ".headline", "byte-bpe"),
         ("learn", "Word labels", ".columns", "wordpiece"),

@@ -21,7 +21,7 @@ function verdict(data) {
       : ["open", "?"];
   return el(
     "p",
-    { class: `verdict ${tone}`, role: "status" },
+    { class: `diagnose-verdict ${tone}`, role: "status" },
     el("span", { class: "sign", "aria-hidden": "true" }, sign),
     data.summary,
   );
@@ -80,7 +80,7 @@ function cell(columns, view) {
     });
     return el(
       "span",
-      { class: `side ${side}` },
+      { class: `diagnose-side ${side}` },
       chips.length ? chips : el("span", { class: "gap" }, "nothing"),
     );
   };
@@ -100,7 +100,7 @@ function aligned(data, part, view) {
   const names = el(
     "span",
     { class: "cell names" },
-    ["here", data.theirs].map((name) => el("span", { class: "side" }, name)),
+    ["here", data.theirs].map((name) => el("span", { class: "diagnose-side" }, name)),
   );
   const attributes = { class: "aligned", role: "group", "aria-label": "Both lists of ids", dir: "ltr" };
   const box = el(
@@ -167,7 +167,7 @@ function card(explanation, index, data, view) {
   );
   return el(
     "section",
-    { class: `card explanation${index ? "" : " best"}`, "aria-label": names },
+    { class: `card hypothesis${index ? "" : " best"}`, "aria-label": names },
     el(
       "div",
       { class: "bar" },
@@ -184,7 +184,7 @@ function card(explanation, index, data, view) {
 function clues(sentences) {
   return el(
     "section",
-    { class: "card explanation clues", "aria-label": "What is known" },
+    { class: "card hypothesis clues", "aria-label": "What is known" },
     el("b", {}, "What is known"),
     el(
       "ul",
