@@ -1,4 +1,4 @@
-"""Write the offline golden example: the ids of a port with two faults, made with `tokenizers` 0.23."""
+"""Write the sample golden file: the ids of a port with two bugs, simulated with `tokenizers` 0.23."""
 
 import json
 from pathlib import Path

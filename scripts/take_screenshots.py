@@ -1,6 +1,6 @@
-"""Redraw docs/images/ from the real app: `python -m scripts.take_screenshots [NAME…]`.
+"""Take the screenshots in docs/images/ from the real app: `python -m scripts.take_screenshots [NAME…]`.
 
-`--theme dark`, `--size 640x720` and `--out FOLDER` give the same screens for review.
+To review the same screens in other conditions, use `--theme dark`, `--size 640x720` and `--out FOLDER`.
 """
 
 import argparse

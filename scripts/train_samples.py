@@ -40,10 +40,11 @@ Disbelievers and nonbelievers stay unbelieving, disbelieving what unbelievers di
 
 
 def read_text(root: Path) -> Iterator[str]:
+    """Yield the training sentences and paragraphs from the packages that are installed under `root`."""
     for part in ("noun", "verb", "adj", "adv"):
         for line in (root / f"usr/share/wordnet/data.{part}").read_text().splitlines():
             definition, *examples = line.partition(" | ")[2].split('"')
-            # Examples are nearer to running text than definitions are, so they count twice.
+            # Examples resemble ordinary text more than definitions do, so they count twice.
             for sentence in [definition, *examples[::2] * 2]:
                 if sentence := sentence.strip(" ;:").replace("`", "'"):
                     yield sentence[0].upper() + sentence[1:] + ("." if sentence[-1].isalnum() else "")
@@ -69,7 +70,7 @@ def sentencepiece_bpe(text: list[str]) -> Tokenizer:
     specials = ["<unk>", "<s>", "</s>"]
     metaspace = pre_tokenizers.Metaspace(prepend_scheme="first")
     draft = Tokenizer(models.BPE())
-    # As in SentencePiece's trainer, no token mixes letters with punctuation, and digits stand alone.
+    # As in SentencePiece's trainer, no token mixes letters with punctuation, and each digit is one token.
     draft.pre_tokenizer = pre_tokenizers.Sequence(
         [metaspace, pre_tokenizers.Split(Regex(r"▁?\p{L}+|\d|▁?[^\p{L}\d\s▁]+"), "removed", invert=True)]
     )
@@ -79,7 +80,7 @@ def sentencepiece_bpe(text: list[str]) -> Tokenizer:
     )
     draft.train_from_iterator(text, trainer)
 
-    # The trainer reserves the byte tokens only as special tokens, so build the model again without that.
+    # The trainer can reserve the byte tokens only as special tokens. Rebuild the model to make them normal.
     model = json.loads(draft.to_str())["model"]
     merges = [tuple(merge) for merge in model["merges"]]
     tokenizer = Tokenizer(
@@ -108,7 +109,7 @@ def wordpiece(text: list[str]) -> Tokenizer:
         initial_alphabet=[
             *sorted({c.lower() for c in ASCII}),
             *"東京日本中国人大语語文",
-        ],  # BERT too has common hanzi
+        ],  # BERT also has common Chinese characters
     )
     tokenizer.train_from_iterator(text, trainer)
     return tokenizer
@@ -135,7 +136,7 @@ def unigram(text: list[str]) -> Tokenizer:
 
 
 def to_json(tokenizer: Tokenizer) -> str:
-    """Indented, but with a merge or a scored token on one line, and scores of readable length."""
+    """Return indented JSON, with each merge or scored token on one line and scores rounded to 4 decimals."""
     config = json.loads(tokenizer.to_str(), parse_float=lambda score: round(float(score), 4))
     text = json.dumps(config, indent=2, ensure_ascii=False)
     return re.sub(r'\[\n +(".*"),\n +(.+)\n +\]', r"[\1, \2]", text) + "\n"
