@@ -1,4 +1,4 @@
-"""What a pattern can cost, judged from its tree alone."""
+"""Estimate the cost of a pattern from its tree, without running it."""
 
 import math
 
@@ -9,28 +9,31 @@ _MAX_STEPS = 200
 
 
 def size(node: Node) -> int:
-    """How many nodes `regex` builds: it writes out the repeats that a match must have."""
+    """Return the number of nodes that `regex` builds. It makes one copy for each required repetition."""
     copies = node.least + 1 if isinstance(node, Repeat) else 1
     return 1 + copies * sum(map(size, children(node)))
 
 
 def is_linear(root: Node, space: CharSet) -> bool:
-    """Whether searching is sure to take a few steps a character, so that no clock has to watch it.
+    """Return whether a search is proven to take few steps per character, and so needs no time limit.
 
-    This holds for the patterns of well-known tokenizers, and reading the clock would triple their time.
+    This is true for the patterns of well-known tokenizers. Reading the clock would triple their time.
     """
     while isinstance(root, Capture):
         root = root.body
     options = root.items if isinstance(root, Choice) else (root,)
     steps = 0.0
     for number, option in enumerate(options):
-        covered = _run_is_taken_anyway(option, options[number + 1 : number + 3], space)
+        covered = _without_consumed_run(option, options[number + 1 : number + 3], space)
         steps += _steps(covered or option, final=True)
     return steps <= _MAX_STEPS
 
 
 def _steps(node: Node, *, final: bool) -> float:
-    """A bound on the steps spent on text that the match does not keep. `final`: nothing later can fail."""
+    """Return an upper bound on the steps that `node` spends on text that is not part of the match.
+
+    `final` means that nothing after `node` can fail.
+    """
     match node:
         case CharSet():
             return 1
@@ -50,6 +53,7 @@ def _steps(node: Node, *, final: bool) -> float:
 
 
 def _series_steps(items: tuple[Node, ...], *, final: bool) -> float:
+    """Return the bound of `_steps` for items that must match one after another."""
     steps = 0.0
     for item in reversed(items):
         own = _steps(item, final=final)
@@ -58,10 +62,11 @@ def _series_steps(items: tuple[Node, ...], *, final: bool) -> float:
     return max(steps, 1)
 
 
-def _run_is_taken_anyway(option: Node, following: tuple[Node, ...], space: CharSet) -> Node | None:
-    r"""The option without a run that it may scan in vain, if a later option then consumes that run.
+def _without_consumed_run(option: Node, following: tuple[Node, ...], space: CharSet) -> Node | None:
+    r"""Return `option` without its `x*` part if a later option consumes that run. Otherwise return None.
 
-    `\s*[\r\n]+` alone is quadratic on spaces. Followed by `\s+(?!\S)|\s+`, it scans each run twice at most.
+    `\s*[\r\n]+` alone takes quadratic time on spaces. If `\s+(?!\S)|\s+` follows, each run of spaces is
+    scanned at most twice, so the `\s*` can be left out of the estimate.
     """
     spaces = Repeat(space, 1, None)
     all_but_last = Series((spaces, Group("?!", ~space)))
@@ -70,8 +75,10 @@ def _run_is_taken_anyway(option: Node, following: tuple[Node, ...], space: CharS
     items = option.items if isinstance(option, Series) else ()
     for place, item in enumerate(items[:-1]):
         if isinstance(item, Repeat) and isinstance(item.body, CharSet) and item == Repeat(item.body, 0, None):
-            taker = (*items[:place], Repeat(item.body, 1, None))
-            if (following[:1] == (all_but_last,) and taker == (spaces,)) or _starts(following, taker):
+            consumer = (*items[:place], Repeat(item.body, 1, None))
+            if (following[:1] == (all_but_last,) and consumer == (spaces,)) or _next_option_is(
+                following, consumer
+            ):
                 rest = items[place + 1 :]
                 if _is_one_run(rest):
                     return Series((*items[:place], *rest))
@@ -79,15 +86,16 @@ def _run_is_taken_anyway(option: Node, following: tuple[Node, ...], space: CharS
     return None
 
 
-def _starts(following: tuple[Node, ...], taker: tuple[Node, ...]) -> bool:
-    """Whether the next option is `taker` and then only optional parts."""
+def _next_option_is(following: tuple[Node, ...], consumer: tuple[Node, ...]) -> bool:
+    """Return whether the next option consists of `consumer` followed only by optional parts."""
     if not following:
         return False
     items = following[0].items if isinstance(following[0], Series) else (following[0],)
-    return items[: len(taker)] == taker and all(map(_is_optional, items[len(taker) :]))
+    return items[: len(consumer)] == consumer and all(map(_is_optional, items[len(consumer) :]))
 
 
 def _is_one_run(items: tuple[Node, ...]) -> bool:
+    """Return whether `items` are one class (`x` or `x+`) followed only by optional parts."""
     first = items[0]
     run = first.body if isinstance(first, Repeat) and first.least == 1 else first
     return isinstance(run, CharSet) and all(map(_is_optional, items[1:]))

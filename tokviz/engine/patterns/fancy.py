@@ -1,4 +1,4 @@
-"""The dialect of Rust's fancy-regex, in which tokenizers 1.0 reads the patterns of format 2.0."""
+"""Parse the syntax of Rust's fancy-regex, which tokenizers 1.0 uses for the patterns of format 2.0."""
 
 import itertools
 import operator
@@ -34,6 +34,8 @@ _ANY_UNSUPPORTED = "|".join(_UNSUPPORTED)
 
 
 class Fancy(Parser):
+    """The parser for patterns that are marked "fancy_regex"."""
+
     unicode = "tokenizers-1.0"
     flags_leak = True
     boundaries = r"b\{(?:start|end)(?:-half)?\}|[bB](?!\{(?![,0-9]))|[<>]"
@@ -50,6 +52,7 @@ class Fancy(Parser):
         return items
 
     def skip_blanks(self) -> str:
+        """Skip comments, and also whitespace if the x flag is set. Return the next character."""
         comment = r"\(\?#(?:\\.|[^\\)])*\)"
         self.scan(rf"(?:{comment}|[ \t\n\r]|#[^\n]*)+" if "x" in self.flags else f"(?:{comment})+")
         return self.peek()
@@ -57,6 +60,7 @@ class Fancy(Parser):
     # Repeats
 
     def quantified(self, node: Node, repeatable: bool) -> Node:
+        """Return `node` with the quantifier that follows it, if there is one."""
         counts = self.counts()
         if counts is None:
             return node
@@ -65,6 +69,7 @@ class Fancy(Parser):
         return self.repeat(node, *counts)
 
     def counts(self) -> tuple[int, int | None] | None:
+        """Parse a quantifier, and return its minimum and maximum. Return None if there is none."""
         sign = self.skip_blanks()
         if sign in _REPEATS:
             self.position += 1
@@ -78,7 +83,7 @@ class Fancy(Parser):
 
     def repeat(self, body: Node, least: int, most: int | None, *, may_possess: bool = True) -> Node:
         if most is not None and most < least:
-            raise self.unsupported("a repeat whose counts run backwards")
+            raise self.unsupported("a repeat whose minimum is above its maximum")
         self.skip_blanks()
         repeat = Repeat(body, least, most, lazy=self.take("?") != ("U" in self.flags))
         return Group("?>", repeat) if may_possess and self.take("+") else repeat
@@ -86,10 +91,10 @@ class Fancy(Parser):
     # Atoms
 
     def atom(self) -> tuple[Node, bool]:
-        """The next node, and whether it may be repeated."""
+        """Parse the next node. Return the node and whether it may be repeated."""
         if self.peek() in "\\(" and (found := self.scan(_ANY_UNSUPPORTED)):
             raise self.unsupported(next(v for k, v in _UNSUPPORTED.items() if re.fullmatch(k, found[0])))
-        char = self.next_char("early")
+        char = self.next_char("too early")
         if char in _REPEATS:
             raise self.invalid("there is nothing to repeat", "put a backslash before the character itself")
         if char == "(":
@@ -129,13 +134,14 @@ class Fancy(Parser):
         for option in body.items if isinstance(body, tree.Choice) else (body,):
             atomic = any(isinstance(node, Group) and node.kind == "?>" for node in tree.walk(option))
             if atomic and tree.width(option) is None:
-                raise self.invalid("a look-behind whose length varies cannot hold an atomic part")
+                raise self.invalid("a look-behind whose length varies cannot contain an atomic part")
         return body
 
     def flag_group(self) -> Node:
+        """Parse the rest of `(?flags)` or `(?flags:…)`."""
         found = self.scan(r"(?!\))(?!-\))([imsxUuR]*)(?:-([imsxUR]*))?([:)])")
         if not found:
-            raise self.invalid(f"{quote('(?' + self.peek(2))} opens no known group")
+            raise self.invalid(f"{quote('(?' + self.peek(2))} does not start a known kind of group")
         if "R" in found[1]:
             raise self.unsupported("the option R")
         flags = (self.flags | set(found[1])) - set(found[2] or "")
@@ -175,6 +181,7 @@ class Fancy(Parser):
         return self.named_set(r"\w")
 
     def set_escape(self, *, in_bracket: bool) -> CharSet | None:
+        r"""Parse an escape for a set, such as `\d` or `\p{L}`. Return None for any other escape."""
         if found := self.scan("[wdshWDSH]"):
             letter = found[0].lower()
             if letter == "w":
@@ -187,18 +194,19 @@ class Fancy(Parser):
             return ~members if (found[1] == "P") != bool(found[2]) else members
         return None
 
-    def property(self, spelling: str) -> CharSet:
-        name = re.sub("[-_ ]", "", spelling).lower()
+    def property(self, written: str) -> CharSet:
+        name = re.sub("[-_ ]", "", written).lower()
         if found := re.fullmatch("(gc|generalcategory|sc|script|scx|scriptextensions)(!=|=|:)(.*)", name):
             members = self.named_set("scx=" * (found[1] in ("scx", "scriptextensions")) + found[3])
             return ~members if found[2] == "!=" else members
         if name.startswith(
             ("age=", "gcb=", "wb=", "sb=", "graphemeclusterbreak=", "wordbreak=", "sentencebreak=")
         ):
-            raise self.unsupported(f"the property {quote(spelling)}")
+            raise self.unsupported(f"the property {quote(written)}")
         return self.named_set(name if name == "isc" else name.removeprefix("is"))
 
     def char_escape(self) -> int:
+        """Parse an escape for one character, and return its code point."""
         if found := self.scan(
             r"[xuU]\{([0-9a-fA-F]{1,8})\}|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})"
         ):
@@ -214,6 +222,7 @@ class Fancy(Parser):
     # Brackets
 
     def bracket(self) -> CharSet:
+        """Parse a character class after its "["."""
         negated = self.take("^")
         self.count_class()
         with self.nested():
@@ -244,7 +253,7 @@ class Fancy(Parser):
         if not isinstance(first, int) or not isinstance(last, int):
             raise self.invalid("a range starts or ends with a class", r"write \- for the character itself")
         if last < first:
-            raise self.invalid("a range runs backwards")
+            raise self.invalid("a range ends before it starts")
         return sets.between(first, last)
 
     def bracket_member(self) -> CharSet | int:
@@ -254,12 +263,12 @@ class Fancy(Parser):
         if found := self.scan("[AzBGKRk]"):  # these have no meaning in brackets
             return ord(found[0])
         if self.scan("[0-9]"):
-            raise self.invalid("brackets cannot hold a back-reference", r"write a code point as \x{41}")
+            raise self.invalid("brackets cannot contain a back-reference", r"write a code point as \x{41}")
         return 8 if self.take("b") else self.set_escape(in_bracket=True) or self.char_escape()
 
 
 class FancyAsOniguruma(Fancy):
-    """How tokenizers 1.0 reads a pattern marked "oniguruma": close to that dialect, but not the same."""
+    """The parser for patterns marked "oniguruma" in format 2.0. tokenizers 1.0 only imitates that syntax."""
 
     boundaries = "[bB]"
     line_start = tree.INNER_LINE_START

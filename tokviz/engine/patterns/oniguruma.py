@@ -1,4 +1,4 @@
-"""Oniguruma's dialect, in which tokenizers 0.23 reads the patterns of format 1.0."""
+"""Parse the syntax of Oniguruma, which tokenizers 0.23 uses for the patterns of format 1.0."""
 
 import re
 
@@ -42,26 +42,28 @@ _ANY_UNSUPPORTED = "|".join(_UNSUPPORTED)
 
 
 class _Byte(int):
-    r"""An escape such as \x9F, which is a byte that starts no character. It never matches on its own."""
+    r"""A byte that cannot start a UTF-8 character, from an escape such as \x9F. It never matches alone."""
 
 
 class Oniguruma(Parser):
+    """The parser for Oniguruma's syntax."""
+
     unicode = "tokenizers-0.23"
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self.behind: tuple[str, ...] = ()  # the look-behinds that enclose the current position
-        self.anchors: dict[int, Node] = {}  # by identity
+        self.anchors: dict[int, Node] = {}  # keyed by id(), as equal nodes need not be anchors
 
     def parse(self) -> Node:
         root = super().parse()
         if self.numbered_references and self.names:
-            raise self.invalid("a pattern with named groups refers to one by number", r"write \k<name>")
+            raise self.invalid("a pattern with named groups refers to a group by number", r"write \k<name>")
         return root
 
     def items(self) -> list[Node]:
         items: list[Node] = []
-        run: list[int] = []  # literal characters wait here, as ignoring case can match two of them to one
+        run: list[int] = []  # pending literals: when case is ignored, two of them can match one character
         while self.skip_blanks() not in ("", "|", ")"):
             atom, repeatable = self.atom()
             if isinstance(atom, int) and not self.at_quantifier():
@@ -73,6 +75,7 @@ class Oniguruma(Parser):
         return items + self.literal(run)
 
     def skip_blanks(self) -> str:
+        """Skip comments, and also whitespace if the x flag is set. Return the next character."""
         comment = r"\(\?#(?:\\.|[^\\)])*\)"
         self.scan(rf"(?:{comment}|[ \t\n\r\f]|#[^\n]*)+" if "x" in self.flags else f"(?:{comment})+")
         return self.peek()
@@ -86,6 +89,7 @@ class Oniguruma(Parser):
         return found is not None
 
     def quantified(self, node: Node, repeatable: bool) -> Node:
+        """Return `node` with all the quantifiers that follow it."""
         atom = node
         while (repeated := self.quantifier(node)) is not None:
             if not repeatable:
@@ -96,6 +100,7 @@ class Oniguruma(Parser):
         return node
 
     def quantifier(self, body: Node) -> Node | None:
+        """Parse one quantifier and return the repeated `body`. Return None if there is no quantifier."""
         sign = self.skip_blanks()
         if sign in _REPEATS:
             self.position += 1
@@ -107,7 +112,7 @@ class Oniguruma(Parser):
         least = self.count(found[1] or "0")
         most = self.count(found[3]) if found[3] else None if found[2] else least
         if most is not None and most < least:
-            return Group("?>", Repeat(body, most, least))  # {3,1} is the dialect's possessive {1,3}
+            return Group("?>", Repeat(body, most, least))  # {3,1} means a possessive {1,3}
         return Repeat(body, least, most, lazy=bool(found[2]) and self.take("?"))  # x{2}? is (?:x{2})?
 
     def count(self, digits: str) -> int:
@@ -119,7 +124,7 @@ class Oniguruma(Parser):
     # Atoms
 
     def atom(self) -> tuple[Node | int, bool]:
-        """The next node or literal code point, and whether it may be repeated."""
+        """Parse the next node or literal code point. Return it and whether it may be repeated."""
         if self.at_quantifier():
             raise self.invalid("there is nothing to repeat", "put a backslash before the character itself")
         if self.peek() in "\\(" and (found := self.scan(_ANY_UNSUPPORTED)):
@@ -128,7 +133,7 @@ class Oniguruma(Parser):
             anchor = self.anchor(found[0])
             self.anchors[id(anchor)] = anchor
             return anchor, False
-        char = self.next_char("early")
+        char = self.next_char("too early")
         if char == "(":
             return self.group()
         if char == "[":
@@ -137,13 +142,13 @@ class Oniguruma(Parser):
             return ANY if "m" in self.flags else ~NEWLINE, True
         return self.escape() if char == "\\" else ord(char), True
 
-    def anchor(self, spelling: str) -> Node:
-        if spelling in _ANCHORS:
-            if self.behind and spelling in (r"\z", r"\Z"):
-                raise self.invalid(f"a look-behind cannot hold {spelling}")
-            return _ANCHORS[spelling]
+    def anchor(self, written: str) -> Node:
+        if written in _ANCHORS:
+            if self.behind and written in (r"\z", r"\Z"):
+                raise self.invalid(f"a look-behind cannot contain {written}")
+            return _ANCHORS[written]
         boundary = tree.word_boundary(self.class_set(r"\w"))
-        return boundary if spelling == r"\b" else Group("?!", boundary)
+        return boundary if written == r"\b" else Group("?!", boundary)
 
     def group(self) -> tuple[Node, bool]:
         if not self.take("?"):
@@ -161,14 +166,14 @@ class Oniguruma(Parser):
         return self.flag_group(), True
 
     def is_anchor(self, node: Node) -> bool:
-        """Whether the dialect refuses to repeat this."""
+        """Return whether `node` is an anchor or a look-around, which Oniguruma refuses to repeat."""
         if id(node) in self.anchors or tree.is_look_around(node):
             return True
         return isinstance(node, tree.Choice) and any(map(self.is_anchor, node.items))
 
     def capture(self, name: str | None = None) -> Node:
         if "?<!" in self.behind:
-            raise self.invalid("a negative look-behind cannot hold a capturing group", "write (?:…)")
+            raise self.invalid("a negative look-behind cannot contain a capturing group", "write (?:…)")
         return super().capture(name)
 
     def look_body(self, kind: str) -> Node:
@@ -176,7 +181,7 @@ class Oniguruma(Parser):
         if "<" in kind:
             self.behind += (kind,)
         if (outer and "<" not in kind) or (kind == "?<!" and "?<=" in outer):
-            raise self.invalid(f"a look-behind cannot hold ({kind}…)")
+            raise self.invalid(f"a look-behind cannot contain ({kind}…)")
         body = self.group_body()
         self.behind = outer
         if "<" in kind and any(map(_is_atomic_repeat, tree.walk(body))):
@@ -184,9 +189,13 @@ class Oniguruma(Parser):
         return body
 
     def flag_group(self) -> Node:
+        """Parse the rest of `(?flags)` or `(?flags:…)`."""
         found = self.scan(r"((?:[-imxWDSPCIL]|y\{[gw]\})+)([:)])")
         if not found:
-            raise self.invalid(f"{quote('(?' + self.peek(2))} opens no known group", "name one as (?<name>…)")
+            raise self.invalid(
+                f"{quote('(?' + self.peek(2))} opens no known group",
+                "name one as (?<name>…)",
+            )
         if set(found[1]) & set("CIL"):
             raise self.unsupported(f"the option {quote(found[1])}")
         on, _, off = found[1].partition("-")
@@ -200,6 +209,7 @@ class Oniguruma(Parser):
         return body
 
     def literal(self, points: list[int]) -> list[Node]:
+        """Return the nodes that match these literal characters under the current flags."""
         singles = [self.folded(sets.between(point, point)) for point in points]
         if "i" not in self.flags:
             return list(singles)
@@ -212,14 +222,18 @@ class Oniguruma(Parser):
         return nodes
 
     def long_matches(self, ahead: tuple[CharSet, ...]) -> tuple[int, list[Node]]:
-        """How many of the next characters match something of another length (ß and ss), and what."""
-        spellings = sets.short_spellings(self.unicode)
-        for several in (ahead, ahead[:2]):
-            if several in spellings:
-                return len(several), [spellings[several]]
-        return 1, self.spelt_out(ahead[0]) if ahead[0].edges[:1] > (0x7F,) else []
+        """Find the case-insensitive matches of another length, such as ß for ss.
 
-    def spelt_out(self, members: CharSet) -> list[Node]:
+        Return how many of the characters in `ahead` are covered, and the other nodes that match them.
+        """
+        reverse_folds = sets.reverse_long_folds(self.unicode)
+        for several in (ahead, ahead[:2]):
+            if several in reverse_folds:
+                return len(several), [reverse_folds[several]]
+        return 1, self.expanded_folds(ahead[0]) if ahead[0].edges[:1] > (0x7F,) else []
+
+    def expanded_folds(self, members: CharSet) -> list[Node]:
+        """Return a node for each multi-character match of a member, such as ss for ß."""
         folds = (fold for char, fold in sets.long_folds(self.unicode).items() if ord(char) in members)
         return [series(*(self.folded(sets.one_of(char)) for char in fold)) for fold in dict.fromkeys(folds)]
 
@@ -242,7 +256,10 @@ class Oniguruma(Parser):
         return sets.NOTHING if isinstance(atom, _Byte) else atom
 
     def set_escape(self, word: str) -> CharSet | None:
-        """`word` names the set of word characters: inside brackets it lacks ², ½ and four more."""
+        r"""Parse an escape for a set, such as `\d` or `\p{L}`. Return None for any other escape.
+
+        `word` names the set of word characters. Inside brackets, that set lacks ², ½ and four others.
+        """
         if found := self.scan("[wdshWDSH]"):
             letter = found[0].lower()
             name = word if letter == "w" else "\\" + letter
@@ -257,12 +274,13 @@ class Oniguruma(Parser):
         return None
 
     def class_set(self, name: str) -> CharSet:
-        """A named set, or its ASCII part where a flag says so."""
+        """Return a named set, or only its ASCII part if a flag requires that."""
         members = self.named_set(name)
         flags = _ASCII_FLAGS.get(name.removeprefix("[:").removesuffix(":]"), "")
         return members if self.flags.isdisjoint(flags) else members & ASCII
 
     def char_escape(self) -> int:
+        """Parse an escape for one character, and return its code point or a `_Byte`."""
         if found := self.scan(r"x\{([0-9a-fA-F]{1,8})\}|u([0-9a-fA-F]{4})"):
             return self.code_point(int(found[1] or found[2], 16), found.start())
         if found := self.scan(r"o\{([0-7]{1,11})\}"):
@@ -270,7 +288,7 @@ class Oniguruma(Parser):
         if self.scan(r"x\{[0-9a-fA-F]+[ \n]|o\{[0-7]+[ \n]|M-"):
             raise self.unsupported("a code point sequence or meta escape")
         if self.scan(r"x\{[0-9a-fA-F]|o\{[0-9]|u."):
-            raise self.invalid("a code point is misspelt", r"write it as \x{1F600} or \u00E9")
+            raise self.invalid("a code point is written incorrectly", r"write it as \x{1F600} or \u00E9")
         if found := self.scan(r"(?:c|C-)([^\\])"):
             return 0x7F if found[1] == "?" else ord(found[1]) & 0x9F
         if self.scan("[cCM]"):
@@ -292,7 +310,10 @@ class Oniguruma(Parser):
         return int(found[0], 8) & 0xFF if found else None
 
     def utf8_escape(self, first: int) -> int:
-        r"""Above 7F, \xHH is a byte, not a code point: é is \xC3\xA9."""
+        r"""Parse the remaining bytes of a UTF-8 character, and return its code point.
+
+        Above 7F, \xHH is a byte and not a code point: é is \xC3\xA9.
+        """
         data = [first]
         while len(data) < 2 + (first >= 0xE0) + (first >= 0xF0) and self.take("\\"):
             data.append(self.byte_escape() or 0)
@@ -307,13 +328,15 @@ class Oniguruma(Parser):
     # Brackets
 
     def bracket(self) -> Node:
+        """Parse a character class after its "["."""
         negated, members = self.bracket_body()
         members = self.folded(members)
         if negated:
             return ~members
-        return choice(members, *self.spelt_out(members)) if "i" in self.flags else members
+        return choice(members, *self.expanded_folds(members)) if "i" in self.flags else members
 
     def bracket_body(self) -> tuple[bool, CharSet]:
+        """Parse a class up to its "]". Return whether it is negated, and the members that it lists."""
         negated, start = self.take("^"), self.position
         self.count_class()
         operands: list[list[CharSet]] = [[]]
@@ -340,7 +363,7 @@ class Oniguruma(Parser):
         if isinstance(first, CharSet) or isinstance(last, CharSet):
             raise self.invalid("a range starts or ends with a class", r"write \- for the character itself")
         if last < first:
-            raise self.invalid("a range runs backwards")
+            raise self.invalid("a range ends before it starts")
         if not isinstance(last, _Byte) or (first > 0x7F and not isinstance(first, _Byte)):
             return sets.between(first, last)
         if negated and first <= 0xF4 <= last:  # what this matches depends on the library's optimizer

@@ -1,4 +1,4 @@
-"""The grammar that the dialects share: alternatives, series, groups and their bookkeeping."""
+"""The grammar that all regex syntaxes share: alternatives, sequences and groups."""
 
 import re
 from abc import ABC, abstractmethod
@@ -26,7 +26,7 @@ CONTROL_ESCAPES = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "a": 7, "e": 27}
 
 
 class Parser(ABC):
-    """Reads one pattern from left to right. A dialect fills in the abstract methods."""
+    """A parser that reads one pattern from left to right. Each regex syntax is a subclass."""
 
     unicode: Tables
     """The Unicode tables that this syntax uses."""
@@ -46,9 +46,10 @@ class Parser(ABC):
         self.numbered_references: list[int] = []
 
     def parse(self) -> Node:
+        """Return the tree of the whole pattern, or raise a TokvizError."""
         tree = self.alternatives()
         if self.peek():
-            raise self.invalid('this ")" closes nothing', r"write \) for the character itself")
+            raise self.invalid('this ")" has no matching "("', r"write \) for the character itself")
         if any(not 0 < number <= self.captures for number in self.numbered_references):
             raise self.invalid("a back-reference names a group that does not exist")
         for look in filter(is_look_around, walk(tree)):
@@ -57,7 +58,7 @@ class Parser(ABC):
 
     @abstractmethod
     def items(self) -> list[Node]:
-        """Read up to the next "|" or ")", or the end."""
+        """Parse the nodes up to the next "|" or ")", or to the end of the pattern."""
 
     def alternatives(self) -> Node:
         options = [series(*self.items())]
@@ -66,7 +67,7 @@ class Parser(ABC):
         return choice(*options)
 
     def group_body(self, flags: frozenset[str] | None = None) -> Node:
-        """Read to the closing bracket, with these flags in force."""
+        """Parse up to the closing parenthesis. `flags`, if given, apply only inside the group."""
         outer, self.flags = self.flags, self.flags if flags is None else flags
         with self.nested():
             body = self.alternatives()
@@ -86,7 +87,7 @@ class Parser(ABC):
         return Capture(number, body)
 
     def reference(self, target: str) -> Node:
-        """A back-reference by name, by number, or by a number that is counted from here."""
+        """Return a back-reference. `target` is a name, a number, or a relative number such as -1."""
         if target in self.names:
             numbers = self.names[target]
         elif re.fullmatch("[-+]?[0-9]{1,9}", target):
@@ -97,7 +98,7 @@ class Parser(ABC):
         if "i" in self.flags:
             raise self.unsupported("a back-reference that ignores case")
         if len(numbers) > 1 or numbers[0] in self.open_captures:
-            raise self.unsupported("a back-reference to several groups, or to the one that it is in")
+            raise self.unsupported("a back-reference to several groups or to its own group")
         return Backreference(numbers[0])
 
     def named_set(self, name: str) -> CharSet:
@@ -108,6 +109,7 @@ class Parser(ABC):
         return members
 
     def folded(self, members: CharSet) -> CharSet:
+        """Return `members`, with their other cases added if the pattern ignores case here."""
         return sets.fold(members, self.unicode) if "i" in self.flags else members
 
     # Reading
@@ -116,20 +118,23 @@ class Parser(ABC):
         return self.source[self.position : self.position + length]
 
     def take(self, text: str) -> bool:
+        """Consume `text` if it comes next, and return whether it did."""
         found = self.source.startswith(text, self.position)
         self.position += len(text) * found
         return found
 
     def scan(self, expression: str) -> re.Match[str] | None:
+        """Consume and return a match of `expression` at the current position, or return None."""
         found = re.compile(expression, re.DOTALL).match(self.source, self.position)
         if found:
             self.position = found.end()
         return found
 
     def next_char(self, where: str) -> str:
+        """Consume one character. `where` completes the error message if the pattern has ended."""
         char = self.peek()
         if not char:
-            raise self.invalid(f"it ends {where}")
+            raise self.invalid(f"the pattern ends {where}")
         self.position += 1
         return char
 
@@ -140,7 +145,7 @@ class Parser(ABC):
         yield
         self.depth -= 1
 
-    # Refusing
+    # Limits and errors
 
     def check_depth(self, depth: int) -> None:
         if depth > limits.MAX_PATTERN_NESTING:
@@ -154,7 +159,7 @@ class Parser(ABC):
             raise self.unsupported("a back-reference in a look-behind")
 
     def count_stacked_repeat(self) -> None:
-        """A repeat of a repeat, as in a{2}{3}, deepens the tree without a bracket."""
+        """Count a repeat of a repeat, as in a{2}{3}. It deepens the tree as a group does."""
         self.stacked_repeats += 1
         self.check_depth(self.depth + self.stacked_repeats)
 

@@ -20,11 +20,14 @@ from tokviz.engine.unicode import Tables
 from tokviz.errors import LimitError, quote
 
 Matches = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]
-"""How many matches each text has, and where each match starts and ends within its own text."""
+"""The number of matches in each text, and the start and end of each match within its own text."""
 
 
 class Pattern:
-    """`syntax` is "oniguruma", "fancy_regex" or "literal". A pattern that the library refuses is refused."""
+    """A pattern that matches as in the library. An invalid pattern raises a TokvizError.
+
+    `syntax` is "oniguruma", "fancy_regex" or "literal".
+    """
 
     def __init__(self, source: str, *, syntax: str, dialect: Dialect) -> None:
         self.source = source
@@ -33,7 +36,11 @@ class Pattern:
         )
 
     def find(self, texts: Sequence[str]) -> Matches:
-        """Search each text on its own. All are searched in one pass, with a separator between them."""
+        """Return the matches in each text: "a" in ["aba", "a"] gives ([2, 1], [0, 2, 0], [1, 3, 1]).
+
+        For speed, the texts are joined with a separator and searched in one pass. No match crosses the
+        separator.
+        """
         if len(texts) == 1:
             starts, ends = self._finder.spans(texts)
             return np.array([len(starts)], np.int64), starts, ends
@@ -48,6 +55,8 @@ class Pattern:
 
 
 class _Literal:
+    """A search for a fixed string."""
+
     def __init__(self, source: str, dialect: Dialect) -> None:
         self._source = source
         self._dialect = dialect
@@ -65,14 +74,14 @@ class _Literal:
 
 
 class _Expression:
-    """Parsed at once, so that faults show on loading, and compiled when it is first used."""
+    """A search for a regex. It is parsed at once, to report errors on loading, and compiled on first use."""
 
     def __init__(self, parser: Parser) -> None:
         self._source = parser.source
         self._check("characters", len(self._source), limits.MAX_PATTERN_CHARS)
         self._tree = parser.parse()
         self._space = named(r"\s", parser.unicode) or NOTHING
-        self._check("parts once its repeats are written out", cost.size(self._tree), limits.MAX_PATTERN_SIZE)
+        self._check("parts after its repeats are expanded", cost.size(self._tree), limits.MAX_PATTERN_SIZE)
 
     def _check(self, what: str, count: int, limit: int) -> None:
         if count > limit:
@@ -90,9 +99,9 @@ class _Expression:
             translation, search = self._compiled
         except RecursionError:
             raise LimitError(
-                f"the pattern {quote(self._source)} nests too deep to compile; flatten it"
+                f"the pattern {quote(self._source)} is nested too deeply to compile; use fewer groups"
             ) from None
-        text = translation.alphabet.spell(texts)
+        text = translation.alphabet.convert(texts)
         try:
             return search.spans(text)
         except (TimeoutError, MemoryError) as error:

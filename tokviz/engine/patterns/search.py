@@ -1,7 +1,7 @@
-"""Running a translated pattern over one string, within a budget of CPU time.
+"""Run a translated pattern on one string, with a limit on CPU time.
 
-After an empty match Python tries for a longer one at the same place, and the library does not. An atomic
-group round the whole pattern leaves it no second try.
+After an empty match, Python tries to find a longer match at the same position. The library does not. An
+atomic group around the whole pattern prevents that second try.
 """
 
 import contextlib
@@ -18,39 +18,40 @@ from tokviz import limits
 
 Spans = tuple[NDArray[np.int64], NDArray[np.int64]]
 
-_TURN_SECONDS = 0.05  # how long a search may keep the interpreter to itself
+_TURN_SECONDS = 0.05  # how long a search may keep the interpreter lock
 
 
 class LinearSearch:
-    """For patterns that cannot be slow: the standard engine is faster, but cannot be stopped."""
+    """A search for patterns that cannot be slow. It uses `re`, which is faster but cannot be interrupted."""
 
     def __init__(self, expression: str, *, can_be_empty: bool) -> None:
         self._can_be_empty = can_be_empty
         self._splitter = re.compile(f"((?>{expression}))" if can_be_empty else f"({expression})")
 
     def spans(self, text: str) -> Spans:
-        parts = self._splitter.split(text)  # gaps and matches by turns, without an object for each match
+        parts = self._splitter.split(text)  # gaps and matches alternate; no Match objects are created
         edges = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
         spans = edges[:-1:2], edges[1::2]
         return _without_trailing_empties(*spans) if self._can_be_empty else spans
 
 
 class TimedSearch:
-    """Raises TimeoutError once this thread has used its seconds.
+    """A search that raises TimeoutError when the current thread has used too much CPU time.
 
-    A time-out of `regex` counts the CPU time of all threads, so here it only ends a turn. Turns hold the
-    interpreter lock, as giving it up for each match would crawl in a busy server. A match that needs more
-    than a turn is looked for without the lock, so that a costly pattern does not freeze other threads.
+    The timeout of `regex` counts the CPU time of all threads, so it cannot enforce the limit directly. The
+    search runs in short turns instead, and checks this thread's time after each turn. A turn keeps the
+    interpreter lock, because releasing it for each match is very slow in a busy server. If one match needs
+    more than a turn, the lock is released for it, so that an expensive pattern does not block other threads.
     """
 
     def __init__(self, expression: str) -> None:
-        import regex  # takes longer than loading a small tokenizer, and few need it
+        import regex  # imported here because the import is slow and few patterns need it
 
         self._compiled = regex.compile(f"(?>{expression})", regex.V0, cache_pattern=False)
 
     def spans(self, text: str) -> Spans:
         start = time.thread_time()
-        found = array("q")  # starts and ends by turns
+        found = array("q")  # start, end, start, end…
         finished = False
         while not finished:
             deadline = start + limits.max_pattern_seconds(len(text), len(found) // 2)
@@ -61,7 +62,7 @@ class TimedSearch:
         return _without_trailing_empties(edges[::2], edges[1::2])
 
     def _take_turn(self, text: str, found: MutableSequence[int], deadline: float) -> bool:
-        """Add the next matches to `found`, and say whether they were the last."""
+        """Append the next matches to `found`, and return whether the search is finished."""
         position = found[-1] if found else 0
         with contextlib.suppress(TimeoutError):
             matches = self._compiled.finditer(text, position, concurrent=False, timeout=_TURN_SECONDS)
@@ -76,6 +77,7 @@ class TimedSearch:
         return span is None
 
     def _slow_search(self, text: str, position: int, deadline: float) -> tuple[int, int] | None:
+        """Return the span of the next match, or None. Other threads can run during this search."""
         allowance = 1.0
         while (left := deadline - time.thread_time()) > 0:
             start = time.thread_time()
@@ -90,7 +92,11 @@ class TimedSearch:
 
 
 def _without_trailing_empties(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Spans:
-    """The library skips an empty match where the last match ended. That also drops one found twice."""
+    """Remove each empty match at the end of the previous match, as the library does.
+
+    For example, (0, 2), (2, 2), (3, 3) becomes (0, 2), (3, 3). This also removes an empty match that was
+    found twice.
+    """
     kept = starts < ends
     kept[:1] = True
     kept[1:] |= ends[1:] != ends[:-1]

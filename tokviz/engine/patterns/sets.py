@@ -1,4 +1,4 @@
-"""Sets of code points, and the ones that the library's regex engines know by name."""
+"""Sets of code points, including the named sets of the library's regex engines."""
 
 import bisect
 import functools
@@ -11,10 +11,10 @@ from tokviz.engine.unicode.tables import Tables, edges, stored
 
 @dataclass(frozen=True)
 class CharSet:
-    """A set of code points; in a pattern's tree, any one of them."""
+    """A set of code points. As a node of a pattern's tree, it matches one character of the set."""
 
     edges: tuple[int, ...]
-    """Where its ranges start and stop, in order: (48, 58) holds the ASCII digits."""
+    """The start and the exclusive end of each range, in order: (48, 58) is the set of ASCII digits."""
 
     def __contains__(self, point: int) -> bool:
         return bisect.bisect(self.edges, point) % 2 == 1
@@ -39,6 +39,7 @@ class CharSet:
 
 
 def between(first: int, last: int) -> CharSet:
+    """Return the code points from `first` to `last`, both included."""
     return CharSet(
         (first, last + 1) if last < CODE_SPACE else (first, CODE_SPACE)[: 2 * (first < CODE_SPACE)]
     )
@@ -66,7 +67,10 @@ HEX_DIGIT = one_of("0123456789abcdefABCDEF")
 
 
 def named(name: str, unicode: Tables) -> CharSet | None:
-    r"""A property by its name (lower case, no separators), or a class by its spelling: `\w`, `[:alpha:]`."""
+    r"""Return the set with this name, or None.
+
+    The name is a property (in lower case, without separators) or a class such as `\w` or `[:alpha:]`.
+    """
     number = stored("properties", unicode)["names"].get(name)
     return None if number is None else _stored_set(number, unicode)
 
@@ -79,7 +83,7 @@ def _stored_set(number: int, unicode: Tables) -> CharSet:
 
 @functools.lru_cache(maxsize=1024)
 def fold(members: CharSet, unicode: Tables) -> CharSet:
-    """The set with every other case of its members."""
+    """Return the set with all other cases of its members added: {a} gives {a, A}."""
     points, groups = _case_groups(unicode)
     inside = (
         points[bisect.bisect_left(points, a) : bisect.bisect_left(points, b)] for a, b in members.ranges()
@@ -89,22 +93,23 @@ def fold(members: CharSet, unicode: Tables) -> CharSet:
 
 
 def long_folds(unicode: Tables) -> dict[str, str]:
-    """The characters that match several others when case is ignored: ß matches ss."""
+    """Return the characters that match several characters when case is ignored: ß matches ss."""
     folds: dict[str, str] = stored("folding", unicode)["long"]
     return folds
 
 
 @functools.cache
-def short_spellings(unicode: Tables) -> dict[tuple[CharSet, ...], CharSet]:
-    """The reverse of `long_folds`: from the folded sets of s and s to ß and ẞ."""
-    spellings: dict[tuple[CharSet, ...], CharSet] = {}
+def reverse_long_folds(unicode: Tables) -> dict[tuple[CharSet, ...], CharSet]:
+    """Return the reverse of `long_folds`. For example, the folded sets of s and s map to {ß, ẞ}."""
+    reverse_folds: dict[tuple[CharSet, ...], CharSet] = {}
     for char, folded in long_folds(unicode).items():
         key = tuple(fold(one_of(part), unicode) for part in folded)
-        spellings[key] = spellings.get(key, NOTHING) | one_of(char)
-    return spellings
+        reverse_folds[key] = reverse_folds.get(key, NOTHING) | one_of(char)
+    return reverse_folds
 
 
 @functools.cache
 def _case_groups(unicode: Tables) -> tuple[list[int], dict[int, str]]:
+    """Return the sorted code points that have other cases, and all cases of each."""
     groups = {ord(char): group for group in stored("folding", unicode)["groups"] for char in group}
     return sorted(groups), groups

@@ -1,8 +1,8 @@
-"""From a pattern's tree to Python's syntax, over an alphabet that needs no Unicode tables.
+"""Translate a pattern's tree to Python's regex syntax, using an alphabet that needs no Unicode tables.
 
-Characters that a pattern cannot tell apart share one symbol: to gpt2's pattern, every letter beyond ASCII
-is the same. A text is respelt in those symbols before it is searched. So each class is a few short ranges,
-which is fast, and nothing depends on the Unicode version of the engine that runs it.
+Characters that a pattern cannot distinguish share one symbol. For example, GPT-2's pattern treats all
+non-ASCII letters alike. A text is converted to these symbols before it is searched. Each class then has only
+a few short ranges, which is fast, and no result depends on Python's Unicode version.
 """
 
 from collections.abc import Sequence
@@ -23,11 +23,15 @@ from tokviz.engine.patterns.tree import (
 from tokviz.engine.text.arrays import AnyInts, ranges
 from tokviz.engine.unicode.points import CODE_SPACE, code_points, from_code_points
 
-_MAX_COUNT = 2**31 - 2  # the most that Python's engines count to, and more than any text's length
+_MAX_COUNT = 2**31 - 2  # the highest repeat count in Python's engines; no text is this long
 
 
 class Alphabet:
-    """ASCII stands for itself. The separator is in no class, so no match or look-around crosses it."""
+    """The symbols for one pattern. Each ASCII character is its own symbol.
+
+    With the only class `[aé]`, "a" stays "a", "é" gets one symbol, and all other non-ASCII characters share
+    another. The separator is in no class, so no match or look-around crosses it.
+    """
 
     separator = "\x80"
 
@@ -43,43 +47,44 @@ class Alphabet:
         self._narrow = self._symbols.max() < 0x100
 
     def _inside(self, members: CharSet) -> AnyInts:
-        """Which of the stretches that begin at `_starts` are in the set."""
+        """Return the indexes of the ranges that are in the set. Range i begins at `_starts[i]`."""
         places = self._starts.searchsorted(members.edges)
         return ranges(places[::2], places[1::2] - places[::2])
 
     def symbols(self, members: CharSet) -> CharSet:
+        """Return the symbols that represent the characters in `members`."""
         low = [between(start, min(stop, 0x80) - 1) for start, stop in members.ranges() if start < 0x80]
         if not members.edges or members.edges[-1] <= 0x80:
             return members
         return union(low + [between(s, s) for s in set(self._symbols[self._inside(members)].tolist())])
 
-    def spell(self, texts: Sequence[str]) -> str:
-        """The texts in symbols, with a separator between each and the next."""
+    def convert(self, texts: Sequence[str]) -> str:
+        """Return the texts converted to symbols and joined with the separator."""
         if all(map(str.isascii, texts)):
             return self.separator.join(texts)
         points = code_points("\0".join(texts))
         high = (points > 0x7F).nonzero()[0]
-        spelt: AnyInts = points.astype(np.uint8) if self._narrow else points.copy()
-        spelt[high] = self._symbols[self._starts.searchsorted(points[high], side="right") - 1]
+        converted: AnyInts = points.astype(np.uint8) if self._narrow else points.copy()
+        converted[high] = self._symbols[self._starts.searchsorted(points[high], side="right") - 1]
         if len(texts) > 1:
-            spelt[np.cumsum([len(text) + 1 for text in texts[:-1]]) - 1] = ord(self.separator)
-        return spelt.tobytes().decode("latin-1") if self._narrow else from_code_points(spelt)
+            converted[np.cumsum([len(text) + 1 for text in texts[:-1]]) - 1] = ord(self.separator)
+        return converted.tobytes().decode("latin-1") if self._narrow else from_code_points(converted)
 
 
 class FullAlphabet:
-    """Every character stands for itself, as back-references need. Slower, as its classes are long."""
+    """An alphabet in which each character is its own symbol. It is slower, but back-references need it."""
 
     separator = "\ud800"
 
     def symbols(self, members: CharSet) -> CharSet:
         return members - between(0xD800, 0xD800) if 0xD800 in members else members
 
-    def spell(self, texts: Sequence[str]) -> str:
+    def convert(self, texts: Sequence[str]) -> str:
         return self.separator.join(text.replace(self.separator, "\ud801") for text in texts)
 
 
 class Translation:
-    """A tree in the syntax that `re` and `regex` share, and the alphabet that texts must be spelt in."""
+    """A pattern in the syntax that `re` and `regex` share, and the alphabet to convert texts to."""
 
     def __init__(self, root: Node) -> None:
         nodes = list(walk(root))
@@ -116,6 +121,7 @@ class Translation:
 
 
 def _bracket(symbols: CharSet) -> str:
+    """Return a regex that matches one of `symbols`, such as `[a-z]`."""
     ranges = [_escape(a) if a + 1 == b else f"{_escape(a)}-{_escape(b - 1)}" for a, b in symbols.ranges()]
     if not ranges:
         return "(?:(?!).)"

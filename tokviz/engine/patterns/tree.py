@@ -1,4 +1,7 @@
-"""What a pattern means, whatever dialect it was written in. Flags and anchors are already spelt out."""
+"""The syntax tree of a pattern, which is the same for every regex syntax.
+
+The parser has already applied the flags, and has replaced anchors with look-arounds.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,16 +12,22 @@ from tokviz.engine.patterns.sets import ANY, NEWLINE, CharSet, one_of
 
 @dataclass(frozen=True)
 class Series:
+    """Nodes that must match one after another, as in `ab`."""
+
     items: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
 class Choice:
+    """Alternatives that are tried in order, as in `a|b`."""
+
     items: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
 class Repeat:
+    """A repeated node, as in `a{2,5}`. `most` is None if there is no upper limit."""
+
     body: "Node"
     least: int
     most: int | None
@@ -27,7 +36,7 @@ class Repeat:
 
 @dataclass(frozen=True)
 class Group:
-    """A bracket with a meaning of its own, named by how Python opens it."""
+    """An atomic group or a look-around. `kind` is the text after "(" in Python's syntax."""
 
     kind: Literal["?>", "?=", "?!", "?<=", "?<!"]
     body: "Node"
@@ -67,6 +76,7 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def walk(root: Node) -> Iterator[Node]:
+    """Yield `root` and all nodes below it."""
     pending = [root]
     while pending:
         yield (node := pending.pop())
@@ -78,6 +88,7 @@ def is_look_around(node: Node) -> bool:
 
 
 def can_be_empty(node: Node) -> bool:
+    """Return whether `node` can match the empty string."""
     match node:
         case CharSet():
             return False
@@ -89,7 +100,7 @@ def can_be_empty(node: Node) -> bool:
 
 
 def width(node: Node) -> int | None:
-    """How many characters every match has, or None if that varies."""
+    """Return the number of characters in every match, or None if that number varies."""
     widths = [] if is_look_around(node) else list(map(width, children(node)))
     known = [each for each in widths if each is not None]
     if isinstance(node, Backreference) or len(known) < len(widths):

@@ -1,4 +1,4 @@
-"""Unicode as the library sees it. No result depends on the version of Python or of `regex`."""
+"""Unicode operations that use the library's tables, so results do not depend on Python's Unicode version."""
 
 from tokviz.engine.unicode.classes import CharClass, char_class, script_codes
 from tokviz.engine.unicode.forms import lowercase, normal_form

@@ -11,7 +11,7 @@ from tokviz.engine.unicode.tables import Tables, membership, stored
 
 
 class CharClass:
-    """A set of characters. Making one is free: its table is read on first use."""
+    """A named set of characters. Its table is read on first use."""
 
     def __init__(self, name: str, unicode: Tables) -> None:
         self.name = name
@@ -19,11 +19,11 @@ class CharClass:
 
     @functools.cached_property
     def table(self) -> Bools:
-        """One flag for each code point."""
+        """One flag for each code point, which is true for members of the class."""
         return membership(stored("classes", self.unicode)[self.name])
 
     def mask(self, text: str) -> Bools:
-        """One flag for each character of `text`."""
+        """Return one flag for each character of `text`, which is true for members of the class."""
         return self.table.take(code_points(text))
 
     def __contains__(self, char: str) -> bool:
@@ -32,12 +32,15 @@ class CharClass:
 
 @functools.cache
 def char_class(name: str, unicode: Tables) -> CharClass:
-    """Return the named class in the tables of `format`. docs/reference/unicode.md lists the names."""
+    """Return the class with this name. docs/reference/unicode.md lists the names."""
     return CharClass(name, unicode)
 
 
 def script_codes(text: str, unicode: Tables) -> NDArray[np.int16]:
-    """A number for each character's script, as UnicodeScripts sees it: kana count as Han, and 0 is Any."""
+    """Return a number for the script of each character.
+
+    As in UnicodeScripts, kana count as Han. 0 means the script Any.
+    """
     return _script_table(unicode).take(code_points(text))
 
 

@@ -1,6 +1,8 @@
 """Lower case and the four normal forms, with the library's tables and alignment.
 
-Beside the code points travels `consumed`: how many characters of the old text each one stands for.
+Each array of code points has a parallel array, `consumed`. It gives the number of original characters that
+each code point replaces. Decomposing "é" gives e and U+0301 with [1, 0]. Composing those two gives "é" with
+[2].
 """
 
 import functools
@@ -19,11 +21,11 @@ VOWELS = range(0x1161, 0x1176)
 TRAILS = range(0x11A8, 0x11C3)
 PER_VOWEL = len(TRAILS) + 1
 
-JOINED = -1  # in `consumed`: this character has become part of an earlier one
+JOINED = -1  # in `consumed`: this character was composed with an earlier character
 
 
 def lowercase(text: str, unicode: Tables) -> Rewrite:
-    """Lower each character on its own, as the library does: a final Σ becomes σ, not ς."""
+    """Convert each character to lower case separately, as the library does. A final Σ becomes σ, not ς."""
     if text.isascii():
         return text.lower(), None
     points, mapping = code_points(text), _lowercase_mapping(unicode)
@@ -32,7 +34,7 @@ def lowercase(text: str, unicode: Tables) -> Rewrite:
 
 
 def normal_form(text: str, form: str, unicode: Tables) -> Rewrite:
-    """Rewrite `text` in NFC, NFD, NFKC or NFKD."""
+    """Return `text` in NFC, NFD, NFKC or NFKD, with the original position of each character."""
     if text.isascii():
         return text, None
     points: AnyInts = code_points(text)
@@ -42,7 +44,7 @@ def normal_form(text: str, form: str, unicode: Tables) -> Rewrite:
         return text, None
     composing = form.endswith("C")
     if composing:
-        unstable[:-1] |= unstable[1:].copy()  # a mark may belong inside the character before it
+        unstable[:-1] |= unstable[1:].copy()  # a mark may compose with the previous character
     points, consumed = tables.mapping.apply(points, unstable & tables.mapping.changes(points))
     classes = tables.classes.take(points)
     _sort_marks(points, consumed, classes)
@@ -52,7 +54,10 @@ def normal_form(text: str, form: str, unicode: Tables) -> Rewrite:
 
 
 class _Mapping:
-    """Replaces single characters by one or more others."""
+    """A table that replaces single characters with one or more characters.
+
+    `keys[i]` is replaced with the next `lengths[i]` code points of `values`.
+    """
 
     def __init__(self, keys: AnyInts, lengths: AnyInts, values: AnyInts) -> None:
         self.keys = keys
@@ -63,10 +68,14 @@ class _Mapping:
         self.rows[keys] = np.arange(1, len(keys) + 1)
 
     def changes(self, points: AnyInts) -> Bools:
+        """Return a mask of the code points that have a replacement."""
         return self.rows.take(points).astype(bool)
 
     def apply(self, points: AnyInts, chosen: Bools) -> tuple[AnyInts, AnyInts]:
-        """New code points, with the chosen ones replaced, and what each consumes."""
+        """Replace the chosen code points. Return the new code points and their `consumed` array.
+
+        If ﬁ maps to f and i, then [a, ﬁ, b] gives [a, f, i, b] and [1, 1, 0, 1].
+        """
         places = chosen.nonzero()[0]
         rows = self.rows[points[places]] - 1
         lengths = self.lengths[rows]
@@ -96,7 +105,7 @@ class _FormTables:
 
 
 def _sort_marks(points: AnyInts, consumed: AnyInts, classes: AnyInts) -> None:
-    """Put each run of marks in the order of their classes, in place."""
+    """Sort each run of combining marks by class, in place: classes [0, 5, 2, 0] become [0, 2, 5, 0]."""
     if not ((classes[:-1] > classes[1:]) & (classes[1:] > 0)).any():
         return
     marks = classes.nonzero()[0]
@@ -109,7 +118,11 @@ def _sort_marks(points: AnyInts, consumed: AnyInts, classes: AnyInts) -> None:
 def _compose(
     points: AnyInts, consumed: AnyInts, classes: AnyInts, unicode: Tables
 ) -> tuple[AnyInts, AnyInts]:
-    """Join each character that can be joined to the last starter before it."""
+    """Compose each character with the last starter before it, where Unicode allows that.
+
+    A starter is a character of combining class 0. For example, [e, U+0301, x] with `consumed` [1, 1, 1] gives
+    [é, x] and [2, 1].
+    """
     places = _joining(unicode).take(points).nonzero()[0]
     starters = (classes == 0).nonzero()[0]
     ranks = starters.searchsorted(places)
@@ -134,6 +147,7 @@ def _compose(
 
 
 def _syllable(first: int, second: int) -> int | None:
+    """Return the Hangul syllable that two code points compose, or None."""
     if second in VOWELS and first in LEADS:
         return SYLLABLES[((first - LEADS[0]) * len(VOWELS) + second - VOWELS[0]) * PER_VOWEL]
     if second in TRAILS and first in SYLLABLES and (first - SYLLABLES[0]) % PER_VOWEL == 0:
@@ -142,11 +156,13 @@ def _syllable(first: int, second: int) -> int | None:
 
 
 def _columns(mapping: dict[str, str]) -> tuple[AnyInts, AnyInts, AnyInts]:
+    """Return the keys, lengths and values of a stored mapping, as `_Mapping` takes them."""
     lengths = code_points(mapping["lengths"]).astype(np.int64) - ord("0")
     return code_points(mapping["keys"]), lengths, code_points(mapping["values"])
 
 
 def _syllable_columns() -> tuple[AnyInts, AnyInts, AnyInts]:
+    """Return the keys, lengths and values that decompose all Hangul syllables."""
     rest, trail = np.divmod(np.arange(len(SYLLABLES)), PER_VOWEL)
     lead, vowel = np.divmod(rest, len(VOWELS))
     parts = np.stack([lead + LEADS[0], vowel + VOWELS[0], np.where(trail, trail - 1 + TRAILS[0], 0)], axis=1)
@@ -166,7 +182,7 @@ def _compositions(unicode: Tables) -> dict[tuple[int, int], int]:
 
 @functools.cache
 def _joining(unicode: Tables) -> Bools:
-    """The code points that come second in some composition."""
+    """Return a mask of the code points that are the second part of some composition."""
     table = np.zeros(CODE_SPACE, bool)
     table[[*(second for _, second in _compositions(unicode)), *VOWELS, *TRAILS]] = True
     return table

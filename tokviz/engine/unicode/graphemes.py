@@ -18,9 +18,10 @@ _ZERO_WIDTH_JOINER = 0x200D
 
 
 def continues_cluster(points: AnyInts, unicode: Tables) -> Bools:
-    """For each character but the first, whether it is in the same cluster as the one before it.
+    """Return whether each character after the first is in the same cluster as the previous character.
 
-    The two halves of a flag are left apart: they are too long for Precompiled, joined or not.
+    For example, [a, e, U+0301] gives [False, True]. The two halves of a flag emoji are not joined. This makes
+    no difference, because a flag is too long for Precompiled to look up as one cluster.
     """
     flags = _flags(unicode).take(points)
     present = int(np.bitwise_or.reduce(flags))
@@ -41,6 +42,7 @@ def continues_cluster(points: AnyInts, unicode: Tables) -> Bools:
 
 
 def _within_syllable(left: AnyInts, right: AnyInts) -> Bools:
+    """Return whether each pair of characters, given by their flags, is in one Hangul syllable."""
     vowel_or_trail = _has(right, "after_hangul_v")
     vowel = vowel_or_trail & _has(right, "after_hangul_l")
     return (
@@ -55,7 +57,7 @@ def _has(flags: AnyInts, name: str) -> Bools:
 
 
 def _last(mask: Bools) -> NDArray[np.int64]:
-    """For each position, the last one up to it where `mask` holds, or 0."""
+    """Return the index of the last true value up to each position, or 0: [F, T, F, T] gives [0, 1, 1, 3]."""
     return np.maximum.accumulate(np.arange(len(mask)) * mask)
 
 

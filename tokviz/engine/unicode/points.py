@@ -1,4 +1,4 @@
-"""Text as an array of code points, and the library's way of aligning a rewritten text with the old one."""
+"""Text as an array of code points, and the alignment of a rewritten text with the original."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +8,11 @@ from tokviz.engine.text.arrays import AnyInts
 CODE_SPACE = 0x110000
 
 Rewrite = tuple[str, NDArray[np.int64] | None]
-"""A new text, and for each of its characters a position in the old one: None stands for 0, 1, 2…"""
+"""A new text, and the original position of each of its characters. None means 0, 1, 2…"""
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
-    """The text as a read-only array."""
+    """Return the code points of `text` as a read-only array."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
@@ -21,9 +21,10 @@ def from_code_points(points: AnyInts) -> str:
 
 
 def align(consumed: AnyInts) -> NDArray[np.int64] | None:
-    """Old positions from how many old characters each new one consumes: [1, 0, 2, 1] gives [0, 0, 1, 3].
+    """Return the original position of each new character, or None if the positions are 0, 1, 2…
 
-    The library only counts, so marks that trade places do not take their positions with them.
+    `consumed` is the number of original characters that each new character replaces: [1, 0, 2, 1] gives [0,
+    0, 1, 3]. The library only counts characters, so reordered marks do not keep their positions.
     """
     if (consumed[:-1] == 1).all() and consumed[-1:].all():
         return None

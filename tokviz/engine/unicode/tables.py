@@ -21,11 +21,11 @@ def stored(name: str, unicode: Tables) -> Any:
 
 
 def edges(runs: str) -> NDArray[np.int64]:
-    """The code points at which a stored set starts and stops: "48 10" gives [48, 58], the ASCII digits."""
+    """Return the code points at which a stored set starts and stops: "48 10" gives [48, 58], the digits."""
     return np.array(runs.split(), np.int64).cumsum()
 
 
 def membership(runs: str) -> Bools:
-    """A stored set as one flag for each code point."""
+    """Return one flag for each code point, which is true for members of a stored set."""
     lengths = np.diff(edges(runs), prepend=0, append=CODE_SPACE)
     return (np.arange(len(lengths)) % 2).astype(np.bool_).repeat(lengths)
