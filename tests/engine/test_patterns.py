@@ -128,7 +128,7 @@ def test_well_known_patterns_take_a_megabyte_of_one_character(pattern, unit):
     ],
 )
 def test_only_patterns_that_cannot_be_slow_run_without_a_clock(pattern, linear):
-    assert cost.is_linear(Oniguruma(pattern).parse(), named(r"\s", "1.0")) == linear
+    assert cost.is_linear(Oniguruma(pattern).parse(), named(r"\s", "tokenizers-0.23")) == linear
 
 
 @pytest.mark.parametrize(
