@@ -193,8 +193,8 @@ class Oniguruma(Parser):
         found = self.scan(r"((?:[-imxWDSPCIL]|y\{[gw]\})+)([:)])")
         if not found:
             raise self.invalid(
-                f"{quote('(?' + self.peek(2))} opens no known group",
-                "name one as (?<name>…)",
+                f"{quote('(?' + self.peek(2))} does not start a known kind of group",
+                "write a named group as (?<name>…)",
             )
         if set(found[1]) & set("CIL"):
             raise self.unsupported(f"the option {quote(found[1])}")
