@@ -179,7 +179,7 @@ def test_a_pattern_that_is_costly_to_compile_is_refused(pattern):
     ("pattern", "message"),
     [
         ("(a", r'"\(a" is not a valid pattern: a "\(" is never closed \(near character 2\); add'),
-        ("(?P<x>a)", r"name one as \(\?<name>…\)"),
+        ("(?P<x>a)", r"write a named group as \(\?<name>…\)"),
         (r"\p{Letterz}", '"letterz" is not a known property'),
         (r"(?<x>a\g<x>?)", "a call of a group is not supported by tokviz"),
     ],
