@@ -153,3 +153,42 @@ def test_finding_nothing_is_not_called_equality():
     assert [difference.subject for difference in found.config] == ["template for a pair"]
     assert found.counterexample is None
     assert "does not prove" in found.search.message
+
+
+@pytest.mark.hub
+def test_the_same_tokens_under_other_ids_are_called_that():
+    a, b = (tokviz.load(hub_file(name)) for name in ("bert-base-uncased", "bert-base-cased"))
+    blame = tokviz.diff(a, b, "a").blame
+    assert blame.message.startswith("Both give the same tokens, but with different ids.")
+    assert (blame.setting.subject, blame.setting.tokens) == ("tokens with other ids", ("a",))
+    assert (blame.setting.a, blame.setting.b) == tuple(f'"a" ({library_ids(t, "a")[1]})' for t in (a, b))
+
+
+def bpe(tokens, merges):
+    vocab = {token: id for id, token in enumerate(tokens.split())}
+    return tokviz.Tokenizer({"model": {"type": "BPE", "vocab": vocab, "merges": merges}})
+
+
+def unigram(**scores):
+    return tokviz.Tokenizer({"model": {"type": "Unigram", "vocab": list(map(list, scores.items()))}})
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "tokens"),
+    [
+        (bpe("x y a b", []), bpe("z y b a", []), ("a", "b")),
+        (bpe("x y a b xy ab", ["x y", "a b"]), bpe("x y a b xy ab", []), ("ab",)),
+        (unigram(x=-1.0, a=-1.0, b=-1.0, ab=-1.0), unigram(x=-2.0, a=-1.0, b=-1.0, ab=-9.0), ("ab",)),
+    ],
+    ids=["ids", "merges", "scores"],
+)
+def test_only_the_entries_that_concern_the_text_are_blamed(a, b, tokens):
+    assert library_ids(a, "ab") != library_ids(b, "ab")
+    assert tokviz.diff(a, b, "ab").blame.setting.tokens == tokens
+
+
+def test_the_added_token_in_the_text_is_blamed_not_the_first_that_differs():
+    a = tokviz.load("wordpiece")
+    b = a.edit("added_tokens", [token | {"single_word": True} for token in a.config["added_tokens"]])
+    setting = tokviz.diff(a, b, "a[MASK]").blame.setting
+    assert "[MASK]" in setting.tokens and "[PAD]" not in setting.tokens

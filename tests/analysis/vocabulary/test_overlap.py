@@ -83,3 +83,22 @@ def test_the_id_map_file_has_every_token_of_both(words):
         ["1", "2", "moved", "'=b", "'=b"],
         ["2", "", "only_a", "c", ""],
     ]
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("names", [("bert-base-uncased", "gpt2"), ("gpt2", "bert-base-uncased")])
+def test_a_reachable_token_is_paired_before_an_unreachable_one(real, library, names):
+    id_map = compare_tables(*(real(name).table for name in names)).id_map
+    for mark in ".,!(":
+        # The id that each library really gives the mark when it follows a letter.
+        a, b = (library(name).encode(f"a{mark}", add_special_tokens=False).ids[1] for name in names)
+        assert id_map[a] == b
+    assert len(set(id_map.values())) == len(id_map)
+
+
+def test_of_two_equal_entries_the_one_that_is_used_is_paired():
+    a, b = (
+        tokviz.Tokenizer({"model": {"type": "Unigram", "vocab": [[token, -1.0] for token in tokens]}})
+        for tokens in ("aba", "ab")
+    )
+    assert tokviz.compare_vocabularies(a, b).id_map == {a.encode("a").ids[0]: 0, 1: 1}

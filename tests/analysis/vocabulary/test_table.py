@@ -124,3 +124,13 @@ def test_searching_loads_no_table_library():
     code = "import sys, tokviz; tokviz.vocabulary('unigram').search('a'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"pandas", "pyarrow", "plotly"} & set(modules.split())
+
+
+@pytest.mark.hub
+def test_each_bar_of_the_id_chart_counts_the_tokens_that_its_filter_lists(real):
+    listing = real("bert-base-uncased")
+    statistics = vocabulary_statistics(listing.table)
+    assert "Other scripts" in [lane.name for lane in statistics.lanes]
+    for lane in statistics.lanes:
+        for start, end, count in zip(statistics.edges, statistics.edges[1:], lane.counts, strict=False):
+            assert len(listing.search(ids=(start, end - 1), script=lane.script, only=lane.only)) == count

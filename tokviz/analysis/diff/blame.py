@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from itertools import zip_longest
+from typing import Literal, cast
 
-from tokviz.analysis.diff.config import ABSENT, ConfigDifference
+from tokviz.analysis.diff.config import ABSENT, ConfigDifference, token_differences
 from tokviz.engine.config.loader import Loader
 from tokviz.engine.config.stages import STAGES, Stage
 from tokviz.engine.stages.added_tokens import AddedVocabulary
@@ -15,6 +16,7 @@ from tokviz.formats.encode_input import EncodeInput
 from tokviz.formats.json.paths import parse_path, value_at
 
 Aspect = Literal["ids", "type ids", "decoded text", "offsets"]
+_NEAR_TOKENS = 50
 
 #: The stages that can be swapped, with their fields in `PipelineParts`. Format 1.0 has no piece normalizers:
 #: its pre-tokenizers do that work, so the two are swapped together.
@@ -87,8 +89,14 @@ def find_blame(
     ordered = tuple(stage for stage in _FIELDS if stage in stages)
     involved = [difference for difference in differences if difference.stage in stages]
     setting = _one_setting(a, b, case, aspect, involved) if len(stages) == 1 else None
+    ids = [cast(list[int], case.outcome(tok, "ids") or []) for tok in (a, b)]
+    tokens = [list(map(tok.id_to_token, own)) for tok, own in zip((a, b), ids, strict=True)]
+    settings = _narrowed(a, b, setting, _near_first_difference(ids, tokens), involved) if setting else []
     by_version = a.dialect != b.dialect and not (involved if stages else differences)
-    message = _version_message(a, b, ordered) if by_version else _settings_message(aspect, ordered, setting)
+    message = _version_message(a, b, ordered) if by_version else _settings_message(aspect, ordered, settings)
+    if ids[0] != ids[1] and tokens[0] == tokens[1] and None not in tokens[0]:
+        message = f"Both give the same tokens, but with different ids. {message}"
+    setting = settings[0] if settings else None
     return Blame(aspect, ordered, setting, by_version, message, _swapped(a, b, stages) if stages else None)
 
 
@@ -142,6 +150,31 @@ def _one_setting(
     return None
 
 
+def _narrowed(
+    a: Tokenizer,
+    b: Tokenizer,
+    setting: ConfigDifference,
+    tokens: list[str],
+    involved: Sequence[ConfigDifference],
+) -> list[ConfigDifference]:
+    """Return the entries of a table, such as the vocabulary, that concern these tokens.
+
+    Copying `model.vocab` proves that the table matters, but not which of its thousands of entries do.
+    """
+    if not setting.tokens:
+        return [setting]
+    option = parse_path(setting.path)[-1]
+    found = token_differences(a, b, tokens)
+    found = [each for each in found if parse_path(each.path)[-1] == option]
+    return found or ([setting] if len(involved) == 1 else [])
+
+
+def _near_first_difference(ids: list[list[int]], tokens: list[list[str | None]]) -> list[str]:
+    """Return some of A's tokens and then some of B's, from just before the first id that differs."""
+    start = max(next((index for index, (x, y) in enumerate(zip_longest(*ids)) if x != y), 0) - 1, 0)
+    return [token for side in tokens for token in side[start : start + _NEAR_TOKENS] if token]
+
+
 def stage_names(stages: Sequence[Stage]) -> str:
     """Return the stages as an English list: "normalizer, model and decoder"."""
     names = [STAGES[stage].label for stage in stages]
@@ -156,7 +189,7 @@ def _version_message(a: Tokenizer, b: Tokenizer, stages: Sequence[Stage]) -> str
     return f"The library version is responsible. {where}, but {versions}."
 
 
-def _settings_message(aspect: Aspect, stages: Sequence[Stage], setting: ConfigDifference | None) -> str:
+def _settings_message(aspect: Aspect, stages: Sequence[Stage], settings: Sequence[ConfigDifference]) -> str:
     if not stages:
         return (
             f"No swap of components gives B's {aspect}: the files differ, and so do their library versions."
@@ -164,4 +197,4 @@ def _settings_message(aspect: Aspect, stages: Sequence[Stage], setting: ConfigDi
     if len(stages) > 1:
         return f"No single component is enough: A needs B's {stage_names(stages)} to give B's {aspect}."
     proof = f"A gives exactly B's {aspect} when it takes B's {stage_names(stages)}, and nothing else."
-    return f"{proof} The setting that matters is {setting}." if setting else proof
+    return f"{proof} The setting that matters is {'; and '.join(map(str, settings))}." if settings else proof

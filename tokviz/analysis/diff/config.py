@@ -1,7 +1,7 @@
 """Finds the settings in which two tokenizer files differ, ignoring how each file writes them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -56,6 +56,15 @@ def config_differences(a: Tokenizer, b: Tokenizer) -> list[ConfigDifference]:
     ]
 
 
+def token_differences(a: Tokenizer, b: Tokenizer, tokens: Sequence[str]) -> list[ConfigDifference]:
+    """Return the differences in the added tokens and the model, limited to those that concern `tokens`."""
+    return [*_added_tokens(a, b, tokens), *_model(a, b, tokens)]
+
+
+def _among(entries: Iterable[str], tokens: Sequence[str] | None) -> list[str]:
+    return list(entries if tokens is None else filter(set(tokens).__contains__, entries))
+
+
 def _settings(tok: Tokenizer, stage: Stage) -> list[Setting]:
     found = getattr(tok.parts, STAGES[stage].parts_field)
     return [setting_of(each) for each in (found if isinstance(found, tuple) else [found]) if each]
@@ -98,18 +107,23 @@ def _described(setting: Setting) -> str:
     )
 
 
-def _added_tokens(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
+def _added_tokens(
+    a: Tokenizer, b: Tokenizer, tokens: Sequence[str] | None = None
+) -> Iterator[ConfigDifference]:
     places = [
         {t.content: f"added_tokens[{i}]" for i, t in enumerate(tok.parts.added_tokens)} for tok in (a, b)
     ]
     ids_a, ids_b = a.added.ids, b.added.ids
-    only_a, only_b = [t for t in ids_a if t not in ids_b], [t for t in ids_b if t not in ids_a]
+    only_a, only_b = (
+        _among((t for t in ids_a if t not in ids_b), tokens),
+        _among((t for t in ids_b if t not in ids_a), tokens),
+    )
     if only_a or only_b:
         sides = (_list_some(only_a), _list_some(only_b))
         yield ConfigDifference(
             "added_tokens", "added_tokens", "tokens that the other lacks", *sides, None, (*only_a, *only_b)
         )
-    shared = [token for token in ids_a if token in ids_b]
+    shared = _among((token for token in ids_a if token in ids_b), tokens)
     if moved := [token for token in shared if ids_a[token] != ids_b[token]]:
         sides = (_list_some(moved, ids_a), _list_some(moved, ids_b))
         yield ConfigDifference(
@@ -126,7 +140,7 @@ def _added_tokens(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
                 )
 
 
-def _model(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
+def _model(a: Tokenizer, b: Tokenizer, tokens: Sequence[str] | None = None) -> Iterator[ConfigDifference]:
     x, y = a.model, b.model
     if x.type != y.type:
         yield ConfigDifference("model", "model.type", "the model", x.type, y.type)
@@ -134,24 +148,34 @@ def _model(a: Tokenizer, b: Tokenizer) -> Iterator[ConfigDifference]:
         yield from _options("model", setting_of(x), setting_of(y))
     ids_a, ids_b = x.vocabulary.ids, y.vocabulary.ids
     if ids_a != ids_b:
-        only_a, only_b = [t for t in ids_a if t not in ids_b], [t for t in ids_b if t not in ids_a]
+        only_a, only_b = (
+            _among((t for t in ids_a if t not in ids_b), tokens),
+            _among((t for t in ids_b if t not in ids_a), tokens),
+        )
         if only_a or only_b:
             sides, subject = (_list_some(only_a), _list_some(only_b)), "stored forms that the other lacks"
             yield ConfigDifference("model", "model.vocab", subject, *sides, "model.vocab", (*only_a, *only_b))
-        if moved := [token for token, id in ids_a.items() if ids_b.get(token, id) != id]:
+        if moved := _among((token for token, id in ids_a.items() if ids_b.get(token, id) != id), tokens):
             sides = (_list_some(moved, ids_a), _list_some(moved, ids_b))
             yield ConfigDifference(
                 "model", "model.vocab", "tokens with other ids", *sides, "model.vocab", tuple(moved)
             )
     if isinstance(x, BPE) and isinstance(y, BPE) and x.table is not y.table:
-        yield from _merges(x, y)
+        yield from _merges(x, y, tokens)
     if x.scored_tokens and y.scored_tokens and x.scored_tokens != y.scored_tokens:
-        yield from _scores(x, y)
+        yield from _scores(x, y, tokens)
 
 
-def _merges(a: BPE, b: BPE) -> Iterator[ConfigDifference]:
+def _merges(a: BPE, b: BPE, tokens: Sequence[str] | None) -> Iterator[ConfigDifference]:
+    # A merge can affect the tokens only if its result is a part of their text.
+    prefix = a.continuing_subword_prefix or ""
+    text = None if tokens is None else "".join(tokens).replace(prefix, "")
     ranks_a, ranks_b = (
-        {pair: rank for rank, pair in enumerate(zip(m.table.lefts, m.table.rights, strict=True))}
+        {
+            pair: rank
+            for rank, pair in enumerate(zip(m.table.lefts, m.table.rights, strict=True))
+            if text is None or "".join(pair).replace(prefix, "") in text
+        }
         for m in (a, b)
     )
 
@@ -189,9 +213,11 @@ def _out_of_order(pairs: list[tuple[str, str]], ranks: dict[tuple[str, str], int
     return list(dict.fromkeys(swapped))
 
 
-def _scores(a: Model, b: Model) -> Iterator[ConfigDifference]:
+def _scores(a: Model, b: Model, tokens: Sequence[str] | None) -> Iterator[ConfigDifference]:
     """Compare the scores with a tolerance, because saving a file can change a score's last digit."""
-    scores_a, scores_b = dict(a.scored_tokens), dict(b.scored_tokens)
+    text = None if tokens is None else "".join(tokens)
+    scores_a = {token: score for token, score in a.scored_tokens if text is None or token in text}
+    scores_b = dict(b.scored_tokens)
     if changed := [
         t for t, score in scores_a.items() if not math.isclose(score, scores_b.get(t, score), rel_tol=1e-13)
     ]:

@@ -25,6 +25,7 @@ LISTS = {
     "unreachable": "Unreachable",
     "special": "Special and added",
     "bytes": "Single bytes",
+    "other-scripts": "Other scripts",
 }
 SORTS = ("id", "token", "text", "bytes", "length", "script", "kind", "rank", "score")
 

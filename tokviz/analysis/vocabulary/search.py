@@ -173,6 +173,7 @@ def _filter(table: Table, query: Query) -> Bools:
             "partial": table.traits.partial,
             "special": table.is_special | table.is_added,
             "bytes": table.single_bytes,
+            "other-scripts": table.in_other_scripts,
         }[query.only]
     return kept
 

@@ -13,7 +13,6 @@ from tokviz.engine.text.arrays import Bools, Ints
 LONG = 20
 UNUSED = "Unused ids"
 _BINS = 64
-_SCRIPT_LANES = 5
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def vocabulary_statistics(table: Table) -> VocabularyStatistics:
     wide = ids - before > 1
     gaps = tuple(zip((before[wide] + 1).tolist(), (ids[wide] - 1).tolist(), strict=True))
     scripts = _tally(table.scripts, SCRIPTS)
-    lanes = _lanes(table, edges, [name for name in scripts if name != "None"])
+    lanes = _lanes(table, edges)
     if gaps:
         lanes.append(Lane(UNUSED, tuple((np.diff(edges) - np.diff(ids.searchsorted(edges))).tolist())))
     lengths = np.bincount(np.minimum(table.texts.lengths, LONG)).tolist()
@@ -67,7 +66,7 @@ def _tally(codes: Ints, names: Sequence[str]) -> dict[str, int]:
     return {names[n]: counts[n] for n in sorted(range(len(counts)), key=lambda n: -counts[n]) if counts[n]}
 
 
-def _lanes(table: Table, edges: Ints, scripts: list[str]) -> list[Lane]:
+def _lanes(table: Table, edges: Ints) -> list[Lane]:
     def histogram(chosen: Bools) -> tuple[int, ...]:
         return tuple(np.diff(table.ids[chosen].searchsorted(edges)).tolist())
 
@@ -75,7 +74,6 @@ def _lanes(table: Table, edges: Ints, scripts: list[str]) -> list[Lane]:
         Lane("Special, added", histogram(table.is_special | table.is_added), only="special"),
         Lane("Single bytes", histogram(table.single_bytes), only="bytes"),
     ]
-    named, others = scripts[:_SCRIPT_LANES], list(map(SCRIPTS.index, scripts[_SCRIPT_LANES:]))
-    lanes += [Lane(name, histogram(table.scripts == SCRIPTS.index(name)), script=name) for name in named]
-    lanes.append(Lane("Other scripts", histogram(np.isin(table.scripts, others))))
+    lanes += [Lane(SCRIPTS[n], histogram(table.scripts == n), script=SCRIPTS[n]) for n in table.main_scripts]
+    lanes.append(Lane("Other scripts", histogram(table.in_other_scripts), only="other-scripts"))
     return [lane for lane in lanes if any(lane.counts)]

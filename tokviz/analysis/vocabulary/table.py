@@ -32,6 +32,7 @@ KINDS = {
     "continuation": "Follows the previous token with no space between them.",
 }
 _KIND_NAMES = tuple(KINDS)
+_MAIN_SCRIPTS = 5
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,17 @@ class Table:
         """Which tokens represent one byte. Together they can encode any text."""
         is_one_byte: Bools = (self.traits.size_bytes == 1) & ~self.is_added
         return self.is_byte | is_one_byte if self.tokenizer.byte_level else self.is_byte
+
+    @cached_property
+    def main_scripts(self) -> list[int]:
+        """The indices in SCRIPTS of the scripts that have the most tokens, the largest first."""
+        counts = np.bincount(self.scripts[self.scripts != SCRIPTS.index("None")]).tolist()
+        return sorted(np.flatnonzero(counts).tolist(), key=lambda n: -counts[n])[:_MAIN_SCRIPTS]
+
+    @cached_property
+    def in_other_scripts(self) -> Bools:
+        """Which tokens are text, but in none of the `main_scripts`."""
+        return ~np.isin(self.scripts, [*self.main_scripts, SCRIPTS.index("None")])
 
     def unreachable(self, progress: Progress | None = None) -> dict[int, str]:
         """Return the reason for each id that no text can produce. The first call tests every token."""

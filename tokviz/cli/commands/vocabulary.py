@@ -38,7 +38,8 @@ _TERMINAL_ROWS = 50
     "--list",
     "only",
     metavar="NAME",
-    help="Show a ready-made list: longest, numbers, whitespace, partial, unreachable, special or bytes.",
+    help="Show a ready-made list: longest, numbers, whitespace, partial, unreachable, special, bytes "
+    "or other-scripts.",
 )
 @click.option(
     "--sort", metavar="COLUMN", help="Sort by id, token, text, bytes, length, script, kind, rank or score."
