@@ -1,35 +1,51 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NODE_BIN := node_modules/.bin
 WORKERS ?= 2
 PYTEST := $(BIN)/pytest -n $(WORKERS) --dist worksteal
 
-.PHONY: run test test-full benchmark lint format browser
+.PHONY: run test test-full test-js benchmark lint lint-python lint-js format format-python format-js browser
 
 # make run ARGS="gpt2 --port 8600"
 run: .venv/.app
 	$(BIN)/tokviz $(ARGS)
 
-# The fast tier needs no browser and no network. make test ARGS="tests/engine -x"
+# The fast tier needs no browser, no Node and no network. make test ARGS="tests/engine -x"
 test: .venv/.dev
 	$(PYTEST) --tier fast $(ARGS)
 
 # The full tier has all the other tests. See tests/README.md.
-test-full: .venv/.dev .venv-next/.ready browser
+test-full: .venv/.dev .venv-next/.ready node_modules/.ready browser
 	$(PYTEST) --tier full $(ARGS)
+
+# Only the JavaScript tests. They are also part of test-full.
+test-js: .venv/.dev node_modules/.ready
+	$(BIN)/pytest tests/js $(ARGS)
 
 # make benchmark ARGS="engine scaling"
 benchmark: .venv/.dev browser
 	$(BIN)/python -m benchmarks $(ARGS)
 
-lint: .venv/.dev
+lint: lint-python lint-js
+
+lint-python: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-format: .venv/.dev
+lint-js: node_modules/.ready
+	$(NODE_BIN)/biome check --error-on-warnings
+	$(NODE_BIN)/tsc
+
+format: format-python format-js
+
+format-python: .venv/.dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+format-js: node_modules/.ready
+	$(NODE_BIN)/biome check --write
 
 browser: .venv/.dev
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \
@@ -48,6 +64,12 @@ $(BIN)/uv:
 .venv/.dev: requirements.txt requirements-dev.txt pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python .venv --editable . -r requirements-dev.txt
 	touch $@ .venv/.app
+
+node_modules/.ready: package.json
+	@scripts/has_node.sh || { echo "The JavaScript checks need Node 20.10 or later, with npm." \
+		"make test, make lint-python and make format-python work without Node."; exit 1; }
+	npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	touch $@
 
 .venv-next/.ready: requirements-next.txt | $(BIN)/uv
 	test -x .venv-next/bin/python || scripts/create_next_venv.sh

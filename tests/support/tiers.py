@@ -12,6 +12,7 @@ from tests.support import ROOT
 MARKERS = {
     "browser": "drives Chromium; every test in tests/browser has this marker",
     "hub": "uses the Hugging Face Hub or its cache",
+    "node": "needs Node and the tools in package.json",
     "outside_data": "reads third-party files that are not in the repository",
     "reference_env": "runs a reference implementation in another Python environment",
     "slow": "needs more than about one second of CPU time, or waits for a time limit",
