@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from tokviz.analysis.verify import golden_file, verify
     from tokviz.analysis.vocabulary import compare_vocabularies, vocabulary
     from tokviz.engine.encoding import Encoding
-    from tokviz.engine.tokenizer import Tokenizer, load
+    from tokviz.engine.tokenizer import Tokenizer
     from tokviz.engine.trace import Trace
+    from tokviz.runtimes.load import load
 else:
     # Hidden from type checkers, which would otherwise accept any misspelled name.
     def __getattr__(name: str) -> object:
@@ -51,7 +52,7 @@ _MODULES = {
     "vocabulary": "tokviz.analysis.vocabulary",
     "Encoding": "tokviz.engine.encoding",
     "Tokenizer": "tokviz.engine.tokenizer",
-    "load": "tokviz.engine.tokenizer",
+    "load": "tokviz.runtimes.load",
     "Trace": "tokviz.engine.trace",
 }
 

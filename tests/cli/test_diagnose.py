@@ -29,7 +29,9 @@ def test_the_status_and_the_json_tell_a_match_from_a_cause():
 def test_unexplained_ids_name_the_tokenizer_that_gives_them_and_cannot_act_on_the_terminal():
     text = "the \x1b[2J boat"
     result = diagnose("wordpiece", text, "--ids-file", "-", "--other", "byte-bpe", input=str(ids_of(text)))
-    assert 'The tokenizer "byte-bpe" gives exactly these ids.' in result.stdout and "\x1b" not in result.stdout
+    assert (
+        'The tokenizer "byte-bpe" gives exactly these ids.' in result.stdout and "\x1b" not in result.stdout
+    )
 
 
 @pytest.mark.reference_env

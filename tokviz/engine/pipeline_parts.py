@@ -1,12 +1,14 @@
 """Builds all the components of a pipeline from a parsed tokenizer.json."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tokviz.engine.config.component import C, Component, Family
 from tokviz.engine.config.dialect import Dialect
 from tokviz.engine.config.loader import Loader
 from tokviz.engine.config.stages import STAGES
+from tokviz.engine.dialects import DIALECTS, LIBRARY_RUNTIMES, dialect_of
 from tokviz.engine.models import Model, read_model
 from tokviz.engine.stages.added_tokens import AddedToken, AddedToken2, AddedVocabulary
 from tokviz.engine.stages.decoders import DECODERS, Decoder
@@ -27,6 +29,7 @@ from tokviz.formats.json.schema import (
     type_error,
     validate,
 )
+from tokviz.formats.runtime_key import KEY, RuntimeKey
 
 #: The top-level keys of format 1.0 and of format 2.0.
 KEYS_1 = ("version", *(stage for stage in STAGES if stage not in ("input", "piece_normalizer")))
@@ -60,6 +63,22 @@ class PipelineParts:
         late = [self.truncation, *self.post_processors, self.padding, *self.decoders]
         return [component for component in (*early, *late) if component is not None]
 
+    @property
+    def export_note(self) -> str:
+        """Why the `tokenizers` library cannot run this pipeline, or "" if it can."""
+        if self.dialect.runtime not in LIBRARY_RUNTIMES or any(c.private for c in self.components):
+            reason = f"No ordinary tokenizer.json gives exactly the ids and text of {self.dialect.runtime}"
+        elif self.added.splits_special_tokens:
+            reason = "No ordinary tokenizer.json treats special tokens as text"
+        else:
+            return ""
+        return f"{reason}. tokviz opens this file with the same ids, but the tokenizers library refuses it."
+
+    def to_json(self) -> str:
+        """Return the config as text. It keeps the `tokviz` key only if the library cannot run it."""
+        config = {key: value for key, value in self.config.items() if key != KEY or self.export_note}
+        return json.dumps(config, ensure_ascii=False, indent=2)
+
     def id_to_token(self, id: int) -> str | None:
         return self.added.forms.get(id, self.model.vocabulary.tokens.get(id))
 
@@ -83,8 +102,9 @@ def read_parts(config: Json, previous: PipelineParts | None = None) -> PipelineP
     A stage whose JSON is the same object as in `previous` is not read again, which makes an edit cheap.
     """
     config, format = freeze(config), format_of(config)
-    old = previous if previous and previous.format == format else None
-    loader = Loader(format)
+    key, dialect = _read_runtime_key(config, format)
+    is_similar = previous and previous.format == format and previous.config.get(KEY) == config.get(KEY)
+    old, loader = previous if is_similar else None, Loader(format, dialect)
     loader.errors += _top_level_errors(config, format)
 
     def same(slot: str) -> bool:
@@ -110,11 +130,21 @@ def read_parts(config: Json, previous: PipelineParts | None = None) -> PipelineP
     if old and same("added_tokens") and same("normalizer") and old.model.vocab is model.vocab:
         added = old.added
     else:
-        added = _build_added(tokens, model, normalizers, loader.dialect)
+        added = _build_added(tokens, model, normalizers, dialect)
+        added = replace(added, splits_special_tokens=key.split_special_tokens)
     stages = (*before_model, model, truncation, post_processors, padding, decoders)
-    parts = PipelineParts(config, format, loader.dialect, tokens, added, *stages)
+    parts = PipelineParts(config, format, dialect, tokens, added, *stages)
     object.__setattr__(parts, "matches_config", old is None or old.matches_config)
     return parts
+
+
+def _read_runtime_key(config: Json, format: Format) -> tuple[RuntimeKey, Dialect]:
+    errors: list[FieldError] = []
+    key = validate(RuntimeKey, config.get(KEY, {}), (KEY,), errors)
+    if key and (dialect := dialect_of(key, format)):
+        return key, dialect
+    runtimes = [*LIBRARY_RUNTIMES, *DIALECTS]
+    raise InvalidTokenizerError([choice_error((KEY, "runtime"), key.runtime, runtimes)] if key else errors)
 
 
 def _top_level_errors(config: Json, format: Format) -> list[FieldError]:
@@ -123,7 +153,7 @@ def _top_level_errors(config: Json, format: Format) -> list[FieldError]:
         errors.append(choice_error(("version",), config["version"], ["1.0", "2.0"]))
     known = KEYS_1 if format == "1.0" else KEYS_2
     problem = f"format {format} has no such key, and the library refuses it"
-    for key in (key for key in config if key not in known):
+    for key in (key for key in config if key not in (*known, KEY)):
         meant = closest(key, (absent for absent in known if absent not in config))
         errors.append(FieldError((key,), "unknown-key", problem, meant))
     if (

@@ -1,7 +1,7 @@
-"""The `Tokenizer` class and `load`: the engine's public face."""
+"""The `Tokenizer` class, through which all other layers use the engine."""
 
-import json
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -23,18 +23,7 @@ from tokviz.errors import TokvizError, quote
 from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at, with_value
 from tokviz.formats.json.schema import Format, Json, closest
-from tokviz.formats.sources.resolve import Source, read_document
-
-
-def load(source: Source, *, progress: Callable[[int, int | None], None] | None = None) -> "Tokenizer":
-    """Open a tokenizer.json: a file, a folder that holds one, a Hub id, a bundled sample's name, or bytes."""
-    document = read_document(source, progress=progress)
-    return Tokenizer(document.config, name=document.name, notices=document.notices)
-
-
-def as_tokenizer(given: "Tokenizer | Source") -> "Tokenizer":
-    """Return `given` if it is a tokenizer. Otherwise load it as a source."""
-    return given if isinstance(given, Tokenizer) else load(given)
+from tokviz.formats.sources.model_info import ModelInfo
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -43,11 +32,17 @@ class Tokenizer:
 
     parts: PipelineParts
     name: str
+    #: What the model's other files say, such as the roles of its special tokens.
+    info: ModelInfo
     _file_notices: tuple[str, ...]
 
-    def __init__(self, config: Json, name: str = "", notices: Iterable[str] = ()) -> None:
+    def __init__(
+        self, config: Json, name: str = "", notices: Iterable[str] = (), *, info: ModelInfo | None = None
+    ) -> None:
         """Build a tokenizer from a parsed tokenizer.json. Later changes to `config` do not affect it."""
-        vars(self).update(parts=read_parts(config), name=name, _file_notices=tuple(notices))
+        vars(self).update(
+            parts=read_parts(config), name=name, info=info or ModelInfo(), _file_notices=tuple(notices)
+        )
 
     @property
     def config(self) -> Json:
@@ -61,6 +56,11 @@ class Tokenizer:
     @property
     def dialect(self) -> Dialect:
         return self.parts.dialect
+
+    @property
+    def runtime(self) -> str:
+        """The program whose reading of the files this tokenizer follows, such as "sentencepiece"."""
+        return self.dialect.runtime
 
     @property
     def model(self) -> Model:
@@ -109,13 +109,18 @@ class Tokenizer:
         return self.parts.id_to_token(id)
 
     def to_json(self) -> str:
-        """Return the text of a tokenizer.json that describes this tokenizer, with any edits."""
+        """Return the text of a tokenizer.json that describes this tokenizer, with any edits.
+
+        If the `tokenizers` library cannot give the same ids, this warns that only tokviz can open the text.
+        """
         if not self.parts.matches_config:
             raise TokvizError(
                 "No tokenizer.json can describe this tokenizer, because it imitates another implementation. "
                 "Save the tokenizer that it was made from instead."
             )
-        return json.dumps(self.config, ensure_ascii=False, indent=2)
+        if note := self.parts.export_note:
+            warnings.warn(note, stacklevel=2)
+        return self.parts.to_json()
 
     def encode(self, text: Text, pair: Text | None = None, *, add_special_tokens: bool = True) -> Encoding:
         """Encode a text or a pair. A list of strings is pre-split input."""
@@ -188,7 +193,7 @@ class Tokenizer:
 
     def _copy(self, parts: PipelineParts, name: str) -> "Tokenizer":
         copy = object.__new__(type(self))
-        vars(copy).update(parts=parts, name=name, _file_notices=self._file_notices)
+        vars(copy).update(parts=parts, name=name, info=self.info, _file_notices=self._file_notices)
         return copy
 
     def _check_is_read(self, keys: Keys) -> None:

@@ -1,1 +1,1 @@
-"""The real libraries, run in a child process."""
+"""The programs that read a model's files: how each reads them, and how to run the real one."""

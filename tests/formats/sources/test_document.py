@@ -9,9 +9,9 @@ from tests.support import DATA
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.formats.sources.readers import parse_document
-from tokviz.formats.sources.resolve import read_document, read_source
+from tokviz.formats.sources.resolve import read_source
 from tokviz.formats.sources.samples import read_sample, samples
+from tokviz.runtimes.load import read_document
 
 STORIES = read_sample("wordlevel-stories").data
 LOOKALIKES = [
@@ -54,14 +54,14 @@ LOOKALIKES = [
 @pytest.mark.parametrize(("content", "called"), LOOKALIKES, ids=[called for _, called in LOOKALIKES])
 def test_a_lookalike_is_called_what_it_is(content, called):
     with pytest.raises(TokvizError, match=f"^mine.json is .*{called}"):
-        parse_document(
+        read_document(
             Bundle.of("mine.json", content if isinstance(content, bytes) else json.dumps(content).encode())
         )
 
 
 def test_errors_inside_a_tokenizer_are_left_to_the_engine():
     assert read_document(DATA / "starter/bpe-broken.txt").config["pre_tokenizer"]["behavior"] == "removed"
-    assert parse_document(Bundle.of("t", b'{"added_tokens": []}')).config == {"added_tokens": []}
+    assert read_document(Bundle.of("t", b'{"added_tokens": []}')).config == {"added_tokens": []}
 
 
 def test_every_kind_of_source_gives_the_same_bytes(tmp_path):

@@ -14,8 +14,8 @@ from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.patch import Edit, PathHistory, apply_patch
 from tokviz.formats.json.paths import Keys, format_path
-from tokviz.formats.sources.readers import parse_document
-from tokviz.formats.sources.resolve import Source, read_source
+from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import open_source, read_document
 
 #: A callback for the slow rules. It gets the number of tokens checked so far, and the total.
 Progress = Callable[[int, int], None]
@@ -45,11 +45,11 @@ class Checker:
         """Return a checker for a source. Pass `loaded` if the source's tokenizer is already built."""
         if isinstance(source, Tokenizer):
             return cls(RuleContext(source.config, similar=source))
-        bundle = read_source(source)
-        if loaded and not loaded.notices:
+        bundle = open_source(source)
+        if loaded and not loaded.notices and loaded.runtime == "tokenizers":
             return cls(RuleContext(loaded.config, text=bundle.data.decode(), similar=loaded))
         try:
-            document = parse_document(bundle)
+            document = read_document(bundle)
         except TokvizError as error:
             return cls(None, str(error))
         return cls(RuleContext(document.config, text=document.text, notices=document.notices))

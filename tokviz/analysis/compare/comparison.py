@@ -9,10 +9,11 @@ from tokviz.analysis.compare.align_by_text import KINDS, AlignedRows, Kind
 from tokviz.analysis.compare.stages import StagePair, first_differing_stage, pair_stages
 from tokviz.display import Displayable
 from tokviz.engine.config.stages import Stage
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Trace
 from tokviz.formats.encode_input import Text
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 
 @dataclass(frozen=True, eq=False, repr=False)

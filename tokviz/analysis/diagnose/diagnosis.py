@@ -13,11 +13,12 @@ from tokviz.analysis.diagnose.search import CauseSearch, Path
 from tokviz.engine.decoding import checked_ids
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, ints
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import Text
 from tokviz.formats.ids import parse_ids
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 
 def diagnose(

@@ -10,7 +10,7 @@ from typing import Any
 from tokviz.analysis.diagnose.diagnosis import diagnose
 from tokviz.analysis.diagnose.result import Diagnosis
 from tokviz.engine.config.dialect import TOKENIZERS_0_23
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sources.hub import parse_hub_id
@@ -18,6 +18,7 @@ from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.child import Outcome
 from tokviz.runtimes.library import LibraryRun, run_tokenizers, run_transformers
+from tokviz.runtimes.load import as_tokenizer
 
 _FAILURES = {
     Outcome.REFUSED: "refused the file or the text",

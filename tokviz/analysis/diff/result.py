@@ -8,9 +8,10 @@ from tokviz.analysis.diff.config import ConfigDifference, config_differences
 from tokviz.analysis.diff.counterexample import CounterexampleSearch, find_counterexample
 from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_vocabularies
 from tokviz.display import Displayable
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 
 @dataclass(frozen=True, eq=False, repr=False)

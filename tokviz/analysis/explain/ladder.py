@@ -10,8 +10,9 @@ import regex
 from tokviz.analysis.explain.span import TracedSpan
 from tokviz.display import Displayable
 from tokviz.engine.text.byte_level import from_alphabet, to_alphabet
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 # The most characters by which a span may grow on each side to include whole graphemes and tokens.
 _MARGIN = 32

@@ -12,10 +12,11 @@ from tokviz.engine.explain import Explanation
 from tokviz.engine.explain.base import listed
 from tokviz.engine.explain.wordlevel import nearest_entries
 from tokviz.engine.text.byte_level import to_alphabet
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Step
 from tokviz.errors import quote
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 Gate = Literal["added_tokens", "normalizer", "pre_tokenizer", "vocabulary", "model"]
 

@@ -15,13 +15,14 @@ from tokviz.analysis.stats.count import Pass, run_pass
 from tokviz.analysis.stats.figures import Line, Stats
 from tokviz.analysis.stats.outliers import outlier_lines
 from tokviz.analysis.stats.prepared_tokenizer import PreparedTokenizer
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.corpus import Corpus, CorpusPass
 from tokviz.formats.corpus.file import lasting_path
 from tokviz.formats.corpus.languages import language_sample
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 Engine = Literal["auto", "tokviz"]
 File = str | os.PathLike[str]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tokviz.analysis.example_texts import EXAMPLES
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.golden.cases import FORMAT, VERSION
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 _EDGE_CASES = (
     *("", " ", "   ", "\n", "\n\n\n", "\t", "a", " leading", "trailing ", "two  spaces", "final newline\n"),

@@ -12,12 +12,13 @@ from tokviz.analysis.verify.fields import decoded_text_matches, field_failures
 from tokviz.analysis.verify.ids_only import check_without_text
 from tokviz.analysis.verify.inferred_options import InferredOptions, infer_options
 from tokviz.analysis.verify.result import CaseResult, Verification
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, counted, quote
 from tokviz.formats.golden.cases import Golden, GoldenCase, read_golden
 from tokviz.formats.sources.files import RawFile, check_size, read_file
 from tokviz.formats.sources.resolve import Source
 from tokviz.limits import MAX_GOLDEN_DIAGNOSIS_SECONDS
+from tokviz.runtimes.load import as_tokenizer
 
 #: Called with the number of finished cases and the number of all cases.
 Progress = Callable[[int, int], None]

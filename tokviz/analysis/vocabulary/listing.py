@@ -12,8 +12,9 @@ from tokviz.analysis.vocabulary.search import search
 from tokviz.analysis.vocabulary.table import Row, Table
 from tokviz.display import Displayable
 from tokviz.engine.text.arrays import Ints
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd

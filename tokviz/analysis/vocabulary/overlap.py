@@ -12,9 +12,10 @@ from tokviz.analysis.vocabulary.matching import partners
 from tokviz.analysis.vocabulary.table import Row, Table
 from tokviz.display import Displayable
 from tokviz.engine.text.arrays import Bools, Ints
-from tokviz.engine.tokenizer import Tokenizer, as_tokenizer
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, counted, quote
 from tokviz.formats.sources.resolve import Source
+from tokviz.runtimes.load import as_tokenizer
 
 Verdict = Literal["identical", "extended", "reduced", "shifted", "reordered", "partial", "disjoint"]
 GROUPS = {"same_id": "Same id", "moved": "Another id", "only_a": "Only in A", "only_b": "Only in B"}

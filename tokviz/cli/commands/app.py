@@ -13,8 +13,8 @@ import click
 
 from tokviz.cli import output
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.sources.resolve import read_document
 from tokviz.formats.sources.samples import app_folder
+from tokviz.runtimes.load import read_document
 
 _ADDRESS = "127.0.0.1"
 _DEFAULT_PORTS = range(8501, 8601)

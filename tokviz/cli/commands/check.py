@@ -16,8 +16,8 @@ from tokviz.cli import options, output
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import read_file
-from tokviz.formats.sources.resolve import read_source
 from tokviz.formats.sources.samples import samples
+from tokviz.runtimes.load import open_source
 from tokviz.views.check.json import finding_fields
 from tokviz.views.check.terminal import applied_text, finding_text
 from tokviz.views.check.view import tally
@@ -43,7 +43,7 @@ def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as
         raise TokvizError("--only chooses among the fixes, so it needs --fix OUT.")
     codes = known_codes(code for value in only for code in value.split(",")) or None
     with output.download_progress() as progress:
-        bundle = read_source(source, progress=progress)
+        bundle = open_source(source, progress=progress)
     for notice in bundle.notices:
         output.note(f"{bundle.name}: {notice}")
     if out is not None:

@@ -19,6 +19,8 @@ class Component(Spec):
 
     type: ClassVar[str]
     formats: ClassVar[tuple[Format, ...]] = ("1.0", "2.0")
+    #: The `tokenizers` library has no such component. Only the pipelines of other runtimes can contain it.
+    private: ClassVar[bool] = False
     #: In format 1.0, any object with the right fields is this component, whatever its `type` says.
     known_by_shape: ClassVar[bool] = False
     #: Format 2.0 uses these values where the field is absent or has another type.
@@ -88,6 +90,8 @@ class Family(Generic[C]):
         self.classes.append(cast(type[C], cls))
         return cls
 
-    def types(self, format: Format) -> dict[str, type[C]]:
+    def types(self, format: Format, *, private: bool = False) -> dict[str, type[C]]:
         """Return the classes that a file of this format can name, by their JSON `type`."""
-        return {cls.type: cls for cls in self.classes if format in cls.formats}
+        return {
+            cls.type: cls for cls in self.classes if format in cls.formats and (private or not cls.private)
+        }

@@ -1,7 +1,7 @@
 """Dialects: the ways in which programs differ when they run the same pipeline.
 
 A file's *format* is its JSON schema, and decides what loads. A *dialect* decides what happens at run time.
-Each quirk has a name here, and is off unless a dialect turns it on.
+Each quirk has a name here. Its default is what most programs do.
 """
 
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ class Dialect:
     reports_offsets: bool = False
 
     # Added tokens
+    #: Special tokens are searched for in the text. Otherwise only a template or the caller can insert them.
+    matches_special_tokens: bool = True
     #: An added token that is listed twice decodes to its normalized form, whichever entry came last.
     duplicate_token_stays_normalized: bool = False
     #: Decoding skips every token whose text equals a special token. Otherwise it goes by id.
@@ -63,7 +65,7 @@ class Dialect:
     @property
     def label(self) -> str:
         """The program and its version, such as "tokenizers 0.23"."""
-        return f"{self.runtime} {self.version}"
+        return f"{self.runtime} {self.version}".strip()
 
     def __repr__(self) -> str:
         return f"<Dialect of {self.label}>"

@@ -21,6 +21,10 @@ class Loader:
         """Return a loader with its own list of errors, for an attempt that is allowed to fail."""
         return Loader(self.format, self.dialect)
 
+    def types(self, family: Family[C]) -> dict[str, type[C]]:
+        """Return the classes that this pipeline can name, by their JSON `type`."""
+        return family.types(self.format, private=self.dialect.runtime != "tokenizers")
+
     def component(self, cls: type[C], raw: object, keys: Keys) -> C | None:
         """Return the JSON object at `keys` as a `cls`, or None if it is not a valid one."""
         if not isinstance(raw, dict):
@@ -44,7 +48,7 @@ class Loader:
         if not isinstance(raw, dict):
             self.errors.append(type_error(keys, raw, "an object"))
             return
-        name, types = raw.get("type"), family.types(self.format)
+        name, types = raw.get("type"), self.types(family)
         named = types.get(name) if isinstance(name, str) else None
         allows_sequence = self.format in family.sequence_formats
         is_sequence = name == "Sequence" and allows_sequence

@@ -26,7 +26,7 @@ def read_model(raw: object, loader: Loader, previous: Model | None = None) -> Mo
         keys = ("model",)
         loader.errors.append(missing_error(keys) if raw is None else type_error(keys, raw, "an object"))
         return None
-    name, types = raw.get("type", model_type_by_shape(raw)), MODELS.types(loader.format)
+    name, types = raw.get("type", model_type_by_shape(raw)), loader.types(MODELS)
     if not isinstance(name, str) or name not in types:
         loader.errors.append(choice_error(("model", "type"), name, list(types)))
         return None

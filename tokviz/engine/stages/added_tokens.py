@@ -52,6 +52,8 @@ class AddedVocabulary:
     special_contents: frozenset[str]
     #: Tokens that keep their ids but are not searched for.
     unmatched: frozenset[int] = frozenset()
+    #: Special tokens in the text are ordinary text: the option `split_special_tokens`.
+    splits_special_tokens: bool = False
 
     @classmethod
     def build(
@@ -109,7 +111,9 @@ class AddedVocabulary:
             for id, token in sorted(self.by_id.items(), reverse=True)
             if token.normalized == normalized and id not in self.unmatched
         }
-        return Matcher(tokens, self.dialect)
+        if not self.dialect.matches_special_tokens:
+            tokens = {form: entry for form, entry in tokens.items() if not entry[1].special}
+        return Matcher(tokens, self.dialect, skips_special=self.splits_special_tokens)
 
 
 def _normalized(contents: list[str], normalizers: Sequence[Normalizer]) -> dict[str, str]:
@@ -124,8 +128,10 @@ def _normalized(contents: list[str], normalizers: Sequence[Normalizer]) -> dict[
 class Matcher:
     """Finds added tokens in a text. The leftmost match wins, and then the longest."""
 
-    def __init__(self, tokens: dict[str, tuple[int, AddedToken]], dialect: Dialect) -> None:
-        self.tokens, self._dialect = tokens, dialect
+    def __init__(
+        self, tokens: dict[str, tuple[int, AddedToken]], dialect: Dialect, *, skips_special: bool
+    ) -> None:
+        self.tokens, self._dialect, self._skips_special = tokens, dialect, skips_special
         lengths: dict[str, set[int]] = {}
         for form in filter(None, tokens):
             lengths.setdefault(form[:2], set()).add(len(form))
@@ -153,6 +159,8 @@ class Matcher:
             start, end = match
             id, token = self.tokens[text[start:end]]
             position = max(end, start + 1)
+            if token.special and self._skips_special:
+                continue
             if token.single_word and not self._is_whole_word(text, start, end):
                 position = position if self._dialect.skips_rejected_match else start + 1
                 continue

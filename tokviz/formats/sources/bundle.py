@@ -1,13 +1,23 @@
 """The files of one tokenizer, in memory. Every kind of source is read into a `Bundle`."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Self
+from typing import Any, Self
 
 TOKENIZER_FILE = "tokenizer.json"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's choices on how to read a model's files. These are the options of `tokviz.load`."""
+
+    runtime: str | None = None
+    env: str | None = None
+    split_special_tokens: bool = False
+    pattern: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +30,7 @@ class Bundle:
     """The bytes of each file, by the name that the file has in a model folder."""
     notices: tuple[str, ...] = ()
     """What the user should know about where the files came from, such as a cached copy."""
+    reading: Reading = field(default_factory=Reading)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "files", MappingProxyType(dict(self.files)))
@@ -28,6 +39,14 @@ class Bundle:
     def of(cls, name: str, data: bytes, *, notices: tuple[str, ...] = ()) -> Self:
         """Return a bundle of one file, which takes the place of tokenizer.json."""
         return cls(name, {TOKENIZER_FILE: data}, notices)
+
+    def read_as(self, **choices: Any) -> Self:
+        """Return the same files with other fields of `Reading`."""
+        return replace(self, reading=replace(self.reading, **choices)) if choices else self
+
+    def find(self, is_wanted: Callable[[bytes], object]) -> str | None:
+        """Return the name of the first file whose content passes a test, or None."""
+        return next((name for name, data in sorted(self.files.items()) if is_wanted(data)), None)
 
     @property
     def data(self) -> bytes:
@@ -41,8 +60,8 @@ class Bundle:
 
     @cached_property
     def digest(self) -> str:
-        """A SHA-256 hash of the files. The bundle's name and notices are not part of it."""
-        digest = hashlib.sha256()
+        """A SHA-256 hash of the files and the reading. The bundle's name and notices are not part of it."""
+        digest = hashlib.sha256(ascii(self.reading).encode())
         for name, data in sorted(self.files.items()):
             digest.update(f"{name!a} {len(data)}\n".encode())
             digest.update(data)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tokviz.formats.sources.model_info import ModelInfo
+
 
 @dataclass(frozen=True)
 class Document:
@@ -10,6 +12,7 @@ class Document:
 
     name: str
     config: dict[str, Any] = field(repr=False)
-    notices: tuple[str, ...]
-    text: str = field(repr=False)
-    """The JSON that was parsed. Unlike `config`, it still has any duplicate keys."""
+    notices: tuple[str, ...] = ()
+    text: str = field(default="", repr=False)
+    """The JSON that was parsed, with any duplicate keys. It is empty if the file is not a tokenizer.json."""
+    info: ModelInfo = field(default_factory=ModelInfo)

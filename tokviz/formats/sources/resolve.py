@@ -2,17 +2,14 @@
 
 import difflib
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
 from tokviz.formats.sources.detect import CONVERT
-from tokviz.formats.sources.document import Document
 from tokviz.formats.sources.files import check_size, names_in, read_file
 from tokviz.formats.sources.hub import HubUnavailableError, Progress, is_hub_address, parse_hub_id, read_hub
-from tokviz.formats.sources.readers import parse_document
 from tokviz.formats.sources.samples import SAMPLES, read_sample
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | Bundle
@@ -40,13 +37,6 @@ def read_source(source: Source, *, progress: Progress | None = None) -> Bundle:
             "A string must name a source, but this string is JSON. Pass it as bytes: text.encode()."
         )
     return _read_hub_or_explain(source, progress)
-
-
-def read_document(source: Source, *, progress: Progress | None = None) -> Document:
-    """Read any source and return its pipeline's JSON, with the notices of both steps."""
-    bundle = read_source(source, progress=progress)
-    document = parse_document(bundle)
-    return replace(document, notices=bundle.notices + document.notices)
 
 
 def _is_written_as_path(source: str) -> bool:

@@ -6,8 +6,8 @@ import json
 import os
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.sources.resolve import read_source
 from tokviz.formats.sources.samples import read_sample, samples
+from tokviz.runtimes.load import open_source
 from tokviz.ui.session.workspace import Origin, Workspace
 
 SOURCES_VARIABLE = "TOKVIZ_SOURCES"
@@ -24,7 +24,7 @@ def starting_workspace() -> tuple[Workspace, list[str]]:
     named = []
     for source in sources:
         try:
-            bundle = read_source(source)  # for each visitor, so that reloading the page shows an edited file
+            bundle = open_source(source)  # for each visitor, so that reloading the page shows an edited file
             named.append(space.add(bundle, Origin("command line", source)).name)
             problems += [f"{bundle.name}: {notice}" for notice in bundle.notices]
         except TokvizError as error:

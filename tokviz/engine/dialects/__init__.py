@@ -1,0 +1,31 @@
+"""The dialects of the runtimes that do not use the `tokenizers` library, with their private components.
+
+Each subpackage defines one `DIALECT`. Importing it also registers its components.
+"""
+
+from dataclasses import replace
+
+from tokviz.engine.config.dialect import DIALECT_OF_FORMAT, Dialect
+from tokviz.formats.json.schema import Format
+from tokviz.formats.runtime_key import RuntimeKey
+
+DIALECTS: dict[str, Dialect] = {
+    dialect.runtime: dialect
+    for dialect in list[Dialect](
+        # sentencepiece
+        # tiktoken, mistral-common
+        # llama.cpp
+    )
+}
+#: transformers builds a pipeline of the `tokenizers` library, so it has the same quirks.
+LIBRARY_RUNTIMES = ("tokenizers", "transformers")
+
+
+def dialect_of(key: RuntimeKey, format: Format) -> Dialect | None:
+    """Return the dialect that a pipeline runs in, or None if its runtime is unknown."""
+    if key.runtime not in LIBRARY_RUNTIMES:
+        return DIALECTS.get(key.runtime)
+    dialect = DIALECT_OF_FORMAT[format]
+    if key.runtime == dialect.runtime:
+        return dialect
+    return replace(dialect, runtime=key.runtime, version=key.runtime_version or "")

@@ -1,0 +1,80 @@
+"""What a model's other files say about it: special-token roles, chat templates, stop tokens and size."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tokviz.errors import TokvizError
+from tokviz.formats.json.lenient import parse_json
+from tokviz.formats.json.paths import value_at
+from tokviz.formats.sources.bundle import Bundle
+
+TEMPLATE_FOLDER = "additional_chat_templates/"
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """Facts about a model that are not part of its pipeline. A field is empty if no file states it."""
+
+    #: The token of each role, by transformers' name for the role: `{"eos_token": "</s>"}`.
+    roles: Mapping[str, str] = field(default_factory=dict)
+    #: The text of each chat template, by name. The usual one is called "default".
+    chat_templates: Mapping[str, str] = field(default_factory=dict, repr=False)
+    #: The ids at which generation stops.
+    stop_ids: tuple[int, ...] = ()
+    #: The number of rows in the model's embedding matrix, which is `vocab_size` in config.json.
+    embedding_rows: int | None = None
+
+    def updated(self, other: "ModelInfo") -> "ModelInfo":
+        """Return a copy with every field that `other` states."""
+        return replace(self, **{name: value for name, value in vars(other).items() if value})
+
+
+def read_model_info(bundle: Bundle) -> ModelInfo:
+    """Read the bundle's config files. A damaged file is skipped here, and `check` reports it."""
+    config, model = config_file(bundle, "tokenizer_config.json"), config_file(bundle, "config.json")
+    model = model["text_config"] | model if isinstance(model.get("text_config"), dict) else model
+    stop = config_file(bundle, "generation_config.json").get("eos_token_id", model.get("eos_token_id"))
+    rows = model.get("vocab_size")
+    # transformers reads the older special_tokens_map.json only if the config lists no added tokens.
+    older = {} if "added_tokens_decoder" in config else config_file(bundle, "special_tokens_map.json")
+    return ModelInfo(
+        roles=_roles(config) | _roles(older),
+        chat_templates=_template_files(bundle) or _templates_in(config.get("chat_template")),
+        stop_ids=tuple(id for id in (stop if isinstance(stop, list) else [stop]) if type(id) is int),
+        embedding_rows=rows if type(rows) is int else None,
+    )
+
+
+def config_file(bundle: Bundle, name: str) -> dict[str, Any]:
+    """Return the object in one of the bundle's JSON files, or an empty one if it is absent or damaged."""
+    try:
+        value = parse_json(bundle.files[name], name=name).value if name in bundle.files else None
+    except TokvizError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _roles(config: dict[str, Any]) -> dict[str, str]:
+    named = config.get("extra_special_tokens")
+    entries = (config | named if isinstance(named, dict) else config).items()
+    tokens = {role: value_at(value, ("content",)) or value for role, value in entries}
+    return {
+        role: token for role, token in tokens.items() if role.endswith("_token") and isinstance(token, str)
+    }
+
+
+def _template_files(bundle: Bundle) -> dict[str, str]:
+    names = {"chat_template.jinja": "default"} | {
+        file: file.removeprefix(TEMPLATE_FOLDER).removesuffix(".jinja")
+        for file in sorted(bundle.files)
+        if file.startswith(TEMPLATE_FOLDER)
+    }
+    return {name: bundle.files[f].decode(errors="replace") for f, name in names.items() if f in bundle.files}
+
+
+def _templates_in(entry: object) -> dict[str, str]:
+    """Return the templates of tokenizer_config.json's entry, which is a text or a list of named texts."""
+    listed = entry if isinstance(entry, list) else [{"name": "default", "template": entry}]
+    pairs = [(value_at(item, ("name",)), value_at(item, ("template",))) for item in listed]
+    return {name: text for name, text in pairs if isinstance(name, str) and isinstance(text, str)}
