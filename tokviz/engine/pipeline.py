@@ -40,7 +40,7 @@ def errors_at(path: str) -> Iterator[None]:
         raise
 
 
-def cut_into_words(parts: PipelineParts, sources: Sequence[str], observe: Observer = unobserved) -> Pieces:
+def split_into_words(parts: PipelineParts, sources: Sequence[str], observe: Observer = unobserved) -> Pieces:
     """Run every stage before the model, and return the words that the model will get."""
 
     def run(
@@ -72,7 +72,7 @@ def run_pipeline(
     parts: PipelineParts, given: EncodeInput, observe: Observer = unobserved
 ) -> tuple[TokenSequence, int]:
     """Run every stage. Return the final tokens, and how many tokens the model made."""
-    columns = tokenize(parts.model, cut_into_words(parts, given.sources, observe), given.sources)
+    columns = tokenize(parts.model, split_into_words(parts, given.sources, observe), given.sources)
     return post_process(parts, columns, given, observe), len(columns)
 
 

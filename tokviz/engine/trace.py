@@ -77,7 +77,7 @@ class StepOutput(Sequence[Piece]):
             return [self[number] for number in range(len(self))[index]]
         text, positions = self.texts[index], None
         if isinstance(self.state, Pieces):
-            positions = self.state.char_start[self.state.base[index] :][: len(text)]
+            positions = self.state.char_start[self.state.char_offset[index] :][: len(text)]
         sequence, id, word_id = (
             None if values[index] < 0 else int(values[index])
             for values in (self.sequences, self.ids, self.word_ids)

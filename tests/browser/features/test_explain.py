@@ -137,7 +137,9 @@ def test_the_panels_follow_the_clicked_token(app):
     field = app.main.get_by_role("textbox", name="Text to ask about")
     field.fill("e to")
     field.press("Enter")
-    expect(app.main.locator(".gate.blocks").first).to_contain_text('ByteLevel splits it between "e" and " to"')
+    expect(app.main.locator(".gate.blocks").first).to_contain_text(
+        'ByteLevel splits it between "e" and " to"'
+    )
     app.section("Ladder")
     expect(app.main.locator(".ladder")).to_contain_text("Ġ")
 

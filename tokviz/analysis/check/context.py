@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from tokviz.engine.encoding import Encoding
-from tokviz.engine.pipeline import cut_into_words
+from tokviz.engine.pipeline import split_into_words
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.schema import FieldError, InvalidTokenizerError, Json
@@ -85,7 +85,7 @@ class RuleContext:
 
     def words(self, texts: Sequence[str]) -> list[tuple[str, str]]:
         """Return a (source text, word) pair for each word that reaches the model."""
-        pieces = cut_into_words(self.tok.parts, texts)
+        pieces = split_into_words(self.tok.parts, texts)
         rows = zip(pieces.source.tolist(), pieces.texts.tolist(), pieces.added.tolist(), strict=True)
         return [(texts[source], self.tok.model.input_form(word)) for source, word, added in rows if added < 0]
 

@@ -10,7 +10,7 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.component_json import add_step
 from tokviz.engine.config.stages import STAGES, Stage
-from tokviz.engine.pipeline import cut_into_words, post_process
+from tokviz.engine.pipeline import post_process, split_into_words
 from tokviz.engine.stages.model import tokenize
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.text.token_columns import TokenColumns
@@ -153,7 +153,7 @@ class ReplayCache:
             self._spend(cost)
             if self._kept + cost > _KEPT_CHARS:
                 self._model_tokens, self._kept = dict(list(self._model_tokens.items())[:1]), 0
-            self._model_tokens[key] = tokenize(parts.model, cut_into_words(parts, sources), sources)
+            self._model_tokens[key] = tokenize(parts.model, split_into_words(parts, sources), sources)
             self._kept += cost
         return self._model_tokens[key]
 

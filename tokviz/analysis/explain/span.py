@@ -83,7 +83,7 @@ class TracedSpan:
         assert isinstance(state, Pieces)
         for index in self.pieces(pieces).tolist():
             text = state.texts[index]
-            positions = state.char_start[state.base[index] :][: len(text)]
+            positions = state.char_start[state.char_offset[index] :][: len(text)]
             if len(inside := np.flatnonzero((positions >= self.start) & (positions < self.end))):
                 first, stop = int(inside[0]), int(inside[-1]) + 1
                 slices.append(Slice(index, first, stop, text[first:stop], positions[first:stop].tolist()))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from tokviz import limits
-from tokviz.engine.pipeline import cut_into_words
+from tokviz.engine.pipeline import split_into_words
 from tokviz.engine.text.byte_level import ALPHABET
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import LimitError
@@ -67,7 +67,7 @@ class Training:
 def train(text: str, merges: int, *, progress: Callable[[int], None] = lambda done: None) -> Training:
     """Train a BPE with up to `merges` merges. Training stops early when no pair occurs twice."""
     _check(text, merges)
-    words = cut_into_words(_tokenizer(_ALPHABET, []).parts, [text]).texts.tolist() if text else []
+    words = split_into_words(_tokenizer(_ALPHABET, []).parts, [text]).texts.tolist() if text else []
     corpus, vocabulary, rounds = _Corpus(Counter(words)), list(_ALPHABET), []
     for rank in range(merges + 1):
         leaders = corpus.leaders(_LEADERS)

@@ -201,7 +201,7 @@ def _output(step: norm.Normalizer, text: str) -> str:
 
 
 def _is_split(step: pre.PreTokenizer, text: str) -> bool:
-    _, starts, ends = step.cut([text])
+    _, starts, ends = step.find_words([text])
     return len(text) not in (ends - starts).tolist()
 
 

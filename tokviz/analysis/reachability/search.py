@@ -12,7 +12,7 @@ from typing import Literal
 
 from tokviz.analysis.reachability.proofs import Prover
 from tokviz.engine.config.stages import Stage
-from tokviz.engine.pipeline import cut_into_words
+from tokviz.engine.pipeline import split_into_words
 from tokviz.engine.stages.post_processors import BertProcessing, RobertaProcessing, Template
 from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.engine.tokenizer import Tokenizer
@@ -140,7 +140,7 @@ class _Search:
         if self.has_failed or not texts:
             return given
         try:
-            pieces = cut_into_words(self.tok.parts, texts)
+            pieces = split_into_words(self.tok.parts, texts)
         except TokvizError:
             self.has_failed = True  # a costly pattern would spend its whole time limit on every batch
             return given

@@ -9,7 +9,7 @@ import numpy as np
 from tokviz.engine.models import SAME_SPAN, Model, Subwords
 from tokviz.engine.text.aligned_edits import utf8_sizes
 from tokviz.engine.text.arrays import Bools, Ints, group_index, group_starts, ints, ranges, strings
-from tokviz.engine.text.byte_level import spelled_in_bytes
+from tokviz.engine.text.byte_level import rewrite_as_bytes
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns
 
@@ -22,7 +22,7 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> TokenColum
     `[0, 1, 2, 0, 1]`.
     """
     if model.reads_bytes:
-        pieces = pieces.rewrite(spelled_in_bytes)
+        pieces = pieces.rewrite(rewrite_as_bytes)
     words, added, place = pieces.group(pieces.added < 0)
     results = model.tokenize_all(words) + [((-1,), (len(text.encode()),), (text,)) for text in added]
     counts = ints([len(ids) for ids, _, _ in results])
@@ -31,7 +31,7 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> TokenColum
     first_char, last_char, fits = _char_spans(words + added, counts, byte_start, byte_end)
 
     piece, token = group_index(counts[place]), ranges(group_starts(counts)[place], counts[place])
-    base, source = pieces.base[piece], pieces.source[piece]
+    base, source = pieces.char_offset[piece], pieces.source[piece]
     start, end = pieces.char_start[base + first_char[token]], pieces.char_end[base + last_char[token]]
     offsets = {"start": start, "end": end}
     if model.dialect.misplaces_overlong_tokens and len(stray := np.flatnonzero(~fits[token])):

@@ -12,7 +12,7 @@ from tokviz.engine.stages.charsmap import Charsmap
 from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.text.aligned_edits import WHITESPACE, prepended, replaced, without
 from tokviz.engine.text.arrays import group_starts
-from tokviz.engine.text.byte_level import spelled_in_bytes
+from tokviz.engine.text.byte_level import rewrite_as_bytes
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.unicode import Rewrite, Tables, char_class, code_points, lowercase, normal_form
 from tokviz.engine.unicode.points import from_code_points
@@ -254,4 +254,4 @@ class ByteLevel(Normalizer):
     """Writes the text as UTF-8 bytes, with one visible character for each byte: a space becomes Ġ."""
 
     def normalize(self, text: str) -> Rewrite:
-        return spelled_in_bytes(text)
+        return rewrite_as_bytes(text)

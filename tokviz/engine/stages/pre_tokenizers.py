@@ -10,7 +10,7 @@ from tokviz.engine.patterns import Pattern
 from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.piece_normalizers import PrependScheme, with_marked_spaces, with_prefix
 from tokviz.engine.text.arrays import Bools, group_index, ints, ranges
-from tokviz.engine.text.byte_level import GPT2_PATTERN, spelled_in_bytes
+from tokviz.engine.text.byte_level import GPT2_PATTERN, rewrite_as_bytes
 from tokviz.engine.text.pieces import Pieces, Splits
 from tokviz.engine.text.split_behavior import Behavior, char_matches, runs, split
 from tokviz.engine.unicode import char_class, code_points, script_codes
@@ -19,9 +19,9 @@ from tokviz.formats.json.schema import Char, Count, FieldError
 
 class PreTokenizer(Component):
     def apply(self, pieces: Pieces) -> Pieces:
-        return pieces.split(self.cut)
+        return pieces.split(self.find_words)
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         """Return the spans of the words in each text."""
         raise NotImplementedError
 
@@ -38,7 +38,7 @@ def _is_char(texts: list[str], char: str) -> Bools:
 class WhitespaceSplit(PreTokenizer):
     """Splits at whitespace, and drops the whitespace."""
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         return runs(
             texts, 1 - char_class("whitespace", self.dialect.unicode).mask("".join(texts)).astype(np.int64)
         )
@@ -48,7 +48,7 @@ class WhitespaceSplit(PreTokenizer):
 class Whitespace(PreTokenizer):
     """Splits the text into runs of letters and digits and runs of other signs, and drops whitespace."""
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         text = "".join(texts)
         others = np.where(char_class("whitespace", self.dialect.unicode).mask(text), 0, 2)
         return runs(texts, np.where(char_class("word", self.dialect.unicode).mask(text), 1, others))
@@ -58,7 +58,7 @@ class Whitespace(PreTokenizer):
 class BertPreTokenizer(PreTokenizer):
     """Splits at whitespace, and makes each punctuation mark a word of its own."""
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         text = "".join(texts)
         is_mark = char_class("punctuation", self.dialect.unicode).mask(text)
         return runs(
@@ -76,7 +76,7 @@ class Punctuation(PreTokenizer):
 
     behavior: Behavior = "Isolated"
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         # tokenizers 1.0 has a newer table for these two behaviours only.
         name = "punctuation" if self.behavior in ("Isolated", "Removed") else "merged_punctuation"
         marks = char_class(name, self.dialect.unicode).mask("".join(texts))
@@ -91,7 +91,7 @@ class Digits(PreTokenizer):
 
     individual_digits: bool
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         digits = char_class("numeric", self.dialect.unicode).mask("".join(texts))
         return runs(texts, 1 + digits.astype(np.int64), digits if self.individual_digits else None)
 
@@ -102,7 +102,7 @@ class CharDelimiterSplit(PreTokenizer):
 
     delimiter: Char
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         return runs(texts, 1 - _is_char(texts, self.delimiter).astype(np.int64))
 
 
@@ -114,7 +114,7 @@ class FixedLength(PreTokenizer):
 
     length: Count = 5
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         if self.length == 0 and self.dialect.fails_on_zero_length and texts:
             raise self.encode_error("the library fails on a length of 0; use 1 or more", "length")
         lengths = ints(map(len, texts))
@@ -128,7 +128,7 @@ class FixedLength(PreTokenizer):
 class UnicodeScripts(PreTokenizer):
     """Splits where the script changes, such as from Latin to Han. Spaces stay with the text before them."""
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         # Text before the first character that has a script is dropped, as in the library.
         lengths, scripts = ints(map(len, texts)), script_codes("".join(texts), self.dialect.unicode)
         known = np.flatnonzero(scripts)
@@ -159,7 +159,7 @@ class Split(PatternField, PreTokenizer):
             )
         yield from super().load_errors()
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         return split(texts, self.find(texts), self.behavior, invert=self.invert)
 
 
@@ -181,9 +181,9 @@ class ByteLevel(ByteLevelOptions, PreTokenizer):
 
     def apply(self, pieces: Pieces) -> Pieces:
         pieces = with_prefix(pieces, " ") if self.add_prefix_space else pieces
-        return (pieces.split(self.cut) if self.use_regex else pieces).transform(spelled_in_bytes)
+        return (pieces.split(self.find_words) if self.use_regex else pieces).transform(rewrite_as_bytes)
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         # The pattern matches every character, so the matches are the pieces.
         return Splits(*Pattern(GPT2_PATTERN, syntax="oniguruma", dialect=self.dialect).find(texts))
 
@@ -211,7 +211,7 @@ class Metaspace(MetaspaceOptions, PreTokenizer):
 
     def apply(self, pieces: Pieces) -> Pieces:
         pieces = with_marked_spaces(pieces, self.replacement, self.prepend_scheme, pieces.start == 0)
-        return pieces if self.split is False else pieces.split(self.cut)
+        return pieces if self.split is False else pieces.split(self.find_words)
 
-    def cut(self, texts: list[str]) -> Splits:
+    def find_words(self, texts: list[str]) -> Splits:
         return split(texts, char_matches(texts, _is_char(texts, self.replacement)), "MergedWithNext")

@@ -47,7 +47,7 @@ def all_in_alphabet(token: str) -> str:
     return "".join(char if ord(char) in _BYTE_OF_CHAR else to_alphabet(char.encode()) for char in token)
 
 
-def spelled_in_bytes(text: str) -> Rewrite:
+def rewrite_as_bytes(text: str) -> Rewrite:
     """Rewrite a text in byte-level characters: `"aé"` gives `"aÃ©"`, from positions `[0, 1, 1]`."""
     chars = to_alphabet(text.encode())
     return chars, None if len(chars) == len(text) else np.arange(len(text)).repeat(utf8_sizes(text))

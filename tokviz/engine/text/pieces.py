@@ -47,8 +47,8 @@ class Pieces:
     start: Ints
     end: Ints
     added: Ints
-    #: Character `i` of piece `p` has its source span at index `base[p] + i` of the next two arrays.
-    base: Ints
+    #: Character `i` of piece `p` has its source span at index `char_offset[p] + i` of the next two arrays.
+    char_offset: Ints
     char_start: Ints
     char_end: Ints
     max_chars: int
@@ -67,7 +67,7 @@ class Pieces:
             start=zeros,
             end=lengths,
             added=zeros - 1,
-            base=group_starts(lengths),
+            char_offset=group_starts(lengths),
             char_start=positions,
             char_end=positions + 1,
             max_chars=max_pipeline_chars(len(positions)),
@@ -129,22 +129,22 @@ class Pieces:
         added = self.added[parent]
         if labels is not None:
             added[added < 0] = labels[span[added < 0]]
-        offset = self.base[parent]
-        base = offset + starts[span]
+        offset = self.char_offset[parent]
+        char_offset = offset + starts[span]
         return replace(
             self,
             unique_texts=strings(unique_texts),
             text_index=text_index[span],
             source=self.source[parent],
-            start=self.char_start[base],
+            start=self.char_start[char_offset],
             end=self.char_end[offset + ends[span] - 1],
             added=added,
-            base=base,
+            char_offset=char_offset,
         )
 
     def without_empty(self) -> "Pieces":
         filled = (self.unique_texts != "")[self.text_index]
-        columns = ("text_index", "source", "start", "end", "added", "base")
+        columns = ("text_index", "source", "start", "end", "added", "char_offset")
         return replace(self, **{name: getattr(self, name)[filled] for name in columns})
 
     def rewrite(self, rewriter: Callable[[str], Rewrite], where: Bools | None = None) -> "Pieces":
@@ -175,7 +175,7 @@ class Pieces:
 
     def _after_inserted(self, number: int, new: str, index: Ints | None) -> Rewrite:
         text = self.texts[number]
-        chars = slice(self.base[number], self.base[number] + len(text))
+        chars = slice(self.char_offset[number], self.char_offset[number] + len(text))
         inserted = int((self.char_start[chars] == self.char_end[chars]).sum())
         if not inserted:
             return new, index
@@ -209,11 +209,11 @@ class Pieces:
             flat = ranges(np.zeros_like(lengths), lengths)
             flat[is_moved.repeat(lengths)] = moved
         old = flat if len(results) == len(place) == 1 else flat[ranges(begins[place], counts)]
-        chars = old + self.base.repeat(counts)
+        chars = old + self.char_offset.repeat(counts)
         # With no old characters at all, every new one is `nowhere`.
         char_start, char_end = (
             a[chars] if len(a) else chars.copy() for a in (self.char_start, self.char_end)
         )
         if (nowhere := old < 0).any():
             char_start[nowhere] = char_end[nowhere] = self.start.repeat(counts)[nowhere]
-        return replace(rewritten, base=group_starts(counts), char_start=char_start, char_end=char_end)
+        return replace(rewritten, char_offset=group_starts(counts), char_start=char_start, char_end=char_end)

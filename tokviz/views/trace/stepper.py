@@ -27,7 +27,7 @@ def text_stage(pieces: Pieces, axis: Axis, part: Part, *, boxed: bool) -> Record
         near,
         starts[near],
         ends[near],
-        pieces.base[near],
+        pieces.char_offset[near],
         axis.bases[pieces.source[near]],
         pieces.added[near],
     )

@@ -11,7 +11,7 @@ from tokviz.analysis.check.rule import Violation, rule
 from tokviz.analysis.component_json import add_step
 from tokviz.engine.config.component import Component
 from tokviz.engine.models import WordLevel, WordPiece
-from tokviz.engine.pipeline import cut_into_words
+from tokviz.engine.pipeline import split_into_words
 from tokviz.engine.stages import normalizers, pre_tokenizers
 from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.text.pieces import Pieces
@@ -83,7 +83,7 @@ def step_fails(context: RuleContext) -> Iterator[Violation]:
     """
     for text in context.probes:
         try:
-            cut_into_words(context.tok.parts, [text])
+            split_into_words(context.tok.parts, [text])
         except TokvizError as error:
             step, message = failing_component(context.tok, error)
             fix = (_without_doubling(context, step) or without_step(step.keys)) if step else None
@@ -126,7 +126,7 @@ def text_deleted(context: RuleContext) -> Iterator[Violation]:
         if isinstance(step, Component) and isinstance(pieces, Pieces) and not _keeps_words(context, pieces):
             emptied.append(step)
 
-    cut_into_words(parts, texts, observe)
+    split_into_words(parts, texts, observe)
     for step in emptied[:1]:
         message, fix = f"This {step.type} deletes every word.", without_step(step.keys)
         if isinstance(step, pre_tokenizers.Split) and step.behavior == "Removed":
