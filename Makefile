@@ -15,7 +15,7 @@ test: .venv/.dev
 	$(PYTEST) --tier fast $(ARGS)
 
 # The full tier has all the other tests. See tests/README.md.
-test-full: .venv/.dev .venv-next/.ready node_modules/.ready browser
+test-full: .venv/.dev .test-data/.ready .venv-next/.ready node_modules/.ready browser
 	$(PYTEST) --tier full $(ARGS)
 
 # Only the JavaScript tests. They are also part of test-full.
@@ -74,4 +74,8 @@ node_modules/.ready: package.json
 .venv-next/.ready: requirements-next.txt | $(BIN)/uv
 	test -x .venv-next/bin/python || scripts/create_next_venv.sh
 	$(BIN)/uv pip install --quiet --python .venv-next -r requirements-next.txt
+	touch $@
+
+.test-data/.ready: scripts/fetch_test_data.sh | $(BIN)/uv
+	scripts/fetch_test_data.sh
 	touch $@
