@@ -1,1 +1,1 @@
-"""Records drawn as HTML, Plotly figures and terminal text."""
+"""Shows results as HTML, Plotly figures, terminal text and JSON. Each feature has its own folder."""

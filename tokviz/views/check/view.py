@@ -1,4 +1,4 @@
-"""Findings as HTML, as terminal text and as JSON."""
+"""Findings as HTML. The HTML is built in Python, so it also shows in a notebook that is not trusted."""
 
 import html
 from collections.abc import Iterable, Sequence
@@ -12,13 +12,13 @@ from tokviz.views.core.marks import visible
 from tokviz.views.core.view import View
 
 DIFF_PLACES = 8
-#: A file can have thousands of different faults, and a page or a terminal has no use for them all.
+#: One rule can report thousands of findings, and only this many are shown.
 SHOWN_PER_CODE = 12
 _TEXT_SHOWN = 40
 
 
 def tally(findings: Findings) -> str:
-    """`2 errors, 1 note`."""
+    """Return the number of findings of each severity, such as `2 errors, 1 note`."""
     counts = {severity: len(findings.of(severity)) for severity in SEVERITIES}
     return ", ".join(counted(n, name) for name, n in counts.items() if n) or "no findings"
 
@@ -31,6 +31,7 @@ def by_code(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 
 def shown_texts(finding: Finding) -> list[str]:
+    """Return the texts that show the problem, shortened and with invisible characters marked."""
     texts = [text for text in (finding.text, finding.pair) if text is not None]
     return [
         f"{visible(text[:_TEXT_SHOWN])}… ({len(text):,} characters)"
@@ -41,6 +42,7 @@ def shown_texts(finding: Finding) -> list[str]:
 
 
 def printable(text: str) -> str:
+    """Return `text` with marks for unprintable characters. Ordinary spaces are kept."""
     return "".join(char if char.isprintable() else visible(char) for char in text)
 
 
@@ -49,12 +51,12 @@ def stylesheet() -> str:
 
 
 def _tag(name: str, kind: str, text: str) -> str:
-    """The one place where text becomes markup."""
+    """Return an element with escaped `text`. All text enters the HTML through this function."""
     return f'<{name} class="tf-{kind}">{html.escape(printable(text))}</{name}>'
 
 
 def group_html(findings: Sequence[Finding]) -> str:
-    """The findings of one rule, under its title."""
+    """Return the findings of one rule, under the rule's title."""
     first, hidden = findings[0], len(findings[SHOWN_PER_CODE:])
     rule = RULES[first.code]
     head = (
@@ -101,7 +103,7 @@ def applied_html(findings: Iterable[Finding]) -> str:
 
 
 def brief_html(findings: Findings) -> str:
-    """One line for each finding."""
+    """Return one line for each finding."""
     lines = [_badge(f) + _tag("span", "message", f.message) for f in findings[:SHOWN_PER_CODE]]
     if hidden := len(findings[SHOWN_PER_CODE:]):
         lines.append(_tag("span", "muted", f"… and {hidden:,} more"))
@@ -109,8 +111,8 @@ def brief_html(findings: Findings) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class _Markup(View):
-    """Findings need no script, so they also show in a notebook that is not trusted."""
+class _StaticView(View):
+    """A view whose payload is finished HTML, so it needs no script."""
 
     def to_html(self) -> str:
         return f'{stylesheet()}<div class="tf tf-report">{self.payload["html"]}</div>'
@@ -123,9 +125,9 @@ def _report(lead: str, findings: Findings) -> str:
 
 
 def findings_view(findings: Findings) -> View:
-    return _Markup("findings", {"html": _report("Check", findings)}, "Check")
+    return _StaticView("findings", {"html": _report("Check", findings)}, "Check")
 
 
 def repair_view(repair: Repair) -> View:
     applied = _tag("strong", "title", f"Fixes applied: {len(repair.applied)}") + applied_html(repair.applied)
-    return _Markup("findings", {"html": applied + _report("Remaining", repair.remaining)}, "Repair")
+    return _StaticView("findings", {"html": applied + _report("Remaining", repair.remaining)}, "Repair")

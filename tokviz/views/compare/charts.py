@@ -6,13 +6,13 @@ import plotly.graph_objects as go
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.views.core.figures import new_figure, plot_label
 
-# By kind of row, in the colours of comparison.css.
+# The label and colour of each kind of row. The colours match view.css.
 _KINDS = (("same", "#1a8556"), ("same pieces, other ids", "#4f62d6"), ("cut differently", "#c2610c"))
 _POINTS = 300
 
 
 def tokens_by_kind(comparison: Comparison) -> go.Figure:
-    """A bar for each side: its tokens, divided by how their stretch compares."""
+    """Return a bar for each side, with its tokens divided by the kind of row that they are in."""
     rows, figure = comparison.rows, new_figure(height=230)
     for kind, (label, colour) in enumerate(_KINDS):
         counts = [int(np.diff(bounds)[rows.kinds == kind].sum()) for bounds in (rows.a_bounds, rows.b_bounds)]
@@ -25,7 +25,7 @@ def tokens_by_kind(comparison: Comparison) -> go.Figure:
 
 
 def tokens_along_text(comparison: Comparison) -> go.Figure:
-    """How many tokens each side has spent by each point of the text. A steep line is costly text."""
+    """Return a line for each side: the number of tokens up to each position of the text."""
     rows, figure = comparison.rows, new_figure(height=230)
     chosen = np.unique(np.linspace(0, len(rows), _POINTS).round().astype(int))
     positions = np.maximum.accumulate(np.r_[0, rows.ends])[chosen].tolist()

@@ -17,9 +17,9 @@ from tokviz.views.elements.token_chip import Record, encoding_records
 PAGE_ROWS = 100
 EXPORT_PAGES = 50
 
-# What the reader may choose to see: the kinds from this one on.
+# Each filter shows the rows whose kind, as an index into KINDS, is at least this number.
 _FILTERS = {"all": 0, "differences": 1, "cuts": 2}
-_LINE_TOKENS = 7  # neighbouring rows that agree share a line, up to this size
+_LINE_TOKENS = 7  # Adjacent rows that agree share a line, up to this number of tokens.
 _CELL_TOKENS = 60
 _CELL_CHARS = 120
 _PREVIEW_PIECES = 7
@@ -29,9 +29,10 @@ _PREVIEW_CHARS = 36
 def comparison_view(
     comparison: Comparison, *, show: object = "all", page: object = 0, pages: int = 1
 ) -> View:
-    """`pages` pages of the rows that `show` lets through. Both come from the view's state, in the app.
+    """Return a view of `pages` pages of the rows that pass the filter `show`.
 
-    It emits "open" with the side ("a" or "b") and the id of a token whose card the reader asks for.
+    In the app, `show` and `page` come from the view's state. The script emits "open" with the side ("a" or
+    "b") and the id of a token, to ask for that token's card.
     """
     show = show if isinstance(show, str) and show in _FILTERS else "all"
     listed = np.flatnonzero(comparison.rows.kinds >= _FILTERS[show])
@@ -44,7 +45,7 @@ def comparison_view(
         "show": show,
         "pages": total,
         "parts": [_part(comparison, listed, number) for number in chosen_pages(total, page, pages)],
-        "stages": [_stage(pair, is_first=pair is first) for pair in comparison.stages if _matters(pair)],
+        "stages": [_stage(pair, is_first=pair is first) for pair in comparison.stages if _is_shown(pair)],
         "notes": list(_notes(comparison)),
     }
     names = [trace.tokenizer.name or letter for trace, letter in ((comparison.a, "A"), (comparison.b, "B"))]
@@ -67,7 +68,7 @@ def _part(comparison: Comparison, listed: Ints, page: int) -> Record:
     shown = listed[first:last]
     part: Record = {
         "page": page,
-        "label": f"Stretches {first + 1:,}–{last:,} of {len(listed):,}",
+        "label": f"Spans {first + 1:,}–{last:,} of {len(listed):,}",
         "lines": [_line(comparison, start, stop) for start, stop in _lines(rows, shown.tolist())],
         "earlier": np.bincount(rows.kinds[listed[:first]], minlength=len(KINDS)).tolist(),
     }
@@ -80,6 +81,7 @@ def _part(comparison: Comparison, listed: Ints, page: int) -> Record:
 
 
 def _lines(rows: AlignedRows, shown: list[int]) -> list[tuple[int, int]]:
+    """Group the rows into lines, and return the first row and the end row of each line."""
     lines: list[tuple[int, int]] = []
     for row in shown:
         if lines and lines[-1][1] == row and _fits_line(rows, lines[-1][0], row):
@@ -90,6 +92,7 @@ def _lines(rows: AlignedRows, shown: list[int]) -> list[tuple[int, int]]:
 
 
 def _fits_line(rows: AlignedRows, first: int, row: int) -> bool:
+    """Return whether `row` can join the line that starts with the row `first`."""
     agrees = rows.kinds[first] == rows.kinds[row] != KINDS.index("different")
     follows = 0 <= rows.starts[first] <= rows.starts[row] <= rows.ends[row - 1] + 1
     one_source = np.ptp(rows.bases.searchsorted(rows.starts[[first, row]], "right")) == 0
@@ -120,22 +123,23 @@ def _cell(trace: Trace, rows: AlignedRows, first: int, stop: int) -> Record:
 
 
 def _notes(comparison: Comparison) -> Iterator[str]:
+    """Yield notes on what the rows do not show: different type ids, and text with no token on either side."""
     a, b, rows = comparison.a.encoding.columns, comparison.b.encoding.columns, comparison.rows
     if comparison.same and not np.array_equal(a.type_id, b.type_id):
         yield "The ids are the same, but the type ids differ."
-    textual = rows.starts >= 0
+    has_text = rows.starts >= 0
     size = len(rows.text) + 1
-    depth = np.bincount(rows.starts[textual], minlength=size) - np.bincount(
-        rows.ends[textual], minlength=size
+    depth = np.bincount(rows.starts[has_text], minlength=size) - np.bincount(
+        rows.ends[has_text], minlength=size
     )
     left_out = "".join(map(rows.text.__getitem__, np.flatnonzero(depth.cumsum()[:-1] == 0).tolist()))
     if count := len("".join(left_out.split())):
         what = "1 character has" if count == 1 else f"{count:,} characters have"
-        yield f"Spaces aside, {what} no token on either side. The Pipeline page shows where text is lost."
+        yield f"{what} no token on either side, spaces aside. The Pipeline page shows where text is lost."
 
 
-def _matters(pair: StagePair) -> bool:
-    """Every pipeline looks for added tokens. That is worth a line only where one was found."""
+def _is_shown(pair: StagePair) -> bool:
+    """Return whether a stage gets a line. The added-token stage gets one only if it found a token."""
     return pair.stage != "added_tokens" or any(step.changed for step in (*pair.a.steps, *pair.b.steps))
 
 
@@ -144,12 +148,13 @@ def _stage(pair: StagePair, *, is_first: bool) -> Record:
     differing = [side.pieces.texts[side.differs_at :][:1].tolist() for side in sides]
     # Long pieces are shown from a little before the first character that differs.
     shared = 0 if pair.same else Prefix.similarity(*map("".join, differing))
-    cells = [_outcome(side, shared, ids=pair.stage != "decoder") for side in sides]
+    cells = [_stage_cell(side, shared, ids=pair.stage != "decoder") for side in sides]
     return {"stage": pair.stage, "same": pair.same, "first": is_first, "cells": cells}
 
 
-def _outcome(outcome: StageOutput, shared_chars: int, *, ids: bool) -> Record:
-    at, pieces = outcome.differs_at, outcome.pieces
+def _stage_cell(output: StageOutput, shared_chars: int, *, ids: bool) -> Record:
+    """Return one side's steps for a stage, and its pieces around the first difference."""
+    at, pieces = output.differs_at, output.pieces
     first = max(0, (at or 0) - 2)
     shown = [
         {
@@ -162,7 +167,7 @@ def _outcome(outcome: StageOutput, shared_chars: int, *, ids: bool) -> Record:
     ]
     steps = [
         {"name": step.component, "summary": step.error or step.summary, "changed": step.changed}
-        for step in outcome.steps
+        for step in output.steps
     ]
     return {
         "steps": steps,

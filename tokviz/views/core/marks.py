@@ -1,4 +1,4 @@
-"""Marks for characters that cannot be seen, in plain text: table cells, chart labels, messages."""
+"""Replaces invisible characters with marks in plain text, such as table cells, labels and messages."""
 
 import json
 
@@ -11,12 +11,18 @@ _INVISIBLE = regex.compile(r"[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_
 
 
 def visible(text: str) -> str:
-    r"""`" a\n"` gives `␣a↵`; a no-break space gives `⟨NBSP⟩`, and a rarer character `⟨U+0001⟩`."""
+    r"""Return `text` with a mark for each invisible character.
+
+    `" a\n"` gives `␣a↵`. A no-break space gives `⟨NBSP⟩`, and a character without a name gives `⟨U+0001⟩`.
+    """
     return _INVISIBLE.sub(lambda match: _mark(match[0]), text)
 
 
 def visible_bytes(data: bytes) -> str:
-    r"""Like `visible`, with the bytes of a split character in hex: `b" \xe6\x9d"` gives `␣⟨E6⟩⟨9D⟩`."""
+    r"""Decode `data` and mark it as `visible` does. The bytes of an incomplete character are shown in hex.
+
+    `b" \xe6\x9d"` gives `␣⟨E6⟩⟨9D⟩`.
+    """
     text = data.decode("utf-8", "surrogateescape")
     return visible(regex.sub(r"[\udc80-\udcff]", lambda match: f"⟨{ord(match[0]) - 0xDC00:02X}⟩", text))
 

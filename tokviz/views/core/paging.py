@@ -1,6 +1,7 @@
-"""Cuts a text of any length into parts that a browser draws at once.
+"""Splits a long text into parts that are small enough for a browser to draw quickly.
 
-Views give all the texts of an input (a pair, or pre-split words) one axis, as if joined by spaces.
+An input can have several source texts: a pair, or pre-split words. Views join them with spaces into one
+string, the axis, and give all positions on that axis.
 """
 
 from collections.abc import Sequence
@@ -12,15 +13,18 @@ from tokviz.engine.text.arrays import Ints
 
 PART_CHARS = 2_000
 PART_TOKENS = 500
-# How far a cut may move back to fall between words.
-_WORD_CHARS = 100
+# The end of a part may move back by this many characters to fall between two words.
+_LOOKBACK_CHARS = 100
 # A notebook is saved with its outputs, so it gets only the first parts of a long text.
 NOTEBOOK_PAGES = 3
 
 
 @dataclass(frozen=True)
 class Axis:
-    """`text[bases[n]:]` begins with source n."""
+    """All source texts joined by spaces. Source n starts at `bases[n]`.
+
+    The sources `("ab", "c")` give the text `"ab c"` and the bases `[0, 3]`.
+    """
 
     text: str
     bases: Ints
@@ -31,32 +35,36 @@ class Axis:
         return cls(" ".join(sources), np.cumsum(np.r_[0, sizes[:-1]], dtype=np.int64))
 
     def place(self, sequences: Ints, positions: Ints) -> Ints:
-        """Positions in their own sources as positions on the axis; -1 where there is no source."""
+        """Convert positions in their sources to positions on the axis. The result is -1 for no source."""
         known = (sequences >= 0) & (positions >= 0)
         return np.where(known, self.bases[np.where(known, sequences, 0)] + positions, -1)
 
     def locate(self, position: int) -> tuple[int, int]:
-        """The source that holds a position on the axis, and the position in it."""
+        """Return the source that contains a position of the axis, and the position in that source."""
         sequence = int(np.searchsorted(self.bases, position, "right")) - 1
         return sequence, position - int(self.bases[sequence])
 
-    def joints(self, start: int, end: int) -> set[int]:
-        """The positions in a stretch that lie between two sources, and so are not text."""
+    def separators(self, start: int, end: int) -> set[int]:
+        """Return the positions, from `start` to `end`, of the spaces that join the sources."""
         first, last = np.searchsorted(self.bases[1:], [start + 1, end + 1])
         return set((self.bases[1:][first:last] - 1).tolist())
 
 
 @dataclass(frozen=True)
 class Part:
-    """The stretch [start, end) of the axis."""
+    """The span [start, end) of the axis. `last` is true for the final part."""
 
     page: int
     start: int
     end: int
     last: bool
 
-    def holding(self, starts: Ints) -> Ints:
-        """The indices of the tokens that begin here. One without a source goes with the token before it."""
+    def token_indices(self, starts: Ints) -> Ints:
+        """Return the indices of the tokens that start in this part.
+
+        A token without a source has the start -1, and belongs to the part of the token before it. For the
+        part [3, 6), the starts `[0, 3, -1, 6]` give `[1, 2]`.
+        """
         known = starts >= 0
         anchors = np.where(known, starts, 0)[
             np.maximum.accumulate(np.where(known, np.arange(len(starts)), 0))
@@ -64,8 +72,8 @@ class Part:
         return np.flatnonzero((anchors >= self.start) & ((anchors < self.end) | self.last))
 
 
-def cut(length: int, token_starts: Ints, word_starts: Ints) -> list[Part]:
-    """Parts of bounded size that end between words where they can, and between tokens otherwise."""
+def split_into_parts(length: int, token_starts: Ints, word_starts: Ints) -> list[Part]:
+    """Return parts of limited size. A part ends between words if it can, or else between tokens."""
     tokens, words = np.sort(token_starts[token_starts >= 0]), np.sort(word_starts[word_starts >= 0])
     parts: list[Part] = []
     while not parts or not parts[-1].last:
@@ -80,11 +88,15 @@ def cut(length: int, token_starts: Ints, word_starts: Ints) -> list[Part]:
 
 
 def _start_near(starts: Ints, start: int, end: int) -> int | None:
+    """Return the last of `starts` that is at or shortly before `end`, if it is after `start`."""
     before = int(starts.searchsorted(end, "right")) - 1
-    return int(starts[before]) if before >= 0 and starts[before] > max(start, end - _WORD_CHARS) else None
+    return int(starts[before]) if before >= 0 and starts[before] > max(start, end - _LOOKBACK_CHARS) else None
 
 
 def chosen_pages(pages: int, page: object, count: int) -> range:
-    """`count` pages from `page` on. The page comes from the browser, and may be past a shortened text."""
+    """Return the numbers of `count` pages from `page` on, out of `pages`.
+
+    `page` comes from the browser, so it can have any type, or be past the end of a text that was shortened.
+    """
     first = min(max(page, 0), pages - 1) if isinstance(page, int) else 0
     return range(first, min(first + count, pages))

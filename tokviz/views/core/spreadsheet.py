@@ -1,4 +1,4 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""Writes CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -8,20 +8,19 @@ from numbers import Number
 
 # A spreadsheet runs a cell that starts with = + - or @, even after spaces, and hides a leading apostrophe.
 _NEEDS_APOSTROPHE = re.compile(r"\s*[=+\-@＝＋－＠]|['\t\r\n]")
-# Controls that would act on a terminal or end the file early, and halves of surrogate pairs.
+# Control characters, which could affect a terminal or end the file early, and lone surrogates.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
-    """UTF-8 with the mark that Excel needs. A DataFrame's rows are `frame.itertuples(index=False)`.
+    """Return a CSV file in UTF-8, with the BOM that Excel needs.
 
-    Text that a spreadsheet would take for a formula gets an apostrophe before it: `=1+1` becomes `'=1+1`.
-    Control characters are spelt as escapes. Numbers stay numbers, and None is an empty cell.
+    Text that a spreadsheet would run as a formula gets a leading apostrophe: `=1+1` becomes `'=1+1`. Control
+    characters are written as escapes. Numbers stay numbers, and None is an empty cell.
     """
     out = io.StringIO()
-    writer = csv.writer(
-        out, quoting=csv.QUOTE_NONNUMERIC
-    )  # quoted, so that ; in a text starts no cell either
+    # All text is quoted, because some spreadsheets also start a new cell at a semicolon.
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
     return out.getvalue().encode("utf-8-sig")
@@ -29,7 +28,7 @@ def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
 
 def _cell(value: object) -> object:
     if isinstance(value, Number):
-        return value if value == value else ""  # NaN is how pandas spells a missing number
+        return value if value == value else ""  # pandas represents a missing number as NaN.
     text = "" if value is None else str(value)
     text = _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     return f"'{text}" if _NEEDS_APOSTROPHE.match(text) else text

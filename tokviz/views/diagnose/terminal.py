@@ -30,6 +30,7 @@ def diagnosis_text(diagnosis: Diagnosis | None, opinions: Iterable[Opinion], *, 
 
 
 def diagnosis_lines(diagnosis: Diagnosis, *, width: int) -> Iterator[Text]:
+    """Yield the first difference, the aligned ids, the verdict and each explanation."""
     views = DiagnosisViews(diagnosis)
     if place := views.place():
         before, at, after = (visible(place[key]) for key in ("before", "at", "after"))
@@ -45,7 +46,7 @@ def diagnosis_lines(diagnosis: Diagnosis, *, width: int) -> Iterator[Text]:
 
 
 def _aligned(views: DiagnosisViews, width: int) -> Iterator[Text]:
-    """As many columns round the first difference as fit one line."""
+    """Yield the aligned tokens and ids around the first difference, as many as fit in `width`."""
     first = int(views.alignment.differences[0])
     start = max(first - _COLUMNS_BEFORE, 0)
     lines, shown = [Text(label + "… " * (start > 0), "") for label in _LABELS], start

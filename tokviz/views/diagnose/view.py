@@ -1,4 +1,4 @@
-"""A diagnosis: the verdict, both lists of ids aligned, and a card for each explanation."""
+"""The view of a diagnosis: the verdict, both lists of ids aligned, and a card for each explanation."""
 
 from dataclasses import asdict
 
@@ -17,15 +17,18 @@ _CONTEXT_CHARS = 45
 
 
 class DiagnosisViews:
-    """Aligns the ids once, and gives a view of any part. It emits "replay" with an explanation's number."""
+    """Views of one diagnosis. The ids are aligned once, for all views.
+
+    The script emits "replay" with the number of an explanation.
+    """
 
     def __init__(self, diagnosis: Diagnosis, *, theirs: str = "given") -> None:
         self.diagnosis, self._label = diagnosis, theirs
         self.alignment = align(diagnosis.encoding.columns.id, ints(diagnosis.ids))
         self._axis = Axis.of(diagnosis.encoding.sources)
-        self._starts = self.alignment.differences
+        self._differences = self.alignment.differences
         self.pages = max(1, -(-len(self.alignment) // PART_COLUMNS))
-        self.first_page = int(self._starts[0]) // PART_COLUMNS if len(self._starts) else 0
+        self.first_page = int(self._differences[0]) // PART_COLUMNS if len(self._differences) else 0
 
     def view(self, *, page: object = None, pages: int = 1, opened: int | None = None) -> View:
         diagnosis = self.diagnosis
@@ -35,7 +38,7 @@ class DiagnosisViews:
             "summary": diagnosis.summary,
             "theirs": self._label,
             "sizes": [len(diagnosis.encoding), len(diagnosis.ids)],
-            "differences": len(self._starts),
+            "differences": len(self._differences),
             "place": self.place(),
             "explanations": [
                 {"changes": list(map(asdict, each.changes)), "broad": each.broad}
@@ -50,7 +53,7 @@ class DiagnosisViews:
         return View("diagnose/view", payload, "Why the ids differ")
 
     def place(self) -> Record | None:
-        """The first difference, with the text round it."""
+        """Return the position of the first difference and the text around it, or None if the ids match."""
         if (first := self.diagnosis.first_difference) is None:
             return None
         sources, (start, end) = self.diagnosis.encoding.sources, first.span
@@ -68,7 +71,7 @@ class DiagnosisViews:
         }
 
     def columns(self, start: int, stop: int) -> list[Record]:
-        """`ours` and `theirs` are token records, or None for a gap."""
+        """Return columns of the alignment. `ours` and `theirs` are token records, or None for a gap."""
         a = self.alignment
         rows = zip(*(row[start:stop].tolist() for row in (a.ours, a.theirs, a.same, a.counts)), strict=True)
         return [
@@ -78,7 +81,7 @@ class DiagnosisViews:
 
     def _part(self, page: int) -> Record:
         start, stop = page * PART_COLUMNS, (page + 1) * PART_COLUMNS
-        later = self._starts[np.searchsorted(self._starts, stop) :]
+        later = self._differences[np.searchsorted(self._differences, stop) :]
         return {
             "page": page,
             "label": f"Part {page + 1:,} of {self.pages:,}",
@@ -108,9 +111,9 @@ class DiagnosisViews:
         record = token_record(tokenizer, id, index=index, count=count if count > 1 else None)
         added = tokenizer.added.by_id.get(id)
         if id == tokenizer.unk_id and added and added.special and "unk" not in added.content.lower():
-            record["kind"] = "special"  # CLIP's unknown token is also its EOS
+            record["kind"] = "special"  # CLIP's unknown token is also its EOS.
         elif "kind" not in record and tokenizer.spelling.read(record["stored"]).continues:
-            record["text"] = record["stored"]  # with no word brackets, "##ing" must not look like "ing"
+            record["text"] = record["stored"]  # There are no word brackets here, so keep the "##".
         return record
 
 

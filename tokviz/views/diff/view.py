@@ -1,4 +1,4 @@
-"""Why two tokenizers differ: the proof by swapping, and the table of settings."""
+"""The view of a diff: the proof of the cause, and the table of settings that differ."""
 
 from collections.abc import Sequence
 
@@ -40,6 +40,10 @@ def _config(differences: Sequence[ConfigDifference]) -> list[list[str]]:
 
 
 def proof_record(diff: Diff, case: Case, blame: Blame | None) -> Record:
+    """Return the tokens of A and B around their first difference on `case`.
+
+    If swapping stages proved the cause, a third row shows the tokens of A with those stages taken from B.
+    """
     sides = [("A", diff.a), ("B", diff.b)]
     if blame and blame.swapped:
         sides.append((f"A with B's {stage_names(blame.stages)}", blame.swapped))
@@ -66,6 +70,7 @@ def headline(blame: Blame | None) -> str:
 
 
 def encoding_or_error(tok: Tokenizer, case: Case) -> Encoding | str:
+    """Return the encoding of `case`, or the error message if encoding fails."""
     try:
         return tok.encode(case.text, case.pair, add_special_tokens=case.add_special_tokens)
     except TokvizError as error:
@@ -94,6 +99,7 @@ def _side(name: str, result: Encoding | str, start: int, aspect: str) -> Record:
 
 
 def _note(result: Encoding, aspect: str) -> str | None:
+    """Return a description of the aspect that differs, unless it is the ids, which the tokens show."""
     if aspect == "type ids":
         return f"type ids {quote(result.type_ids[:100], width=_DECODED_CHARS)}"
     if aspect == "offsets":

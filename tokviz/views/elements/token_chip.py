@@ -1,13 +1,17 @@
-"""Tokens as the plain records that `static/chips.js` draws.
+"""Makes the records of tokens that `token_chip.js` draws.
 
-    id, stored       the id, and the token as the vocabulary spells it
-    text or bytes    what it stands for; `bytes` (a list) where that is not whole characters
-    kind             absent, or special, added, unknown, padding, missing (no such id)
-    index            its place in the encoding; `count` says how many a folded run of padding holds
-    start, end       the source span, for linked hover; `offsets` is what the encoding reports
-    word, sequence, type, source (the text behind an unknown token), apart (never joins the token before)
+    id, stored       the id, and the token as it is written in the vocabulary
+    text or bytes    the text that the token represents, or a list of bytes if they are not whole characters
+    kind             absent, or special, added, unknown, padding or missing (the vocabulary has no such id)
+    index, count     the index in the encoding, and the number of tokens in a folded run of padding
+    start, end       the span in the source text, for linked hover
+    offsets          the span that the encoding reports
+    word, sequence   the word id and the sequence id; `type` is the type id
+    source           the text that an unknown token replaced
+    apart            true if the token must not be drawn joined to the token before it
 
-Only the first two lines are always there. Text with no token is `{kind: dropped or cut, text, start, end}`.
+Only the keys in the first two lines are always present. Text that has no token gets the record
+`{kind, text, start, end}`, where the kind is "dropped" or "cut" (removed by truncation).
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,7 +27,7 @@ from tokviz.engine.tokenizer import Tokenizer
 Record = dict[str, Any]
 
 _LONGEST_TEXT = 200
-_ROWS = (
+_COLUMNS = (
     "id",
     "token",
     "source",
@@ -39,7 +43,7 @@ _ROWS = (
 
 
 def token_record(tokenizer: Tokenizer, token_id: int, stored: str | None = None, **fields: Any) -> Record:
-    """The record of one id. `fields` are added to it, except those that are None."""
+    """Return the record of one id. `fields` are added to the record, except those that are None."""
     stored = tokenizer.id_to_token(token_id) if stored is None else stored
     record: Record = {"id": token_id, **{name: value for name, value in fields.items() if value is not None}}
     if stored is None:
@@ -51,7 +55,7 @@ def token_record(tokenizer: Tokenizer, token_id: int, stored: str | None = None,
 
 
 def spelled(tokenizer: Tokenizer, stored: str) -> Record:
-    """The `text` or `bytes` of a token, or of any other string in stored form."""
+    """Return the `text` or `bytes` field for a token, or for any other string in stored form."""
     data = tokenizer.spelling.read(stored).data
     try:
         return {"text": data.decode()}
@@ -60,7 +64,7 @@ def spelled(tokenizer: Tokenizer, stored: str) -> Record:
 
 
 def id_records(tokenizer: Tokenizer, ids: Iterable[int], *, first: int = 0) -> list[Record]:
-    """Records for bare ids, of which the first has the index `first`."""
+    """Return the records of ids that have no source text. The first record has the index `first`."""
     records = [token_record(tokenizer, int(id_), index=index) for index, id_ in enumerate(ids, first)]
     if tokenizer.model.type in ("WordPiece", "WordLevel"):
         for record in records:
@@ -76,22 +80,26 @@ def encoding_records(
     sources: Sequence[str] = (),
     bases: Sequence[int] | Ints = (),
 ) -> list[Record]:
-    """Records for the tokens at `indices` (ascending; all by default), with runs of padding folded.
+    """Return the records of the tokens at `indices` (ascending; all by default).
 
-    With `sources`, an unknown token shows its text. `bases[n]` is added to the spans in source `n`.
+    A run of padding becomes one record. With `sources`, an unknown token shows the text that it replaced.
+    `bases[n]` is added to the spans in source `n`.
     """
     columns = encoding if isinstance(encoding, TokenColumns) else encoding.columns
     chosen = np.arange(len(columns)) if indices is None else np.asarray(indices, dtype=np.int64)
     padding = columns.attention[chosen] == 0
-    heads = np.flatnonzero(~(padding & np.r_[False, padding[:-1]][: len(chosen)]))
-    counts, chosen = np.diff(heads, append=len(chosen)), chosen[heads]
+    run_starts = np.flatnonzero(~(padding & np.r_[False, padding[:-1]][: len(chosen)]))
+    counts, chosen = np.diff(run_starts, append=len(chosen)), chosen[run_starts]
     rows = zip(
-        chosen.tolist(), counts.tolist(), *(getattr(columns, n)[chosen].tolist() for n in _ROWS), strict=True
+        chosen.tolist(),
+        counts.tolist(),
+        *(getattr(columns, n)[chosen].tolist() for n in _COLUMNS),
+        strict=True,
     )
     records = []
     for index, count, id_, stored, source, start, end, left, right, word, type_id, special, attention in rows:
         kind = "padding" if not attention else "special" if special else None
-        # Unigram spells an unknown token as its source text, which would pass for a known one.
+        # Unigram writes an unknown token as its source text, which would look like a known token.
         record = token_record(
             tokenizer, id_, None if id_ == tokenizer.unk_id and not kind else stored, kind=kind
         )

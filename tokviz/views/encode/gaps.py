@@ -1,4 +1,4 @@
-"""Finds the source text that has no token, and puts it among the tokens where it would have been."""
+"""Finds the gaps (source text that has no token), and inserts them among the tokens."""
 
 import itertools
 from collections.abc import Iterator
@@ -13,7 +13,10 @@ _SHOWN_CHARS = 200
 
 
 def covered(part: Part, starts: Ints, ends: Ints) -> Bools:
-    """For each character of the part, whether one of the spans holds it."""
+    """Return a mask of the characters of `part` that are inside one of the spans.
+
+    For the part [0, 4), the spans (0, 1) and (2, 4) give `[True, False, True, True]`.
+    """
     near = (starts >= 0) & (starts < part.end) & (ends > part.start)
     size = part.end - part.start
     opened, closed = (
@@ -23,14 +26,17 @@ def covered(part: Part, starts: Ints, ends: Ints) -> Bools:
     return np.cumsum(opened - closed)[:size] > 0
 
 
-def find_gaps(axis: Axis, part: Part, kept: Bools, modelled: Bools) -> Iterator[Record]:
-    """Stretches outside `kept`. They were cut if the model had made tokens of them, and dropped otherwise."""
+def find_gaps(axis: Axis, part: Part, kept: Bools, before_truncation: Bools) -> Iterator[Record]:
+    """Yield a record for each span outside the mask `kept`.
+
+    The kind is "cut" if the span had tokens before truncation, and "dropped" if it never had any.
+    """
     free = ~kept
-    free[[joint - part.start for joint in axis.joints(part.start, part.end)]] = False
+    free[[separator - part.start for separator in axis.separators(part.start, part.end)]] = False
     edges = np.flatnonzero(np.diff(free, prepend=False, append=False)).tolist()
     for first, last in zip(edges[::2], edges[1::2], strict=True):
         start, end = part.start + first, part.start + last
-        kind = "cut" if modelled[first:last].any() else "dropped"
+        kind = "cut" if before_truncation[first:last].any() else "dropped"
         yield {
             "kind": kind,
             "text": axis.text[start : min(end, start + _SHOWN_CHARS)],
@@ -40,7 +46,10 @@ def find_gaps(axis: Axis, part: Part, kept: Bools, modelled: Bools) -> Iterator[
 
 
 def with_gaps(tokens: list[Record], gaps: list[Record]) -> list[Record]:
-    """Each gap after the token that it follows in the source, or else before the first that it precedes."""
+    """Return the tokens with the gaps inserted.
+
+    A gap goes after the token that ends where the gap starts, or else before the next token in the source.
+    """
     placed = [(i, token) for i, token in enumerate(tokens) if "start" in token]
     ending = {token["end"]: i for i, token in placed}
     starting = {token["start"]: i for i, token in reversed(placed)}
@@ -48,7 +57,7 @@ def with_gaps(tokens: list[Record], gaps: list[Record]) -> list[Record]:
     for gap in gaps:
         before, after = ending.get(gap["start"]), starting.get(gap["end"])
         if before is not None and after is not None and _word(tokens[before]) == _word(tokens[after]):
-            gap = {**gap, **_word(tokens[before])}  # a hole in a word does not break its bracket
+            gap = {**gap, **_word(tokens[before])}  # A gap inside a word stays under its bracket.
         if before is None and after is None:
             later = (i for i, token in placed if token["start"] >= gap["end"])
             after = next(later, placed[-1][0] + 1 if placed else (len(tokens) + 1) // 2)

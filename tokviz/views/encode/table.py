@@ -14,7 +14,7 @@ _SOURCE_CHARS = 100
 
 
 def encoding_table(encoding: Encoding, rows: slice) -> pd.DataFrame:
-    """Some rows for the screen, with marks for invisible characters."""
+    """Return the given rows as a table for the screen, with marks for invisible characters."""
     table = _columns(encoding, rows)
     for name in ("token", "source text"):
         table[name] = [visible(text[:_SOURCE_CHARS]) for text in table[name]]
@@ -27,7 +27,7 @@ def encoding_csv(encoding: Encoding) -> bytes:
 
 
 def encoding_json(encoding: Encoding) -> str:
-    """The fields of the library's `Encoding`, under the same names."""
+    """Return the encoding as the text of a JSON file."""
     return json.dumps(encoding_fields(encoding), ensure_ascii=False)
 
 

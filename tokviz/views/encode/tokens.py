@@ -1,4 +1,4 @@
-"""The token view on its own: `show(tokens_view(tok, ids, page=view_state(key).get("page")), key=key)`."""
+"""The view of an encoding's tokens, without the steps of a trace."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.views.core.paging import NOTEBOOK_PAGES, PART_TOKENS, Axis, Part, chosen_pages, cut
+from tokviz.views.core.paging import NOTEBOOK_PAGES, PART_TOKENS, Axis, Part, chosen_pages, split_into_parts
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, encoding_records, id_records
 from tokviz.views.encode.gaps import covered, find_gaps, with_gaps
@@ -18,9 +18,9 @@ from tokviz.views.encode.gaps import covered, find_gaps, with_gaps
 def tokens_view(
     tokenizer: Tokenizer, tokens: Encoding | Sequence[int], *, page: object = 0, pages: int = 1
 ) -> View:
-    """An encoding, or bare ids, a part at a time. For a file or a notebook, ask for more `pages`.
+    """Return a view of `pages` parts of an encoding, or of a list of ids, from `page` on.
 
-    It emits "select".
+    In the app, `page` comes from the view's state. The script emits "select".
     """
     if isinstance(tokens, Encoding):
         pager = TokenPager(tokens)
@@ -35,16 +35,17 @@ def notebook_view(encoding: Encoding) -> View:
 
 
 class TokenPager:
-    """An encoding, in parts of its text. `modelled` are its tokens before truncation."""
+    """Splits an encoding into parts of its text. `model_tokens` are the tokens before truncation."""
 
-    def __init__(self, encoding: Encoding, modelled: TokenColumns | None = None) -> None:
+    def __init__(self, encoding: Encoding, model_tokens: TokenColumns | None = None) -> None:
         self.encoding, self.axis = encoding, Axis.of(encoding.sources)
-        modelled = encoding.columns if modelled is None else modelled
-        self._kept, self._modelled = self.spans(encoding.columns), self.spans(modelled)
-        starts = self._modelled[0]
-        self.parts = cut(len(self.axis.text), starts, starts[_opens_word(modelled)])
+        model_tokens = encoding.columns if model_tokens is None else model_tokens
+        self._kept_spans, self._model_spans = self.spans(encoding.columns), self.spans(model_tokens)
+        starts = self._model_spans[0]
+        self.parts = split_into_parts(len(self.axis.text), starts, starts[_starts_word(model_tokens)])
 
     def spans(self, columns: TokenColumns) -> tuple[Ints, Ints]:
+        """Return the starts and the ends of the tokens on the axis."""
         place = self.axis.place
         return place(columns.source, columns.source_start), place(columns.source, columns.source_end)
 
@@ -52,9 +53,9 @@ class TokenPager:
         return [self.parts[number] for number in chosen_pages(len(self.parts), page, pages)]
 
     def overview(self) -> Record:
-        """What the view says of the whole text."""
+        """Return the counts and notes about the whole text."""
         columns, tokenizer = self.encoding.columns, self.encoding.tokenizer
-        words = int(np.count_nonzero(_opens_word(columns)))
+        words = int(np.count_nonzero(_starts_word(columns)))
         figures = [
             _figure(len(columns), "token"),
             _figure(words, "word"),
@@ -64,21 +65,25 @@ class TokenPager:
         return {"figures": figures, "notes": list(filter(None, notes)), "pages": len(self.parts)}
 
     def tokens(self, part: Part) -> Record:
-        """The tokens of one part, and among them the text that has none."""
+        """Return the tokens of one part, with the text that has no token inserted among them."""
         records, more = self.records(self.encoding.columns, part)
-        gaps = find_gaps(self.axis, part, covered(part, *self._kept), covered(part, *self._modelled))
+        gaps = find_gaps(self.axis, part, covered(part, *self._kept_spans), covered(part, *self._model_spans))
         label = f"Characters {part.start:,}–{part.end:,} of {len(self.axis.text):,}"
         return {"page": part.page, "label": label, "tokens": with_gaps(records, list(gaps)), "more": more}
 
     def records(self, columns: TokenColumns, part: Part) -> tuple[list[Record], int]:
-        """A step's tokens in one part, and how many were left out because a step multiplied the text."""
-        indices = part.holding(self.spans(columns)[0])
+        """Return the records of a step's tokens in one part, and the number of tokens left out.
+
+        Tokens are left out only if a step made the text many times longer.
+        """
+        indices = part.token_indices(self.spans(columns)[0])
         shown = indices[np.cumsum(columns.attention[indices]) <= 3 * PART_TOKENS]
         tokenizer, sources = self.encoding.tokenizer, self.encoding.sources
         records = encoding_records(tokenizer, columns, shown, sources=sources, bases=self.axis.bases)
         return records, len(indices) - len(shown)
 
     def _why_one_word(self) -> str | None:
+        """Return a note if a text with spaces reached the model as a single word."""
         columns, sources = self.encoding.columns, self.encoding.sources
         if columns.word.max(initial=-1) != 0 or len(sources[0][:1000].split(maxsplit=1)) < 2:
             return None
@@ -89,10 +94,10 @@ class TokenPager:
         return f"Every word id is 0: {cause}, so the model sees one long word. Colours mark tokens instead."
 
 
-def _opens_word(columns: TokenColumns) -> Bools:
-    """True for each token that is the first of its word."""
-    turns: Bools = (np.diff(columns.word, prepend=-1) != 0) | (np.diff(columns.source, prepend=-1) != 0)
-    return turns & (columns.word >= 0)
+def _starts_word(columns: TokenColumns) -> Bools:
+    """Return a mask of the tokens that are the first of their word."""
+    changes: Bools = (np.diff(columns.word, prepend=-1) != 0) | (np.diff(columns.source, prepend=-1) != 0)
+    return changes & (columns.word >= 0)
 
 
 def _figure(value: int, noun: str) -> Record:

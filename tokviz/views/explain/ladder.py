@@ -1,4 +1,4 @@
-"""The ladder as a view: `ladder_view(tokviz.ladder(tok, "é"))`."""
+"""The view of a ladder: a text as graphemes, code points, bytes and tokens."""
 
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -13,7 +13,7 @@ _SHOWN_TOKENS = 400
 
 
 def ladder_view(ladder: Ladder, *, selected: int = 0) -> View:
-    """`selected` is the length of the selection, where the ladder was made of its start only."""
+    """Return the view. If the ladder covers only the start of a selection, `selected` is its full length."""
     points, tokenizer = ladder.code_points[: 2 * SHOWN_POINTS], ladder.tokenizer
     size = sum(len(point.utf8) for point in points)
     text = ladder.text[: len(points)]
@@ -40,22 +40,23 @@ def ladder_view(ladder: Ladder, *, selected: int = 0) -> View:
 
 
 def _notes(ladder: Ladder) -> Iterator[str]:
-    """The answers to "what is Ġ?" and "why does my language look garbled?", about this very text."""
+    """Yield notes on the markers in this text's tokens, such as what Ġ is and why a word looks garbled."""
     spelling, tokens = ladder.tokenizer.spelling, [rung.token for rung in ladder.tokens[:_SHOWN_TOKENS]]
-    wide = next((p for p in ladder.code_points if len(p.utf8) > 1 and p.normalized == p.char), None)
+    multibyte = next((p for p in ladder.code_points if len(p.utf8) > 1 and p.normalized == p.char), None)
     if spelling.byte_level:
         yield (
-            "This vocabulary is made of bytes, each stored as one visible letter. "
-            "A space is byte 0x20, and its letter is Ġ; a newline is Ċ."
+            "This vocabulary is made of bytes, each stored as one visible character. "
+            "A space is byte 0x20, which is stored as Ġ; a newline is stored as Ċ."
         )
-        if wide:
+        if multibyte:
             yield (
-                f"Nothing is garbled: {visible(wide.char)} takes {len(wide.utf8)} bytes in UTF-8, "
-                f"so it is stored as the {len(wide.utf8)} letters {wide.letters}. Decoding turns them back."
+                f"Nothing is garbled: {visible(multibyte.char)} takes {len(multibyte.utf8)} bytes in UTF-8, "
+                f"so it is stored as the {len(multibyte.utf8)} characters {multibyte.letters}. "
+                "Decoding restores it."
             )
     elif spelling.space_marker and any(spelling.space_marker in token for token in tokens):
-        yield f"{visible(spelling.space_marker)} stands for a space, and may also open the text."
+        yield f"{visible(spelling.space_marker)} represents a space. It may also be added at the start."
     if any(spelling.read(token).is_byte for token in tokens):
-        yield "A token such as <0xE6> is one byte: byte fallback spells a character that has no token."
+        yield "A token such as <0xE6> is one byte: byte fallback for a character that has no token."
     if any(spelling.read(token).continues for token in tokens):
         yield f"{visible(spelling.prefix)} marks a token that continues a word."

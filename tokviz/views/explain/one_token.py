@@ -1,4 +1,4 @@
-"""The answer to "why is this not one token?" as a view."""
+"""The view of the answer to "why is this not one token?"."""
 
 from tokviz.analysis.explain.one_token import OneTokenAnswer
 from tokviz.views.core.view import View

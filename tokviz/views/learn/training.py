@@ -1,4 +1,4 @@
-"""A BPE training run, which `static/training.js` replays in the browser."""
+"""The view of a BPE training run, which `training.js` replays in the browser."""
 
 from collections.abc import Iterator
 
@@ -8,12 +8,12 @@ from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, spelled
 
 _SHOWN_BYTES = 700
-_LABEL_LETTERS = 48
+_LABEL_CHARS = 48
 
 
 def training_view(training: Training) -> View:
     tokenizer = training.tokenizer()
-    labels = [token[:_LABEL_LETTERS] for token in training.vocabulary]
+    labels = [token[:_LABEL_CHARS] for token in training.vocabulary]
     excerpt = list(_excerpt(training))
     payload = {
         "vocabulary": [{"stored": label, **spelled(tokenizer, label)} for label in labels],
@@ -28,10 +28,11 @@ def training_view(training: Training) -> View:
 
 
 def _excerpt(training: Training) -> Iterator[Record]:
+    """Yield the first words of the training text, up to `_SHOWN_BYTES` bytes in total."""
     room = _SHOWN_BYTES
     for word in training.words:
         if room <= 0:
             return
-        letters = word[:room]
-        yield {"stored": letters, "bytes": list(token_bytes(letters)), "joins": training.joins(word)[:room]}
-        room -= len(letters)
+        stored = word[:room]
+        yield {"stored": stored, "bytes": list(token_bytes(stored)), "joins": training.joins(word)[:room]}
+        room -= len(stored)

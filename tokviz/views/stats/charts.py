@@ -1,4 +1,4 @@
-"""Charts of corpus figures. A tokenizer has the same place in the theme's colours in both."""
+"""Charts of corpus statistics. A tokenizer has the same colour in both charts."""
 
 from collections.abc import Callable, Sequence
 
@@ -20,7 +20,7 @@ _GREY = "#8a91a3"
 
 
 def cost_figure(stats: Stats, metric: str) -> go.Figure:
-    """A group of bars for each corpus. A bar that owes its size to unknown tokens is hatched."""
+    """Return a group of bars for each corpus. A bar with many unknown tokens is hatched."""
     figure, places = new_figure(height=250), list(range(len(stats.corpora)))
     for index, total in enumerate(stats.totals):
         rows = stats.rows[index :: len(stats.totals)]
@@ -30,23 +30,28 @@ def cost_figure(stats: Stats, metric: str) -> go.Figure:
             name=_name(total),
             hovertext=list(map(_hover, rows)),
             hoverinfo="text",
-            marker_pattern={"shape": ["/" * _is_unknown(row) for row in rows], "solidity": 0.35, "size": 6},
+            marker_pattern={
+                "shape": ["/" * _has_many_unknowns(row) for row in rows],
+                "solidity": 0.35,
+                "size": 6,
+            },
             offsetgroup=str(index),
         )
-    if any(map(_is_unknown, stats.rows)):
+    if any(map(_has_many_unknowns, stats.rows)):
         _explain_hatching(figure)
-    ticks = [plot_label(_short(name, 24)) for name in stats.corpora]
+    ticks = [plot_label(_shorten_start(name, 24)) for name in stats.corpora]
     figure.update_xaxes(tickvals=places, ticktext=ticks, range=[-0.5, len(places) - 0.5])
     return figure.update_layout(yaxis_title=metric.lower(), barmode="group", showlegend=True)
 
 
 def _explain_hatching(figure: go.Figure) -> None:
+    """Add a legend entry that says what a hatched bar means."""
     marker = {"color": _GREY, "pattern": {"shape": "/", "solidity": 0.35, "size": 4}}
     name = f"over {_NOTABLE_UNKNOWN_RATE:.0%} unknown tokens: the text is lost, not cheap"
     figure.add_bar(x=[0], y=[0], name=name, marker=marker, offsetgroup="0", hoverinfo="skip")
 
 
-def _is_unknown(figures: Figures) -> bool:
+def _has_many_unknowns(figures: Figures) -> bool:
     return figures.unknown_rate > _NOTABLE_UNKNOWN_RATE
 
 
@@ -58,12 +63,12 @@ def _hover(row: Figures) -> str:
 
 
 def length_figure(columns: Sequence[Figures], max_length: int) -> go.Figure:
-    """How many texts have each length. The last bar takes in the rare texts that are longer still."""
+    """Return a histogram of the texts' lengths in tokens. The last bar includes all longer texts."""
     figure = new_figure(height=300)
     longest = max(figures.percentile(100) for figures in columns)
-    reach = min(longest, 2 * max(figures.percentile(99) for figures in columns)) + 1
-    width = -(-reach // _BINS)
-    bins = -(-reach // width)
+    axis_end = min(longest, 2 * max(figures.percentile(99) for figures in columns)) + 1
+    width = -(-axis_end // _BINS)
+    bins = -(-axis_end // width)
     spans = [f"{i * width:,}" + f"–{(i + 1) * width - 1:,}" * (width > 1) for i in range(bins)]
     if longest >= bins * width:
         spans[-1] = f"{(bins - 1) * width:,} or more"
@@ -86,8 +91,8 @@ def length_figure(columns: Sequence[Figures], max_length: int) -> go.Figure:
 
 
 def _name(figures: Figures) -> str:
-    return plot_label(_short(figures.tokenizer, 32))
+    return plot_label(_shorten_start(figures.tokenizer, 32))
 
 
-def _short(name: str, length: int) -> str:
+def _shorten_start(name: str, length: int) -> str:
     return name if len(name) <= length else "…" + name[1 - length :]

@@ -1,4 +1,4 @@
-"""Corpus figures as lines of plain text."""
+"""Corpus statistics as terminal text."""
 
 from collections.abc import Iterator, Sequence
 
@@ -44,9 +44,11 @@ def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
+    """Return `text` with marks for invisible characters. Ordinary spaces are kept."""
     return " ".join(map(visible, text.split(" ")))
 
 
 def _start(text: str) -> str:
+    """Return the start of `text`, at most `_TEXT_CELLS` terminal columns wide."""
     shown = _plain(text[: 4 * _TEXT_CELLS])
     return shown if cell_len(shown) <= _TEXT_CELLS else set_cell_size(shown, _TEXT_CELLS - 1) + "…"

@@ -1,4 +1,4 @@
-"""Corpus figures as a table, for the app, notebooks, the terminal and spreadsheets."""
+"""Corpus statistics as a table, for the app, notebooks, the terminal and spreadsheets."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,19 +17,21 @@ _SHOWN_CHARS = 200
 
 @dataclass(frozen=True)
 class Measure:
+    """One row of the table: its label, its explanation, and the function that formats its value."""
+
     label: str
     meaning: str
     show: Callable[[Figures], str]
 
 
 def percent(share: float) -> str:
-    """Rounding never turns some into none, or most into all."""
+    """Format a share as a percentage. Only exactly 0 gives 0%, and only exactly 1 gives 100%."""
     if share in (0, 1):
         return f"{share:.0%}"
     return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
 
 
-def _part(count: int, share: float) -> str:
+def _count_and_share(count: int, share: float) -> str:
     return f"{count:,} ({percent(share)})" if count else "0"
 
 
@@ -38,50 +40,55 @@ def measures(max_length: int) -> Iterator[Measure]:
     yield Measure("Bytes per token", "UTF-8 bytes. Higher is cheaper.", lambda f: f"{f.bytes_per_token:.2f}")
     yield Measure(
         "Tokens per word",
-        "A word is what stands between white space, so this means little for Chinese, Japanese or Thai.",
+        "Words are separated by whitespace, so this means little for Chinese, Japanese or Thai.",
         lambda f: f"{f.tokens_per_word:.2f}",
     )
-    yield Measure("Unknown", "Tokens with the unknown id.", lambda f: _part(f.unknown_tokens, f.unknown_rate))
+    yield Measure(
+        "Unknown", "Tokens with the unknown id.", lambda f: _count_and_share(f.unknown_tokens, f.unknown_rate)
+    )
     yield Measure(
         "Byte fallback",
         "Tokens such as <0xE6>, for characters that the vocabulary lacks.",
-        lambda f: _part(f.byte_fallback_tokens, f.byte_fallback_rate),
+        lambda f: _count_and_share(f.byte_fallback_tokens, f.byte_fallback_rate),
     )
     yield Measure(
-        "Vocabulary used", "Distinct tokens that occur.", lambda f: _part(f.vocab_used, f.vocab_share)
+        "Vocabulary used",
+        "Distinct tokens that occur.",
+        lambda f: _count_and_share(f.vocab_used, f.vocab_share),
     )
     yield Measure(
         "Round-trip failures",
         "Texts that decoding does not give back exactly.",
-        lambda f: _part(f.round_trip_failures, f.round_trip_failure_rate),
+        lambda f: _count_and_share(f.round_trip_failures, f.round_trip_failure_rate),
     )
     yield Measure(
         "Median / 95% / longest",
         "Tokens in one text.",
         lambda f: " / ".join(f"{f.percentile(share):,}" for share in (50, 95, 100)),
     )
-    room = "The limit includes the special tokens that a model's input would get."
+    limit_note = "The limit includes the special tokens that a model's input would get."
     yield Measure(
         f"Texts cut at {max_length:,}",
-        room,
-        lambda f: _part((cut := f.cut(max_length)).texts, cut.text_share),
+        limit_note,
+        lambda f: _count_and_share((cut := f.cut(max_length)).texts, cut.text_share),
     )
     yield Measure(
         f"Tokens lost at {max_length:,}",
-        room,
-        lambda f: _part((cut := f.cut(max_length)).tokens, cut.token_share),
+        limit_note,
+        lambda f: _count_and_share((cut := f.cut(max_length)).tokens, cut.token_share),
     )
     yield Measure("Counted by", "The tokenizers library, or tokviz's own engine.", lambda f: f.engine)
 
 
 def describe(figures: Figures) -> str:
-    """`12 texts, 80 words, 431 bytes`."""
+    """Return the size of a corpus, such as `12 texts, 80 words, 431 bytes`."""
     sizes = (("text", figures.texts), ("word", figures.words), ("byte", figures.bytes))
     column = f" in the column “{figures.column}”" if figures.column else ""
     return ", ".join(counted(size, noun) for noun, size in sizes) + column
 
 
 def lines_of(lines: Sequence[Line], corpus: str | None) -> list[Line]:
+    """Return the first few of the lines that belong to `corpus`, or to any corpus if it is None."""
     return [line for line in lines if corpus in (None, line.corpus)][:_SHOWN_LINES]
 
 
@@ -90,12 +97,14 @@ def figures_view(stats: Stats, corpus: str | None, *, max_length: int) -> View:
 
 
 def lines_view(lines: Sequence[Line], *, empty: str) -> View:
-    """In the app, a click sends the event "open" with the line's index."""
+    """Return a view of corpus lines. In the app, a click emits "open" with the index of the line."""
     return View("stats/view", {"lines": _lines(lines, empty)})
 
 
 def notebook_view(stats: Stats) -> View:
-    differences = _lines(lines_of(stats.differences, None), "Every text has as many tokens in each.")
+    differences = _lines(
+        lines_of(stats.differences, None), "Every text has the same number of tokens with each tokenizer."
+    )
     payload = {
         "notes": [f"{describe(stats.totals[0])}. {LEFT_OUT}", *stats.notices],
         "figures": _figures(stats.totals, DEFAULT_MAX_LENGTH),

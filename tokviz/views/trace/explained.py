@@ -1,4 +1,4 @@
-"""A trace for a file or a notebook, which carries the explanations that the app works out on a click."""
+"""Adds explanations to a trace's view for files and notebooks, where a click cannot reach Python."""
 
 import json
 
@@ -14,8 +14,8 @@ _PARTS_OF_A_WORD = 12
 _WORD_CHARS = 20_000
 
 
-def with_explanations(view: View, trace: Trace, *, room: int = EXPORTED_BYTES) -> View:
-    """Explain each distinct word of the parts in `view`, from the start, until `room` bytes are used."""
+def with_explanations(view: View, trace: Trace, *, budget: int = EXPORTED_BYTES) -> View:
+    """Return `view` with an explanation of each distinct word, in order, until `budget` bytes are used."""
     axis, words = Axis.of(trace.sources), trace.words
     parts = view.payload["parts"]
     assert isinstance(parts, list)
@@ -26,11 +26,11 @@ def with_explanations(view: View, trace: Trace, *, room: int = EXPORTED_BYTES) -
     places = []
     for index in (starts < last).nonzero()[0].tolist():
         key = words.texts[index], int(words.ids[index])
-        if key not in numbers and room > 0 and len(key[0]) <= _WORD_CHARS:
+        if key not in numbers and budget > 0 and len(key[0]) <= _WORD_CHARS:
             views = ExplanationViews(trace.tokenizer.explain(words[index]))
             numbers[key] = len(explanations)
             explanations.append(views.payload(pages=_PARTS_OF_A_WORD))
-            room -= len(json.dumps(explanations[-1], separators=(",", ":")))
+            budget -= len(json.dumps(explanations[-1], separators=(",", ":")))
         if key in numbers:
             place = [int(starts[index]), int(ends[index]), numbers[key]]
             places.append(place + _part_starts(trace, index, explanations[place[2]], axis))
@@ -46,7 +46,7 @@ def with_explanations(view: View, trace: Trace, *, room: int = EXPORTED_BYTES) -
 
 
 def _part_starts(trace: Trace, index: int, explanation: Record, axis: Axis) -> list[int]:
-    """Where on the axis each part of a long word begins, after the first."""
+    """Return the positions on the axis at which the second and later parts of a long word start."""
     if len(explanation["parts"]) < 2:
         return []
     word = trace.words[index]

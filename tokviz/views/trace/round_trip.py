@@ -1,4 +1,4 @@
-"""Marks what a text lost, and what it gained, by being encoded and decoded."""
+"""Marks the characters that a text lost or gained by being encoded and then decoded."""
 
 from collections.abc import Set
 
@@ -9,16 +9,21 @@ from tokviz.views.elements.token_chip import Record
 
 
 def is_lossless(sources: tuple[str, ...], decoded: str) -> bool:
-    """Between two texts or two pre-split words, a decoder may put a space or nothing."""
+    """Return whether `decoded` is the sources joined, either by spaces or by nothing."""
     return decoded in ("".join(sources), " ".join(sources))
 
 
-def compare_round_trip(text: str, decoded: str, *, start: int, joints: Set[int], lossless: bool) -> Record:
-    """Two stages, marked where they differ. `text` begins at `start` on the axis."""
+def compare_round_trip(
+    text: str, decoded: str, *, start: int, separators: Set[int], lossless: bool
+) -> Record:
+    """Return the text and the decoded text, with their differences marked.
+
+    `text` starts at `start` on the axis. The `separators` between sources are never marked as lost.
+    """
     positions: list[int | None] = [None] * len(decoded)
     for block in Indel.opcodes(text, decoded).as_matching_blocks():
         positions[block.b : block.b + block.size] = range(start + block.a, start + block.a + block.size)
-    kept = set(positions) | joints
+    kept = set(positions) | separators
     lost = [] if lossless else [i for i in range(len(text)) if start + i not in kept]
     gained = [] if lossless else [i for i, position in enumerate(positions) if position is None]
     return {

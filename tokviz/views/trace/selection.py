@@ -1,4 +1,4 @@
-"""What the reader has selected in a trace view."""
+"""Reads what the user has selected in a trace's view."""
 
 import bisect
 from dataclasses import dataclass
@@ -9,7 +9,10 @@ from tokviz.views.core.paging import Axis
 
 @dataclass(frozen=True)
 class Selection:
-    """`text` is `trace.sources[sequence][start:end]`. `index` is the token's, if one token was clicked."""
+    """A selected span. `text` is `trace.sources[sequence][start:end]`.
+
+    `index` is the index of the token, if one token was clicked.
+    """
 
     sequence: int
     start: int
@@ -19,7 +22,10 @@ class Selection:
 
 
 def read_selection(trace: Trace, axis: Axis, sent: object) -> Selection | None:
-    """The browser's `{start, end, index, id}`, if it still names some text. It stops at its source's end."""
+    """Return the selection for the browser's `{start, end, index, id}`, or None if it covers no text.
+
+    A selection that continues into the next source is ended at the end of its first source.
+    """
     if not isinstance(sent, dict):
         return None
     first, last, index = sent.get("start"), sent.get("end"), sent.get("index")
@@ -38,7 +44,7 @@ def read_selection(trace: Trace, axis: Axis, sent: object) -> Selection | None:
 
 
 def first_difference(old: str, new: str) -> int | None:
-    """Where two texts part, or None if they are equal."""
+    """Return the index of the first character at which two texts differ, or None if they are equal."""
     if old == new:
         return None
     return bisect.bisect_left(

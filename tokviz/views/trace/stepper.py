@@ -1,7 +1,7 @@
-"""What each step of a trace holds for one part of the text, as `static/stepper.js` draws it.
+"""Makes the records that `stepper.js` draws: the output of each step for one part of the text.
 
-A stage is `{pieces, boxed}` before the model and in the decoder, and `{tokens}` between them. A piece gives
-`positions` on the axis only where its characters do not simply follow on from `start`.
+A step before the model, or in the decoder, gives `{pieces, boxed}`. The steps between give `{tokens}`. A
+piece has `positions` on the axis only if its characters are not at consecutive positions from `start`.
 """
 
 from collections.abc import Sequence
@@ -16,11 +16,12 @@ from tokviz.errors import TokvizError
 from tokviz.views.core.paging import PART_CHARS, Axis, Part
 from tokviz.views.elements.token_chip import Record
 
-# Room for a part after ByteLevel has spelt it in bytes, but not for a step that multiplies text without end.
+# Enough for a part at four byte-level characters per character. Text past this limit is not drawn.
 _MOST_CHARS = 4 * PART_CHARS
 
 
 def text_stage(pieces: Pieces, axis: Axis, part: Part, *, boxed: bool) -> Record:
+    """Return the pieces that overlap `part`, clipped to it. With `boxed`, each is drawn in its own box."""
     starts, ends = axis.place(pieces.source, pieces.start), axis.place(pieces.source, pieces.end)
     near = np.flatnonzero(((starts < part.end) | part.last) & (np.maximum(ends, starts + 1) > part.start))
     rows = (
@@ -50,6 +51,10 @@ def text_stage(pieces: Pieces, axis: Axis, part: Part, *, boxed: bool) -> Record
 
 
 def _clipped(text: str, positions: Ints, start: int, end: int) -> tuple[str, Ints]:
+    """Return the characters from the first to the last whose position is in [start, end), with positions.
+
+    The text "abc" with the positions `[4, 5, 6]`, clipped to [5, 7), gives "bc" and `[5, 6]`.
+    """
     inside = np.flatnonzero((positions >= start) & (positions < end))
     first, last = (int(inside[0]), int(inside[-1]) + 1) if len(inside) else (0, 0)
     return text[first:last], positions[first:last]
@@ -63,7 +68,7 @@ def _piece(text: str, positions: list[int], start: int, end: int) -> Record:
 
 
 def decode_part(tokenizer: Tokenizer, tokens: Sequence[Record]) -> list[list[str]]:
-    """What each decoder makes of a part's tokens. It stops at one that fails, whose step has the error."""
+    """Return the output of each decoder for a part's tokens. A decoder that fails gives a final `[]`."""
     results: list[list[str]] = []
 
     def observe(_stage: object, _component: object, texts: object) -> None:
@@ -79,14 +84,14 @@ def decode_part(tokenizer: Tokenizer, tokens: Sequence[Record]) -> list[list[str
 
 
 def decoder_stage(tokenizer: Tokenizer, texts: list[str], tokens: Sequence[Record]) -> Record:
-    """While a decoder keeps one piece for each token, each piece keeps that token's span."""
-    read = [
+    """Return the record of a decoder's output. If there is one piece per token, each has its span."""
+    decoded_tokens = [
         token for token in tokens if not tokenizer.added.is_skipped_in_decoding(token["id"], token["stored"])
     ]
     pieces: list[Record] = []
     room = _MOST_CHARS
     for index, text in enumerate(texts):
-        token = read[index] if len(read) == len(texts) else {}
+        token = decoded_tokens[index] if len(decoded_tokens) == len(texts) else {}
         if room > 0:
             pieces.append(
                 {"text": text[:room], "positions": [], "start": token.get("start"), "end": token.get("end")}

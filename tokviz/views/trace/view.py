@@ -1,4 +1,4 @@
-"""The trace view: the tokens, and a stepper over everything that led to them."""
+"""The view of a trace: the tokens, and a stepper through the steps that produced them."""
 
 import bisect
 import json
@@ -16,7 +16,7 @@ from tokviz.views.trace.explained import NOTEBOOK_BYTES, with_explanations
 from tokviz.views.trace.round_trip import compare_round_trip, is_lossless
 from tokviz.views.trace.stepper import decode_part, decoder_stage, text_stage
 
-# About 100 kB of English, in a file of some megabytes.
+# This is about 100 kB of English text, and gives a file of a few megabytes.
 EXPORTED_PAGES = 50
 _JSON_CHARS = 3_000
 _JSON_ADDED_TOKENS = 10
@@ -40,30 +40,31 @@ def trace_view(trace: Trace, *, pages: int = 1) -> View:
 
 
 def notebook_view(trace: Trace) -> View:
-    return with_explanations(trace_view(trace, pages=NOTEBOOK_PAGES), trace, room=NOTEBOOK_BYTES)
+    return with_explanations(trace_view(trace, pages=NOTEBOOK_PAGES), trace, budget=NOTEBOOK_BYTES)
 
 
 def export_page(trace: Trace) -> str:
-    """One HTML file that steps and hovers offline."""
+    """Return the trace as one interactive HTML file that works offline."""
     return with_explanations(trace_view(trace, pages=EXPORTED_PAGES), trace).to_page()
 
 
 class TraceViews:
-    """Views of one trace. The work that concerns the whole text is done once, for all of its parts."""
+    """Views of one trace. The text is divided into parts once, for all views."""
 
     def __init__(self, trace: Trace) -> None:
-        modelled = next(step.pieces.state for step in trace.steps if step.stage == "model")
-        assert isinstance(modelled, TokenColumns)
-        self.trace, self._pager = trace, TokenPager(trace.encoding, modelled)
+        model_tokens = next(step.pieces.state for step in trace.steps if step.stage == "model")
+        assert isinstance(model_tokens, TokenColumns)
+        self.trace, self._pager = trace, TokenPager(trace.encoding, model_tokens)
         self.axis = self._pager.axis
         self._failed = trace.steps[-1].error is not None
         self._lossless = not self._failed and is_lossless(trace.sources, trace.decoded)
 
     def page_at(self, position: int) -> int:
+        """Return the number of the part that contains a position of the axis."""
         return bisect.bisect_right(self._pager.parts, position, key=lambda part: part.start) - 1
 
     def view(self, *, page: object = 0, pages: int = 1, panels: Sequence[Record] = ()) -> View:
-        """`pages` parts from `page` on. `panels` are the app's tabs: `{key, title, explains}`."""
+        """Return a view of `pages` parts from `page` on. `panels` are tabs: `{key, title, explains}`."""
         payload = self._pager.overview()
         verdict = "fails" if self._failed else "exact" if self._lossless else "lossy"
         payload["figures"].append(
@@ -82,7 +83,7 @@ class TraceViews:
         return {**record, "stages": stages, "roundTrip": self._round_trip(part, "".join(decoded[-1]))}
 
     def _stages(self, part: Part) -> Iterator[Record | None]:
-        """Up to the decoder. A step that changed nothing gives None."""
+        """Yield a record for each step before the decoder, or None for a step that changed nothing."""
         steps = [step for step in self.trace.steps if step.stage != "decoder"]
         last = max(index for index, step in enumerate(steps) if step.changed or step.stage == "model")
         boxed = len(self.trace.sources) > 2
@@ -101,16 +102,16 @@ class TraceViews:
 
     def _round_trip(self, part: Part, decoded: str) -> Record:
         text, start, decoded = self.axis.text[part.start : part.end], part.start, decoded[: 4 * PART_CHARS]
-        # Decoded on its own, a part is treated as a text's beginning and end, which often lose a space.
+        # A part is decoded on its own, and decoders often remove a space at the start or end of a text.
         if part.page > 0:
             start += len(text) - len(text.lstrip(" "))
             text, decoded = text.lstrip(" "), decoded.lstrip(" ")
         if not part.last:
             text, decoded = text.rstrip(" "), decoded.rstrip(" ")
         if self._lossless and len(self._pager.parts) > 1:
-            decoded = text  # the whole text is known to come back, even where a cut falls inside a token
-        joints = self.axis.joints(part.start, part.end)
-        return compare_round_trip(text, decoded, start=start, joints=joints, lossless=self._lossless)
+            decoded = text  # The whole text is restored, even if a part ends inside a token.
+        separators = self.axis.separators(part.start, part.end)
+        return compare_round_trip(text, decoded, start=start, separators=separators, lossless=self._lossless)
 
 
 def _steps(steps: Sequence[Step]) -> Iterator[Record]:
@@ -132,13 +133,14 @@ def _steps(steps: Sequence[Step]) -> Iterator[Record]:
 
 
 def _group(step: Step, number: int) -> str:
-    """The small print beside a step's title."""
+    """Return the small label beside a step's title."""
     if step.stage == "added_tokens" and number > 1:
         return "after normalizing"
     return _STAGE_NAMES[step.stage].lower() if step.component else ""
 
 
 def _json(config: object) -> str | None:
+    """Return a component's configuration as indented JSON, shortened if it is long."""
     if config is None:
         return None
     if isinstance(config, list) and (more := len(config) - _JSON_ADDED_TOKENS) > 0:

@@ -1,4 +1,4 @@
-"""A golden file's cases, a group and a page at a time."""
+"""The view of a golden file's cases, one group and one page at a time."""
 
 from tokviz.analysis.verify import CaseResult, Verification
 from tokviz.views.core.view import View
@@ -9,7 +9,10 @@ ALL = "all"
 
 
 def verification_view(result: Verification, *, group: str = ALL, page: int = 0, heading: bool = True) -> View:
-    """Failures come first. The script emits "group", "page", and "open" with the index of a case."""
+    """Return a view of one page of a group's cases, with the failures first.
+
+    The script emits "group", "page", and "open" with the index of a case.
+    """
     rows = [(index, case) for index, case in enumerate(result.cases) if group in (ALL, case.group)]
     rows.sort(key=lambda row: row[1].status != "fail")
     pages = max(-(-len(rows) // _ROWS), 1)
@@ -48,6 +51,7 @@ def _row(index: int, case: CaseResult) -> dict[str, object]:
 
 
 def case_input(case: CaseResult) -> str:
+    """Return the input of a case as one line. `‖` separates a pair, and `|` separates pre-split words."""
     texts = (text for text in (case.text, case.pair) if text is not None)
     return " ‖ ".join(text if isinstance(text, str) else " | ".join(text[:_CHARS]) for text in texts)
 

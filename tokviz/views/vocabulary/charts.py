@@ -1,4 +1,4 @@
-"""Charts of a vocabulary. Each point's `customdata` says what it stands for, so that a click can filter."""
+"""Charts of a vocabulary. The `customdata` of a bar identifies its tokens, so that a click can filter."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,38 +14,45 @@ _MOST_SCRIPTS = 7
 _BAR_PIXELS = 18
 _FAINT = 0.35
 _HATCHED = {"color": "#8a92a3", "pattern": {"shape": "/"}}
-# Plotly's own dimming would outlast the filter that the click set.
+# Plotly dims the bars that were not clicked, and they would stay dim after the filter is removed.
 _UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
 
 
-def scripts_figure(census: VocabularyStatistics, chosen: str | None) -> go.Figure:
-    shown = {n: c for i, (n, c) in enumerate(census.scripts.items()) if i < _MOST_SCRIPTS or n == chosen}
-    rest = len(census.scripts) - len(shown)
+def scripts_figure(statistics: VocabularyStatistics, chosen: str | None) -> go.Figure:
+    shown = {n: c for i, (n, c) in enumerate(statistics.scripts.items()) if i < _MOST_SCRIPTS or n == chosen}
+    rest = len(statistics.scripts) - len(shown)
     return _bars(f"Scripts{f' (and {rest} rarer)' if rest else ''}", shown, chosen)
 
 
-def kinds_figure(census: VocabularyStatistics, chosen: str | None) -> go.Figure:
-    return _bars("Kinds", census.kinds, chosen)
+def kinds_figure(statistics: VocabularyStatistics, chosen: str | None) -> go.Figure:
+    return _bars("Kinds", statistics.kinds, chosen)
 
 
-def lengths_figure(census: VocabularyStatistics, chosen: Span | None) -> go.Figure:
-    lengths, counts = list(census.lengths), list(census.lengths.values())
+def lengths_figure(statistics: VocabularyStatistics, chosen: Span | None) -> go.Figure:
+    lengths, counts = list(statistics.lengths), list(statistics.lengths.values())
     figure = _figure("Length in characters", 125)
     opacity = [1 if chosen in (None, length_span(length)) else _FAINT for length in lengths]
     figure.add_bar(x=lengths, y=counts, width=0.8, marker={"opacity": opacity}, hoverinfo="skip")
-    labels = [f"Length {span_label(length_span(n))}: {count:,}" for n, count in census.lengths.items()]
-    figure.add_trace(_targets(lengths, [max(counts, default=0)] * len(lengths), lengths, labels, "v"))
+    labels = [f"Length {span_label(length_span(n))}: {count:,}" for n, count in statistics.lengths.items()]
+    figure.add_trace(_click_targets(lengths, [max(counts, default=0)] * len(lengths), lengths, labels, "v"))
     ticks = [n for n in (1, 5, 10, 15, LONG) if n <= max(lengths, default=0)]
     figure.update_xaxes(tickvals=ticks, ticktext=[span_label(length_span(n)) for n in ticks])
     figure.update_yaxes(tickvals=[max(counts, default=0)], tickformat=",d", showgrid=False)
     return figure
 
 
-def id_map_figure(census: VocabularyStatistics, chosen: Span | None) -> go.Figure:
-    """A lane for each sort of token, darker where more of them lie. `customdata` is [lane, first, last]."""
-    figure = _figure("Where they lie among the ids", 54 + 15 * len(census.lanes))
-    for number, lane in enumerate(census.lanes):
-        bins = [(census.edges[n], census.edges[n + 1], count) for n, count in enumerate(lane.counts) if count]
+def id_map_figure(statistics: VocabularyStatistics, chosen: Span | None) -> go.Figure:
+    """Return a chart with a lane for each category of token, darker at the ids where more of them are.
+
+    The `customdata` of a bar is [lane, first id, last id].
+    """
+    figure = _figure("Where they are among the ids", 54 + 15 * len(statistics.lanes))
+    for number, lane in enumerate(statistics.lanes):
+        bins = [
+            (statistics.edges[n], statistics.edges[n + 1], count)
+            for n, count in enumerate(lane.counts)
+            if count
+        ]
         most, noun = max(lane.counts), "" if lane.name == UNUSED else f"{lane.name}: "
         opacity = [
             (0.3 + 0.7 * count / most) * (1 if chosen in (None, (start, end - 1)) else _FAINT)
@@ -64,13 +71,16 @@ def id_map_figure(census: VocabularyStatistics, chosen: Span | None) -> go.Figur
             hoverinfo="text",
             marker={"opacity": opacity, "line": {"width": 0}, **({} if noun else _HATCHED)},
         )
-    figure.update_xaxes(range=[0, census.edges[-1]], tickformat=",d")
+    figure.update_xaxes(range=[0, statistics.edges[-1]], tickformat=",d")
     figure.update_yaxes(autorange="reversed", dtick=1)
     return figure.update_layout(bargap=0.15, margin={"b": 26})
 
 
 def overlap_figure(by_script: Sequence[ScriptOverlap], *, most: int = 14) -> go.Figure:
-    """Each script's tokens as shares: only in A, shared, only in B. `customdata` is [script, group]."""
+    """Return a chart of the shares of each script's tokens that are only in A, shared, and only in B.
+
+    The `customdata` of a bar is [script, group].
+    """
     rows = by_script[:most]
     figure = new_figure(height=70 + 24 * len(rows))
     totals = [row.only_a + row.shared + row.only_b for row in rows]
@@ -82,7 +92,7 @@ def overlap_figure(by_script: Sequence[ScriptOverlap], *, most: int = 14) -> go.
             orientation="h",
             y=[row.script for row in rows],
             x=shares,
-            base=[_before(row, group) / total for row, total in zip(rows, totals, strict=True)],
+            base=[_bar_start(row, group) / total for row, total in zip(rows, totals, strict=True)],
             text=[
                 f"{n:,}" if share > 0.032 * len(f"{n:,}") else ""
                 for n, share in zip(counts, shares, strict=True)
@@ -102,7 +112,7 @@ def overlap_figure(by_script: Sequence[ScriptOverlap], *, most: int = 14) -> go.
     return figure.update_layout(barmode="overlay", bargap=0.2, legend=legend)
 
 
-def _before(row: ScriptOverlap, group: str) -> int:
+def _bar_start(row: ScriptOverlap, group: str) -> int:
     return {"only_a": 0, "shared": row.only_a, "only_b": row.only_a + row.shared}[group]
 
 
@@ -130,17 +140,17 @@ def _bars(title: str, counts: Mapping[str, int], chosen: str | None) -> go.Figur
         marker={"opacity": [1 if chosen in (None, name) else _FAINT for name in names]},
         hoverinfo="skip",
     )
-    reach = 1.35 * max(values, default=1)
+    axis_end = 1.35 * max(values, default=1)
     labels = [f"{name}: {value:,}" for name, value in counts.items()]
-    figure.add_trace(_targets([reach] * len(names), names, names, labels, "h"))
-    figure.update_xaxes(visible=False, range=[0, reach])
+    figure.add_trace(_click_targets([axis_end] * len(names), names, names, labels, "h"))
+    figure.update_xaxes(visible=False, range=[0, axis_end])
     return figure.update_yaxes(autorange="reversed", dtick=1)
 
 
-def _targets(
+def _click_targets(
     x: Sequence[object], y: Sequence[object], values: Sequence[object], labels: list[str], orientation: str
 ) -> go.Bar:
-    """Unseen bars of full length, so that a count of 5 is as easy to click as one of 150,000."""
+    """Return invisible bars of full length, so that a count of 5 is as easy to click as 150,000."""
     return go.Bar(
         x=x,
         y=y,

@@ -1,4 +1,4 @@
-"""Two vocabularies side by side, and the id map as a file."""
+"""The view of two vocabularies side by side, and their id map as a CSV file."""
 
 from itertools import chain
 
@@ -17,7 +17,7 @@ from tokviz.views.vocabulary.table import PAGE_ROWS
 
 
 def first_group(comparison: VocabularyComparison) -> str:
-    """The group that says most about how the two differ."""
+    """Return the group to show first: the one that says most about how the vocabularies differ."""
     return next((g for g in ("moved", "only_b", "only_a") if getattr(comparison, g)), "same_id")
 
 
@@ -30,9 +30,12 @@ def overlap_view(
     page: int = 0,
     verdict: bool = True,
 ) -> View:
-    """One page of a group. In the app its events ask for a group, page, token to open or filter to drop."""
+    """Return a view of one page of a group.
+
+    In the app, its events choose a group or a page, open a token, or remove a filter.
+    """
     group = group or first_group(comparison)
-    groups = _narrowed(comparison, script, text)
+    groups = _filtered_groups(comparison, script, text)
     in_a, in_b = groups[group]
     pages = max(-(-len(in_a) // PAGE_ROWS), 1)
     page = min(max(page, 0), pages - 1)
@@ -55,7 +58,7 @@ def overlap_view(
 
 
 def id_map_csv(comparison: VocabularyComparison) -> bytes:
-    """A row for each token of B in the order of its ids, then for each token that only A has."""
+    """Return a CSV file with a row for each token of B, by id, and then for each token only in A."""
     a, b = comparison.tables
     in_a = np.full(len(b), -1)
     shared, in_b = comparison.places("shared")
@@ -75,10 +78,11 @@ def id_map_csv(comparison: VocabularyComparison) -> bytes:
     return to_csv(["id_a", "id_b", "status", "token_a", "token_b"], rows)
 
 
-def _narrowed(
+def _filtered_groups(
     comparison: VocabularyComparison, script: str | None, text: str
 ) -> dict[str, tuple[Ints, Ints]]:
-    in_a, in_b = (_passing(table, script, text) for table in comparison.tables)
+    """Return each group's rows in A and in B, keeping the pairs in which either row matches the filter."""
+    in_a, in_b = (_matching_rows(table, script, text) for table in comparison.tables)
     groups = {}
     for group in GROUPS:
         rows_a, rows_b = comparison.places(group)
@@ -87,12 +91,15 @@ def _narrowed(
     return groups
 
 
-def _passing(table: Table, script: str | None, text: str) -> Bools:
-    """One value more than the table has rows, so that the row -1 does not pass."""
-    passing = np.zeros(len(table) + 1, bool)
+def _matching_rows(table: Table, script: str | None, text: str) -> Bools:
+    """Return a mask of the rows that match the filter.
+
+    The mask has an extra False at the end, so that the index -1 (no partner) never matches.
+    """
+    matching = np.zeros(len(table) + 1, bool)
     found = search(table, Query(text, script=script if script in SCRIPTS else None))
-    passing[found.places] = True
-    return passing
+    matching[found.places] = True
+    return matching
 
 
 def _record(table: Table, place: int) -> Record | None:

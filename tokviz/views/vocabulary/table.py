@@ -1,4 +1,4 @@
-"""A vocabulary's rows and a token's card as views, and rows as a CSV file."""
+"""The rows of a vocabulary as a view and as a CSV file."""
 
 from tokviz.analysis.vocabulary.listing import Listing
 from tokviz.analysis.vocabulary.query import Query, Span
@@ -17,7 +17,10 @@ _SPELLING_TOKENS = 24
 def table_view(
     listing: Listing, query: Query | None = None, *, page: int = 0, selected: int | None = None
 ) -> View:
-    """One page of rows. In the app its events ask for a sort, a page, a token to pick or a filter to drop."""
+    """Return a view of one page of rows.
+
+    In the app, its events change the sort or the page, pick a token, or remove a filter.
+    """
     table, query = listing.table, query or Query()
     pages = max(-(-len(listing) // PAGE_ROWS), 1)
     page = min(max(page, 0), pages - 1)
@@ -44,7 +47,7 @@ def table_view(
 
 
 def row_record(table: Table, row: Row) -> Record:
-    """A chip's record, with the table's columns beside it."""
+    """Return a token's record together with the values of the table's columns."""
     return {
         **token_record(table.tokenizer, row.id, row.token, index=row.id),
         "hex": row.bytes[:_HEX_BYTES].hex(" ").upper(),
@@ -57,10 +60,10 @@ def row_record(table: Table, row: Row) -> Record:
 
 
 def listing_csv(listing: Listing) -> bytes:
-    """`text` is exact, and `readable` has marks for what a spreadsheet would not show."""
+    """Return the rows as a CSV file. `text` is exact, and `readable` marks invisible characters."""
     weight = [name] if (name := listing.table.weight_name) else []
     header = ["id", "token", "text", "readable", "bytes", "length", "script", "kind", *weight]
-    # With 0x, as a spreadsheet would take 20 or E5 for a number.
+    # The bytes start with 0x, because a spreadsheet would read 20 or 1E5 as a number.
     rows = (
         [
             *(row.id, row.token, row.text, visible_bytes(row.bytes), f"0x{row.bytes.hex().upper()}"),
@@ -72,7 +75,7 @@ def listing_csv(listing: Listing) -> bytes:
 
 
 def _filters(query: Query) -> dict[str, str]:
-    """The filters that charts set, which have no control of their own."""
+    """Return labels for the filters that are set by clicking a chart, and have no control of their own."""
     spans = {"ids": query.ids, "length": query.length}
     return {name: f"{name} {span_label(span)}" for name, span in spans.items() if span}
 
@@ -83,6 +86,7 @@ def span_label(span: Span) -> str:
 
 
 def length_span(length: int) -> Span:
+    """Return the lengths that one bar of the length chart covers. The last bar has no upper limit."""
     return length, None if length >= LONG else length
 
 
@@ -91,5 +95,7 @@ def _why_empty(query: Query) -> str:
         return "No token is provably unreachable."
     narrowed = query.kind or query.script or query.length or query.ids or query.only
     if query.text and not narrowed:
-        return "No token matches." + ("" if query.ignore_case else " Case counts, unless you ignore it.")
-    return "No token passes these filters."
+        return "No token matches." + (
+            "" if query.ignore_case else " The search is case-sensitive unless you ignore case."
+        )
+    return "No token matches these filters."

@@ -25,8 +25,10 @@ def listing_lines(listing: Listing, shown: Listing, reasons: Mapping[int, str]) 
     if rows:
         yield from _aligned([[*header, "why" if reasons else ""], *rows], right={0, 4, 7} - {len(header)})
         yield ""
-    cut = f"; the first {len(shown):,} are shown (--limit sets how many)" if len(shown) < len(listing) else ""
-    yield f"{len(listing):,} of {len(table):,} tokens{cut}."
+    limit_note = (
+        f"; the first {len(shown):,} are shown (--limit sets how many)" if len(shown) < len(listing) else ""
+    )
+    yield f"{len(listing):,} of {len(table):,} tokens{limit_note}."
     if listing.spelling:
         tokens = (f"{visible(table.tokenizer.id_to_token(id) or '')} ({id})" for id in listing.spelling)
         yield f"The text is encoded as: {' '.join(tokens)}"
@@ -44,7 +46,7 @@ def card_lines(card: Card) -> Iterator[str]:
         "score": "" if row.score is None else str(row.score),
         "reach": literal(f"{card.reach.verdict}: {card.reach.reason}"),
         "variants": _tokens(card.variants, len(card.variants)),
-        "built from it" if card.table.weight_name == "rank" else "held by": _tokens(
+        "built from it" if card.table.weight_name == "rank" else "contained in": _tokens(
             card.built, card.built_count
         ),
     }
@@ -91,6 +93,7 @@ def _tokens(rows: Iterable[Row], total: int) -> str:
 
 
 def _aligned(rows: Sequence[Sequence[str]], *, right: Iterable[int] = ()) -> Iterator[str]:
+    """Yield the rows with their cells padded into columns. The columns in `right` are right-aligned."""
     sizes = [[len(cell) if cell.isascii() else cell_len(cell) for cell in row] for row in rows]
     widths = [min(max(column), _WIDEST) for column in zip(*sizes, strict=True)]
     flush_right = set(right)

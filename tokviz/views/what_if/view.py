@@ -1,4 +1,4 @@
-"""The tokens of an edited tokenizer beside the original's, for one part of the text."""
+"""The view of an edited tokenizer's tokens beside the original's, for one part of the text."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ _DECODED_CHARS = 300
 
 
 def what_if_view(original: Encoding, edited: Encoding, edits: Sequence[str], *, page: object = 0) -> View:
-    """`edits` describe what was changed."""
+    """Return a view of both encodings. `edits` are descriptions of the changes."""
     pager = TokenPager(original)
     [part] = pager.chosen(page, 1)
     sides = []
