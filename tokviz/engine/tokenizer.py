@@ -21,7 +21,8 @@ from tokviz.engine.token_forms import TokenConventions
 from tokviz.engine.trace import Piece, Trace
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.encode_input import EncodeInput, Text
-from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at, with_value
+from tokviz.formats.json.patch import with_value
+from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at
 from tokviz.formats.json.schema import Format, Json, closest
 from tokviz.formats.sources.model_info import ModelInfo
 

@@ -34,7 +34,7 @@ EXAMPLES = {
     "A chat prompt has BOS twice": Example("sentencepiece-bpe", "<s>Name a fish.", ("double-bos",)),
     "A space after a special token": Example("sentencepiece-bpe", "Hi</s>the end", ("prefix-after-special",)),
     "Windows line endings": Example("byte-bpe", "one oar\ntwo oars", ("crlf",)),
-    "Two faults at once": Example(
+    "Two causes at once": Example(
         "wordpiece", "A naïve boat at seven.", ("special-tokens-omitted", "strip-accents")
     ),
 }

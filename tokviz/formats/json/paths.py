@@ -44,23 +44,3 @@ def value_at(document: Any, keys: Keys) -> Any:
         else:
             return None
     return document
-
-
-def with_value(document: Any, keys: Keys, value: Any, _depth: int = 0) -> Any:
-    """A copy with one value changed, sharing all the rest.
-
-    In a list, None removes the item, and the index just past the end appends one.
-    """
-    if _depth == len(keys):
-        return value
-    key, is_last = keys[_depth], _depth == len(keys) - 1
-    if isinstance(document, dict) and isinstance(key, str) and (is_last or key in document):
-        return {**document, key: with_value(document.get(key), keys, value, _depth + 1)}
-    if isinstance(document, list) and isinstance(key, int) and key < len(document) + is_last:
-        item = value if is_last else with_value(document[key], keys, value, _depth + 1)
-        return [*document[:key], *([] if item is None else [item]), *document[key + 1 :]]
-    parent = format_path(keys[:_depth]) or "the file"
-    state = "is null" if document is None else f"has no {quote(key)}"
-    raise TokvizError(
-        f"Cannot set {format_path(keys)}: {parent} {state}. Set the enclosing value as a whole."
-    )

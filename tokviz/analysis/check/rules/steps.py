@@ -140,7 +140,9 @@ def text_deleted(context: RuleContext) -> Iterator[Violation]:
 def _keeps_words(context: RuleContext, pieces: Pieces) -> bool:
     """Return whether a letter or digit remains. For a vocabulary of symbols, any symbol counts."""
     has_only_symbols = bool(context.own_words) and not any(map(str.isalnum, "".join(context.own_words)))
-    for text, source, base, added in zip(pieces.texts, pieces.source, pieces.char_offset, pieces.added, strict=True):
+    for text, source, base, added in zip(
+        pieces.texts, pieces.source, pieces.char_offset, pieces.added, strict=True
+    ):
         for char in (
             context.ordinary[source][at : at + 1] for at in pieces.char_start[base : base + len(text)]
         ):
