@@ -1,6 +1,7 @@
 """The manual's examples run, its links and paths exist, and its generated pages are current."""
 
 import doctest
+import importlib.util
 import re
 
 import pytest
@@ -11,7 +12,14 @@ from tests.support import ROOT
 from tokviz import limits
 from tokviz.formats.sources.samples import samples
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("[st]*/README.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+#: A path in the manual starts with a folder of the repository, or with a layer of the package.
+FOLDERS = {
+    **dict.fromkeys(
+        [".ci", "benchmarks", "docs", "pages", "sample_configs", "scripts", "tests", "tokviz"], ROOT
+    ),
+    **dict.fromkeys(["analysis", "cli", "engine", "formats", "runtimes", "ui", "views"], ROOT / "tokviz"),
+}
 
 
 def read(page):
@@ -41,6 +49,31 @@ def test_links(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+def missing_paths(text):
+    """Return the paths, and the modules after `python -m`, that `text` names but that do not exist."""
+    folders = "|".join(map(re.escape, FOLDERS))
+    paths = re.findall(rf"(?<![\w./-])({folders})(/[\w./-]*)", text)
+    modules = re.findall(r"python -m ([\w.]*\w)", text)
+    return [
+        *(
+            folder + rest
+            for folder, rest in paths
+            if not (FOLDERS[folder] / (folder + rest.rstrip("."))).exists()
+        ),
+        *(module for module in modules if importlib.util.find_spec(module) is None),
+    ]
+
+
+def test_a_missing_path_is_noticed():
+    text = "`tokviz/limits.py`, `engine/models/`, `engine/gone.py`, tests/gone/ and `python -m scripts.gone`."
+    assert missing_paths(text) == ["engine/gone.py", "tests/gone/", "scripts.gone"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_path_exists(page):
+    assert missing_paths(read(page)) == []
 
 
 @pytest.mark.parametrize("page", GENERATED_PAGES, ids=lambda page: page.name)
