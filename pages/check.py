@@ -1,4 +1,4 @@
-"""Check: every fault of the chosen file, and a repaired copy."""
+"""Check: every problem in the chosen file, and a repaired copy."""
 
 from tokviz.ui.pages import check
 from tokviz.ui.session import state

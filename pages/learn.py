@@ -1,4 +1,4 @@
-"""Learn: short lessons round live views."""
+"""Learn: short lessons with live views."""
 
 from tokviz.ui.pages.learn import basics, inputs, models, training
 from tokviz.ui.shell.sections import sections
@@ -8,7 +8,7 @@ sections(
     "learn",
     {
         "Why subwords": basics.why_subwords,
-        "Bytes and Ġ": basics.bytes_and_letters,
+        "Bytes and Ġ": basics.byte_level,
         "BPE": models.bpe,
         "Train BPE": training.train_bpe,
         "WordPiece": models.wordpiece,

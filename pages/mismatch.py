@@ -6,7 +6,7 @@ from tokviz.ui.widgets.options import encode_options
 
 encode_options()
 
-# Only the open section runs. `diagnosis.open_case` opens the first with a text, its ids and options.
+# Only the open section runs. `diagnose.open_case` opens the first section with a text, its ids and options.
 sections(
     "mismatch",
     {

@@ -7,7 +7,7 @@ from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets.editor import text_input
 from tokviz.ui.widgets.options import encode_options
 
-# The tabs beside "Steps". Only the open one runs.
+# The tabs beside "Steps". Only the open tab runs. Share links store the keys.
 PANELS = [
     Panel("explain", "Explain", explain.explain, explains=True),
     Panel("one-token", "Why not one token?", explain.one_token, explains=True),
@@ -20,7 +20,7 @@ PANELS = [
 
 @guarded_fragment
 def body() -> None:
-    show_trace(text_input(doubled=False), PANELS)
+    show_trace(text_input(warn_of_duplicates=False), PANELS)
 
 
 encode_options()

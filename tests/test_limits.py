@@ -78,7 +78,7 @@ def cli(path, text):
 
 
 def app(path, text):
-    from tests.support.apptest import open_page, shown_text
+    from tests.support.apptest import open_page, shown_text, visit_of
     from tokviz.errors import TokvizError
     from tokviz.ui.session.startup import starting_workspace
     from tokviz.ui.session.workspace import Origin
@@ -90,7 +90,7 @@ def app(path, text):
         return str(error)
     at = open_page(entries=space.entries, a=entry.name, text=text)
     # If a decoder fails, the tokens are still shown, and the decoder's step has the message.
-    views = at.session_state["results"].get("pipeline-view")
+    views = visit_of(at).results.get("pipeline-view")
     return shown_text(at) + (views[1].to_json() if views else "")
 
 

@@ -5,7 +5,7 @@ import pytest
 import tokviz
 from tests.released import interface
 from tests.released.stored import FOLDER, GOLDEN_FILE, STORED, STORED_CODE
-from tests.support.apptest import open_page
+from tests.support.apptest import open_page, visit_of
 from tokviz.formats.share import PARAMETER, unpack
 
 
@@ -16,7 +16,7 @@ def test_names_signatures_attributes_flags_and_json_keys_are_kept(release):
 
 
 def test_page_addresses_are_kept():
-    pages = open_page().session_state["pages"]
+    pages = visit_of(open_page()).pages
     addresses = {name: page.url_path for name, page in pages.items()}
     assert (
         addresses.items()

@@ -12,7 +12,9 @@ import re
 from streamlit.testing.v1 import AppTest
 
 from tests.support import ROOT
+from tokviz.formats.share import PARAMETER, unpack
 from tokviz.ui.session.startup import starting_workspace
+from tokviz.ui.session.visit import Visit
 
 
 def _script(folder):
@@ -32,10 +34,38 @@ def open_page(page=None, *, folder=ROOT / "pages", **fields):
         setattr(space, name, value)
     at.session_state["workspace"] = space
     at.run()
-    if page and at.session_state["page"] != page:
+    if page and visit_of(at).page != page:
         at.switch_page(str(folder / f"{page}.py")).run()
     assert not at.exception, at.exception
     return at
+
+
+def open_link(code):
+    """Open a share link as a new visitor."""
+    at = AppTest.from_function(_script, args=(str(ROOT / "pages"),), default_timeout=120)
+    at.query_params[PARAMETER] = code
+    assert not at.run().exception, at.exception
+    return at
+
+
+def share_link(at):
+    """Open the Share panel, and return the content of its link."""
+    at.session_state["share-panel"] = True
+    address = next(view["address"] for view in view_payloads(at.run()) if "address" in view)
+    return unpack(address.partition(f"?{PARAMETER}=")[2])
+
+
+def workspace_of(at):
+    return at.session_state["workspace"]
+
+
+def visit_of(at):
+    return at.session_state[f"{Visit.__module__}.Visit"]
+
+
+def record_of(at, kind):
+    """Return the visitor's page record of this class."""
+    return workspace_of(at).records.get(kind)[0]
 
 
 def shown_text(at):

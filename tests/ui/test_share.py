@@ -1,15 +1,17 @@
 """Links opened without a browser. tests/browser/features/test_share.py makes them with the Share button."""
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from tests.released.stored import STORED, STORED_CODE
 from tests.support import ROOT
-from tests.support.apptest import _script, shown_text
+from tests.support.apptest import open_link, record_of, share_link, shown_text, workspace_of
 from tests.support.share import code_of
+from tokviz.analysis.vocabulary.query import Query
 from tokviz.errors import TokvizError
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.samples import read_sample
+from tokviz.ui.pages.learn.layout import LearnState
+from tokviz.ui.pages.vocabulary import VocabularyState
 from tokviz.ui.session.workspace import Entry, Origin
 from tokviz.ui.share import links
 
@@ -25,24 +27,22 @@ def hub(monkeypatch):
 
 
 def follow(code):
-    at = AppTest.from_function(_script, args=(str(ROOT / "pages"),), default_timeout=120)
-    at.query_params["share"] = code if isinstance(code, str) else code_of({"page": "pipeline", **code})
-    assert not at.run().exception, at.exception
-    return at, at.session_state["workspace"]
+    at = open_link(code if isinstance(code, str) else code_of({"page": "pipeline", **code}))
+    return at, workspace_of(at)
 
 
 def test_the_stored_version_1_link_restores_everything():
     at, space = follow(STORED_CODE)
     assert (space.a, space.b) == ("byte-bpe", "openai-community/gpt2@main")
-    for name in ("text", "pair", "edits", "token_id", "choices"):
+    for name in ("text", "pair", "edits", "token_id", "sections", "texts"):
         assert getattr(space, name) == STORED[name]
     options = vars(space.options).copy()
     overrides = options.pop("overrides")
     assert options | overrides == STORED["options"]
-    assert space.step == "model"
-    assert at.session_state["sections"] == STORED["sections"]
-    assert at.session_state["texts"]["learn-bpe"] == "lowest"
+    assert record_of(at, LearnState) == LearnState(**STORED["choices"])
+    assert record_of(at, VocabularyState).query == Query("the", ignore_case=True, length=(2, None))
     assert at.select_slider[0].value == 100  # the what-if panel is open
+    assert share_link(at).views["pipeline"].step == "model"
 
 
 def test_a_link_is_taken_once_so_later_changes_are_kept():

@@ -5,14 +5,14 @@ import json
 import pytest
 
 from tests.support import ROOT
-from tests.support.apptest import open_page, shown_text
+from tests.support.apptest import open_page, shown_text, visit_of
 
 HEAD = "import streamlit as st\nfrom tokviz.ui.session import state\nfrom tokviz.ui.widgets import safe\n"
 SHOW_IDS = """
 from tokviz.ui.widgets.options import encode_options
 encode_options()
 given = state.workspace().input()
-st.json(state.tokenizer().encode(given.text, given.pair, add_special_tokens=given.special_tokens).tokens)
+st.json(state.tokenizer().encode(given.text, given.pair, add_special_tokens=given.add_special_tokens).tokens)
 """
 
 
@@ -50,7 +50,7 @@ def test_go_to_carries_its_context(shell):
     jump = f"if st.button('Go', key='go'): state.go_to('learn', {context})"
     at = shell(pipeline=jump, learn="").button(key="go").click().run()
     space = at.session_state["workspace"]
-    assert (at.session_state["page"], at.selectbox(key="tokenizer-a").value) == ("learn", "unigram")
+    assert (visit_of(at).page, at.selectbox(key="tokenizer-a").value) == ("learn", "unigram")
     assert (space.input().text, space.token_id) == (["a b", "c"], 7)
 
 
@@ -69,7 +69,7 @@ def test_a_files_own_truncation_is_pointed_out_and_can_be_overridden(shell):
     )
     at.session_state["data"] = json.dumps(config).encode()
     at.run().run().selectbox(key="tokenizer-a").set_value("cut (2)").run()
-    assert len(tokens(at)) == 3 and "This file cuts to 3 tokens" in shown_text(at)
+    assert len(tokens(at)) == 3 and "This file truncates to 3 tokens" in shown_text(at)
     at.session_state["workspace"].options.overrides["truncation"] = None
     assert len(tokens(at.run())) == 5 and "turns truncation off" in shown_text(at)
 
@@ -78,7 +78,7 @@ def test_only_the_open_section_runs(shell):
     bodies = "{'One': lambda: safe.text('first'), 'Two': lambda: safe.text('second')}"
     at = shell(pipeline=f"from tokviz.ui.shell.sections import sections\nsections('s', {bodies})")
     assert "first" in shown_text(at) and "second" not in shown_text(at)
-    at.session_state["workspace"].page_args["section"] = "Two"
+    at.session_state["workspace"].sections["s"] = "Two"
     assert "second" in shown_text(at.run()) and "first" not in shown_text(at)
 
 

@@ -114,6 +114,9 @@ class Link(_Record):
     #: The open tab of each row of tabs, by title.
     sections: dict[Name, Name] = {}
     views: dict[Name, Place] = {}
+    #: The settings of each page or section, by the key of its record.
+    records: dict[Name, dict[Name, Any]] = {}
+    #: The lessons' settings. Only tokviz 0.1.0 wrote this field and `search`.
     choices: dict[Name, bool | Number | Name] = {}
     #: The fields of the Vocabulary page's query.
     search: dict[Name, bool | str | tuple[Number, Number | None]] = {}

@@ -1,28 +1,41 @@
-"""Streamlit glue. A page is a thin script over these modules; the shell has drawn the sidebar picker already.
+"""The Streamlit app. A page is a short script in `pages/` that calls these modules.
 
-    from tokviz.ui.session import state
-    from tokviz.ui.widgets import safe
-    from tokviz.ui.widgets.editor import text_input
-    from tokviz.ui.shell.guard import guarded_fragment
-    from tokviz.ui.widgets.options import encode_options
+    class CountState(PageState, key="count"):            # the page's own settings
+        show_ids: bool = False
+        notes: Annotated[str, PRIVATE] = ""              # never in a share link
 
-    encode_options()                 # sidebar controls, so outside the fragment
+    encode_options()                 # sidebar controls must be outside the fragment
 
-    @guarded_fragment                # a keystroke reruns only this; a TokvizError becomes a message
+    @guarded_fragment                # a keystroke reruns only this, and a TokvizError becomes a message
     def body() -> None:
+        page = state.get(CountState)
         given = text_input()         # the shared editor
-        trace = state.tokenizer().trace(given.text, given.pair, add_special_tokens=given.special_tokens)
-        safe.caption(f"{len(trace.encoding)} tokens")
+        st.toggle("Show ids", **state.bound_field(page, "show_ids"))
+        tok = state.tokenizer()
+        ids = state.remember("ids", (tok, given), lambda: tok.encode(given.text, given.pair).ids)
+        safe.caption(str(ids) if page.show_ids else f"{len(ids)} tokens")
 
     body()
 
-| module | has |
-|---|---|
-| state | the visitor's workspace, the chosen tokenizers, `go_to`, `add_tokenizer`, `remember`, `bound` |
-| workspace | the records behind it: `Workspace`, `Entry` (bytes, origin, `derived` data), `Options` |
-| editor, options | the live editor, and the controls for how its text is encoded |
-| safe | messages and labels that may quote a user or a file |
-| sections, charts, components | lazily run tabs, Plotly figures, JS components |
+Keep what the visitor entered apart from what is computed, and do not use `st.session_state` for either:
 
-The top bar names the page, so a page has no title: its result should show at 1280×720 without scrolling.
+| value | where it goes |
+|---|---|
+| the shared text, options and tokenizers | `state.workspace()` |
+| a page's settings and uploads | a `PageState` subclass, from `state.get` |
+| a page's own text | `editor(key)` |
+| a place in a view | the view's state; see `widgets/bridge.py` |
+| a result | `state.remember`, or `Entry.derived` if it depends only on the file |
+| a temporary value, such as a pending message | any other class, from `state.get` |
+
+| folder | contains |
+|---|---|
+| session | the visitor's state, and the caches |
+| shell | navigation, sections, error guards, and the only code that uses Streamlit's internals |
+| widgets | the editor, pickers, options, views, charts, and `safe` for untrusted text |
+| share | share links |
+| pages | the sections of each page |
+
+To add a page, write its script and list it in `shell/navigation.py`. The top bar names the page, so a page
+has no title. Its result should be visible at 1280×720 without scrolling.
 """

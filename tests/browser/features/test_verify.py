@@ -48,7 +48,7 @@ def test_an_upload_with_a_second_file_survives_a_page_switch(app):
 def test_the_export_passes_when_it_is_uploaded_again(app):
     app.open("mismatch").section("Golden files")
     with app.page.expect_download() as download:
-        app.main.get_by_role("button", name="Export one for a port").click()
+        app.main.get_by_role("button", name="Export a golden file").click()
     count = len(json.loads(download.value.path().read_text())["cases"])
     choose(app, "Your file")
     upload(app, download.value.path())

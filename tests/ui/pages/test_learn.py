@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.apptest import open_page, shown_text, view_payloads
+from tests.support.apptest import open_page, shown_text, view_payloads, workspace_of
 from tests.support.builders import trained_by_the_library
 from tests.support.cli import reference
 from tests.support.lessons import LESSONS
@@ -14,7 +14,7 @@ TEXT = "Unsinkable boats leave"
 
 def walk(at, titles=LESSONS):
     for title in titles:
-        at.session_state["sections"] = {"learn": title}
+        workspace_of(at).sections = {"learn": title}
         assert not at.run().exception, (title, at.exception)
         assert not [html for html in at.get("html") if 'role="alert"' in html.proto.body], shown_text(at)
         assert 'class="tv-lesson"' in "".join(html.proto.body for html in at.get("html")), title
@@ -22,7 +22,7 @@ def walk(at, titles=LESSONS):
 
 def first_view(title, **texts):
     at = open_page("learn", a="wordpiece")
-    at.session_state["texts"] = {f"learn-{key}": text for key, text in texts.items()}
+    workspace_of(at).texts = {f"learn-{key}": text for key, text in texts.items()}
     walk(at, [title])
     return view_payloads(at)[0]
 
@@ -75,13 +75,13 @@ def test_every_lesson_works_whatever_is_in_the_sidebar(sample):
 def test_every_lesson_takes_odd_text(text):
     at = open_page("learn")
     walk(at)
-    at.session_state["texts"] = dict.fromkeys(at.session_state["texts"], text)
+    workspace_of(at).texts = dict.fromkeys(workspace_of(at).texts, text)
     walk(at)
 
 
 def test_two_lessons_can_have_the_same_text_and_tokenizer():
     at = open_page("learn")
-    at.session_state["texts"] = {"learn-subwords": "same", "learn-wordpiece": "same"}
+    workspace_of(at).texts = {"learn-subwords": "same", "learn-wordpiece": "same"}
     walk(at, ["Why subwords", "WordPiece", "Why subwords"])
 
 

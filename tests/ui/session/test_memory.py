@@ -10,7 +10,7 @@ import pytest
 
 import tokviz
 from tests.support import ROOT, hub_file
-from tests.support.apptest import open_page
+from tests.support.apptest import open_page, visit_of
 from tokviz import limits
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session import state, workspace
@@ -47,11 +47,11 @@ def test_a_shared_tokenizer_counts_once_and_a_visitor_who_left_not_at_all():
 def test_a_visitor_whose_results_were_dropped_gets_them_back(monkeypatch):
     monkeypatch.setattr(state, "RESULT_BUDGET", ResultBudget(1))
     first = open_page(text="one")
-    assert first.session_state["results"]
+    assert visit_of(first).results
     open_page(text="two")
-    assert not first.session_state["results"]
+    assert not visit_of(first).results
     assert not first.run().exception
-    assert first.session_state["results"]["pipeline-views"][1].trace.sources == ("one",)
+    assert visit_of(first).results["pipeline-views"][1].trace.sources == ("one",)
 
 
 @pytest.mark.hub

@@ -15,6 +15,7 @@ from tokviz.cli import output
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.samples import app_folder
 from tokviz.runtimes.load import read_document
+from tokviz.ui.shell.streamlit_compat import run_streamlit
 
 _ADDRESS = "127.0.0.1"
 _DEFAULT_PORTS = range(8501, 8601)
@@ -32,16 +33,9 @@ def command(sources: tuple[str, ...], port: int | None, no_browser: bool) -> Non
     os.environ["TOKVIZ_SOURCES"] = json.dumps(sources)
     threading.Thread(target=_announce, args=(port, not no_browser), daemon=True).start()
 
-    from streamlit.web import cli  # Slow to import, so the arguments are checked first.
-
-    # The server runs in this process, so it stops whenever `tokviz` is stopped.
     settings = [f"--server.address={_ADDRESS}", f"--server.port={port}", "--server.headless=true"]
     with contextlib.suppress(click.Abort):
-        cli.main(
-            ["run", str(app_folder() / "app.py"), *settings, "--logger.hideWelcomeMessage=true"],
-            prog_name="streamlit",
-            standalone_mode=False,
-        )
+        run_streamlit(["run", str(app_folder() / "app.py"), *settings, "--logger.hideWelcomeMessage=true"])
 
 
 def _check(source: str) -> None:

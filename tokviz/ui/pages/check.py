@@ -11,14 +11,20 @@ from tokviz.analysis.check.findings import in_order
 from tokviz.analysis.check.rules import AREAS
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session import state
+from tokviz.ui.session.records import PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
 from tokviz.views.check import view
 
 _BROKEN_SAMPLE = "bpe-broken"
-#: These hold for any copy, so they cannot be unticked.
+#: Every copy gets these fixes, so they cannot be unticked.
 _ALWAYS = ("not-plain-json",)
 _PARSED_WEIGHT = 15
+
+
+class CheckState(PageState, key="check"):
+    #: The fixes that the visitor has ticked or unticked, by rule code.
+    ticks: dict[str, bool] = {}
 
 
 def show(entry: Entry) -> None:
@@ -37,7 +43,7 @@ def show(entry: Entry) -> None:
         _repair_panel(entry, quick, choices) if choices else _about(entry, quick)
 
     def report(done: int, total: int) -> None:
-        bar.progress(done / total, f"Looking for tokens that no text gives: {done:,} of {total:,}")
+        bar.progress(done / total, f"Looking for unreachable tokens: {done:,} of {total:,}")
 
     slow = entry.derived("check-slow", lambda: tuple(checker.slow(report)), weight=0)
     bar.empty()
@@ -61,19 +67,20 @@ def _verdict(entry: Entry, findings: Findings, *, is_final: bool) -> None:
         words = "refuses this file." if is_refused else "loads this file, but fails on text or loses it."
         safe.error(f"The tokenizers library {words}", title=title)
     elif findings.of("warning"):
-        safe.warning("It runs, but silently does something that its author cannot have meant.", title=title)
+        safe.warning(
+            "It runs, but silently does something that its author probably did not intend.", title=title
+        )
     else:
-        notes = " Notes are legitimate, but may surprise you." if findings else ""
+        notes = " The notes describe valid behaviour that may surprise you." if findings else ""
         safe.success(f"It loads and runs, with no errors or warnings.{notes}", title=title)
 
 
 def _choices(entry: Entry, findings: Findings) -> dict[str, bool]:
-    """Whether each rule that has a fix is ticked. The ticks last as long as the file stays chosen."""
-    digest, choices = st.session_state.get("check-choices", ("", {}))
-    if digest != entry.bundle.digest:
-        choices = _default_choices(findings)
-        st.session_state["check-choices"] = entry.bundle.digest, choices
-    return choices  # type: ignore[no-any-return]
+    """Return whether each rule that has a fix is ticked. Choosing another file resets the ticks."""
+    page = state.get(CheckState)
+    if state.subject_changed(page.key, entry.bundle.digest):
+        page.reset("ticks")
+    return {code: page.ticks.get(code, default) for code, default in _default_choices(findings).items()}
 
 
 def _default_choices(findings: Findings) -> dict[str, bool]:
@@ -82,8 +89,8 @@ def _default_choices(findings: Findings) -> dict[str, bool]:
 
 
 def _card(entry: Entry, findings: Sequence[Finding], choices: dict[str, bool]) -> None:
-    code = findings[0].code
-    # The Pipeline page runs the file as it is, so it can show only what no earlier error hides.
+    code, ticks = findings[0].code, state.get(CheckState).ticks
+    # The Pipeline page runs the file as it is, so it cannot show a finding that another error hides.
     shown = next((f for f in findings if f.text is not None and not f.assumes and not entry.problem), None)
     with st.container(border=True, key=f"finding-{code}"):
         st.html(view.group_html(findings))
@@ -92,7 +99,7 @@ def _card(entry: Entry, findings: Sequence[Finding], choices: dict[str, bool]) -
         with st.container(horizontal=True, vertical_alignment="center"):
             if code in choices:
                 label = "Apply this fix" if len(findings) == 1 else "Apply these fixes"
-                bound = state.bound(f"fix-{code}", choices[code], partial(choices.__setitem__, code))
+                bound = state.bound(f"fix-{code}", choices[code], partial(ticks.__setitem__, code))
                 st.checkbox(label, disabled=code in _ALWAYS, **bound)
             if shown and st.button(
                 "See it in the pipeline", key=f"try-{code}", type="tertiary", icon=":material/arrow_forward:"
@@ -109,7 +116,7 @@ def _repaired(entry: Entry, findings: Findings, choices: dict[str, bool]) -> Rep
     usual = run(None)
     if choices == _default_choices(findings):
         return usual
-    # A fix can bring another fault to light, which has no tick of its own.
+    # A fix can reveal another problem, which has no checkbox of its own.
     further = {finding.code for finding in usual.applied} - choices.keys()
     return run(frozenset({code for code, is_ticked in choices.items() if is_ticked} | further))
 
@@ -128,7 +135,7 @@ def _repair_panel(entry: Entry, findings: Findings, choices: dict[str, bool]) ->
         safe.warning("The copy loads and runs, but still has warnings.", title=title)
     else:
         safe.success("The copy loads and runs, with no errors or warnings.", title=title)
-    _outlets(entry, result)
+    _open_or_download(entry, result)
     if any(finding.fix and finding.fix.changes_ids for finding in result.applied) and not entry.problem:
         safe.caption(
             "Some texts get other ids than before. A model that was trained with the original may do worse."
@@ -141,7 +148,7 @@ def _repair_panel(entry: Entry, findings: Findings, choices: dict[str, bool]) ->
         st.html(view.applied_html(result.applied))
 
 
-def _outlets(entry: Entry, result: Repair) -> None:
+def _open_or_download(entry: Entry, result: Repair) -> None:
     data, stem = result.json.encode(), re.sub(r"\.(json|txt)$", "", entry.name)
     with st.container(horizontal=True):
         if st.button("Open the repaired copy", key="open-repaired", type="primary"):
@@ -170,11 +177,11 @@ def _about(entry: Entry, findings: Findings) -> None:
 
 
 def _rules(findings: Findings) -> None:
-    """The areas that were checked. Without findings, they are all that the page has to show."""
+    """List the areas that were checked. If there are no findings, the list is not folded away."""
     codes = {finding.code for finding in findings}
     with st.expander("What is checked") if findings else st.container(key="areas"):
         for area, rules in AREAS.items():
             icon = ":material/flag:" if codes & {rule.code for rule in rules} else ":material/check:"
             with st.expander(f"{area} · {len(rules)} rules", icon=icon):
-                # The rules' words are ours, so they may be Markdown.
+                # The rules' texts do not come from a user, so Markdown is safe.
                 st.markdown("\n".join(f"- **{rule.title}** ({rule.severity}). {rule.why}" for rule in rules))

@@ -1,7 +1,7 @@
-"""What the server has worked out from each file, shared by all visitors and bounded in size.
+"""A bounded cache of the values computed from each file. All visitors share it.
 
-Pages reach it through `Entry.tokenizer` and `Entry.derived`. A file is known here by its content alone, so
-nothing in the cache tells one visitor what another has opened, or under which name.
+Pages use it through `Entry.tokenizer` and `Entry.derived`. The cache identifies a file only by its content,
+so it cannot tell one visitor what another has opened, or under which name.
 """
 
 import threading
@@ -16,7 +16,7 @@ from tokviz.formats.sources.bundle import Bundle
 
 T = TypeVar("T")
 
-_ITEMS_OF_ONE_PAGE = 8  # with fewer kept, a page would evict what its own next run needs
+_ITEMS_OF_ONE_PAGE = 8  # a page needs up to this many values at once, so they are never evicted for size
 
 
 ANONYMOUS = "The file"  # the name of every shared bundle
@@ -42,7 +42,7 @@ class _Item:
 
 
 class Cache:
-    """Values grouped by the file that they come from. The least recently used file's leave together."""
+    """Values grouped by their file. All values of the least recently used file are evicted together."""
 
     def __init__(self, max_bytes: int, *, max_items_per_file: int = 48) -> None:
         self._max_bytes = max_bytes
@@ -52,7 +52,7 @@ class Cache:
         self.size = 0
 
     def get(self, digest: str, key: Hashable, build: Callable[[], T], *, size: int) -> T:
-        """The value under `key`. Of the threads that ask at once, one builds it, and only they wait."""
+        """Return the value under `key`. If several threads ask at once, one builds it and the others wait."""
         item = self._reserve(digest, key, size)
         with item.lock:
             if not item.built:

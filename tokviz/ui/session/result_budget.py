@@ -1,7 +1,7 @@
-"""What each visitor's page has worked out from their text, bounded in size across all visitors.
+"""A limit on the memory of all visitors' results together.
 
-A trace takes hundreds of bytes a character, and Streamlit keeps a closed tab's state for minutes. So when
-there is too much, those who have been idle longest lose their results, and their next action rebuilds them.
+A trace takes hundreds of bytes per character, and Streamlit keeps a closed tab's state for minutes. Over the
+limit, the visitors who have been idle longest lose their results. Their next action builds them again.
 """
 
 import threading
@@ -13,31 +13,31 @@ from tokviz import limits
 
 
 class Results(dict[str, tuple[object, Any]]):
-    """One visitor's results by name, each with what it depends on."""
+    """One visitor's results by name. Each value is a pair: what the result depends on, and the result."""
 
     def __init__(self) -> None:
-        #: Estimated bytes, by what takes them. What visitors share has the same key, and counts once.
+        #: Estimated bytes, by owner. An object that visitors share has one key, so it counts once.
         self.sizes: dict[Hashable, int] = {}
 
 
 class ResultBudget:
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self._holders: list[weakref.ref[Results]] = []  # the longest idle first
+        self._visitors: list[weakref.ref[Results]] = []  # the visitor who has been idle longest is first
         self._lock = threading.Lock()
 
     def charge(self, results: Results, sizes: Mapping[Hashable, int]) -> None:
-        """Note what `results` is about to hold, and empty others' until there is room for it."""
+        """Record the sizes that `results` will have, and clear other visitors' results until they fit."""
         with self._lock:
             results.sizes = dict(sizes)
-            others = [held for ref in self._holders if (held := ref()) is not None and held is not results]
+            others = [kept for ref in self._visitors if (kept := ref()) is not None and kept is not results]
             while others and _total([*others, results]) > self._max_bytes:
                 others.pop(0).clear()
-            self._holders = [weakref.ref(held) for held in (*others, results)]
+            self._visitors = [weakref.ref(kept) for kept in (*others, results)]
 
 
-def _total(holders: list[Results]) -> int:
-    return sum({key: size for held in holders for key, size in held.sizes.items()}.values())
+def _total(visitors: list[Results]) -> int:
+    return sum({key: size for kept in visitors for key, size in kept.sizes.items()}.values())
 
 
 RESULT_BUDGET = ResultBudget(limits.MAX_RESULT_BYTES)

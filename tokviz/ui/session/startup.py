@@ -16,7 +16,7 @@ _sample = functools.cache(read_sample)
 
 
 def starting_workspace() -> tuple[Workspace, list[str]]:
-    """The workspace, and a message for each source that could not be read."""
+    """Return a new visitor's workspace, and a message for each source that could not be read."""
     space = Workspace({}, a="wordpiece", b="byte-bpe")
     for sample in samples():
         space.add(_sample(sample.name), Origin("sample", sample.name))
@@ -24,7 +24,7 @@ def starting_workspace() -> tuple[Workspace, list[str]]:
     named = []
     for source in sources:
         try:
-            bundle = open_source(source)  # for each visitor, so that reloading the page shows an edited file
+            bundle = open_source(source)  # read for each visitor, so that a reload shows an edited file
             named.append(space.add(bundle, Origin("command line", source)).name)
             problems += [f"{bundle.name}: {notice}" for notice in bundle.notices]
         except TokvizError as error:
@@ -35,7 +35,7 @@ def starting_workspace() -> tuple[Workspace, list[str]]:
 
 
 def _command_line() -> tuple[list[str], list[str]]:
-    """The sources in the environment, or else a message on why there are none."""
+    """Return the sources that the environment lists, and a message if the list is invalid."""
     value = os.environ.get(SOURCES_VARIABLE) or "[]"
     with contextlib.suppress(ValueError):
         sources = json.loads(value)

@@ -1,8 +1,8 @@
-"""The visitor's workspace, which survives page switches, and the ways to act on it.
+"""Access to the current visitor's state.
 
-space = state.workspace()        # .text .pair .options .edits .step .token_id .entries: read or assign
+space = state.workspace()        # what all pages share: .text .pair .options .edits .entries
+page = state.get(MyPageState)    # one page's own record
 state.tokenizer()                # A, with the visitor's truncation and padding; "b" gives B
-state.tokenizer(edited=True)     # the same, after the what-if edits
 state.entry()                    # A's file, even if it does not load: .name .data .origin .derived(…)
 state.add_tokenizer(Bundle.of("gpt2, repaired", text.encode()), choose="a")
 if st.button("Open in the stepper"):
@@ -11,16 +11,20 @@ if st.button("Open in the stepper"):
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import streamlit as st
 
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import RawFile
+from tokviz.ui.session.records import PageState
 from tokviz.ui.session.result_budget import RESULT_BUDGET, Results
 from tokviz.ui.session.startup import starting_workspace
+from tokviz.ui.session.visit import Visit
 from tokviz.ui.session.workspace import PARSED_WEIGHT, Entry, Origin, Side, Workspace
 
 if TYPE_CHECKING:
@@ -28,8 +32,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+#: The section of the Vocabulary page that shows one token.
+TOKEN_SECTION = "Token"
+
 _DERIVED = Origin("derived")
-_BYTES_A_CHARACTER = 400  # of a trace with its views: 170 with WordPiece, 530 where most tokens are bytes
+_BYTES_PER_CHARACTER = 400  # a trace with its views takes 170 with WordPiece, and 530 with byte tokens
 
 
 def workspace() -> Workspace:
@@ -39,12 +46,51 @@ def workspace() -> Workspace:
     return cast(Workspace, st.session_state["workspace"])
 
 
+def get(kind: type[T]) -> T:
+    """Return the visitor's one instance of a record class, and create it if needed.
+
+    A `PageState` is part of the workspace, and travels in share links while its page uses it. Any other
+    class is for temporary values, such as a pending message. Its instance ends with the connection.
+    """
+    if not issubclass(kind, PageState):
+        key = f"{kind.__module__}.{kind.__qualname__}"
+        if key not in st.session_state:
+            st.session_state[key] = kind()
+        return cast(T, st.session_state[key])
+    record, invalid = workspace().records.get(kind)
+    if invalid:
+        st.toast(f"These stored settings are invalid, and were not applied: `{'`, `'.join(invalid)}`.")
+    visit().screen.add("record", kind.key, record)
+    return cast(T, record)
+
+
+def visit() -> Visit:
+    return get(Visit)
+
+
+def subject_changed(key: str, subject: object) -> bool:
+    """Return whether the record or view `key` is now about another subject than at the previous call.
+
+        if state.subject_changed(page.key, entry.bundle.digest):
+            page.reset("row")       # the row belonged to the previous file
+
+    Subjects are compared by their `repr`. The first call returns False, and so does the first call after
+    a share link has set the record or view.
+    """
+    subjects, digest = workspace().subjects, hashlib.sha256(ascii(subject).encode()).hexdigest()[:16]
+    previous, subjects[key] = subjects.get(key, digest), digest
+    return previous != digest
+
+
 def entry(side: Side = "a") -> Entry:
     return workspace().entry(side)
 
 
 def tokenizer(side: Side = "a", *, edited: bool = False) -> Tokenizer:
-    """The chosen tokenizer; the same object until a choice changes. Raises LoadError."""
+    """Return the chosen tokenizer. It is the same object until a choice changes. Raises LoadError.
+
+    With `edited`, tokenizer A has the what-if edits applied.
+    """
     space = workspace()
     edits = space.edits if edited and side == "a" else {}
     return space.entry(side).tokenizer({**edits, **space.options.overrides})
@@ -65,8 +111,8 @@ def add_tokenizer(bundle: Bundle, *, origin: Origin = _DERIVED, choose: Side | N
 
 
 def announce(*messages: str) -> None:
-    """Leave messages for the sidebar to show once."""
-    st.session_state.setdefault("announcements", []).extend(messages)
+    """Queue messages for the sidebar to show once."""
+    visit().announcements.extend(messages)
 
 
 def go_to(
@@ -78,12 +124,12 @@ def go_to(
     tokenizer: str | None = None,
     other: str | None = None,
     token_id: int | None = None,
-    **page_args: Any,
+    section: str | None = None,
 ) -> NoReturn:
-    """Open a page ("pipeline", "check"…) with this context. Call it from the script, not from a callback.
+    """Open a page, such as "pipeline", with these inputs. Call this from the script, not from a callback.
 
-    `tokenizer` and `other` are entry names, for A and B. A list as `text` is pre-split words. A text comes
-    with exactly the pair given. Other keywords wait in `workspace().page_args` for that page to pop them.
+    `tokenizer` and `other` are the entry names of A and B. A list as `text` means pre-split words. If `text`
+    is given without `pair`, the pair is turned off. To pass anything else, set the page's record first.
     """
     space = workspace()
     if tokenizer is not None:
@@ -91,58 +137,67 @@ def go_to(
     if other is not None:
         space.choose(other, "b")
     if text is not None:
-        space.text, space.pair = _typed(text), space.pair if pair is None else _typed(pair)
+        space.text, space.pair = _as_typed(text), space.pair if pair is None else _as_typed(pair)
         space.options.pre_split, space.options.paired = not isinstance(text, str), pair is not None
     if special_tokens is not None:
         space.options.special_tokens = special_tokens
     if token_id is not None:
-        space.token_id = token_id
-    space.page_args = page_args
-    st.switch_page(st.session_state["pages"][page])
+        space.token_id, section = token_id, section or TOKEN_SECTION
+    if section is not None:
+        space.sections[page] = section
+    st.switch_page(visit().pages[page])
 
 
 def has_page(page: str) -> bool:
-    return page in st.session_state.get("pages", {})
+    return page in visit().pages
 
 
-def _typed(text: str | Sequence[str]) -> str:
+def _as_typed(text: str | Sequence[str]) -> str:
     return text if isinstance(text, str) else json.dumps(list(text), ensure_ascii=False)
 
 
 def remember(name: str, depends_on: object, build: Callable[[], T]) -> T:
-    """This visitor's latest result under `name`, built again only when `depends_on` changes.
+    """Return this visitor's result under `name`. It is built again only when `depends_on` changes.
 
         trace = state.remember("trace", (tok, given), lambda: tok.trace(given.text, given.pair))
 
-    Results are dropped on a page switch, so that a visitor holds one page's worth at most, and when
-    the server is short of room (see `tokviz.ui.session.result_budget`).
+    Results are dropped on a page switch, and when the server is short of memory (see `result_budget`).
+    So never keep a visitor's choice in a result.
     """
-    results: Results = st.session_state.setdefault("results", Results())
-    held = results.get(name)
-    if held is None or held[0] != depends_on:
-        held = None  # or the old result would stay in memory while the new one is built
+    results = visit().results
+    kept = results.get(name)
+    if kept is None or kept[0] != depends_on:
+        kept = None  # free the old result before the new one is built
         results.pop(name, None)
         RESULT_BUDGET.charge(results, _sizes(results, depends_on))
-        held = results[name] = (depends_on, build())
-    return cast(T, held[1])
+        kept = results[name] = (depends_on, build())
+    return cast(T, kept[1])
 
 
 def _sizes(results: Results, depends_on: object) -> dict[Hashable, int]:
-    """Results grow with the texts and files behind them, and keep A and B alive once the cache lets go."""
+    """Estimate the memory of a visitor's results. They also keep A and B in memory after eviction."""
     space = workspace()
-    texts = [space.text, space.pair, *st.session_state.get("texts", {}).values()]
-    inputs = [depends_on, *(held[0] for held in results.copy().values())]
+    texts = [space.text, space.pair, *space.texts.values()]
+    inputs = [depends_on, *(kept[0] for kept in results.copy().values())]
     files = {part for each in inputs if isinstance(each, tuple) for part in each if isinstance(part, RawFile)}
-    own = _BYTES_A_CHARACTER * sum(map(len, texts)) + PARSED_WEIGHT * sum(len(file.data) for file in files)
+    own = _BYTES_PER_CHARACTER * sum(map(len, texts)) + PARSED_WEIGHT * sum(len(file.data) for file in files)
     shared = (space.entry("a").bundle, space.entry("b").bundle)
     return {id(results): own, **{bundle.digest: PARSED_WEIGHT * bundle.size for bundle in shared}}
 
 
 def bound(key: str, value: T, store: Callable[[T], object]) -> dict[str, Any]:
-    """Widget arguments that show `value` and pass each change to `store`, so the workspace stays the truth.
+    """Return the widget arguments that show `value` and pass each change to `store`.
 
-    st.toggle("Pair", **state.bound("paired", options.paired, partial(setattr, options, "paired")))
+    st.selectbox("Tokenizer", names, **state.bound("tokenizer-a", space.a, space.choose))
     """
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: store(st.session_state[key])}
+
+
+def bound_field(record: PageState, name: str) -> dict[str, Any]:
+    """Return the widget arguments that show and change one field of a record.
+
+    st.toggle("Skip bad rows", **state.bound_field(page, "skip_bad_rows"))
+    """
+    return bound(f"{record.key}-{name}", getattr(record, name), partial(setattr, record, name))

@@ -1,4 +1,4 @@
-"""One visitor's tokenizers, text and choices, as plain records. `tokviz.ui.session.state` keeps them."""
+"""One visitor's tokenizers, texts and choices, as plain records. `state.workspace()` returns them."""
 
 from __future__ import annotations
 
@@ -12,9 +12,11 @@ import tokviz
 from tokviz import limits
 from tokviz.analysis.what_if import apply_edits
 from tokviz.errors import LimitError, TokvizError, quote
+from tokviz.formats.encode_input import EncodeInput
 from tokviz.formats.presplit import split_words
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session.cache import ANONYMOUS, CACHE, share
+from tokviz.ui.session.records import Records
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
@@ -26,7 +28,7 @@ OriginKind = Literal["sample", "hub", "upload", "paste", "command line", "derive
 DEFAULT_TEXT = "Héllo, unbelievable tokenizers! 東京 🤗"
 DEFAULT_PAIR = "They come in pairs, too."
 
-# Estimates of memory, as multiples of the file's size. GPT-2's, which has no spaces to spare, takes 20.
+# Memory estimates, as multiples of the file's size. GPT-2's file has no whitespace, and needs 20.
 PARSED_WEIGHT = 20
 _DERIVED_WEIGHT = 5
 _SMALLEST_WEIGHT_BYTES = 200_000
@@ -41,7 +43,7 @@ class Origin:
 
 
 class LoadError(TokvizError):
-    """An entry's bytes are not a working tokenizer. The guard offers the way to the Check page."""
+    """An entry's file is not a valid tokenizer. `guard` shows a button that opens the Check page."""
 
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(problem)
@@ -50,7 +52,7 @@ class LoadError(TokvizError):
 
 @dataclass(frozen=True)
 class Entry:
-    """A file in a visitor's picker. It need not load: `data` is there for the Check page either way."""
+    """A tokenizer in a visitor's picker. Its file may be invalid, since the Check page reads such files."""
 
     name: str
     origin: Origin
@@ -62,27 +64,27 @@ class Entry:
 
     @property
     def problem(self) -> str | None:
-        """Why the file does not load, or None if it does."""
+        """The reason why the file does not load, or None if the file loads."""
         parsed = self._parsed()
         return parsed if isinstance(parsed, str) else None
 
     def tokenizer(self, edits: Mapping[str, Any] | None = None) -> Tokenizer:
-        """The file's tokenizer after `edits` (see `analysis.what_if`). Raises LoadError."""
+        """Return the tokenizer with `edits` applied (see `analysis.what_if`). Raises LoadError."""
         parsed = self._parsed()
         if isinstance(parsed, str):
             raise LoadError(self.name, parsed)
         key = ("variant", self.name, json.dumps(list((edits or {}).items())))
-        # Only an edit of the model can need tables of its own.
+        # An edited tokenizer shares the original's tables, unless the model itself is edited.
         weight = PARSED_WEIGHT // 2 if any(path.startswith("model") for path in edits or {}) else 1
         return self.derived(key, lambda: _variant(parsed, self.name, edits or {}), weight=weight)
 
     def derived(self, key: Hashable, build: Callable[[], T], *, weight: int = _DERIVED_WEIGHT) -> T:
-        """Something worked out from this file alone, built once and evicted with the parsed tokenizer.
+        """Return a value that depends only on this file. It is built once, and evicted with the tokenizer.
 
             table = entry.derived("vocabulary", lambda: build_table(entry.tokenizer()))
 
-        All visitors with the same bytes share it, so never mutate it, and keep names and texts out of it
-        unless they are in `key`. `weight` estimates its memory as a multiple of the file's size.
+        All visitors with the same file share the value. Never change it, and keep names and texts out of it
+        unless they are in `key`. `weight` estimates the value's memory as a multiple of the file's size.
         """
         size = _SMALLEST_WEIGHT_BYTES + weight * self.bundle.size
         return CACHE.get(self.bundle.digest, key, build, size=size)
@@ -98,7 +100,7 @@ def _parse(bundle: Bundle) -> Tokenizer | str:
     try:
         return tokviz.load(bundle)
     except TokvizError as error:
-        return str(error)  # the exception itself would keep the whole parse alive through its traceback
+        return str(error)  # the exception's traceback would keep the parsed file in memory
 
 
 def _variant(parsed: Tokenizer, name: str, edits: Mapping[str, Any]) -> Tokenizer:
@@ -117,28 +119,22 @@ class Options:
     overrides: dict[str, dict[str, Any] | None] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Input:
-    """The arguments of `encode` and `trace`. A list is pre-split words."""
-
-    text: str | list[str]
-    pair: str | list[str] | None
-    special_tokens: bool
-
-
 @dataclass
 class Workspace:
+    """Everything that one visitor has entered or chosen. Nothing here is computed."""
+
     entries: dict[str, Entry]  # by name, in the picker's order
     a: str  # the names of the chosen entries; change them with `choose`
     b: str
     text: str = DEFAULT_TEXT
-    pair: str = DEFAULT_PAIR  # counts only while options.paired
+    pair: str = DEFAULT_PAIR  # used only while options.paired is true
     options: Options = field(default_factory=Options)
     edits: dict[str, Any] = field(default_factory=dict)  # what-if edits of A, as JSON path: value
-    step: str | int | None = None  # the chosen step of the Pipeline page
     token_id: int | None = None  # the chosen token of A
-    choices: dict[str, Any] = field(default_factory=dict)  # a page's small settings, which links carry
-    page_args: dict[str, Any] = field(default_factory=dict)  # what `go_to` left for the next page to pop
+    texts: dict[str, str] = field(default_factory=dict)  # the texts of the pages' own editors, by key
+    sections: dict[str, str] = field(default_factory=dict)  # the title of each page's open section
+    records: Records = field(default_factory=Records)  # each page's own settings; see `state.get`
+    subjects: dict[str, str] = field(default_factory=dict)  # see `state.subject_changed`
 
     def entry(self, side: Side = "a") -> Entry:
         return self.entries[self.a if side == "a" else self.b]
@@ -157,11 +153,11 @@ class Workspace:
         self.choose(a, "b")
 
     def add(self, bundle: Bundle, origin: Origin) -> Entry:
-        """Put a file in the picker, under a name that no other file has. Adding it twice adds it once."""
+        """Add a tokenizer to the picker under a unique name. A file that is there already is reused."""
         name, shared = bundle.name, share(bundle)
         if bundle.size > limits.MAX_FILE_BYTES:
             raise LimitError(
-                f"{quote(name)} is over the limit of {limits.MAX_FILE_BYTES // 10**6} MB a file."
+                f"{quote(name)} is over the limit of {limits.MAX_FILE_BYTES // 10**6} MB for one file."
             )
         name = " ".join("".join(c if c.isprintable() else " " for c in name).split())[:100] or "tokenizer"
         names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
@@ -169,18 +165,19 @@ class Workspace:
         return self.entries.setdefault(free, Entry(free, origin, shared))
 
     def trim(self, *, keep: str) -> list[str]:
-        """Close the oldest unused files until the visitor is within bounds; return their names."""
+        """Close the oldest unused files until the visitor is within the limits. Return their names."""
         own = [e for e in self.entries.values() if e.origin.kind not in ("sample", "command line")]
         closed = []
         for entry in [e for e in own if e.name not in (self.a, self.b, keep)]:
-            held = sum(e.bundle.size for e in own)
-            if len(own) <= limits.MAX_VISITOR_FILES and held <= limits.MAX_VISITOR_BYTES:
+            size = sum(e.bundle.size for e in own)
+            if len(own) <= limits.MAX_VISITOR_FILES and size <= limits.MAX_VISITOR_BYTES:
                 break
             own.remove(self.entries.pop(entry.name))
             closed.append(entry.name)
         return closed
 
-    def input(self) -> Input:
+    def input(self) -> EncodeInput:
+        """Return the shared text, its pair and the options as the arguments of `encode`."""
         read = split_words if self.options.pre_split else str
         pair = read(self.pair) if self.options.paired else None
-        return Input(read(self.text), pair, self.options.special_tokens)
+        return EncodeInput(read(self.text), pair, self.options.special_tokens)

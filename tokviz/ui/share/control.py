@@ -1,6 +1,7 @@
-"""The Share control of every page, and the opening of a link."""
+"""Draws the Share button, and opens the link in the page's address."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -15,48 +16,54 @@ from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.views.core.view import View
 
-_MESSAGE = "link-message"
+
+@dataclass
+class _OpenedLink:
+    """The link that was last opened, and the message about its problems."""
+
+    code: str | None = None
+    page: str = ""
+    error: str = ""
+    warning: str = ""
+
+    def dismiss(self) -> None:
+        self.error = self.warning = ""
 
 
 def open_link(page: str) -> None:
-    """Take over the link in the address, once, and say what is wrong with it until that is dismissed."""
-    code = st.query_params.get(PARAMETER)
-    if code is not None and code != st.session_state.get("opened-link"):
-        wanted = _open(code, page)
-        st.session_state["opened-link"] = code
-        if wanted != page:
-            st.switch_page(st.session_state["pages"][wanted], query_params={PARAMETER: code})
-    match st.session_state.get(_MESSAGE):
-        case (shown_on, draw, title, body) if shown_on == page:
-            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                draw(body, title=title)
-                st.button("Dismiss", key="dismiss-link", on_click=st.session_state.pop, args=(_MESSAGE, None))
-        case _:
-            st.session_state.pop(_MESSAGE, None)
+    """Apply the link in the address, once. Show its problems until the visitor dismisses them."""
+    opened, code = state.get(_OpenedLink), st.query_params.get(PARAMETER)
+    if code is not None and code != opened.code:
+        _open(code, page, opened)
+        opened.code = code
+        if opened.page != page:
+            st.switch_page(state.visit().pages[opened.page], query_params={PARAMETER: code})
+    if opened.page != page:
+        opened.dismiss()
+    if opened.error or opened.warning:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            if opened.error:
+                safe.error(opened.error, title="This link cannot be opened")
+            else:
+                safe.warning(opened.warning, title="Part of this link is missing")
+            st.button("Dismiss", key="dismiss-link", on_click=opened.dismiss)
 
 
-def _open(code: str, page: str) -> str:
-    """Returns the page to show."""
+def _open(code: str, page: str, opened: _OpenedLink) -> None:
+    opened.dismiss()
     try:
         link = unpack(code)
         if not state.has_page(link.page):
-            raise TokvizError(f"It is for a page {quote(link.page)}, which this tokviz lacks. Update tokviz.")
+            raise TokvizError(f"This tokviz has no page {quote(link.page)}. Update tokviz to open the link.")
     except TokvizError as error:
-        st.session_state[_MESSAGE] = (page, safe.error, "This link cannot be opened", str(error))
-        return page
-    if problems := links.restore(link):
-        st.session_state[_MESSAGE] = (
-            link.page,
-            safe.warning,
-            "Part of this link is missing",
-            "\n".join(problems),
-        )
-    return link.page
+        opened.page, opened.error = page, str(error)
+    else:
+        opened.page, opened.warning = link.page, "\n".join(links.restore(link))
 
 
 @st.fragment
 def control() -> None:
-    """The link is made only while the panel is open, so a text never reaches the history by itself."""
+    """Draw the Share button. The link is made only while its panel is open."""
     panel = st.popover("Share", icon=":material/link:", key="share-panel", on_change="rerun", size="small")
     if not panel.open:
         return
@@ -65,23 +72,24 @@ def control() -> None:
         code, link = pack(links.capture(), room=limits.MAX_LINK_CHARS - len(start))
         safe.text("This link opens the page as you see it now. Whoever has it can read the text in it.")
         show(View("share/link", {"address": start + code}), key="share")
-        for sentence in _staying_behind(link):
+        for sentence in _omissions(link):
             safe.warning(sentence)
         if urlsplit(start).hostname in ("localhost", "127.0.0.1", "::1"):
             safe.caption(
-                "It points at this computer. Others can open it if they run tokviz on the same port."
+                "The link points to this computer. Others can open it if they run tokviz on the same port."
             )
-        safe.caption("Samples and Hub models travel by name. Uploaded files never do.")
+        safe.caption("The link names samples and Hub models. It never contains uploaded files.")
 
 
 def _page_address() -> str:
-    pages, address = st.session_state["pages"], urlsplit(st.context.url or "/")
+    pages, address = state.visit().pages, urlsplit(st.context.url or "/")
     folder, _, last = address.path.rpartition("/")
     root = folder if not last or last in pages else address.path
-    return address._replace(path=f"{root}/{pages[st.session_state['page']].url_path}").geturl()
+    return address._replace(path=f"{root}/{pages[state.visit().page].url_path}").geturl()
 
 
-def _staying_behind(link: Link) -> Iterator[str]:
+def _omissions(link: Link) -> Iterator[str]:
+    """Yield a sentence for each part of the page that the link does not contain."""
     for reference in dict.fromkeys((link.a, link.b)):
         if reference and reference.kind == "file":
             edits = ", nor can its what-if edits" if reference is link.a and state.workspace().edits else ""

@@ -1,12 +1,10 @@
-"""Turns a visitor's state into a share link, and back. `control.py` draws the Share button.
+"""Converts a visitor's state to a share link, and back. `control.py` draws the Share button.
 
-A link holds only what is on screen, so that a text typed on another page does not leave with it. Editors,
-views and rows of tabs are found by their keys; a page keeps its other settings in `workspace().choices`.
+A link contains only what is on screen, so a text that was typed on another page stays private.
 """
 
 import contextlib
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -25,44 +23,36 @@ from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Options, Origin, Side
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import set_view_state, view_state, views_on_screen
-from tokviz.ui.widgets.editor import set_text
+from tokviz.ui.widgets.editor import OWN
 
 _LENGTHS = ("truncation", "padding")
 _SWITCHES = ("special_tokens", "paired", "pre_split")
 
 
 def capture() -> Link:
-    space, session = state.workspace(), st.session_state
-    a, has_text = _reference(space.entry("a")), "editor-text" in session
+    """Return a link to the page as the visitor sees it now."""
+    space, screen = state.workspace(), state.visit().screen
+    a, editors = _reference(space.entry("a")), screen.of("editor")
     edits = space.edits if a.kind != "file" else {}
     if len(edits) > limits.MAX_LINK_EDITS:
         raise LimitError(
-            f"A link holds {limits.MAX_LINK_EDITS} edits at most. Download the edited file instead."
+            f"A link can contain at most {limits.MAX_LINK_EDITS} edits. Download the edited file instead."
         )
     options = {name: getattr(space.options, name) for name in _SWITCHES} | space.options.overrides
     return Link(
-        page=session["page"],
+        page=state.visit().page,
         a=a,
-        b=_reference(space.entry("b")) if "tokenizer-b" in session else None,
-        text=space.text if has_text else None,
-        pair=space.pair if has_text and space.options.paired else None,
-        texts={key: session["texts"][key] for key in _on_screen("editor-own-")},
+        b=_reference(space.entry("b")) if "b" in screen.of("tokenizer") else None,
+        text=space.text if "text" in editors else None,
+        pair=space.pair if "text" in editors and space.options.paired else None,
+        texts={name.removeprefix(OWN): draft.text for name, draft in editors.items() if name.startswith(OWN)},
         options=share.Options.model_validate(options),
         edits=edits,
         token_id=space.token_id if a.kind != "file" else None,
-        sections={
-            key: title for key, title in session.get("sections", {}).items() if f"sections-{key}" in session
-        },
+        sections=screen.of("section"),
         views={key: place for key in views_on_screen() if (place := _place(key)) != Place()},
-        choices=space.choices,
-        search=_search() if session["page"] == "vocabulary" and "browsing" in session else {},
+        records={key: record.for_link() for key, record in screen.of("record").items()},
     )
-
-
-def _on_screen(prefix: str) -> list[str]:
-    """The rest of each widget key that starts so. Streamlit holds the keys of the widgets that it shows."""
-    matches = (re.fullmatch(f"{prefix}(.+)", str(key)) for key in st.session_state)
-    return sorted(match[1] for match in matches if match)
 
 
 def _reference(entry: Entry) -> Reference:
@@ -76,7 +66,7 @@ def _reference(entry: Entry) -> Reference:
 
 
 def _place(key: str) -> Place:
-    """A view's state comes from the browser, and each kind keeps things of its own in it."""
+    """Return the entries of a view's state that a link can store. Other entries are left out."""
     kept: dict[str, Any] = {}
     for name, value in view_state(key).items():
         with contextlib.suppress(ValidationError):
@@ -84,17 +74,8 @@ def _place(key: str) -> Place:
     return Place.model_validate(kept)
 
 
-def _search() -> dict[str, Any]:
-    plain = asdict(Query())
-    return {
-        name: value
-        for name, value in asdict(st.session_state["browsing"].query).items()
-        if value != plain[name]
-    }
-
-
 def restore(link: Link) -> list[str]:
-    """Put the link's state in place of the visitor's. Returns a sentence for each part that is missing."""
+    """Replace the visitor's state with the link's. Return a sentence for each part that is missing."""
     space = state.workspace()
     missing_a, missing_b = _choose(link.a, "a"), _choose(link.b, "b")
     problems = [*filter(None, (missing_a, missing_b)), *_left_out(link)]
@@ -103,27 +84,40 @@ def restore(link: Link) -> list[str]:
     space.options = Options(**{name: given[name] for name in _SWITCHES}, overrides=overrides)
     space.text = space.text if link.text is None else link.text
     space.pair = space.pair if link.pair is None else link.pair
-    space.choices = dict(link.choices)
-    st.session_state["sections"] = dict(link.sections)
-    for key, text in link.texts.items():
-        set_text(key, text)
-    for key, place in link.views.items():
-        set_view_state(key, **place.model_dump(exclude_none=True))
-    if not missing_a:  # an id or an edit means nothing in another tokenizer
+    space.texts |= link.texts
+    if not missing_a:  # an id or an edit is valid only for the link's own tokenizer
         space.token_id = link.token_id
         problems += _restore_edits(link)
-    return [*problems, *_restore_search(link)]
+    return [*problems, *_restore_page(link)]
+
+
+def _restore_page(link: Link) -> list[str]:
+    """Apply the link's sections, views and records. Return a sentence for each problem."""
+    space = state.workspace()
+    records, problems = (link.records, []) if link.records else _records_of_release_0_1(link)
+    space.sections.pop(link.page, None)  # tokviz 0.1.0 left out the first section
+    if link.page == "vocabulary" and link.token_id is not None:
+        space.sections["vocabulary"] = state.TOKEN_SECTION
+    space.sections |= link.sections
+    for key, values in records.items():
+        space.records.put_linked(key, values)
+    for key, place in link.views.items():
+        set_view_state(key, **place.model_dump(exclude_none=True))
+    for key in (*records, *link.views):
+        space.subjects.pop(key, None)
+    return problems
 
 
 def _choose(reference: Reference | None, side: Side) -> str | None:
+    """Choose the tokenizer that a link names. Return a sentence if that is not possible."""
     if reference is None:
         return None
     space = state.workspace()
     instead = f"You are seeing {space.entry(side).name} instead."
     if reference.kind == "file":
         return (
-            f"The link was made with the file {quote(reference.name)}, which cannot travel in one. {instead} "
-            "Ask for the file, and upload it in the sidebar."
+            f"The link was made with the file {quote(reference.name)}, which cannot travel in a link. "
+            f"{instead} Ask for the file, and upload it in the sidebar."
         )
     origin = Origin(reference.kind, reference.name)
     if entry := next((entry for entry in space.entries.values() if entry.origin == origin), None):
@@ -154,11 +148,17 @@ def _restore_edits(link: Link) -> Iterator[str]:
         yield f"The link's what-if edits do not fit this tokenizer, and were not applied. {error}"
 
 
-def _restore_search(link: Link) -> Iterator[str]:
-    fields: dict[str, Any] = {name: value for name, value in link.search.items() if name in asdict(Query())}
-    fields |= {name: fields[name] is True for name in ("ignore_case", "descending") if name in fields}
+def _records_of_release_0_1(link: Link) -> tuple[dict[str, dict[str, Any]], list[str]]:
+    """Return the records that tokviz 0.1.0 stored as `choices` and `search`, and any problem with them."""
+    records: dict[str, dict[str, Any]] = {}
+    if link.choices or link.page == "learn":
+        records["learn"] = {name.replace("-", "_"): value for name, value in link.choices.items()}
+    query: dict[str, Any] = {name: value for name, value in link.search.items() if name in asdict(Query())}
+    query |= {name: query[name] is True for name in ("ignore_case", "descending") if name in query}
     try:
-        if fields:
-            state.workspace().page_args["query"] = Query(**fields)
+        if query or link.page == "vocabulary":
+            shown_id = link.token_id if query else None
+            records["vocabulary"] = {"query": asdict(Query(**query)), "token_id": shown_id}
     except TokvizError as error:
-        yield f"The link's search was not applied. {error}"
+        return records, [f"The link's search was not applied. {error}"]
+    return records, []

@@ -1,7 +1,7 @@
-"""Turns a TokvizError into a plain message.
+"""Shows a TokvizError as a plain message.
 
-The shell guards every page, so a page just lets the error rise. Use `with guard():` where the rest of the
-page should still be drawn, and `@guarded_fragment` in place of `@st.fragment`.
+The shell guards every page, so a page does not need to catch the error. Use `with guard():` where the rest
+of the page should still be drawn, and `@guarded_fragment` in place of `@st.fragment`.
 """
 
 import contextlib
@@ -35,18 +35,18 @@ def guard(key: str = "page") -> Iterator[None]:
 
 
 def guarded_fragment(body: Callable[P, None]) -> Callable[P, None]:
-    """A guarded fragment: its widgets rerun only `body`, which cannot write to the sidebar."""
+    """Make `body` a guarded fragment. Its widgets rerun only `body`, which cannot write to the sidebar."""
 
     @functools.wraps(body)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
-        with guard(body.__qualname__):
+        with state.visit().screen.drawing(body.__qualname__), guard(body.__qualname__):
             body(*args, **kwargs)
 
     return st.fragment(guarded)
 
 
 def handle_error(error: Exception) -> bool:
-    """The last resort, for errors raised in widget callbacks and plain fragments."""
+    """Show an error that no guard caught, such as one in a widget callback. Return whether it was shown."""
     if isinstance(error, TokvizError):
         safe.error(str(error))
     return isinstance(error, TokvizError)

@@ -1,10 +1,11 @@
-"""The shell round every page: the top bar, the sidebar picker and the guard."""
+"""The shell around every page: the top bar, the sidebar picker and the guard."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
 
+from tokviz.ui.session import state
 from tokviz.ui.session.result_budget import Results
 from tokviz.ui.share import control
 from tokviz.ui.shell.guard import guard
@@ -14,7 +15,7 @@ from tokviz.ui.widgets.components import read_asset
 
 @dataclass(frozen=True)
 class PageSpec:
-    name: str  # of its script and its URL
+    name: str  # also the name of the page's script, and its URL path
     two_tokenizers: bool = False
 
 
@@ -35,24 +36,28 @@ def run(folder: Path) -> None:
         f"{page.title} · tokviz", read_asset("ui/shell/icon.svg"), "wide", initial_sidebar_state=280
     )
     st.logo(read_asset("ui/shell/logo.svg"), icon_image=read_asset("ui/shell/icon.svg"), size="large")
-    st.html(f"<style>{read_asset('ui/shell/shell.css')}</style>")
-    if st.session_state.get("page") != spec.name:
-        st.session_state.update(page=spec.name, results=Results())
+    st.html(f"<style>{read_asset('ui/shell/streamlit_compat.css')}{read_asset('ui/shell/shell.css')}</style>")
+    visit = state.visit()
+    if visit.page != spec.name:
+        visit.page, visit.results = spec.name, Results()
+        visit.screen.clear()
     with st.container():
         control.open_link(spec.name)
     with st.container(key="share"):
         control.control()
-    with st.sidebar.container():
-        picker.sidebar(two_tokenizers=spec.two_tokenizers)
-    with guard():
-        page.run()
+    visit.screen.clear()
+    with visit.screen.drawing("page"):
+        with st.sidebar.container():
+            picker.sidebar(two_tokenizers=spec.two_tokenizers)
+        with guard():
+            page.run()
 
 
 def _route(folder: Path) -> tuple[PageSpec, st.Page]:
     specs = [spec for spec in PAGES if (folder / f"{spec.name}.py").exists()]
     pages = {spec.name: _page(spec, folder, home=spec is specs[0]) for spec in specs}
-    st.session_state["pages"] = pages
-    # Streamlit serves the first page at / only. People expect its name to work too.
+    state.visit().pages = pages
+    # Streamlit serves the first page only at /. This alias makes /pipeline work too.
     alias = st.Page(lambda: None, title=specs[0].name, url_path=specs[0].name, visibility="hidden")
     page = st.navigation([*pages.values(), alias], position="top")
     if page is alias:
@@ -61,7 +66,7 @@ def _route(folder: Path) -> tuple[PageSpec, st.Page]:
 
 
 def _page(spec: PageSpec, folder: Path, *, home: bool) -> st.Page:
-    # No icon: Streamlit would fetch it from Google, to use as the favicon.
+    # The page has no icon, because Streamlit would fetch the icon from Google to use as the favicon.
     return st.Page(
         folder / f"{spec.name}.py",
         title=spec.name.title(),

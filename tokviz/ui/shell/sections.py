@@ -1,4 +1,4 @@
-"""Tabs of which only the open one runs."""
+"""A page's sections: tabs of which only the open one runs."""
 
 from collections.abc import Callable, Mapping
 
@@ -8,17 +8,14 @@ from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guard
 
 
-def sections(key: str, bodies: Mapping[str, Callable[[], None]]) -> None:
-    """Draw a tab for each title, and run the body of the open one under a guard.
+def sections(page: str, bodies: Mapping[str, Callable[[], None]]) -> None:
+    """Draw a tab for each title, and run the body of the open tab under a guard.
 
-    The choice survives page switches, and `state.go_to(page, section=title)` makes it.
+    `state.go_to(page, section=title)` opens a section. Share links store the titles, so never change one.
     """
-    opened = st.session_state.setdefault("sections", {})
-    if state.workspace().page_args.get("section") in bodies:
-        opened[key] = state.workspace().page_args.pop("section")
-    title = opened[key] if opened.get(key) in bodies else next(iter(bodies))
-    tabs = st.tabs(
-        list(bodies), **state.bound(f"sections-{key}", title, lambda new: opened.update({key: new}))
-    )
-    with tabs[list(bodies).index(title)], guard(f"sections-{key}"):
+    opened, titles = state.workspace().sections, list(bodies)
+    title = opened[page] if opened.get(page) in bodies else titles[0]
+    state.visit().screen.add("section", page, title)
+    tabs = st.tabs(titles, **state.bound(f"sections-{page}", title, lambda new: opened.update({page: new})))
+    with tabs[titles.index(title)], guard(f"sections-{page}"):
         bodies[title]()

@@ -90,7 +90,8 @@ def set_view_state(key: str, **changes: Any) -> None:
 def views_on_screen() -> list[str]:
     """Return the sorted keys of the views that the visitor can see now."""
     # Streamlit keeps a widget's key only while the widget is drawn.
-    return sorted(key for key, memory in _memories().items() if memory.widget in st.session_state)
+    drawn = set(st.session_state)
+    return sorted(key for key, memory in _memories().items() if memory.widget in drawn)
 
 
 def _memories() -> dict[str, _Memory]:

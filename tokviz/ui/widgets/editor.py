@@ -1,14 +1,14 @@
-"""The live editor: a textarea that reports as you type.
+"""The live editor: a textarea that sends its text while the visitor types.
 
     given = text_input()                                   # the shared text, with its pair and options
-    text = shared_text()                                   # the shared text alone
-    text = editor("lesson-bpe", "low lower lowest")        # a page's own text, which survives page switches
-    set_text("lesson-bpe", "another text")                 # before that editor is drawn
+    text = shared_text()                                   # only the shared text
+    text = editor("lesson-bpe", "low lower lowest")        # a page's own text
+    set_text("lesson-bpe", "another text")                 # call this before that editor is drawn
 
-Put it in a guarded fragment with the results that depend on it. Keep the number of elements above it fixed
-(give optional messages an `st.container()` that is always there), or it is rebuilt and loses the focus.
+Put the editor in a guarded fragment, with the results that depend on it. Keep the number of elements above
+it fixed, or it is rebuilt and loses the focus: give optional messages an `st.container()` that always exists.
 
-The browser owns the text and sends what changed; see editor.js. Text set from Python starts a new revision.
+The browser owns the text and sends only changes; see editor.js. Text set from Python starts a new revision.
 """
 
 import contextlib
@@ -24,10 +24,14 @@ from tokviz import limits
 from tokviz.analysis.duplicate_special_tokens import duplicates_at_ends
 from tokviz.analysis.example_texts import EXAMPLES
 from tokviz.errors import TokvizError
+from tokviz.formats.encode_input import EncodeInput
 from tokviz.ui.session import state
-from tokviz.ui.session.workspace import Input
+from tokviz.ui.shell.streamlit_compat import RUN_STATE
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.components import component, read_asset
+
+#: The prefix that separates the names of the pages' own editors from "text" and "pair".
+OWN = "own-"
 
 _WORDS_HINT = 'split at spaces, or a JSON list such as ["New York", "is", "big"]'
 # A text this short is sent with every run, so that a rebuilt editor need not ask for it.
@@ -36,12 +40,12 @@ _SHORT_TEXT = 2_000
 
 @dataclass
 class Draft:
-    """The server's copy of what one editor holds."""
+    """The server's copy of one editor's text."""
 
     text: str
     session: str = field(default_factory=lambda: secrets.token_hex(4))
     revision: int = 0
-    seq: int = 0  # of the last message taken
+    seq: int = 0  # the number of the last message that was applied
 
     def replace(self, text: str) -> None:
         self.text = text
@@ -51,7 +55,10 @@ class Draft:
         return (message.get("session"), message.get("revision")) == (self.session, self.revision)
 
     def take(self, message: Mapping[str, Any]) -> bool:
-        """Apply "keep `head` and `tail` UTF-16 units, and put `middle` between them". False if stale."""
+        """Apply an edit from the browser. Return False if the edit is outdated or refused.
+
+        An edit keeps the first `head` and last `tail` UTF-16 units, and puts `middle` between them.
+        """
         if not self.is_current(message) or message["seq"] <= self.seq:
             return False
         self.seq = message["seq"]
@@ -68,10 +75,14 @@ class Draft:
         return True
 
 
-def text_input(*, rows: int = 2, doubled: bool = True) -> Input:
-    """The shared text, and its pair if the visitor asked for one, as the arguments of `encode`.
+class _Drafts(dict[str, Draft]):
+    """The draft of each editor, by the editor's name."""
 
-    A doubled BOS gets a notice under the editor; `doubled=False` is for pages whose own view has one.
+
+def text_input(*, rows: int = 2, warn_of_duplicates: bool = True) -> EncodeInput:
+    """Draw the shared editor, and the pair's editor if the pair is on. Return the arguments of `encode`.
+
+    A duplicate BOS or EOS token gets a warning. Turn that off if the page's own view has such a warning.
     """
     space = state.workspace()
     hint = _WORDS_HINT if space.options.pre_split else ""
@@ -80,17 +91,17 @@ def text_input(*, rows: int = 2, doubled: bool = True) -> Input:
         if space.options.paired:
             _mount("pair", space.pair, partial(setattr, space, "pair"), "Pair", rows, {}, "")
     given = space.input()
-    if doubled:
-        _notice_doubled(given)
+    if warn_of_duplicates:
+        _warn_of_duplicates(given)
     return given
 
 
-def _notice_doubled(given: Input) -> None:
-    # Always one element, so that the views below are not rebuilt when the notice comes or goes.
+def _warn_of_duplicates(given: EncodeInput) -> None:
+    # The slot always exists, so that the views below are not rebuilt when the notice appears.
     slot, notices = st.empty(), []
-    for side in ("a", "b") if st.session_state.get("page") == "compare" else ("a",):
+    for side in ("a", "b") if state.visit().page == "compare" else ("a",):
         with contextlib.suppress(TokvizError):  # the page itself reports a file or text that fails
-            if given.special_tokens and (
+            if given.add_special_tokens and (
                 notice := duplicates_at_ends(state.tokenizer(side), given.text, given.pair)
             ):
                 notices.append(f"{state.entry(side).name}: {notice}")
@@ -100,6 +111,7 @@ def _notice_doubled(given: Input) -> None:
 
 
 def shared_text(*, rows: int = 2, hint: str = "", examples: Mapping[str, str] = EXAMPLES) -> str:
+    """Draw the shared editor, and return its text."""
     space = state.workspace()
     _mount("text", space.text, partial(setattr, space, "text"), "Text", rows, examples, hint)
     return space.text
@@ -114,15 +126,18 @@ def editor(
     hint: str = "",
     examples: Mapping[str, str] | None = None,
 ) -> str:
-    """An editor with a text of its own. It grows from `rows` lines; `examples` maps titles to texts."""
-    texts: dict[str, str] = st.session_state.setdefault("texts", {})
+    """Draw an editor that has its own text, and return that text.
+
+    The editor is at least `rows` lines high. `examples` maps titles to texts. Share links store `key`.
+    """
+    texts = state.workspace().texts
     text = texts.setdefault(key, default)
-    _mount(f"own-{key}", text, partial(texts.__setitem__, key), label, rows, examples or {}, hint)
+    _mount(OWN + key, text, partial(texts.__setitem__, key), label, rows, examples or {}, hint)
     return texts[key]
 
 
 def set_text(key: str, text: str) -> None:
-    st.session_state.setdefault("texts", {})[key] = text
+    state.workspace().texts[key] = text
 
 
 def _last_message(key: str) -> Mapping[str, Any]:
@@ -139,7 +154,8 @@ def _mount(
     hint: str,
 ) -> None:
     key = f"editor-{name}"
-    draft: Draft = st.session_state.setdefault("drafts", {}).setdefault(name, Draft(text))
+    draft = state.get(_Drafts).setdefault(name, Draft(text))
+    state.visit().screen.add("editor", name, draft)
     if draft.text != text:
         draft.replace(text)
 
@@ -158,6 +174,7 @@ def _mount(
         "hint": hint,
         "rows": rows,
         "examples": list(examples.items()),
+        "runState": RUN_STATE,
         "limit": limits.MAX_APP_TEXT_CHARS,
     }
     assets = {kind: read_asset(f"ui/widgets/editor.{kind}") for kind in ("html", "js", "css")}

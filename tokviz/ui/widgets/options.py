@@ -1,6 +1,6 @@
 """The sidebar's controls for how the shared text is encoded.
 
-Call `encode_options()` once, outside any fragment. `editor.text_input()` and `state.tokenizer()` obey them.
+Call `encode_options()` once, outside any fragment. `text_input()` and `state.tokenizer()` use the options.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _SWITCHES = (
 
 
 def encode_options(sides: Sequence[Side] = ("a",)) -> None:
-    """Draw the controls, with a notice for each of the tokenizers in `sides` whose file cuts or pads."""
+    """Draw the controls. Add a notice for each tokenizer in `sides` whose file truncates or pads."""
     options = state.workspace().options
     with st.sidebar.container():
         st.space("xxsmall")
@@ -48,7 +48,7 @@ def _length_controls(options: Options) -> None:
 
 
 def _mode(options: Options, part: str) -> dict[str, Any] | None:
-    """Ask who decides on `part`, and return the visitor's own settings if they do."""
+    """Draw the choice of mode for truncation or padding. Return the settings if the mode is "Custom"."""
 
     def store(mode: str) -> None:
         if mode == "As in the file":
@@ -62,7 +62,7 @@ def _mode(options: Options, part: str) -> dict[str, Any] | None:
 
 
 def _first_settings(part: str) -> dict[str, Any]:
-    """Lengths short enough to act on a sentence."""
+    """Return the initial custom settings. Their lengths are short enough to change one sentence."""
     if part == "truncation":
         return {"max_length": 8, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}
     token, token_id = _pad_token()
@@ -71,7 +71,7 @@ def _first_settings(part: str) -> dict[str, Any]:
 
 
 def _pad_token() -> tuple[str, int]:
-    """A's own padding token, else the usual stand-in for one, else the library's default."""
+    """Return A's padding token and its id. If A has none, return a usual substitute or the default."""
     if state.entry().problem is None:
         tokenizer = state.entry().tokenizer()
         stored = (tokenizer.config.get("padding") or {}).get("pad_token", "[PAD]")
@@ -89,9 +89,15 @@ def _truncation_fields(settings: dict[str, Any]) -> None:
     field = partial(_field, "truncation", settings)
     left, right = st.columns(2)
     left.number_input("Maximum length", 1, _LONGEST, **field("max_length"))
-    right.number_input("Stride", 0, _LONGEST, help="Tokens that overflow windows share.", **field("stride"))
-    left.selectbox("Cut from", ("LongestFirst", "OnlyFirst", "OnlySecond"), **field("strategy"))
-    right.selectbox("Cut on the", ("Right", "Left"), **field("direction"))
+    right.number_input(
+        "Stride",
+        0,
+        _LONGEST,
+        help="Tokens that overflow windows share.",
+        **field("stride"),
+    )
+    left.selectbox("Truncate from", ("LongestFirst", "OnlyFirst", "OnlySecond"), **field("strategy"))
+    right.selectbox("Truncate on the", ("Right", "Left"), **field("direction"))
 
 
 def _padding_fields(settings: dict[str, Any]) -> None:
@@ -112,17 +118,17 @@ def _describe_lengths(options: Options, side: Side, *, named: bool) -> None:
     stored = {part: config.get(part) for part in ("truncation", "padding") if part not in options.overrides}
     if actions := _actions(stored):
         subject = f"{side.upper()}'s file" if named else "This file"
-        safe.notice(f"{subject} {actions}. transformers ignores that unless asked.")
+        safe.notice(f"{subject} {actions}. transformers ignores this setting by default.")
     if side == "a" and options.overrides:
         off = [f"turns {part} off" for part, value in options.overrides.items() if value is None]
         safe.caption(f"Your setting {' and '.join(filter(None, [_actions(options.overrides), *off]))}.")
 
 
 def _actions(parts: dict[str, Any]) -> str:
-    """`{"truncation": {"max_length": 8, …}}` gives "cuts to 8 tokens"."""
+    """Describe the settings: `{"truncation": {"max_length": 8, …}}` gives "truncates to 8 tokens"."""
     actions = []
     if truncation := parts.get("truncation"):
-        actions.append(f"cuts to {truncation['max_length']:,} tokens")
+        actions.append(f"truncates to {truncation['max_length']:,} tokens")
     if padding := parts.get("padding"):
         strategy = padding["strategy"]
         fixed = strategy.get("Fixed") if isinstance(strategy, dict) else None

@@ -1,15 +1,14 @@
-"""The sidebar's tokenizer picker. The shell draws it; a page that also needs B calls `picker.second()`.
+"""The sidebar's tokenizer picker. The shell draws it. A page that also needs B calls `picker.second()`.
 
-Nothing typed here is ever taken as a path on the server.
+Nothing that is typed here is ever used as a path on the server.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from tokviz.errors import TokvizError
 from tokviz.formats.sources.bundle import Bundle
@@ -18,6 +17,7 @@ from tokviz.formats.sources.hub import PRESETS, read_hub
 from tokviz.formats.sources.samples import samples
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Origin, Side
+from tokviz.ui.shell.streamlit_compat import free_upload
 from tokviz.ui.widgets import safe
 
 _ORIGINS = {
@@ -30,6 +30,17 @@ _ORIGINS = {
 }
 
 
+@dataclass
+class _Pickers:
+    """What the two pickers are doing."""
+
+    #: The Hub id that each picker is downloading.
+    downloads: dict[Side, str] = field(default_factory=dict)
+    errors: dict[Side, str] = field(default_factory=dict)
+    #: The number of uploads so far. A new number gives the upload widget a new key, which empties it.
+    uploads: int = 0
+
+
 def sidebar(*, two_tokenizers: bool) -> None:
     _picker("a", "Tokenizer A" if two_tokenizers else "Tokenizer")
     if two_tokenizers:
@@ -37,8 +48,8 @@ def sidebar(*, two_tokenizers: bool) -> None:
             "Swap", icon=":material/swap_vert:", type="tertiary", key="swap", on_click=state.workspace().swap
         )
         _picker("b", "Tokenizer B")
-    for message in st.session_state.pop("announcements", []):
-        safe.warning(message)
+    while state.visit().announcements:
+        safe.warning(state.visit().announcements.pop(0))
 
 
 def second(label: str = "Tokenizer B") -> None:
@@ -48,16 +59,17 @@ def second(label: str = "Tokenizer B") -> None:
 
 
 def _picker(side: Side, label: str) -> None:
-    space = state.workspace()
+    space, pickers = state.workspace(), state.get(_Pickers)
+    state.visit().screen.add("tokenizer", side, True)
     with st.container(key=f"picker-{side}"):
         choice, about = st.container(), st.container()
         with st.container(horizontal=True, gap="xxsmall", wrap=False, key=f"sources-{side}"):
             _source_button(side, "Hub", _hub_form)
             _source_button(side, "Upload", _upload_form)
             _source_button(side, "Paste", _paste_form)
-        if request := st.session_state.get(f"download-{side}"):
+        if request := pickers.downloads.get(side):
             _download(side, request)
-        if failure := st.session_state.get(f"failure-{side}"):
+        if failure := pickers.errors.get(side):
             safe.error(failure)
         binding = state.bound(f"tokenizer-{side}", space.entry(side).name, partial(_choose, side))
         choice.selectbox(label, list(space.entries), **binding)
@@ -66,7 +78,7 @@ def _picker(side: Side, label: str) -> None:
 
 
 def _choose(side: Side, name: str) -> None:
-    st.session_state.pop(f"failure-{side}", None)
+    state.get(_Pickers).errors.pop(side, None)
     state.workspace().choose(name, side)
 
 
@@ -74,7 +86,7 @@ def _describe(entry: Entry, side: Side) -> None:
     origin = _ORIGINS[entry.origin.kind]
     if entry.problem is not None:
         safe.caption(f"Does not load · {origin}")
-        elsewhere = state.has_page("check") and st.session_state["page"] != "check"
+        elsewhere = state.has_page("check") and state.visit().page != "check"
         if elsewhere and st.button("See why", f"why-{side}", icon=":material/build:", type="tertiary"):
             state.go_to("check", tokenizer=entry.name)
         return
@@ -95,17 +107,17 @@ def _source_button(side: Side, title: str, form: Callable[[Side], None]) -> None
             form(side)
 
 
-def _finish(side: Side, title: str) -> None:
+def _close_form(side: Side, title: str) -> None:
     """Close the form that was just used."""
     st.session_state[f"{title}-{side}"] = False
-    st.session_state.pop(f"failure-{side}", None)
+    state.get(_Pickers).errors.pop(side, None)
 
 
 def _hub_form(side: Side) -> None:
     def request(hub_id: str | None = None) -> None:
         if hub_id := hub_id or st.session_state[f"hub-id-{side}"].strip():
-            st.session_state[f"download-{side}"] = hub_id
-            _finish(side, "Hub")
+            state.get(_Pickers).downloads[side] = hub_id
+            _close_form(side, "Hub")
 
     with (
         st.form(f"hub-form-{side}", border=False),
@@ -120,12 +132,12 @@ def _hub_form(side: Side) -> None:
 
 
 def _download(side: Side, hub_id: str) -> None:
-    """The request stays until it is answered, so a rerun in the middle of a download picks it up again."""
+    """Download a requested model. The request stays until it is done, so a rerun continues it."""
     try:
         hub_entry(hub_id, choose=side)
     except TokvizError as error:
-        st.session_state[f"failure-{side}"] = str(error)
-    del st.session_state[f"download-{side}"]
+        state.get(_Pickers).errors[side] = str(error)
+    del state.get(_Pickers).downloads[side]
 
 
 def hub_entry(hub_id: str, *, choose: Side | None = None) -> Entry:
@@ -145,28 +157,26 @@ def hub_entry(hub_id: str, *, choose: Side | None = None) -> Entry:
 
 
 def _upload_form(side: Side) -> None:
-    # A new key after each upload empties the widget, so that the same file can be sent again once edited.
-    key = f"upload-{side}-{st.session_state.get('uploads', 0)}"
+    pickers = state.get(_Pickers)
+    key = f"upload-{side}-{pickers.uploads}"
 
     def take() -> None:
         if file := take_upload(key):
-            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+            pickers.uploads += 1
             _add(side, "Upload", file.name, file.data, Origin("upload"))
 
     st.file_uploader("A tokenizer.json file", key=key, on_change=take)
-    st.caption("Only you can see it. A copy from a web page is fine: lines round the JSON are skipped.")
+    st.caption("Only you can see it. A copy from a web page is fine: lines around the JSON are skipped.")
 
 
 def take_upload(key: str) -> RawFile | None:
-    """An upload widget's file. Streamlit is made to forget it, or it would stay until the visitor leaves."""
-    # A click during the run that took the file sends it again, and it is then a DeletedFile.
+    """Return the file in an upload widget, and free Streamlit's copy of it."""
+    # A click during the run that took the file sends the file again, as a DeletedFile.
     return take_file(file) if isinstance(file := st.session_state.get(key), UploadedFile) else None
 
 
 def take_file(file: UploadedFile) -> RawFile:
-    context = get_script_run_ctx()
-    if context and isinstance(files := context.uploaded_file_mgr, MemoryUploadedFileManager):
-        files.remove_file(context.session_id, file.file_id)
+    free_upload(file.file_id)
     return RawFile(file.name, file.getvalue())
 
 
@@ -181,8 +191,8 @@ def _paste_form(side: Side) -> None:
 
 
 def _add(side: Side, title: str, name: str, data: bytes, origin: Origin) -> None:
-    _finish(side, title)
+    _close_form(side, title)
     try:
         state.add_tokenizer(Bundle.of(name, data), origin=origin, choose=side)
     except TokvizError as error:
-        st.session_state[f"failure-{side}"] = str(error)
+        state.get(_Pickers).errors[side] = str(error)

@@ -1,11 +1,11 @@
-"""Ways to show text that may come from a user or a file: tokens, file names, errors that quote them.
+"""Shows untrusted text literally: tokens, file names, and errors that quote them.
 
 Streamlit renders Markdown, and fetches its images, in `st.write`, captions, alerts, toasts, headers, metrics,
 progress texts, and the labels and options of most widgets. Use these instead:
 
     safe.error(str(error), title="The file does not load")      # also warning, notice, success
     safe.text(sentence); safe.caption(sentence); safe.heading(name)
-    st.button(f"Open {safe.label(name)}")                       # wherever Streamlit insists on Markdown
+    st.button(f"Open {safe.label(name)}")                       # where Streamlit takes only Markdown
 
 `st.code`, `st.json`, `st.dataframe` and selectbox options are literal already.
 """
@@ -15,7 +15,7 @@ import re
 
 import streamlit as st
 
-# Controls, the bidi marks that could reorder the words around them, and halves of surrogate pairs.
+# Control characters, bidirectional marks that can reorder text, and lone surrogates.
 _UNSHOWABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -24,12 +24,12 @@ def _showable(value: str) -> str:
 
 
 def escape(value: str) -> str:
-    """`value` as HTML text, for markup passed to `st.html`."""
+    """Return `value` as HTML text, for markup that is passed to `st.html`."""
     return html.escape(_showable(value)).replace("\n", "<br>")
 
 
 def label(value: str) -> str:
-    """Markdown that shows `value` as it is, in code type. Backslashes would leave links alive."""
+    """Return Markdown that shows `value` literally, as code. Backslash escapes would not disable links."""
     line = _showable(value).replace("\n", "\\n")
     # Streamlit rewrites this prefix before it parses, even inside code.
     line = line.replace(":material/", ":\u2060material/")

@@ -1,6 +1,5 @@
 """The Compare page's section on the two vocabularies."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -9,6 +8,7 @@ from tokviz import limits
 from tokviz.analysis.vocabulary.overlap import GROUPS, VocabularyComparison, compare_tables
 from tokviz.ui.pages.vocabulary import table_of
 from tokviz.ui.session import state
+from tokviz.ui.session.records import PageState
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
@@ -19,46 +19,51 @@ from tokviz.views.vocabulary.overlap import first_group, id_map_csv, overlap_vie
 _KEY = "overlap"
 
 
-@dataclass
-class _Looking:
-    group: str
+class OverlapState(PageState, key="overlap"):
+    """Which tokens are listed. Without a group, the first group that has tokens is listed."""
+
+    group: str | None = None
     script: str | None = None
     text: str = ""
     page: int = 0
-    clicks: int = 0
 
 
 @guarded_fragment
 def vocabularies() -> None:
     a, b = table_of(state.entry("a")), table_of(state.entry("b"))
     comparison = state.remember("overlap", (a, b), lambda: compare_tables(a, b))
-    at = state.remember("overlap-place", comparison, lambda: _Looking(first_group(comparison)))
-    _act(at)
+    listed = state.get(OverlapState)
+    if state.subject_changed(listed.key, [state.entry(side).bundle.digest for side in ("a", "b")]):
+        listed.reset("group", "script", "page")
+    _handle_event(listed)
     _verdict(comparison)
     left, right = st.columns([0.65, 0.35], gap="small")
     with left:
         with st.container(horizontal=True, gap="xsmall"):
-            _tools(at, comparison)
+            _tools(listed, comparison)
+        group = listed.group if listed.group and listed.group in GROUPS else first_group(comparison)
         show(
-            overlap_view(comparison, at.group, script=at.script, text=at.text, page=at.page, verdict=False),
+            overlap_view(
+                comparison, group, script=listed.script, text=listed.text, page=listed.page, verdict=False
+            ),
             key=_KEY,
         )
     with right:
-        _by_script(at, comparison)
+        _by_script(listed, comparison)
         safe.caption(
             "Tokens are compared by meaning: “Ġthe”, “▁the” and a word-initial “the” are one token. "
             "Click a bar to list its tokens, or a row for its card."
         )
 
 
-def _act(at: _Looking) -> None:
+def _handle_event(listed: OverlapState) -> None:
     match take_event(_KEY):
         case ("group", str(group)) if group in GROUPS:
-            at.group, at.page = group, 0
+            listed.group, listed.page = group, 0
         case ("page", int(page)):
-            at.page = page
+            listed.page = page
         case ("drop", _):
-            at.script, at.page = None, 0
+            listed.script, listed.page = None, 0
         case ("open_a", int(id)):
             state.go_to("vocabulary", token_id=id)
         case ("open_b", int(id)):
@@ -72,9 +77,9 @@ def _verdict(comparison: VocabularyComparison) -> None:
     show_as(comparison.message, title=f"Can B reuse A's embeddings? {comparison.headline}.")
 
 
-def _tools(at: _Looking, comparison: VocabularyComparison) -> None:
+def _tools(listed: OverlapState, comparison: VocabularyComparison) -> None:
     def typed(text: str) -> None:
-        at.text, at.page = text, 0
+        listed.text, listed.page = text, 0
 
     st.text_input(
         "Search",
@@ -83,7 +88,7 @@ def _tools(at: _Looking, comparison: VocabularyComparison) -> None:
         placeholder="Search both by text, stored form or id",
         max_chars=limits.MAX_SEARCH_CHARS,
         label_visibility="collapsed",
-        **state.bound("overlap-text", at.text, typed),
+        **state.bound("overlap-text", listed.text, typed),
     )
     st.download_button(
         "Id map",
@@ -96,17 +101,17 @@ def _tools(at: _Looking, comparison: VocabularyComparison) -> None:
     )
 
 
-def _by_script(at: _Looking, comparison: VocabularyComparison) -> None:
+def _by_script(listed: OverlapState, comparison: VocabularyComparison) -> None:
     def clicked(point: dict[str, Any]) -> None:
         data = point["customdata"]
-        at.script, group = data.values() if isinstance(data, dict) else data
+        listed.script, group = data.values() if isinstance(data, dict) else data
         shared = "moved" if comparison.moved > comparison.same_id else "same_id"
-        at.group, at.page, at.clicks = group if group in GROUPS else shared, 0, at.clicks + 1
+        listed.group, listed.page = group if group in GROUPS else shared, 0
 
     figure = state.remember("overlap-figure", comparison, lambda: overlap_figure(comparison.by_script))
     chart(
         figure,
-        key=f"overlap-scripts-{at.clicks}",
+        key="overlap-scripts",
         alt="Overlap of the vocabularies by script",
         on_click=clicked,
     )

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from tokviz.analysis.compare.comparison import Comparison, compare
+from tokviz.formats.encode_input import EncodeInput
 from tokviz.ui.session import state
-from tokviz.ui.session.workspace import Input
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
@@ -14,13 +14,13 @@ from tokviz.views.compare.charts import tokens_along_text, tokens_by_kind
 from tokviz.views.compare.view import EXPORT_PAGES, comparison_view
 
 
-def current_comparison(given: Input) -> Comparison:
-    """A and B on this input. All sections of the page share the result."""
+def current_comparison(given: EncodeInput) -> Comparison:
+    """Return the comparison of A and B on this input."""
     a, b = state.tokenizer("a"), state.tokenizer("b")
     return state.remember(
         "comparison",
         (a, b, given),
-        lambda: compare(a, b, given.text, given.pair, add_special_tokens=given.special_tokens),
+        lambda: compare(a, b, given.text, given.pair, add_special_tokens=given.add_special_tokens),
     )
 
 
@@ -47,7 +47,7 @@ def _charts(comparison: Comparison) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         safe.heading("Where the tokens go")
-        chart(tokens_by_kind(comparison), key="by-kind", alt="The tokens of A and B, by kind of stretch")
+        chart(tokens_by_kind(comparison), key="by-kind", alt="The tokens of A and B, by kind of span")
     with right:
         safe.heading("Tokens along the text")
         chart(

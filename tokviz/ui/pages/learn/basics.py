@@ -19,12 +19,12 @@ from tokviz.views.learn.lessons import alphabet_view
 @guarded_fragment
 def why_subwords() -> None:
     prose(
-        """A model reads numbers, so text is cut into *tokens* from a fixed list, the *vocabulary*.
+        """A model reads numbers, so text is split into *tokens* from a fixed list, the *vocabulary*.
         *Characters* need only a short list, but make long sequences. *Words* make short ones, but no list
         has every word, and all the missing ones become the same unknown token. *Subwords* keep common words
-        whole and spell the rest from parts."""
+        whole and build the rest from parts."""
     )
-    tokenizer = lesson_tokenizer("wordpiece", _cuts_words)
+    tokenizer = lesson_tokenizer("wordpiece", _splits_words)
     text = lesson_text("subwords", "The children went snowboarding in unbelievable weather.", tokenizer)
     encoding = state.remember(
         "lesson-cuts", (tokenizer, text), lambda: tokenizer.encode(text, add_special_tokens=False)
@@ -34,21 +34,21 @@ def why_subwords() -> None:
     chart(cuts_chart(cuts), key="learn-cuts-chart", alt="The tokens that characters, words and subwords need")
     if cuts[-1].unknown.any():
         safe.text("Even these subwords lack some of your characters. The next lesson solves that with bytes.")
-    safe.caption("Here a word counts as known if the subword vocabulary holds it whole.")
+    safe.caption("Here a word counts as known if the subword vocabulary contains the whole word.")
     credit(tokenizer, "subword tokenizer that splits words")
 
 
-def _cuts_words(tokenizer: Tokenizer) -> bool:
+def _splits_words(tokenizer: Tokenizer) -> bool:
     return tokenizer.model.type != "WordLevel" and len(tokenizer.trace("two words").words) > 1
 
 
 @guarded_fragment
-def bytes_and_letters() -> None:
+def byte_level() -> None:
     prose(
         """In UTF-8, every character is one to four *bytes*, and there are only 256 different bytes. A
-        vocabulary that has them all can spell any text, so nothing is unknown. The file writes each byte as
-        one visible letter: a space, byte `20` in hex, is `Ġ`, and the two bytes of `é` are `Ã©`. It looks
-        garbled, but decoding gives the text back."""
+        vocabulary that has them all can represent any text, so nothing is unknown. The file writes each
+        byte as one visible character: a space, byte `20` in hex, is `Ġ`, and the two bytes of `é` are `Ã©`.
+        It looks garbled, but decoding gives the text back."""
     )
     tokenizer = lesson_tokenizer("byte-bpe", lambda tokenizer: tokenizer.byte_level)
     text = lesson_text("bytes", "a café 京🤗", tokenizer)

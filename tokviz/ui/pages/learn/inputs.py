@@ -6,7 +6,7 @@ from tokviz.analysis.learn.labels import align, read_labelled
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
-from tokviz.ui.pages.learn.layout import choice, credit, lesson_text, lesson_tokenizer, prose
+from tokviz.ui.pages.learn.layout import LearnState, credit, lesson_text, lesson_tokenizer, prose
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
@@ -30,8 +30,8 @@ labels = [
 @guarded_fragment
 def special_tokens() -> None:
     prose(
-        """*Special tokens* stand for no text: they tell a model where a text starts and ends. After the
-        text is cut, a *template* puts them round it, with one pattern for a single text and one for a
+        """*Special tokens* represent no text: they tell a model where a text starts and ends. After the
+        text is split, a *template* puts them around it, with one pattern for a single text and one for a
         *pair*, whose halves *type ids* can tell apart. *Padding* fills a batch to one length, and the
         *attention mask* tells the model to ignore it. A model needs the template that it was trained
         with."""
@@ -44,17 +44,18 @@ def special_tokens() -> None:
         pair = editor(
             "learn-template-pair", "A friend.", label="Pair", rows=1, hint="empty for a single text"
         )
+    page = state.get(LearnState)
     pad = next((token for token in _PADDING_TOKENS if tokenizer.token_to_id(token) is not None), None)
     with st.container(horizontal=True, gap="medium"):
-        templated = st.toggle("Add special tokens", **choice("special-tokens", (True, False)))
+        templated = st.toggle("Add special tokens", **state.bound_field(page, "special_tokens"))
         label = f"Pad to a multiple of {_PAD_MULTIPLE}" if pad else "It has no padding token"
-        padded = st.toggle(label, disabled=pad is None, **choice("padding", (False, True)))
+        padded = st.toggle(label, disabled=pad is None, **state.bound_field(page, "padding"))
     encoder = _padding(tokenizer, pad) if padded and pad else tokenizer
     encoding = encoder.encode(text, pair or None, add_special_tokens=templated)
     show(template_view(encoding), key="learn-template", cards_of=tokenizer.name)
     safe.text(
         "Try typing one of these special tokens into the text. It gets its usual id, and the template still "
-        "adds its own: that is how a prompt comes to start twice."
+        "adds its own: that is how a prompt gets two start tokens."
     )
     credit(tokenizer, "tokenizer with a template")
 
@@ -75,8 +76,9 @@ def word_labels() -> None:
     )
     examples = {"This lesson's text": _LABELLED, "Parts of speech": "Tokenizers/NOUN rarely/ADV sleep/VERB"}
     text = editor("learn-labels", _LABELLED, rows=1, hint="word/LABEL; no label means O", examples=examples)
+    binding = state.bound_field(state.get(LearnState), "labelling")
     rule = st.segmented_control(
-        "What to label", _RULES, required=True, label_visibility="collapsed", **choice("labelling", _RULES)
+        "What to label", _RULES, required=True, label_visibility="collapsed", **binding
     )
     tokenizer = lesson_tokenizer("wordpiece", lambda tokenizer: tokenizer.model.type != "WordLevel")
     words, labels = read_labelled(text)
@@ -85,7 +87,7 @@ def word_labels() -> None:
     show(labels_view(encoding, labels, aligned), key="learn-labels", cards_of=tokenizer.name)
     _warn_of_lost_word(encoding, words)
     if rule == _RULES[0]:
-        st.code(_CODE, None)  # Streamlit's syntax colours fall short of WCAG AA
+        st.code(_CODE, None)  # Streamlit's syntax colours have too little contrast
     credit(tokenizer, "subword tokenizer")
 
 

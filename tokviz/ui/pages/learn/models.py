@@ -1,4 +1,4 @@
-"""The lessons on how each model cuts a word. They show the same explanations as the Pipeline page."""
+"""The lessons on how each model splits a word. They show the same explanations as the Pipeline page."""
 
 from tokviz.analysis.explain.span import TracedSpan, pick_example_word
 from tokviz.engine.trace import Trace
@@ -39,9 +39,9 @@ def wordpiece() -> None:
 def unigram() -> None:
     prose(
         """*Unigram* gives every token a *score*, the logarithm of its probability. All the tokens that fit
-        the word form a *lattice*, and each path through it is one way to cut the word. The path with the
+        the word form a *lattice*, and each path through it is one way to split the word. The path with the
         *highest total* wins; the Viterbi algorithm finds it in one pass. There are no merges, and the
-        longest piece need not win. `▁` stands for a space."""
+        longest piece need not win. `▁` represents a space."""
     )
     _explained("Unigram", "unigram", "It came out of nowhere")
 
@@ -57,12 +57,12 @@ def _explained(model: str, sample: str, default: str) -> None:
         show(words_view(trace.encoding, (word.start, word.end)), key=key)
         explain(trace, Selection(0, word.start, word.end, word.text), scroll=False)
     else:
-        safe.notice("Type a word above to see how it is cut.")
+        safe.notice("Type a word above to see how it is split.")
     credit(tokenizer, f"{model} tokenizer")
 
 
 def _chosen_word(trace: Trace, sent: object) -> TracedSpan | None:
-    """The word that was clicked while there is one at that place, and otherwise one that is worth showing."""
+    """Return the word at the clicked position. If there is none, return a good example word."""
     if clicked := read_selection(trace, Axis.of(trace.sources), sent):
         word = TracedSpan(trace, clicked.start, clicked.start + 1).whole_word()
         if len(word.tokens):

@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from tokviz import limits
 from tokviz.analysis.learn.training import Training, train
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.ui.pages.learn.layout import choice, prose
+from tokviz.ui.pages.learn.layout import LearnState, prose
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
@@ -26,7 +26,7 @@ _TEXTS = {
     "Code": "for row in rows:\n    for cell in row:\n        if cell is None:\n            return row",
     "Japanese": "東京の天気は雨です。京都の天気は晴れです。明日の東京は晴れです。",
 }
-_MERGES = (500, 10, 50, 100, 200, 1_000, limits.MAX_TRAINING_MERGES)
+_MERGES = (10, 50, 100, 200, 500, 1_000, limits.MAX_TRAINING_MERGES)
 _BAR_SECONDS = 0.1
 _LONG_TEXT = 20_000
 _OPEN_IN = ("pipeline", "compare", "vocabulary")
@@ -36,8 +36,8 @@ _OPEN_IN = ("pipeline", "compare", "vocabulary")
 def train_bpe() -> None:
     prose(
         """Where do merges come from? Start with the 256 bytes. *Count* every pair of neighbours inside
-        words, *merge* the commonest into a new token, and count again. The order of the merges is their
-        *rank*."""
+        words, *merge* the most common pair into a new token, and count again. The order of the merges is
+        their *rank*."""
     )
     text = editor(
         "learn-training",
@@ -47,13 +47,16 @@ def train_bpe() -> None:
         examples=_TEXTS,
     )
     result, tools = st.container(), st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    settings = state.get(LearnState)
+    if settings.merges not in _MERGES:
+        settings.reset("merges")
     merges = tools.selectbox(
         "Merges",
-        sorted(_MERGES),
+        _MERGES,
         format_func="Up to {:,} merges".format,
         label_visibility="collapsed",
         width=185,
-        **choice("merges", _MERGES),
+        **state.bound_field(settings, "merges"),
     )
     with result:
         bar = st.empty()
@@ -64,12 +67,12 @@ def train_bpe() -> None:
             key="learn-training",
         )
     with tools:
-        _take_away(training, text)
-    safe.caption(f"The file has all {len(training.merges):,} merges, wherever the player stands.")
+        _download_or_open(training, text)
+    safe.caption(f"The file has all {len(training.merges):,} merges, whichever merge the player shows.")
 
 
 def _train(text: str, merges: int, bar: DeltaGenerator) -> Training:
-    """The bar appears only once training has taken a moment, so that typing does not make it flicker."""
+    """Train on the text. The progress bar appears after a delay, so that it does not flicker."""
     drawn = time.monotonic()
 
     def report(done: int) -> None:
@@ -83,7 +86,7 @@ def _train(text: str, merges: int, bar: DeltaGenerator) -> Training:
     return train(text, merges, progress=report)
 
 
-def _take_away(training: Training, text: str) -> None:
+def _download_or_open(training: Training, text: str) -> None:
     def file() -> bytes:
         return training.tokenizer().to_json().encode()
 

@@ -1,28 +1,36 @@
-"""The Mismatch page's Second opinion section. It runs the app's own interpreter, and no other."""
+"""The Mismatch page's Second opinion section. It runs only the app's own Python interpreter."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
 
 from tokviz.analysis.diagnose import Opinion, second_opinion
 from tokviz.analysis.diagnose.second_opinion import model_source
+from tokviz.formats.encode_input import EncodeInput
 from tokviz.runtimes.library import is_installed
 from tokviz.ui.pages.mismatch.diagnose import others, show_diagnosis
 from tokviz.ui.session import state
-from tokviz.ui.session.workspace import Input
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.editor import text_input
 
 
+@dataclass
+class _Request:
+    """The tokenizer and input that the visitor asked transformers about."""
+
+    case: object = None
+
+
 @guarded_fragment
 def ask_the_libraries() -> None:
-    given = text_input(doubled=False)
-    case = (state.tokenizer(), given)
+    given = text_input(warn_of_duplicates=False)
+    case, request = (state.tokenizer(), given), state.get(_Request)
     answer, offer = st.container(), st.container()
     with answer:
         opinion = state.remember("opinion-tokenizers", case, lambda: _ask(given, None))
-        _show(opinion, with_ids=st.session_state.get("opinion-asked") != case)
+        _show(opinion, with_ids=request.case != case)
     with offer:
         model = _model()
         if not is_installed("transformers"):
@@ -31,32 +39,32 @@ def ask_the_libraries() -> None:
             safe.caption(
                 "To ask transformers too, load the tokenizer from the Hub: it needs the whole model folder."
             )
-        elif st.session_state.get("opinion-asked") == case:
+        elif request.case == case:
             _show(state.remember("opinion-transformers", case, lambda: _ask(given, model)), with_ids=True)
         else:
             st.button(
                 "Ask transformers too",
                 type="primary",
-                on_click=st.session_state.update,
-                args=({"opinion-asked": case},),
+                on_click=setattr,
+                args=(request, "case", case),
             )
 
 
 def _model() -> str | Path | None:
-    """A Hub id, or a folder that was named on the command line. Never a path from the page."""
+    """Return A's Hub id, or its folder if the command line named one. A page can never give a path."""
     origin = state.entry().origin
     if origin.kind == "command line":
         return model_source(origin.reference)
     return origin.reference if origin.kind == "hub" else None
 
 
-def _ask(given: Input, model: str | Path | None) -> Opinion:
-    with st.spinner(f"Asking {'transformers' if model else 'tokenizers'}, in a process of its own…"):
+def _ask(given: EncodeInput, model: str | Path | None) -> Opinion:
+    with st.spinner(f"Asking {'transformers' if model else 'tokenizers'}, in a separate process…"):
         return second_opinion(
             state.tokenizer(),
             given.text,
             pair=given.pair,
-            add_special_tokens=given.special_tokens,
+            add_special_tokens=given.add_special_tokens,
             transformers=model,
             others=others(),
         )

@@ -1,7 +1,7 @@
 """The Mismatch page's section on golden files."""
 
-from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
 import streamlit as st
 
@@ -11,6 +11,7 @@ from tokviz.formats.sources.files import RawFile, read_file
 from tokviz.formats.sources.samples import app_folder
 from tokviz.ui.pages.mismatch.diagnose import open_case
 from tokviz.ui.session import state
+from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
@@ -27,26 +28,24 @@ _EXAMPLES = {
 }
 
 
-@dataclass
-class _Chosen:
-    """Kept under a plain key, since a page switch empties upload widgets."""
-
+class VerifyState(PageState, key="verify"):
+    #: The title of an example, or "Your file".
     source: str = "Offline example"
-    golden: RawFile | None = None
-    texts: RawFile | None = None
-    model: str | None = None
-
-
-@dataclass
-class _Looking:
+    golden: Annotated[RawFile | None, PRIVATE] = None
+    texts: Annotated[RawFile | None, PRIVATE] = None
+    #: The model whose cases are run, if the golden file has several.
+    model: Annotated[str | None, PRIVATE] = None
+    #: The group of cases that is listed, and the page of that list.
     group: str = ALL
     page: int = 0
 
 
 def golden_files() -> None:
-    chosen: _Chosen = st.session_state.setdefault("golden-chosen", _Chosen())
+    chosen = state.get(VerifyState)
+    if chosen.source not in (_OWN, *_EXAMPLES):
+        chosen.reset("source")
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-        binding = state.bound("golden-source", chosen.source, partial(setattr, chosen, "source"))
+        binding = state.bound_field(chosen, "source")
         st.segmented_control(
             "Golden file", [_OWN, *_EXAMPLES], required=True, label_visibility="collapsed", **binding
         )
@@ -67,7 +66,7 @@ def golden_files() -> None:
 def _export() -> None:
     if state.entry().problem is None:
         st.download_button(
-            "Export one for a port",
+            "Export a golden file",
             partial(golden_file, state.tokenizer()),
             "golden.json",
             "application/json",
@@ -77,7 +76,7 @@ def _export() -> None:
         )
 
 
-def _uploads(chosen: _Chosen) -> None:
+def _uploads(chosen: VerifyState) -> None:
     labels = {
         "golden": "Golden file (JSON, JSON Lines or .out)",
         "texts": "Its texts, if they are in a second file",
@@ -96,7 +95,7 @@ def _uploads(chosen: _Chosen) -> None:
                 )
 
 
-def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: _Chosen) -> None:
+def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: VerifyState) -> None:
     golden = state.remember("golden-file", (file, texts), lambda: read_golden(file, texts))
     tok = entry.tokenizer(state.workspace().options.overrides)
     model = likely_model(golden, tok)
@@ -117,16 +116,19 @@ def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: _Chosen) ->
         "golden-result", (tok, golden, model), lambda: run_golden(tok, golden, model=model, progress=report)
     )
     bar.empty()
-    _show(result, entry)
+    if state.subject_changed(
+        chosen.key, (entry.name, file, texts, model, state.workspace().options.overrides)
+    ):
+        chosen.reset("group", "page")
+    _show(result, entry, chosen)
 
 
-def _show(result: Verification, entry: Entry) -> None:
-    at = state.remember("golden-place", result, _Looking)
+def _show(result: Verification, entry: Entry, chosen: VerifyState) -> None:
     match take_event(_KEY):
         case ("group", str(group)):
-            at.group, at.page = group, 0
+            chosen.group, chosen.page = group, 0
         case ("page", int(page)):
-            at.page = page
+            chosen.page = page
         case ("open", int(index)) if (
             0 <= index < result.total and (text := result.cases[index].text) is not None
         ):
@@ -136,4 +138,4 @@ def _show(result: Verification, entry: Entry) -> None:
             )
     tell = safe.warning if result.failed else safe.success if result.matched else safe.notice
     tell("\n".join(result.notes), title=result.summary)
-    show(verification_view(result, group=at.group, page=at.page, heading=False), key=_KEY)
+    show(verification_view(result, group=chosen.group, page=chosen.page, heading=False), key=_KEY)

@@ -1,6 +1,7 @@
 """The Pipeline page's panels for the encoding as a table, and for decoding pasted ids."""
 
 import json
+from typing import Annotated
 
 import streamlit as st
 
@@ -8,6 +9,7 @@ from tokviz.engine.encoding import Encoding
 from tokviz.engine.trace import Trace
 from tokviz.formats.ids import parse_ids
 from tokviz.ui.session import state
+from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
 from tokviz.ui.widgets.editor import editor, set_text
@@ -22,11 +24,24 @@ _SHOWN_CHARS = 20_000
 _SAMPLE_IDS = 200
 
 
+class TableState(PageState, key="table"):
+    show_overflow: bool = False
+    #: The overflow window that is shown. Window 0 is the encoding itself.
+    window: int = 1
+    first_row: int = 0
+
+
+class DecodeState(PageState, key="decode"):
+    skip_special_tokens: bool = True
+    #: The ids of the current text. The editor contains them until the visitor gives other ids.
+    example_ids: Annotated[str | None, PRIVATE] = None
+
+
 def table(trace: Trace, _: Selection | None) -> None:
     bar = st.container(horizontal=True, vertical_alignment="center")
     with bar:
         encoding = _window(trace)
-    # Functions, so that a file is only made when it is asked for.
+    # Each file is made by a function, so that it is made only when it is downloaded.
     for label, name, mime, make in (
         ("CSV", "encoding.csv", "text/csv", lambda: encoding_csv(encoding)),
         ("JSON", "encoding.json", "application/json", lambda: encoding_json(encoding)),
@@ -38,35 +53,45 @@ def table(trace: Trace, _: Selection | None) -> None:
     first = 0
     if len(encoding) > _TABLE_ROWS:
         label = f"First of the {_TABLE_ROWS:,} rows shown (downloads have all {len(encoding):,})"
-        first = st.number_input(label, 0, len(encoding) - 1, step=_TABLE_ROWS, width=420)
+        page = state.get(TableState)
+        page.first_row = min(max(page.first_row, 0), len(encoding) - 1)
+        binding = state.bound_field(page, "first_row")
+        first = st.number_input(label, 0, len(encoding) - 1, step=_TABLE_ROWS, width=420, **binding)
     rows = encoding_table(encoding, slice(first, first + _TABLE_ROWS))
     st.dataframe(rows, hide_index=True, row_height=30, placeholder="–")
 
 
 def _window(trace: Trace) -> Encoding:
-    """The encoding, or one of the windows that truncation left over."""
+    """Return the encoding, or the overflow window that the visitor has chosen."""
     if not (last := trace.encoding.overflow_count):
         return trace.encoding
-    # They can far outgrow the text, so they are not made until asked for.
+    page = state.get(TableState)
+    # The windows can be much larger than the text, so they are made only on request.
     if not st.toggle(
-        "Show overflow windows", key="overflow", help="What truncation cut off: `encoding.overflowing`."
+        "Show overflow windows",
+        help="What truncation removed: `encoding.overflowing`.",
+        **state.bound_field(page, "show_overflow"),
     ):
         return trace.encoding
     windows = [trace.encoding, *trace.encoding.overflowing]
-    number = st.number_input("Window", 0, last, min(1, last), label_visibility="collapsed", width=130)
+    page.window = min(max(page.window, 0), last)
+    st.number_input(
+        "Window", 0, last, label_visibility="collapsed", width=130, **state.bound_field(page, "window")
+    )
     safe.caption(f"of {last:,}; 0 is the encoding itself")
-    return windows[number]
+    return windows[page.window]
 
 
 def decode(trace: Trace, _: Selection | None) -> None:
     own = json.dumps(trace.encoding.columns.id[:_SAMPLE_IDS].tolist())
-    if st.session_state.get("texts", {}).get("decode") == st.session_state.get("decode-sample"):
+    page = state.get(DecodeState)
+    if state.workspace().texts.get("decode") == page.example_ids:
         set_text("decode", own)  # until the visitor brings ids of their own
-        st.session_state["decode-sample"] = own
+        page.example_ids = own
     typed = editor(
         "decode", own, label="Ids", rows=1, hint="a list, a tensor, or numbers with spaces between"
     )
-    skip = st.toggle("Skip special tokens", value=True, key="decode-skip")
+    skip = st.toggle("Skip special tokens", **state.bound_field(page, "skip_special_tokens"))
     if not typed.strip():
         safe.caption("Paste ids to see their text and their tokens.")
         return

@@ -8,11 +8,9 @@ A click on a token opens the first panel with `explains=True`, unless such a pan
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import streamlit as st
-
 from tokviz.engine.trace import Trace
+from tokviz.formats.encode_input import EncodeInput
 from tokviz.ui.session import state
-from tokviz.ui.session.workspace import Input
 from tokviz.ui.shell.guard import guard
 from tokviz.ui.widgets.bridge import set_view_state, show, view_state
 from tokviz.views.trace.selection import Selection, first_difference, read_selection
@@ -23,18 +21,24 @@ KEY = "pipeline"
 
 @dataclass(frozen=True)
 class Panel:
+    """A tab under the trace view."""
+
     key: str
     title: str
     draw: Callable[[Trace, Selection | None], None]
     explains: bool = False
 
 
-def show_trace(given: Input, panels: Sequence[Panel]) -> None:
+@dataclass
+class _Traced:
+    """The text of the latest trace. It shows where the next text was edited."""
+
+    text: str | None = None
+
+
+def show_trace(given: EncodeInput, panels: Sequence[Panel]) -> None:
     tokenizer = state.tokenizer()
     views = state.remember("pipeline-views", (tokenizer, given), lambda: _retrace(given))
-    _share_step()
-    if (wanted := state.workspace().page_args.pop("panel", None)) is not None:
-        set_view_state(KEY, panel=wanted)
     tabs = [{"key": panel.key, "title": panel.title, "explains": panel.explains} for panel in panels]
     page = view_state(KEY).get("page")
     show(state.remember("pipeline-view", (views, page), lambda: views.view(page=page, panels=tabs)), key=KEY)
@@ -46,33 +50,26 @@ def show_trace(given: Input, panels: Sequence[Panel]) -> None:
                 )
 
 
-def _retrace(given: Input) -> TraceViews:
+def _retrace(given: EncodeInput) -> TraceViews:
     """Trace the input, and move the view to where the text was edited."""
     views = TraceViews(
-        state.tokenizer().trace(given.text, given.pair, add_special_tokens=given.special_tokens)
+        state.tokenizer().trace(given.text, given.pair, add_special_tokens=given.add_special_tokens)
     )
-    # A first text is no edit, so the place that a link gave it holds.
-    old, new = st.session_state.get("pipeline-text", views.axis.text), views.axis.text
-    st.session_state["pipeline-text"] = new
+    # The first text is not an edit, so the page and selection from a link stay.
+    traced, new = state.get(_Traced), views.axis.text
+    old, traced.text = traced.text, new
+    if old is None:
+        return views
     edited_at = first_difference(old, new)
     if edited_at is not None:
-        # A text that was put in all at once is read from its beginning.
+        # A pasted text is shown from its beginning.
         typed = abs(len(new) - len(old)) < 200
         set_view_state(KEY, page=views.page_at(edited_at if typed else 0))
     if selection := read_selection(views.trace, views.axis, view_state(KEY).get("selection")):
-        # The tokens are new, but the place holds while the text up to it does.
+        # The tokens are new. The selected span stays if the text before it did not change.
         span = views.axis.bases[selection.sequence] + (selection.start, selection.end)
-        holds = edited_at is None or edited_at > span[0]
-        set_view_state(KEY, selection={"start": int(span[0]), "end": int(span[1])} if holds else None)
+        stays = edited_at is None or edited_at > span[0]
+        set_view_state(KEY, selection={"start": int(span[0]), "end": int(span[1])} if stays else None)
     else:
         set_view_state(KEY, selection=None)
     return views
-
-
-def _share_step() -> None:
-    """Keep `workspace().step`, which share links read and set, equal to the step chosen in the browser."""
-    space = state.workspace()
-    if space.step != st.session_state.get("pipeline-step"):
-        set_view_state(KEY, step=space.step)
-    step = view_state(KEY).get("step")
-    space.step = st.session_state["pipeline-step"] = step if isinstance(step, str | int) else None

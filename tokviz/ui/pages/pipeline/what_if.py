@@ -1,9 +1,10 @@
-"""The Pipeline page's what-if panel. Its edits live in the workspace, so links and other pages keep them."""
+"""The Pipeline page's What if panel. Its edits are in the workspace, so other pages can use them."""
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import streamlit as st
 
@@ -26,6 +27,7 @@ from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.pages.pipeline.explain import show_panel
 from tokviz.ui.pages.pipeline.trace import KEY as PIPELINE
 from tokviz.ui.session import state
+from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.shell.guard import guard
 from tokviz.ui.widgets import safe
@@ -33,14 +35,27 @@ from tokviz.ui.widgets.bridge import view_state
 from tokviz.views.trace.selection import Selection
 from tokviz.views.what_if.view import what_if_view
 
-_PROBLEM, _SET_ASIDE = "what-if-problem", "what-if-set-aside"
 _EDITABLE_CHARS = 100_000
 _MOST_TOGGLES = 12
 
 
+class WhatIfState(PageState, key="what-if"):
+    #: The name of the step whose options are shown.
+    step: str | None = None
+    #: The JSON that was typed for steps that are now switched off, by tokenizer name and step path.
+    set_aside: Annotated[dict[str, dict[str, Any]], PRIVATE] = {}
+
+
+@dataclass
+class _Refusal:
+    """Why the latest edit was not applied. It is shown once."""
+
+    message: str = ""
+
+
 def what_if(trace: Trace, _: Selection | None) -> None:
     space, original = state.workspace(), state.entry().tokenizer()
-    # Truncation and padding that are set in the sidebar are no longer the file's to decide.
+    # Truncation and padding that are set in the sidebar override the file, so they cannot be edited here.
     steps = [step for step in switches(original) if step.path not in space.options.overrides]
     _toggles([step for step in steps if step.can_be_off])
     controls, result = st.columns([2, 3], gap="medium")
@@ -49,22 +64,23 @@ def what_if(trace: Trace, _: Selection | None) -> None:
         _step_editor(steps)
         _actions()
     with result:
-        if problem := st.session_state.pop(_PROBLEM, None):
-            safe.error(problem, title="This edit was not applied")
+        if (refusal := state.get(_Refusal)).message:
+            safe.error(refusal.message, title="This edit was not applied")
+            refusal.message = ""
         with guard("what-if-result"):
             _comparison(trace)
 
 
 def _change(make: Callable[[Edits], Edits]) -> None:
-    """Take the new edits only if the library would load the result."""
+    """Apply `make` to the edits. If the edited tokenizer does not load, keep the old edits."""
     space = state.workspace()
     try:
         edits = make(space.edits)
         space.entry().tokenizer(edits)
     except InvalidTokenizerError as error:
-        st.session_state[_PROBLEM] = "\n".join(map(str, error.faults[:5]))
+        state.get(_Refusal).message = "\n".join(map(str, error.faults[:5]))
     except TokvizError as error:
-        st.session_state[_PROBLEM] = str(error)
+        state.get(_Refusal).message = str(error)
     else:
         space.edits = edits
 
@@ -84,11 +100,11 @@ def _name(step: Switch) -> str:
 
 def _toggle(step: Switch, label: str) -> None:
     def switched(edits: Edits, on: bool) -> Edits:
-        # JSON that was typed for the step comes back with it.
-        place, aside = (state.entry().name, step.path), st.session_state.setdefault(_SET_ASIDE, {})
-        if not on:
-            aside[place] = {step.path: edits[step.path]} if step.path in edits else {}
-        return step.switched(edits, on) | (aside.pop(place, {}) if on else {})
+        aside = state.get(WhatIfState).set_aside.setdefault(state.entry().name, {})
+        if not on and step.path in edits:
+            aside[step.path] = edits[step.path]
+        typed = {step.path: aside.pop(step.path)} if on and step.path in aside else {}
+        return step.switched(edits, on) | typed
 
     st.toggle(label, **_bound(f"on-{step.path}", step.is_on(state.workspace().edits), switched))
 
@@ -122,8 +138,10 @@ def _step_editor(steps: list[Switch]) -> None:
     edits = state.workspace().edits
     by_name = {_name(step): step for step in steps}
     first = next((n for n, step in enumerate(by_name.values()) if step.options({})), 0)
-    key = f"what-if-{state.entry().bundle.digest[:8]}-step"
-    step = by_name[st.selectbox("Step to edit", list(by_name), first, key=key, label_visibility="collapsed")]
+    page, key = state.get(WhatIfState), f"what-if-{state.entry().bundle.digest[:8]}-step"
+    name = page.step if page.step in by_name else list(by_name)[first]
+    binding = state.bound(key, name, partial(setattr, page, "step"))
+    step = by_name[st.selectbox("Step to edit", list(by_name), label_visibility="collapsed", **binding)]
     if step in [other for other in steps if other.can_be_off][_MOST_TOGGLES:]:
         _toggle(step, "On")
     elif step.can_be_off and not step.is_on(edits):
@@ -156,7 +174,7 @@ def _json_editor(step: Switch, edits: Edits) -> None:
             f"Its JSON has {len(text):,} characters, too many to edit here. Download the file to edit it."
         )
         return
-    # The key changes with the JSON, so that what was typed stays for as long as it is refused.
+    # The key changes with the JSON, so typed JSON that is refused stays in the box.
     key = f"what-if-json-{step.path}-{hash(text)}"
 
     def apply(edits: Edits) -> Edits:
@@ -177,7 +195,7 @@ def _comparison(trace: Trace) -> None:
         edited = state.remember(
             "what-if-encoding",
             (tokenizer, given),
-            lambda: tokenizer.encode(given.text, given.pair, add_special_tokens=given.special_tokens),
+            lambda: tokenizer.encode(given.text, given.pair, add_special_tokens=given.add_special_tokens),
         )
     edits = [describe(path, value) for path, value in space.edits.items()]
     show_panel(what_if_view(trace.encoding, edited, edits, page=view_state(PIPELINE).get("page")), "what-if")
@@ -196,7 +214,9 @@ def _actions() -> None:
             disabled=not edits,
         )
         use = st.button(
-            "Use on every page", disabled=not edits, help="Adds it to the picker, and chooses it."
+            "Use on every page",
+            disabled=not edits,
+            help="Add the edited tokenizer to the picker, and choose it.",
         )
         compare = state.has_page("compare") and st.button("Compare", type="tertiary", disabled=not edits)
         st.button("Reset", type="tertiary", disabled=not edits, on_click=_change, args=(lambda _: {},))

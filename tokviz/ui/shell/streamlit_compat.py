@@ -1,0 +1,43 @@
+"""Everything that depends on Streamlit's private Python names or on its HTML.
+
+Streamlit may change these in any release. Each use here has a fallback, so only that one detail stops
+working. The CSS selectors are in streamlit_compat.css. tests/browser/test_streamlit_compat.py checks them.
+"""
+
+import contextlib
+import runpy
+import sys
+from collections.abc import Sequence
+
+#: How a script in the browser sees that the server is working: an element, and an attribute's values.
+#: If this changes, the editor sends every keystroke as soon as the previous one is confirmed.
+RUN_STATE = {
+    "selector": "[data-testid=stApp]",
+    "attribute": "data-test-script-state",
+    "busy": ["running", "rerunRequested"],
+}
+
+_MOVED = (ImportError, AttributeError, TypeError)
+
+
+def free_upload(file_id: str) -> None:
+    """Make Streamlit drop its own copy of an uploaded file. Otherwise it stays until the visitor leaves."""
+    with contextlib.suppress(*_MOVED):
+        from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+        from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+        context = get_script_run_ctx()
+        if context and isinstance(files := context.uploaded_file_mgr, MemoryUploadedFileManager):
+            files.remove_file(context.session_id, file_id)
+
+
+def run_streamlit(arguments: Sequence[str]) -> None:
+    """Run the `streamlit` command in this process, so that whatever stops tokviz also stops the server."""
+    try:
+        from streamlit.web.cli import main
+    except ImportError:
+        # This is the same as `python -m streamlit`. It prints "Aborted!" and exits with 1 on Ctrl+C.
+        sys.argv[1:] = arguments
+        runpy.run_module("streamlit", run_name="__main__")
+    else:
+        main(list(arguments), prog_name="streamlit", standalone_mode=False)
