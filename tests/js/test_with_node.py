@@ -8,7 +8,7 @@ import pytest
 
 from tests.js.examples import example_views
 from tests.support import ROOT, unavailable
-from tokviz.views.core.bundle import VIEWS, bundle
+from tokviz.views.core.bundle import VIEWS, bundle, bundle_files
 
 pytestmark = pytest.mark.node
 
@@ -64,5 +64,8 @@ def test_payloads_match_their_types(views, tmp_path):
 
 def test_every_bundle_runs_and_declares_its_entry_point(views):
     scripts = [f"{bundle(kind).script}console.log(typeof render);" for kind in {view.kind for view in views}]
+    scripts.append(
+        bundle_files(ROOT / "tokviz/ui/widgets/editor.js").script + "console.log(typeof mountEditor);"
+    )
     result = node(script="".join(f"{{\n{script}\n}}\n" for script in scripts))
     assert result.stdout.split() == ["function"] * len(scripts), result.stderr

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from tokviz.views.core.bundle import bundle
+from tokviz.views.core.bundle import bundle, bundle_files
 
 if TYPE_CHECKING:
     from streamlit.components.v2.types import ComponentRenderer
@@ -28,6 +28,8 @@ def view_component(kind: str) -> "ComponentRenderer":
     return st.components.v2.component(f"tokviz_view_{kind.replace('/', '_')}", js=script, css=code.css)
 
 
-def component(name: str, *, js: str, css: str, html: str | None = None) -> "ComponentRenderer":
-    """Return the function that mounts a component with this code."""
-    return st.components.v2.component(f"tokviz_{name}", html=html, js=js, css=css)
+def editor_component() -> "ComponentRenderer":
+    """Return the function that mounts the text editor."""
+    code, html = bundle_files(_PACKAGE / "ui/widgets/editor.js"), read_asset("ui/widgets/editor.html")
+    script = f"{code.script}export default mountEditor;\n"
+    return st.components.v2.component("tokviz_editor", html=html, js=script, css=code.css)

@@ -28,7 +28,7 @@ from tokviz.formats.encode_input import EncodeInput
 from tokviz.ui.session import state
 from tokviz.ui.shell.streamlit_compat import RUN_STATE
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.components import component, read_asset
+from tokviz.ui.widgets.components import editor_component
 
 #: The prefix that separates the names of the pages' own editors from "text" and "pair".
 OWN = "own-"
@@ -177,5 +177,4 @@ def _mount(
         "runState": RUN_STATE,
         "limit": limits.MAX_APP_TEXT_CHARS,
     }
-    assets = {kind: read_asset(f"ui/widgets/editor.{kind}") for kind in ("html", "js", "css")}
-    component("editor", **assets)(key=key, data=data, on_edit_change=receive)
+    editor_component()(key=key, data=data, on_edit_change=receive)

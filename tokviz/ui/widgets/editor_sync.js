@@ -1,0 +1,99 @@
+// Keeps the server's copy of the editor's text up to date. Nothing here uses the DOM.
+//
+// The browser owns the text and sends only what changed: "keep `head` units at the start and `tail` units at
+// the end, and put `middle` between them". `Draft.take` in editor.py applies that. Each message is correct for
+// every version that the server may have, so a lost message does no harm.
+
+/**
+ * What the server sends. `seq` is the last message that it applied. `revision` grows when Python sets the text.
+ * `text` is null if the server knows that the browser has it.
+ * @typedef {{ session: string, revision: number, seq: number, text: string | null }} ServerState
+ */
+
+/**
+ * Return one edit that turns each of `versions` into `text`. Lengths are in UTF-16 units.
+ * `difference(["a cat"], "a coat")` is `{ head: 3, tail: 2, middle: "o" }`.
+ * @param {string[]} versions @param {string} text
+ */
+export function difference(versions, text) {
+  const shortest = Math.min(text.length, ...versions.map((version) => version.length));
+  const head = Math.min(...versions.map((version) => countEqual(version, text, shortest, false)));
+  const tail = Math.min(...versions.map((version) => countEqual(version, text, shortest - head, true)));
+  return { head, tail, middle: text.slice(head, text.length - tail) };
+}
+
+/** @param {string} a @param {string} b @param {number} most @param {boolean} fromEnd */
+function countEqual(a, b, most, fromEnd) {
+  /** @param {string} text @param {number} index */
+  const at = (text, index) => text.charCodeAt(fromEnd ? text.length - 1 - index : index);
+  let count = 0;
+  while (count < most && at(a, count) === at(b, count)) count++;
+  return count;
+}
+
+/** The browser's text, and the versions of it that the server may have. */
+export class TextSync {
+  /** @type {string | null} The text is null until the server has sent it. */
+  text = null;
+  /** @type {{ seq: number, text: string }[]} The version that the server confirmed, then the later ones. */
+  sent = [];
+  /** @type {ServerState | null} */
+  server = null;
+  seq = 0;
+  edited = false;
+
+  /**
+   * Take in the server's state. Return true if it replaced the browser's text.
+   * @param {ServerState} server
+   */
+  receive(server) {
+    const before = this.server;
+    this.server = server;
+    this.seq = Math.max(this.seq, server.seq);
+    const restarted = before !== null && before.session !== server.session;
+    // A restarted server has lost what the user typed, so the browser keeps its text and sends it again.
+    const keeps = restarted && this.edited;
+    const isNew = this.text === null || restarted || before.revision !== server.revision;
+    const replaces = !keeps && server.text !== null && isNew;
+    if (keeps) this.sent = [{ seq: 0, text: server.text ?? "" }];
+    if (replaces) {
+      this.text = server.text;
+      this.sent = [{ seq: server.seq, text: server.text }];
+    }
+    while (this.sent[1]?.seq <= server.seq) this.sent.shift();
+    return replaces;
+  }
+
+  /**
+   * Record a change that the user made.
+   * @param {string} text
+   */
+  edit(text) {
+    this.text = text;
+    this.edited = true;
+  }
+
+  /** Whether the text has changed since the last message. */
+  get unsent() {
+    return this.text !== null && this.text !== this.sent.at(-1).text;
+  }
+
+  /** Whether the server has confirmed every message. */
+  get confirmed() {
+    return this.sent.length === 1;
+  }
+
+  /** Return the message that gives the server the current text, and record it as sent. */
+  editMessage() {
+    const versions = this.sent.map((version) => version.text);
+    const message = { ...this.requestMessage(), ...difference(versions, this.text) };
+    this.sent.push({ seq: message.seq, text: this.text });
+    return message;
+  }
+
+  /** Return a message without an edit, which asks the server for its text. */
+  requestMessage() {
+    this.seq += 1;
+    return { session: this.server.session, revision: this.server.revision, seq: this.seq };
+  }
+}
