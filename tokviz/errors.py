@@ -1,6 +1,7 @@
 """The errors that input can cause, and helpers that write values in messages."""
 
 import json
+from collections.abc import Sequence
 
 
 class TokvizError(Exception):
@@ -9,6 +10,14 @@ class TokvizError(Exception):
 
 class LimitError(TokvizError):
     """The input exceeds one of the limits in `tokviz.limits`."""
+
+
+class PatternNeededError(TokvizError):
+    """The file does not say how to split text into words. The user can choose one of `choices`."""
+
+    def __init__(self, message: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)
 
 
 def quote(value: object, *, width: int = 60) -> str:
