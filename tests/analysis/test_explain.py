@@ -61,7 +61,7 @@ def test_the_normalizer_is_blamed_only_where_it_matters(gpt2, bert):
 
 
 @pytest.mark.hub
-def test_an_added_token_cuts(bert):
+def test_an_added_token_splits_the_text(bert):
     assert '"[MASK]" is extracted' in blocking(bert, "a[MASK]")["added_tokens"]
 
 
@@ -90,7 +90,7 @@ def test_the_path_or_match_that_won_is_named(bert):
 
 @examples(400)
 @given(generated.configs | generated.models.map(lambda model: {"model": model}), generated.texts, st.data())
-def test_every_stretch_has_an_answer_and_a_ladder(config, text, data):
+def test_every_span_has_an_answer_and_a_ladder(config, text, data):
     tok, library = load_both({**config, "truncation": None, "padding": None, "post_processor": None})
     expected = attempt(lambda: library.encode(text))
     assume(text and expected is not None)

@@ -176,7 +176,7 @@ class App:
         return self.settle()
 
     def token_ids(self, within=None):
-        """The ids of the tokens on screen."""
+        """Return the ids of the tokens on screen."""
         tokens = (within or self.main).locator("[data-token-id]")
         return tokens.evaluate_all("tokens => tokens.map(token => Number(token.dataset.tokenId))")
 

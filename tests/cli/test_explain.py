@@ -1,4 +1,4 @@
-"""`tokviz trace` shows how words were cut."""
+"""`tokviz trace` shows how words were split."""
 
 import json
 
@@ -37,7 +37,7 @@ def test_a_word_that_is_not_in_the_text_is_refused():
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_controls_stay_text_and_a_huge_word_is_cut_short(name):
+def test_controls_stay_text_and_a_huge_word_is_truncated(name):
     printed = run("trace", name, HOSTILE, "--explain", "--word", HOSTILE).stdout
     assert not set(printed) & set("\x1b\x07\x9b\u202e\r")
     assert len(run("trace", name, "unbelievable" * 900, "--explain").stdout) < 20_000

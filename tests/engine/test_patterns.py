@@ -47,7 +47,7 @@ REPEATS = ["", "", "", "", "*", "+", "?", "*?", "+?", "??", "++", "?+", "{2}", "
 
 
 def generated(chance, depth=0):
-    """A pattern whose repeated groups cannot be empty: there, engines legitimately differ."""
+    """Return a random pattern. Its repeated groups cannot be empty, because engines differ on those."""
 
     def item():
         kind = chance.random()

@@ -1,4 +1,4 @@
-"""Check and repair on real and faulty files, with the library as judge."""
+"""Check and repair run on real and invalid files, and the library is the reference."""
 
 import json
 import subprocess
@@ -30,7 +30,7 @@ FAULTY_CODES = {
 }
 
 
-def test_one_run_finds_all_seven_faults_of_the_broken_sample():
+def test_one_run_finds_all_seven_errors_of_the_broken_sample():
     findings = tokviz.check(BROKEN)
     assert {(f.code, f.path, f.count) for f in findings.of("error", "warning")} == {
         ("not-plain-json", "", 1),
@@ -97,7 +97,7 @@ def test_a_repaired_file_that_loads_but_is_useless_says_so():
     [pytest.param(case, marks=[pytest.mark.slow] * ("regex" in case["file"])) for case in FAULTY],
     ids=lambda case: case["file"],
 )
-def test_a_faulty_file_gets_an_error_and_a_silent_one_its_finding(case):
+def test_an_invalid_file_gets_an_error_and_a_silent_one_its_finding(case):
     findings = tokviz.check(DATA / "faulty" / case["file"])
     if case["file"] in FAULTY_CODES:
         assert case["library"].startswith(("silent", "costly"))
@@ -110,7 +110,7 @@ def test_a_faulty_file_gets_an_error_and_a_silent_one_its_finding(case):
 
 
 @pytest.mark.slow
-def test_the_library_runs_every_repaired_faulty_file():
+def test_the_library_runs_every_repaired_invalid_file():
     repairs = [tokviz.repair(DATA / "faulty" / case["file"]) for case in FAULTY]
     assert set(verdicts(repair.json for repair in repairs)) == {"runs"}
 
@@ -133,7 +133,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform ==
 
 
 @pytest.mark.slow
-def test_no_faulty_file_raises_a_foreign_error_or_runs_away():
+def test_no_invalid_file_raises_a_foreign_error_or_runs_away():
     command = [sys.executable, "-c", _EVERY_CALL, f"{DATA}/faulty/"]
     done = subprocess.run(command, input=json.dumps(FAULTY), capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == 0, (done.stdout.split()[-1:], done.stderr)
@@ -170,7 +170,7 @@ def test_the_quick_findings_come_before_the_slow_rules_report_progress():
 
 
 @pytest.mark.outside_data
-def test_the_warning_about_byte_fallback_holds_in_the_library():
+def test_the_warning_about_byte_fallback_is_true_in_the_library():
     source = outside_file("tokenizers/nmt.json")
     (finding,) = tokviz.check(source, slow=False).of("warning")
     unk_id = tokviz.load(source).unk_id

@@ -27,7 +27,15 @@ TEXTS = [
 #: Causes that no small tokenizer shows. The recorded cases and the tests below have them.
 NEED_OTHER_FILES = {"charsmap-skipped", "charsmap-combining-marks", "end-of-word-suffix"}
 #: Each cause is tested on four cases, except where the small tokenizers and the texts give fewer.
-FEWER_CASES = {}
+FEWER_CASES = {
+    "added-tokens-ignored": 1,
+    "cjk-split": 1,
+    "greedy-longest-match": 2,
+    "ignore-merges": 1,
+    "merges-left-to-right": 3,
+    "pre-tokenizer-regex": 3,
+    "wordpiece-partial-unk": 1,
+}
 
 
 def path_of(name):

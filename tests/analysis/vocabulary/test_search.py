@@ -41,7 +41,7 @@ def test_the_best_match_comes_first(real, name, text, first):
 
 
 @pytest.mark.hub
-def test_a_text_search_finds_exactly_the_tokens_that_hold_it(real, library):
+def test_a_text_search_finds_exactly_the_tokens_that_contain_it(real, library):
     expected = {token for token in library("gpt2").get_vocab() if "Ġthe" in token}
     assert set(tokens(real("gpt2").search(" the"))) == expected
     assert "##the" not in tokens(real("bert-base-uncased").search(" the"))
@@ -49,7 +49,7 @@ def test_a_text_search_finds_exactly_the_tokens_that_hold_it(real, library):
 
 @pytest.mark.hub
 @pytest.mark.parametrize("name", ["gpt2", "bert-base-uncased"])
-def test_text_that_no_token_holds_finds_its_spelling(real, library, name):
+def test_text_that_no_token_contains_finds_the_tokens_that_encode_it(real, library, name):
     ids = library(name).encode("東京", add_special_tokens=False).ids
     found = real(name).search("東京")
     assert [row.id for row in found] == list(found.spelling) == ids
@@ -62,7 +62,7 @@ def test_the_spelling_is_not_padded(real):
 
 
 @pytest.mark.hub
-def test_nonsense_finds_nothing_and_a_stored_form_is_not_spelt_out(real):
+def test_nonsense_finds_nothing_and_a_stored_form_is_not_tokenized(real):
     assert not real("gpt2").search("zzqqxxjj")
     assert not real("gpt2").search("Ġtheo").spelling
 

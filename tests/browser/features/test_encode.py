@@ -167,7 +167,7 @@ def test_kinds_of_token_differ_in_shape_and_not_only_in_colour(draw):
     assert "ZWSP·" in texts(page, f"{TOKENS}.dropped > .label")
 
 
-def test_an_unknown_is_known_by_its_id_even_if_spelt_as_its_text(draw):
+def test_an_unknown_is_known_by_its_id_even_if_written_as_its_text(draw):
     assert "☃" in library("t5-small").encode("a ☃").tokens
     page = draw("t5-small", "a ☃")
     expect(page.locator(f"{TOKENS}.unknown")).to_have_attribute("data-token-id", "2")

@@ -29,7 +29,7 @@ def card(app, id):
 
 
 def click_bar(app, chart, trace, point):
-    """A chart takes no clicks while Plotly redraws it. One that has taken a click gets a new key."""
+    """Click a bar until the chart gets a new key. A chart ignores clicks while Plotly redraws it."""
     box = app.settle().main.locator(f'[class*="st-key-{chart}-"]')
     key = box.get_attribute("class")
     for _ in range(10):
