@@ -12,6 +12,12 @@ MAX_FILE_BYTES = 100_000_000
 MAX_JSON_DEPTH = 200
 #: The nesting of `Sequence` components, as in the library.
 MAX_SEQUENCE_NESTING = 63
+#: The size of a GGUF file's header, which contains the tokenizer. The rest of the file may have any size.
+MAX_GGUF_HEADER_BYTES = 64_000_000
+#: The number of keys in a GGUF file's header.
+MAX_GGUF_KEYS = 10_000
+#: The number of items in all the arrays of a GGUF file's header, such as tokens, scores and merges.
+MAX_GGUF_ITEMS = 4_000_000
 #: The wait for the Hub's first answer.
 HUB_ANSWER_SECONDS = 8.0
 
