@@ -53,15 +53,13 @@ def apply_edits(tokenizer: Tokenizer, edits: Mapping[str, Any]) -> Tokenizer:
 
 
 def merge_count(tokenizer: Tokenizer) -> int:
-    return len(tokenizer.model.table.results) if isinstance(tokenizer.model, BPE) else 0
+    return tokenizer.model.merge_count if isinstance(tokenizer.model, BPE) else 0
 
 
-def _first_merges(tokenizer: Tokenizer, count: int) -> list[Any]:
+def _first_merges(tokenizer: Tokenizer, count: int) -> Any:
     if not isinstance(tokenizer.model, BPE) or count < 0:
         raise TokvizError(f"{MERGES}: cannot keep {count} merges of a {tokenizer.model.type} model.")
-    merges: list[Any] = tokenizer.model.merges
-    headers = len(merges) - merge_count(tokenizer)  # a "#version" line is no merge
-    return merges[: count + headers]
+    return tokenizer.model.first_merges(count)
 
 
 @dataclass(frozen=True)

@@ -95,8 +95,8 @@ class LeftmostBPE(BPE):
     def merge(self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None = None) -> Subwords:
         done: list[tuple[int, int]] = []
         for id, size in zip(ids, sizes, strict=True):
-            while done and (rank := self.table.rank(done[-1][0], id)) is not None:
-                id, size = self.table.results[rank], size + done.pop()[1]
+            while done and self.table.rank(done[-1][0], id) is not None:
+                id, size = self.table.merged(done[-1][0], id), size + done.pop()[1]
             done.append((id, size))
         return _subwords((id, size, self.vocabulary.tokens[id]) for id, size in done)
 
@@ -116,9 +116,8 @@ class SweepingBPE(BPE):
         done: list[tuple[int, int]] = []
         is_free = False
         for id, size in symbols:
-            rank = self.table.rank(done[-1][0], id) if is_free else None
-            is_free = rank is None
-            done.append((id, size) if rank is None else (self.table.results[rank], size + done.pop()[1]))
+            is_free = not is_free or self.table.rank(done[-1][0], id) is None
+            done.append((id, size) if is_free else (self.table.merged(done[-1][0], id), size + done.pop()[1]))
         return done
 
 

@@ -172,8 +172,8 @@ def _merges(a: BPE, b: BPE, tokens: Sequence[str] | None) -> Iterator[ConfigDiff
     text = None if tokens is None else "".join(tokens).replace(prefix, "")
     ranks_a, ranks_b = (
         {
-            pair: rank
-            for rank, pair in enumerate(zip(m.table.lefts, m.table.rights, strict=True))
+            pair: m.table.row_rank(row)
+            for row, pair in enumerate(zip(m.table.lefts, m.table.rights, strict=True))
             if text is None or "".join(pair).replace(prefix, "") in text
         }
         for m in (a, b)
@@ -189,9 +189,9 @@ def _merges(a: BPE, b: BPE, tokens: Sequence[str] | None) -> Iterator[ConfigDiff
             for pairs, ranks in ((ours, ranks_a), (theirs, ranks_b))
         ]
         made = [
-            m.vocabulary.tokens[m.table.results[r[p]]]
-            for m, r, ps in ((a, ranks_a, ours), (b, ranks_b, theirs))
-            for p in ps
+            m.vocabulary.tokens[m.table.merged(*map(m.vocabulary.ids.__getitem__, pair))]
+            for m, pairs in ((a, ours), (b, theirs))
+            for pair in pairs
         ]
         return ConfigDifference(
             "model", "model.merges", subject, sides[0], sides[1], "model.merges", tuple(made)

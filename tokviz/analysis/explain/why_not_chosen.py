@@ -73,7 +73,7 @@ def _bpe(explanation: BpeExplanation, start: int, end: int, id_: int) -> str:
     if explanation.taken_whole:
         return f"ignore_merges takes the whole word {quote(explanation.word)} as one token."
     word, spans, table = explanation.word, explanation.spans, explanation.model.table
-    if len(word[start:end]) > 1 and id_ not in table.results:
+    if len(word[start:end]) > 1 and not table.can_make(id_):
         return "No merge produces that entry, so BPE can never build it."
     first, stop = bisect_right(spans, start, key=itemgetter(1)), bisect_left(spans, end, key=itemgetter(0))
     if first < stop:
@@ -105,9 +105,8 @@ def _blocking_merge(
         return (
             f"BPE builds it, but then {_describe_merge(merge)} joins it to its neighbour." if merge else None
         )
-    while (name := quote(table.vocabulary.tokens[id_])) and id_ in table.results:
-        rank = table.results.index(id_)
-        left, right = table.lefts[rank], table.rights[rank]
+    while (name := quote(table.vocabulary.tokens[id_])) and (usual := table.usual_merge(id_)):
+        left, right, rank = usual
         middle = start + len(left) - (len(prefix) if start else 0)
         if merge := first_across(start, middle, end):
             needed = f"{name} needs the merge {quote(left)} + {quote(right)} (rank {rank})"

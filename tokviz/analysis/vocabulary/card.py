@@ -75,8 +75,8 @@ def card(table: Table, token: int | str) -> Card:
         built = table.ids.searchsorted(_merged_from(model, row.token))
         if row.rank is not None or row.kind not in ("special", "added", "byte"):
             merging = _merging(model, row.token)
-        if row.rank is not None:
-            parts = model.table.lefts[row.rank], model.table.rights[row.rank]
+        if merge := model.table.usual_merge(row.id):
+            parts = merge[:2]
     else:
         built = _containing(table, place)
     return Card(

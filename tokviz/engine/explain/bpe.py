@@ -15,7 +15,7 @@ from tokviz.errors import counted
 
 @dataclass(frozen=True)
 class Candidate:
-    """Two neighbouring symbols that are in the list of merges at `rank`. They merge into the token `id`."""
+    """Two neighbouring symbols that have a merge at `rank`. They merge into the token `id`."""
 
     left: str
     right: str
@@ -47,7 +47,11 @@ class MergeRun:
         self.model, self.ids = model, ids
         log: list[MergeEvent] = []
         model.merge(list(ids), [1] * len(ids), log)
-        self.merges = tuple(Merge(*self._pair(*event), step, self) for step, event in enumerate(log))
+        standing, merges = list(ids), []
+        for step, event in enumerate(log):
+            merges.append(merge := Merge(*self._pair(standing, *event), step, self))
+            standing[merge.place] = merge.id
+        self.merges = tuple(merges)
 
     def standing(self, step: int) -> dict[int, int]:
         """Return the ids after `step` merges, keyed by the starting symbol at which each begins."""
@@ -59,14 +63,18 @@ class MergeRun:
 
     def candidates(self, step: int) -> list[Candidate]:
         """Return every pair that could merge after `step` merges, the winner first."""
-        pairs = pairwise(self.standing(step).items())
+        standing = self.standing(step)
+        pairs = pairwise(standing.items())
         ranked = ((self.model.table.rank(left, right), a, b) for (a, left), (b, right) in pairs)
         events = sorted((rank, a, b) for rank, a, b in ranked if rank is not None)
-        return [Candidate(*self._pair(*event)) for event in events]
+        return [Candidate(*self._pair(standing, *event)) for event in events]
 
-    def _pair(self, rank: int, place: int, joint: int) -> tuple[str, str, int, str, int, int, int]:
-        table, id = self.model.table, self.model.table.results[rank]
-        return table.lefts[rank], table.rights[rank], rank, table.vocabulary.tokens[id], id, place, joint
+    def _pair(
+        self, standing: list[int] | dict[int, int], rank: int, place: int, joint: int
+    ) -> tuple[str, str, int, str, int, int, int]:
+        left, right, tokens = standing[place], standing[joint], self.model.table.vocabulary.tokens
+        id = self.model.table.merged(left, right)
+        return tokens[left], tokens[right], rank, tokens[id], id, place, joint
 
 
 @explains(BPE)

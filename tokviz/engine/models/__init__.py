@@ -3,6 +3,7 @@
 from tokviz.engine.models.base import MODELS, SAME_SPAN, Model, Subwords
 from tokviz.engine.models.bpe import BPE
 from tokviz.engine.models.loading import model_type_by_shape, read_model
+from tokviz.engine.models.priority_bpe import PriorityBPE
 from tokviz.engine.models.unigram import Unigram
 from tokviz.engine.models.vocabulary import Vocabulary
 from tokviz.engine.models.wordlevel import WordLevel
@@ -13,6 +14,7 @@ __all__ = [
     "MODELS",
     "SAME_SPAN",
     "Model",
+    "PriorityBPE",
     "Subwords",
     "Unigram",
     "Vocabulary",

@@ -84,6 +84,15 @@ class BPE(Model):
             raise ValueError
         return MergeTable(self.merges, self.vocabulary, self.subword_prefix, self.format)
 
+    @property
+    def merge_count(self) -> int:
+        return len(self.table.results)
+
+    def first_merges(self, count: int) -> Any:
+        """Return the value of `merges` that keeps only the first `count` merges."""
+        headers = len(self.merges) - self.merge_count  # a "#version" line is no merge
+        return self.merges[: count + headers]
+
     @cached_property
     def token_ranks(self) -> tuple[Ints, Ints]:
         ranks = ints(self.table.ranks.values())

@@ -46,6 +46,25 @@ class MergeTable:
     def rank(self, left_id: int, right_id: int) -> int | None:
         return self.ranks.get(left_id << 32 | right_id)
 
+    def merged(self, left_id: int, right_id: int) -> int:
+        """Return the id that a pair merges into. The pair must have a rank."""
+        return self.results[self.ranks[left_id << 32 | right_id]]
+
+    def row_rank(self, row: int) -> int:
+        """Return the rank of the merge at this index of `lefts`, `rights` and `results`."""
+        return row
+
+    def can_make(self, id: int) -> bool:
+        """Return whether some merge gives this token."""
+        return id in self.results
+
+    def usual_merge(self, id: int) -> tuple[str, str, int] | None:
+        """Return the two sides and the rank of the first merge that gives this token, or None."""
+        if not self.can_make(id):
+            return None
+        rank = self.results.index(id)
+        return self.lefts[rank], self.rights[rank], rank
+
     def merge_by_scanning(
         self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None
     ) -> tuple[list[int], list[int]]:
