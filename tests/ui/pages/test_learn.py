@@ -85,11 +85,20 @@ def test_two_lessons_can_have_the_same_text_and_tokenizer():
     walk(at, ["Why subwords", "WordPiece", "Why subwords"])
 
 
-def test_a_slash_starts_a_label_only_before_a_capital():
-    assert read_labelled("and/or 1/2/NUM //SYM Ada/B-PER") == (
-        ["and/or", "1/2", "/", "Ada"],
-        ["O", "NUM", "SYM", "B-PER"],
-    )
+@pytest.mark.parametrize(
+    ("text", "words", "labels"),
+    [
+        ("and/or 1/2/NUM //SYM Ada/B-PER", "and/or 1/2 / Ada", "O NUM SYM B-PER"),
+        ("in Paris/B-LOC.", "in Paris .", "O B-LOC O"),
+        ("Ada/B-PER's (Rome/B-LOC,Oslo/B-LOC)!", "Ada 's ( Rome , Oslo )!", "B-PER O O B-LOC O B-LOC O"),
+        ("TCP/IP and I/O by AC/DC/B-ORG", "TCP/IP and I/O by AC/DC", "O O O O B-ORG"),
+        ("TCP/IP", "TCP/IP", "O"),
+        ("I/O saw/O Paris/CITY .", "I saw Paris .", "O O CITY O"),
+        ("the U.S./B-LOC Up/B-creative-work", "the U.S. Up", "O B-LOC B-creative-work"),
+    ],
+)
+def test_a_slash_starts_a_label_only_before_a_tag(text, words, labels):
+    assert read_labelled(text) == (words.split(), labels.split())
 
 
 @pytest.mark.slow
