@@ -196,3 +196,57 @@ def test_an_export_in_golden_format_1_still_opens():
     )
     result = tokviz.verify(hub_file("bert-base-uncased"), stored)
     assert (result.matched, result.notes) == (1, ())
+
+
+@pytest.mark.parametrize("key", ["prompt", "sentence", "Text", "input_text", "inputText", "content"])
+@pytest.mark.parametrize("ids_key", ["ids", "tokens", "InputIDs", "expected"])
+def test_other_usual_keys_are_read_and_compared(key, ids_key):
+    result = verify([{key: TEXTS[0], ids_key: WITH[0].ids}, {key: "The boat", ids_key: [5, 6, 7]}])
+    assert [case.status for case in result.cases] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(("first", "second"), [("text", "pair"), ("sentence1", "sentence2")])
+def test_the_second_text_of_a_pair_is_used(first, second):
+    pair = {first: TEXTS[0], second: TEXTS[1]}
+    result = verify([pair | {"ids": LIBRARY.encode(*TEXTS).ids}, pair | {"ids": WITH[0].ids}])
+    assert [case.status for case in result.cases] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("golden", "key"),
+    [
+        ([{"utterance": "The boat", "ids": [5, 6, 7]}], "utterance"),
+        ([{"name": "The boat", "ids": [5, 6, 7]}], "name"),
+        ([{"request": {"body": "The boat"}, "ids": [5, 6, 7]}], "body"),
+        ([CASES[0], {"txet": "The boat", "ids": [5, 6, 7]}], "txet"),
+        ([CASES[0] | {"context": "The boat"}], "context"),
+        ([CASES[0] | {"prompt": "The boat"}], "prompt"),
+        ({"phrases": ["The boat"], "ids": [[5, 6, 7]]}, "phrases"),
+        ({"text": TEXTS[:1], "answers": ["The boat"], "ids": [WITH[0].ids]}, "answers"),
+        ({"texts": ["The boat"], "cases": [[5, 6, 7]]}, "texts"),
+        ({"prompt": "The boat", "outputs": [{"ids": [5, 6]}, {"ids": [7]}]}, "prompt"),
+        ({"The boat": {"ids": [5, 6, 7]}}, "The boat"),
+    ],
+)
+def test_strings_are_ignored_only_if_the_user_says_so(golden, key):
+    with pytest.raises(TokvizError, match=f'strings under "{key}" that would not be checked'):
+        verify(golden)
+    assert f'["{key}"] were ignored' in " ".join(verify(golden, ignore=[key]).notes)
+
+
+def test_names_and_comments_beside_a_text_are_accepted():
+    about = {"name": "emoji", "description": "A face", "lang": "en", "_anything": "x", "model": "bert"}
+    assert verify([CASES[0] | about]).matched == 1
+
+
+@pytest.mark.parametrize(
+    ("fields", "failed"),
+    [
+        ({"tokens": WITH[1].tokens}, 0),
+        ({"tokens": WITHOUT[1].tokens, "decoded": LIBRARY.decode(WITH[1].ids)}, 0),
+        ({"tokens": ["the", "boat"]}, 1),
+        ({"decoded": "the boat"}, 1),
+    ],
+)
+def test_ids_without_a_text_are_compared_with_their_tokens_and_decoded_text(fields, failed):
+    assert verify([{"ids": WITH[1].ids, **fields}]).failed == failed

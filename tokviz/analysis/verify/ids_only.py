@@ -33,6 +33,20 @@ def _problem(tok: Tokenizer, case: GoldenCase, bare: GoldenCase | None) -> str |
         return f"The vocabulary has no id {missing[0]}."
     if bare is not None and (expected := _with_special_tokens(tok, bare.ids)) != list(case.ids):
         return f"The template turns {bare.key} into {quote(expected, width=120)}, which is not this list."
+    return _field_problem(tok, case)
+
+
+def _field_problem(tok: Tokenizer, case: GoldenCase) -> str | None:
+    """Compare the case's tokens and decoded text with its ids. Either may leave out the special tokens."""
+    tokens = [tok.id_to_token(id) for id in case.ids]
+    special = {token.content for token in tok.parts.added_tokens if token.special}
+    if case.fields.get("tokens", tokens) not in (tokens, [token for token in tokens if token not in special]):
+        return f"These ids are the tokens {quote(tokens, width=120)}, and the file lists other tokens."
+    if "decoded" in case.fields:
+        decoded = [tok.decode(case.ids, skip_special_tokens=skip) for skip in (True, False)]
+        # Wrappers often clean up the spaces in decoded text.
+        if "".join(case.fields["decoded"].split()) not in ["".join(text.split()) for text in decoded]:
+            return f"These ids decode to {quote(decoded[0], width=120)}, and the file has another text."
     return None
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,17 +31,21 @@ def verify(
     texts: File | Sequence[str] | None = None,
     *,
     model: str | None = None,
+    ignore: str | Collection[str] = (),
     progress: Progress | None = None,
 ) -> Verification:
     """Check a tokenizer against a golden file, and diagnose the cases that fail.
 
     If the file has only ids, `texts` gives their texts, as a second file or a list. If the file has cases for
-    several models, `model` chooses one.
+    several models, `model` chooses one. Strings under an unknown key are an error, because they may be
+    the texts, unless the key is in `ignore`.
     """
     tok = as_tokenizer(tok)
     second = _companion_file(golden) if texts is None else texts
     file = read_golden(
-        _read(golden, "The golden file"), None if second is None else _read(second, "The texts")
+        _read(golden, "The golden file"),
+        None if second is None else _read(second, "The texts"),
+        ignore=[ignore] if isinstance(ignore, str) else ignore,
     )
     return run_golden(tok, file, model=model, progress=progress)
 

@@ -4,6 +4,8 @@ import click
 
 import tokviz
 from tokviz.cli import options, output
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.golden.keys import UnusedStringsError
 from tokviz.views.verify.terminal import verification_lines
 
 
@@ -12,6 +14,9 @@ from tokviz.views.verify.terminal import verification_lines
 @click.argument("golden")
 @click.option("--texts", metavar="FILE", help="The texts, for a golden file that has only ids.")
 @click.option("--model", metavar="NAME", help="Which model's cases to run, in a file that has several.")
+@click.option(
+    "--ignore", multiple=True, metavar="KEY", help="Run although the strings under this key are not checked."
+)
 @click.option("--all", "every_case", is_flag=True, help="List every case, not just a few of each cause.")
 @options.edits
 @options.as_json
@@ -20,12 +25,16 @@ def command(
     golden: str,
     texts: str | None,
     model: str | None,
+    ignore: tuple[str, ...],
     every_case: bool,
     edits: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Run a golden file, and group its failures by cause."""
-    result = tokviz.verify(options.load(source, edits), golden, texts, model=model)
+    try:
+        result = tokviz.verify(options.load(source, edits), golden, texts, model=model, ignore=ignore)
+    except UnusedStringsError as error:
+        raise TokvizError(f"{error} The option is --ignore {quote(error.keys[0])}.") from None
     if as_json:
         output.print_json(result.to_dict())
     else:

@@ -1,10 +1,21 @@
 """Read the cases of a golden file, in any of the JSON layouts that ports of tokenizers publish."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.golden.keys import (
+    FIELDS,
+    IDS,
+    MAYBE_IDS,
+    PAIRS,
+    TEXTS,
+    UnusedStringsError,
+    keys_with_strings,
+    normalized,
+    unused_in_case,
+)
 from tokviz.formats.golden.line_files import id_lines, is_llama_inp, read_texts
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.json.paths import Keys, format_path
@@ -13,22 +24,6 @@ from tokviz.formats.sources.files import RawFile
 
 FORMAT, VERSION = "tokviz-golden", 1
 
-#: The keys of id lists, and whether each key means that special tokens were added. None is unknown.
-_IDS: dict[str, bool | None] = {
-    **dict.fromkeys(("ids", "input_ids", "token_ids", "expected_ids")),
-    **dict.fromkeys(("ids_with_special", "encode_with_special"), True),
-    **dict.fromkeys(("ids_no_special", "ids_without_special", "encode_no_special"), False),
-}
-#: The other fields that can be compared, by the names that files give them.
-_FIELDS = {
-    **{
-        name: name
-        for name in ("tokens", "offsets", "word_ids", "type_ids", "attention_mask", "special_tokens_mask")
-    },
-    **{"bpe_tokens": "tokens", "offset_mapping": "offsets", "token_type_ids": "type_ids"},
-    **{"decoded": "decoded", "decoded_text": "decoded"},
-}
-_TEXTS = ("text", "input", "texts", "inputs")
 _CONTAINERS = ("cases", "test_cases", "datasets")
 _WRAPPERS = ("encoded", "expected")
 
@@ -49,6 +44,8 @@ class GoldenCase:
     words: Words | None = None
     pair: str | Words | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)
+    #: The keys whose strings are not checked.
+    unused: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,11 @@ class Golden:
     notices: tuple[str, ...]
 
 
-def read_golden(file: RawFile, texts: RawFile | None = None) -> Golden:
+def read_golden(file: RawFile, texts: RawFile | None = None, *, ignore: Collection[str] = ()) -> Golden:
+    """Read a golden file, with its second file of `texts` if it has one.
+
+    Raise UnusedStringsError for strings that would not be checked, unless their key is in `ignore`.
+    """
     if is_llama_inp(file):
         if texts is None:
             raise TokvizError(f"{file.name} contains only texts. Give its .out file of ids too.")
@@ -78,7 +79,21 @@ def read_golden(file: RawFile, texts: RawFile | None = None) -> Golden:
         raise TokvizError(f"{file.name}: {error}") from None
     if texts and listed is not None:
         models = {name: _with_texts(cases, listed, texts.name) for name, cases in models.items()}
+    ignored, unused = set(map(normalized, ignore)), list(dict.fromkeys(_unused_keys(rows, models)))
+    if unexpected := [key for key in unused if normalized(key) not in ignored]:
+        raise UnusedStringsError(file.name, unexpected)
+    notices += (f"The strings under {quote(unused, width=200)} were ignored, as you asked.",) * bool(unused)
     return Golden(file.name, models, (*notices, *text_notices))
+
+
+def _unused_keys(value: Any, models: Mapping[str, Sequence[GoldenCase]]) -> Iterator[str]:
+    cases = [case for cases in models.values() for case in cases]
+    if any(case.text is not None or case.words is not None for case in cases):
+        yield from (key for case in cases for key in case.unused)
+        return
+    # No text was found, so the texts could be anywhere, even in the keys: {"The boat": {"ids": […]}}.
+    yield from keys_with_strings(value)
+    yield from (name for name, cases in models.items() if name and cases[-1].number == 1)
 
 
 class _ShapeError(Exception):
@@ -126,26 +141,34 @@ def _unknown_shape(value: Any) -> str:
     objects = [first for each in inner for first in (each[:1] if isinstance(each, list) else [each])]
     keys = list(dict.fromkeys(key for each in objects if isinstance(each, dict) for key in each))
     found = f"The keys found are {quote(keys[:30], width=400)}" if keys else "It has no cases"
-    return f"no list of ids was found. {found}. A case needs one of {', '.join(_IDS)}, and usually a text."
+    return f"no list of ids was found. {found}. A case needs one of {', '.join(IDS)}, and usually a text."
 
 
-def _unwrapped(case: Any) -> dict[str, Any]:
-    """Return a case with the members of its "encoded" or "expected" object moved to the top level."""
-    if not isinstance(case, dict):
-        return {}
+def _unwrapped(case: dict[str, Any]) -> dict[str, Any]:
+    """Return a case with normalized keys, and with its "encoded" or "expected" object merged into it."""
+    case = {normalized(key): value for key, value in case.items()}
     for name in _WRAPPERS:
-        inner = case.get(name)
-        if isinstance(inner, dict):
-            case = case | inner
-        elif (
-            isinstance(inner, list) and all(type(id) is int for id in inner) and not case.keys() & _IDS.keys()
-        ):
-            case = case | {"ids": inner}
-    return dict(case)
+        if isinstance(case.get(name), dict):
+            case |= {normalized(key): value for key, value in case.pop(name).items()}
+        elif _lists_ids(name, case):
+            case["ids"] = case.pop(name)
+    return case
 
 
 def _id_lists(case: Any) -> list[str]:
-    return [key for key in _unwrapped(case) if key in _IDS] if isinstance(case, dict) else []
+    """Return the keys under which a case has ids."""
+    unwrapped = _unwrapped(case) if isinstance(case, dict) else {}
+    return [key for key in unwrapped if key in IDS or _lists_ids(key, unwrapped)]
+
+
+def _lists_ids(key: str, case: dict[str, Any]) -> bool:
+    """Return whether a key such as "tokens" has numbers in this case, and so has ids."""
+    if key not in MAYBE_IDS or not isinstance(value := case.get(key), list):
+        return False
+    items = [item for row in value for item in (row if isinstance(row, list) else [row])]
+    if key in _WRAPPERS or not items:
+        return not case.keys() & IDS.keys() and all(type(item) is int for item in items)
+    return all(type(item) in (int, float) for item in items)
 
 
 def _flag(value: dict[str, Any], keys: Keys, inherited: bool | None) -> bool | None:
@@ -173,7 +196,9 @@ def _cases(value: Any, keys: Keys, special: bool | None) -> list[GoldenCase]:
 
 def _rows_of_columns(value: dict[str, Any], keys: Keys, count: int) -> list[dict[str, Any]]:
     """Return one case for each index of a batch, which has parallel lists of texts, ids and so on."""
-    names = [name for name in value if name in (*_IDS, *_FIELDS, *_TEXTS, "words", "text_pair")]
+    names = [name for name in value if name in (*IDS, *FIELDS, *TEXTS, *PAIRS, "words")]
+    # Other lists of this length are passed on, because they may have ids or unused strings.
+    names += [name for name, other in value.items() if isinstance(other, list) and len(other) == count]
     columns = {name: value[name] if isinstance(value[name], list) else [value[name]] for name in names}
     for name, column in columns.items():
         if len(column) != count:
@@ -189,21 +214,27 @@ def _case(case: dict[str, Any], keys: Keys, number: int, special: bool | None) -
         raise _ShapeError(
             f"{format_path(keys)} has no list of ids among {quote(list(case), width=200)}. Add one."
         )
-    text_key = next((key for key in _TEXTS if case.get(key) is not None), "text")
-    text, words, pair = (_text(case.get(key), (*keys, key)) for key in (text_key, "words", "text_pair"))
+    text_key, pair_key = (
+        next((k for k in names if case.get(k) is not None), names[0]) for names in (TEXTS, PAIRS)
+    )
+    text, words, pair = (_text(case.get(key), (*keys, key)) for key in (text_key, "words", pair_key))
     if isinstance(words, str):
         raise _wrong_value((*keys, "words"), words, "a list of strings")
     text, words = (None, text) if isinstance(text, tuple) else (text, words)
     fields = {
-        _FIELDS[key]: _field(key, case[key], keys) for key in case if key in _FIELDS and case[key] is not None
+        FIELDS[key]: _field(key, case[key], keys)
+        for key in case
+        if key in FIELDS and key not in lists and case[key] is not None
     }
+    has_text = text is not None or words is not None
+    unused = tuple(unused_in_case(case, (text, words, pair)) if has_text else keys_with_strings(case))
     id_lists = {key: _ids(case[key], (*keys, key)) for key in lists}
     for key, ids in id_lists.items():
         own = fields if len(lists) == 1 else _fields_of_list(fields, key, id_lists)
-        flag = _flag(case, keys, special) if _IDS[key] is None else _IDS[key]
-        if flag is None and len(stated := {_IDS[other] for other in lists} - {None}) == 1:
+        flag = _flag(case, keys, special) if IDS.get(key) is None else IDS[key]
+        if flag is None and len(stated := {IDS.get(other) for other in lists} - {None}) == 1:
             flag = not stated.pop()  # `ids` beside `ids_no_special`
-        yield GoldenCase(number, key, ids, flag, text, words, pair, own)
+        yield GoldenCase(number, key, ids, flag, text, words, pair, own, unused)
 
 
 def _fields_of_list(fields: dict[str, Any], key: str, id_lists: dict[str, tuple[int, ...]]) -> dict[str, Any]:
@@ -244,7 +275,7 @@ def _whole(value: Any) -> int:
 
 
 def _field(key: str, value: Any, keys: Keys) -> Any:
-    name = _FIELDS[key]
+    name = FIELDS[key]
     if not isinstance(value, str if name == "decoded" else list):
         raise _wrong_value((*keys, key), value, "a string" if name == "decoded" else "a list")
     if name == "word_ids":

@@ -3,6 +3,7 @@
 import re
 
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.golden.keys import TEXTS, normalized, unused_in_case
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.sources.files import RawFile
 from tokviz.formats.text import decode_text
@@ -57,7 +58,12 @@ def read_texts(file: RawFile) -> tuple[list[str], tuple[str, ...]]:
 
 
 def _text_of(entry: object, place: str) -> str:
-    text = entry.get("text", entry.get("input")) if isinstance(entry, dict) else entry
+    text = entry
+    if isinstance(entry, dict):
+        record = {normalized(key): value for key, value in entry.items()}
+        text = next((record[key] for key in TEXTS if key in record), None)
+        if isinstance(text, str) and (unused := list(unused_in_case(record, [text]))):
+            raise TokvizError(f"{place} also has strings under {quote(unused[0])}. List only the texts here.")
     if not isinstance(text, str):
         raise TokvizError(f"{place}, {quote(entry)}, is not a text. List strings.")
     return text
