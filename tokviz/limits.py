@@ -8,6 +8,10 @@ of that page. The `#:` comment above a constant, or the docstring of a function,
 
 #: The size of a tokenizer file, a golden file, a text file or standard input.
 MAX_FILE_BYTES = 100_000_000
+#: The tokenizer files of one folder, zip or repository.
+MAX_BUNDLE_FILES = 40
+#: The size of those files together. Weights do not count, and only the header of a GGUF file does.
+MAX_BUNDLE_BYTES = 200_000_000
 #: The nesting of JSON. This is above the deepest Sequence that loads, and below Python's recursion limit.
 MAX_JSON_DEPTH = 200
 #: The nesting of `Sequence` components, as in the library.

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.sources.hub import Progress
+from tokviz.formats.sources.hub_requests import Progress
 from tokviz.views.core.terminal import literal
 
 JSON_VERSION = 1

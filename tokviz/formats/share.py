@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats.json.paths import format_path
-from tokviz.formats.sources.hub import parse_hub_id
+from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.samples import samples
 
 VERSION = 1

@@ -10,7 +10,7 @@ from typing import Any
 from tokviz import limits
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.encode_input import EncodeInput
-from tokviz.formats.sources.hub import parse_hub_id
+from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.runtimes.child import Child, ChildError, Outcome
 
 

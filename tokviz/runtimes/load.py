@@ -9,7 +9,7 @@ from tokviz.formats.json.schema import closest
 from tokviz.formats.runtime_key import with_runtime_key
 from tokviz.formats.sources.bundle import Bundle, Reading
 from tokviz.formats.sources.document import Document
-from tokviz.formats.sources.hub import Progress
+from tokviz.formats.sources.hub_requests import Progress
 from tokviz.formats.sources.model_info import read_model_info
 from tokviz.formats.sources.resolve import Source, read_source
 from tokviz.runtimes.table import READERS, readable_files

@@ -39,7 +39,7 @@ LOOKALIKES = [
     (b"#version: 0.2\nh e\n", "merges.txt"),
     (b"[PAD]\r\n[unused0]\r\n", "vocab.txt"),
     (b"GGUF\x03\x00\x00\x00", "GGUF"),
-    (gzip.compress(STORIES), "archive"),
+    (gzip.compress(STORIES), "compressed file"),
     (pickle.dumps({}), "pickle"),
     (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "a PNG image"),
     (b"\xff\xd8\xff\xe0\x00\x10JFIF", "a JPEG image"),
@@ -83,7 +83,7 @@ def test_every_kind_of_source_gives_the_same_bytes(tmp_path):
     [
         ("tokeniser.json", 'no file "tokeniser.json". Did you mean "tokenizer.json"'),
         ("./nowhere/else", 'folder "nowhere" does not exist'),
-        ("model", "no tokenizer.json.*vocab.json.*save_pretrained"),
+        ("model", "has no tokenizer. It has.*weights.bin"),
         ("tokenizer.json/x.json", "Not a directory"),
         ("a\0b", "Cannot read"),
         ("x" * 5000, "Cannot read"),
@@ -96,7 +96,7 @@ def test_every_kind_of_source_gives_the_same_bytes(tmp_path):
 def test_a_wrong_path_is_explained(source, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "model").mkdir()
-    (tmp_path / "model/vocab.json").touch()
+    (tmp_path / "model/weights.bin").touch()
     (tmp_path / "tokenizer.json").touch()
     with pytest.raises(TokvizError, match=message):
         read_source(source)

@@ -1,6 +1,11 @@
 """The real Hub client against a stand-in for the Hub on loopback."""
 
+import contextlib
+import hashlib
 import http.server
+import json
+import re
+import struct
 import threading
 
 import pytest
@@ -10,7 +15,9 @@ from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressRep
 import tokviz
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
-from tokviz.formats.sources.hub import PRESETS, parse_hub_id, read_hub
+from tokviz.formats.sources import hub_requests
+from tokviz.formats.sources.hub import PRESETS, read_hub
+from tokviz.formats.sources.hub_id import HubId, parse_hub_id
 from tokviz.formats.sources.resolve import read_source
 from tokviz.formats.sources.samples import read_sample
 
@@ -27,21 +34,31 @@ FAILURES = {
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_HEAD(self):
-        repo = self.path.split("/resolve/")[0].split("/")[-1]
+        is_listing = self.path.startswith("/api/")
+        repo, _, file = re.search(r"([^/]+?)(/revision/.*|/resolve/[^/]+/(.*)|\?.*)?$", self.path).groups()
         self.server.requests.append((self.command, self.path))
-        if self.server.silent or (repo == "stalls" and self.command == "GET"):
+        if self.server.silent or (repo == "stalls" and self.command == "GET" and not is_listing):
             self.server.finished.wait()
         status, code = FAILURES.get(self.server.failure or repo, (200, ""))
-        self.send_response(status)
+        files = self.server.files or {"tokenizer.json": self.server.body}
+        names = [{"rfilename": name} for name in files]
+        listing = json.dumps({"id": repo, "sha": self.server.commit, "siblings": names}).encode()
+        self.body = listing if is_listing else files.get(file, b"")
+        span = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        self.send_response(206 if span else status)
+        if span:
+            size, self.body = len(self.body), self.body[int(span[1]) : int(span[2]) + 1]
+            self.send_header("Content-Range", f"bytes {span[1]}-{int(span[1]) + len(self.body) - 1}/{size}")
         self.send_header("X-Error-Code", code)
         self.send_header("X-Repo-Commit", self.server.commit)
-        self.send_header("ETag", f'"{self.server.commit}"')
-        self.send_header("Content-Length", 10**9 if repo == "huge" else len(self.server.body))
+        self.send_header("ETag", f'"{hashlib.sha1(self.body).hexdigest()}"')
+        self.send_header("Content-Length", 10**9 if repo == "huge" and not is_listing else len(self.body))
         self.end_headers()
 
     def do_GET(self):
         self.do_HEAD()
-        self.wfile.write(self.server.body)
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(self.body)
 
     def log_message(self, *arguments):
         pass
@@ -52,6 +69,7 @@ def hub(tmp_path, monkeypatch):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.silent, server.finished = [], False, threading.Event()
         server.commit, server.body, server.failure = "a" * 40, BODY, None
+        server.files = None
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(constants, "ENDPOINT", url)
@@ -66,6 +84,10 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
+def downloads(hub):
+    return [path for method, path in hub.requests if method == "GET" and "/resolve/" in path]
+
+
 def test_a_download_reports_progress_in_the_callers_thread(hub):
     seen = []
     file = read_hub("org/model@v2", progress=lambda *now: seen.append((*now, threading.current_thread())))
@@ -77,7 +99,7 @@ def test_a_download_reports_progress_in_the_callers_thread(hub):
 def test_a_file_is_downloaded_again_only_when_it_has_changed(hub):
     read_hub("org/model")
     read_hub("org/model")
-    assert [method for method, _ in hub.requests].count("GET") == 1
+    assert len(downloads(hub)) == 1
     hub.commit, hub.body = "b" * 40, b"{}"
     assert read_hub("org/model").data == b"{}"
 
@@ -88,7 +110,7 @@ def test_a_file_is_downloaded_again_only_when_it_has_changed(hub):
         ("org/gated", "is gated.*HF_TOKEN"),
         ("org/missing", "has no model org/missing.*No file, folder or sample"),
         ("wordpeice", 'Did you mean "wordpiece"'),
-        ("org/bare", "has no tokenizer.json.*save_pretrained"),
+        ("org/bare", "has no tokenizer.json. Name its"),
         ("org/norev@v9", 'no revision "v9"'),
         ("org/down", "503.*later"),
     ],
@@ -101,7 +123,7 @@ def test_each_failure_has_its_own_message(hub, name, message):
 def test_a_file_over_the_limit_is_not_downloaded(hub):
     with pytest.raises(LimitError):
         read_hub("org/huge")
-    assert [method for method, _ in hub.requests] == ["HEAD"]
+    assert downloads(hub) == []
 
 
 @pytest.mark.parametrize("outage", ["offline mode", "silent", "gone"])
@@ -159,7 +181,7 @@ def test_a_download_that_stalls_is_given_up(hub, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", ["/tmp/t", "../t", "./t", "a/b/c", "a@../../t", "~/t", "a b", "https://example.com/t"]
+    "text", ["/tmp/t", "../t", "./t", "a/b/../c", "a@../../t", "~/t", "a b", "https://example.com/t"]
 )
 def test_a_path_is_not_a_hub_id(hub, text):
     with pytest.raises(TokvizError, match="not a Hub id"):
@@ -183,8 +205,55 @@ def test_a_local_folder_does_not_answer_for_a_hub_id(hub, tmp_path, monkeypatch)
         ("https://huggingface.co/org/model", ("org/model", None)),
         ("https://huggingface.co/gpt2/tree/main", ("gpt2", "main")),
         ("https://huggingface.co/org/model/resolve/v1/tokenizer.json?download=true", ("org/model", "v1")),
+        ("org/model/onnx@v1", ("org/model", "v1", "onnx")),
+        ("hf.co/org/model/blob/main/q4/model.gguf", ("org/model", "main", "q4/model.gguf")),
+        ("https://huggingface.co/gpt2/tree/main/onnx", ("gpt2", "main", "onnx")),
         *((preset.id, (preset.id, None)) for preset in PRESETS),
     ],
 )
 def test_an_id_or_a_page_address_names_a_repository(text, parsed):
-    assert parse_hub_id(text) == parsed
+    assert parse_hub_id(text) == HubId(*parsed)
+
+
+def test_only_the_tokenizers_files_are_downloaded_and_the_cache_has_them_all(hub):
+    wanted = {
+        "tokenizer.json": BODY,
+        "tokenizer_config.json": b"{}",
+        "additional_chat_templates/a.jinja": b"x",
+    }
+    hub.files = wanted | {
+        "model.safetensors": b"weights",
+        "tokenization_x.py": b"code",
+        "sub/vocab.txt": b"a",
+    }
+    assert dict(read_hub("org/model").files) == wanted
+    assert len(downloads(hub)) == len(wanted)
+    hub.failure = "down"
+    assert dict(read_hub("org/model").files) == wanted
+
+
+def test_a_subfolder_or_a_file_can_be_named(hub):
+    hub.files = {"README.md": b"", "text/tokenizer.json": BODY, "text/config.json": b"{}"}
+    assert set(read_source("org/model/text").files) == {"tokenizer.json", "config.json"}
+    assert dict(read_source("org/model/text/tokenizer.json").files) == {"tokenizer.json": BODY}
+    with pytest.raises(TokvizError, match=r'Name a subfolder: \["text"\]'):
+        read_source("org/model")
+    with pytest.raises(TokvizError, match='no file or folder "txet"'):
+        read_source("org/model/txet")
+
+
+def test_a_repository_with_no_tokenizer_is_not_called_misspelt(hub):
+    hub.files = {"config.json": b"{}", "model.safetensors": b""}
+    with pytest.raises(TokvizError, match=r"org/model has no tokenizer\. It has") as error:
+        read_source("org/model")
+    assert "spelling" not in str(error.value)
+
+
+def test_only_the_header_of_a_gguf_is_requested(hub, monkeypatch):
+    text = b"x" * 2500
+    header = b"GGUF" + struct.pack("<IQQQ", 3, 0, 1, 4) + b"name" + struct.pack("<IQ", 8, len(text)) + text
+    hub.files = {"model.gguf": header + bytes(1_000_000)}
+    monkeypatch.setattr(hub_requests, "_RANGE_BYTES", 1000)
+    assert read_source("org/model/model.gguf").data == header
+    assert len(downloads(hub)) == 3
+    assert dict(read_source("org/model").files) == {"model.gguf": header}

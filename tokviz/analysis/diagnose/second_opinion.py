@@ -13,7 +13,7 @@ from tokviz.engine.config.dialect import TOKENIZERS_0_23
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput, Text
-from tokviz.formats.sources.hub import parse_hub_id
+from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.child import Outcome

@@ -4,11 +4,9 @@ import json
 import re
 from typing import Any
 
-CONVERT = (
-    "To make a tokenizer.json from the model's other files, run "
-    'transformers.AutoTokenizer.from_pretrained(MODEL).save_pretrained("out").'
-)
-_SAME_FOLDER = f"Open the tokenizer.json from the same folder or repository. {CONVERT}"
+from tokviz.errors import quote
+
+_SAME_FOLDER = "Open the whole folder or Hub repository, or upload all its tokenizer files together."
 _RAW = "Use the page's download button for the raw file, or give the model's Hub id."
 _KERAS = (
     "a Keras tokenizer, which is another format with the same file name. To convert it, pass its "
@@ -26,10 +24,10 @@ _BY_START = (
         rb"(?is)\s*(<!--.*?-->\s*)?<(!doctype html|html|head|body)",
         f"an HTML page, not the file that the page shows. {_RAW}",
     ),
-    (rb"(?s)\n[\x05-\x7f]\n[\x01-\x7f].{1,127}?\x15", f"a SentencePiece model. {CONVERT}"),
+    (rb"(?s)\n[\x05-\x7f]\n[\x01-\x7f].{1,127}?\x15", f"a SentencePiece model. {_SAME_FOLDER}"),
     (
         rb"[^\t\n]+\t-?[\d.]+\r?\n[^\t\n]+\t-?[\d.]+\r?\n",
-        f"a SentencePiece .vocab list, with tokens and scores only. {CONVERT}",
+        f"a SentencePiece .vocab list, with tokens and scores only. {_SAME_FOLDER}",
     ),
     (
         rb"[A-Za-z0-9+/]{2,}=* 0\r?\n[A-Za-z0-9+/]{2,}=* 1\b",
@@ -43,8 +41,8 @@ _BY_START = (
     ),
     (rb"GGUF", "a GGUF model. Open the tokenizer.json of the model that it was converted from."),
     (
-        rb"\x1f\x8b|PK\x03\x04",
-        "a compressed archive. Unpack it, and open the tokenizer.json if it contains one.",
+        rb"\x1f\x8b|\xfd7zXZ|BZh[1-9]1AY",
+        "a compressed file. Unpack it, and open the result. tokviz unpacks only zip files.",
     ),
     (
         rb"\x80[\x02-\x05]",
@@ -103,4 +101,15 @@ def describe_by_content(value: Any) -> str | None:
         return None
     if "vocab" in value and isinstance(value.get("config"), dict) and "pattern" in value["config"]:
         return f"a tekken.json, Mistral's tiktoken format. {_SAME_FOLDER}"
-    return next((what for keys, what in _BY_KEYS if keys & value.keys()), None)
+    if known := next((what for keys, what in _BY_KEYS if keys & value.keys()), None):
+        return known
+    if not value or any(_is_model(v) for key, v in value.items() if key.lower().startswith("mod")):
+        return None  # a tokenizer.json with a misspelt or missing `model`, which Check can explain
+    return (
+        f"a home-made JSON file, with the keys {quote(list(value), width=120)}. It is in no format "
+        "that tokviz knows, so only the code that wrote it can run it. Export it as a tokenizer.json."
+    )
+
+
+def _is_model(value: Any) -> bool:
+    return isinstance(value, dict) and "vocab" in value

@@ -36,7 +36,7 @@ def read_file(path: str | os.PathLike[str]) -> RawFile:
         check_size(os.fstat(file.fileno()).st_size, name=shown)
         data = file.read(limits.MAX_FILE_BYTES + 1)  # the size of a pipe is not known in advance
     check_size(len(data), name=shown)
-    return RawFile(_short_name(path), data)
+    return RawFile(short_name(path), data)
 
 
 @contextlib.contextmanager
@@ -70,7 +70,7 @@ def _suggest_path(path: Path) -> str:
     return f"Did you mean {quote(str(path.parent / close[0]), width=200)}?" if close else "Check the path."
 
 
-def _short_name(path: Path) -> str:
+def short_name(path: Path) -> str:
     """Return the file's name. A tokenizer.json also gets its folder's name, to tell it from the others."""
     folder = Path(os.path.abspath(path)).parent.name
     name = f"{folder}/{path.name}" if path.name == "tokenizer.json" and folder else path.name

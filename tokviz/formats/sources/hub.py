@@ -1,32 +1,18 @@
 """Download a tokenizer from the Hugging Face Hub, or take it from the cache if the Hub is unavailable."""
 
-import os
-import re
-import threading
-import time
-from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+import posixpath
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NoReturn
 
 from tokviz import limits
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.sources import hub_requests, model_files
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
-from tokviz.formats.sources.detect import CONVERT
-from tokviz.formats.sources.files import check_size, read_file
-
-Progress: TypeAlias = Callable[[int, int | None], None]
-"""Called with the bytes downloaded so far and the total, if known, in the caller's own thread."""
-
-_T = TypeVar("_T")
-_REPO = r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?"
-_ID = re.compile(rf"({_REPO})(?:@(\w[\w./+-]*))?", re.ASCII)
-_PAGE = re.compile(
-    rf"(?i:(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co|hf:/)/({_REPO}?)"
-    r"(?:/(?:tree|blob|resolve|raw)/(\w[\w.+-]*))?(?:/tokenizer\.json)?/?(?:[?#].*)?",
-    re.ASCII,
-)
+from tokviz.formats.sources.files import read_file
+from tokviz.formats.sources.folder import collect, read_path
+from tokviz.formats.sources.hub_id import HubId, parse_hub_id
+from tokviz.formats.sources.hub_requests import Downloads, Progress, RequestError
 
 
 @dataclass(frozen=True)
@@ -56,113 +42,82 @@ class HubUnavailableError(TokvizError):
     """The Hub cannot be reached or does not know the name, so the name may be a mistyped path or sample."""
 
 
-def parse_hub_id(text: str) -> tuple[str, str | None] | None:
-    """Return the repository and revision of a Hub id or page address, or None for any other text.
-
-    `"gpt2@main"` gives `("gpt2", "main")`.
-    """
-    match = _PAGE.fullmatch(text.strip()) or _ID.fullmatch(text.strip())
-    if not match or ".." in text or "--" in match[1] or re.search(r"[.-](/|$)|\.git$", match[1]):
-        return None
-    return match[1], match[2]
-
-
-def is_hub_address(text: str) -> bool:
-    """Return whether the text is the address of a model's page, with or without `https://`."""
-    return _PAGE.fullmatch(text.strip()) is not None
-
-
 def read_hub(hub_id: str, *, progress: Progress | None = None) -> Bundle:
-    """Download a tokenizer.json. The id is never used as a path, so it may come from a web page."""
-    parsed = parse_hub_id(hub_id)
-    if parsed is None:
+    """Download a model's tokenizer files. The id is never used as a path, so it may come from a web page."""
+    model = parse_hub_id(hub_id)
+    if model is None:
         raise TokvizError(
             f"{quote(hub_id)} is not a Hub id. A Hub id looks like openai-community/gpt2, "
-            "optionally followed by @revision."
+            "optionally followed by /subfolder or /file, and by @revision."
         )
-    repo, revision = parsed
-    name = f"{repo}@{revision}" if revision else repo
     try:
-        path, notices = _fetch(repo, revision, progress), tuple[str, ...]()
-    except _RequestError as failure:
-        path, notices = _cached_or_explain(repo, revision, failure.error), _cache_notices(failure.error)
-    return Bundle.of(name, read_file(path).data, notices=notices)
+        return _download(model, progress)
+    except RequestError as failure:
+        _raise_if_absent(model, failure.error)
+        bundle = _read_cache(model) or _raise_unavailable(model.repo, failure.error)
+        return replace(bundle, name=str(model), notices=_cache_notices(failure.error) + bundle.notices)
 
 
-class _RequestError(Exception):
-    """An error of the Hub client. The wrapper tells it from an error in the caller's `progress`."""
+def _download(model: HubId, progress: Progress | None) -> Bundle:
+    paths, commit = _list_files(model)
+    folder, file = posixpath.split(model.path) if model.path in paths else (model.path, "")
+    names = model_files.inside(paths, folder)
+    if model.path and not names:
+        raise TokvizError(
+            f"The repository {model.repo} has no file or folder {quote(model.path)}. Check the name."
+        )
+    if file and file not in model_files.NEEDS_FOLDER:
+        chosen = [file]
+    else:
+        names = [name for name in names if not file or name != TOKENIZER_FILE]
+        chosen = model_files.select_files(names, place=f"The repository {model}")[0]
+    whole = [posixpath.join(folder, name) for name in chosen if not model_files.is_gguf(name)]
+    downloads = Downloads(model, whole[: limits.MAX_BUNDLE_FILES], commit, progress)
 
-    def __init__(self, error: BaseException) -> None:
-        self.error = error
-
-
-def _fetch(repo: str, revision: str | None, progress: Progress | None) -> str:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-
-    # This request gives the size before the download. It also fails at once, where a download would retry.
-    url = hf_hub_url(repo, TOKENIZER_FILE, revision=revision)
-    seconds = limits.HUB_ANSWER_SECONDS
-    metadata = _within(seconds, lambda: get_hf_file_metadata(url, timeout=seconds))
-    check_size(metadata.size or 0, name=f"The tokenizer.json of {repo}")
-    cached = _cached(repo, revision)
-    if cached and metadata.commit_hash and metadata.commit_hash in cached:
-        return cached
-
-    report = progress or (lambda done, total: None)
-    received: Counter[int] = Counter()
-    path = _within(
-        limits.hub_download_seconds(metadata.size or 0),
-        lambda: hf_hub_download(repo, TOKENIZER_FILE, revision=revision, tqdm_class=_counting_bar(received)),
-        tick=lambda: report(max(received.copy().values(), default=0), metadata.size),
-    )
-    report(os.path.getsize(path), metadata.size)
-    return path
-
-
-def _within(seconds: float, request: Callable[[], _T], *, tick: Callable[[], None] = lambda: None) -> _T:
-    """Run a request with a deadline. The client's own time-outs cover neither DNS nor its retries."""
-    future: Future[_T] = Future()
-
-    def run() -> None:
+    def read(name: str) -> bytes:
+        path = posixpath.join(folder, name)
+        if model_files.is_gguf(name):
+            return hub_requests.read_gguf_header(model, path, progress)
         try:
-            future.set_result(request())
-        except Exception as error:
-            future.set_exception(error)
+            return read_file(downloads.path(path)).data
+        except RequestError as failure:
+            if name == TOKENIZER_FILE or TOKENIZER_FILE not in chosen:
+                raise
+            raise TokvizError(f"The download failed ({_reason(failure.error)}).") from None
 
-    threading.Thread(target=run, daemon=True).start()
-    deadline = time.monotonic() + seconds
-    while not future.done():
-        if time.monotonic() > deadline:
-            raise _RequestError(TimeoutError(f"no answer in {seconds:.0f} s"))
-        tick()
-        wait([future], timeout=0.1)
-    if error := future.exception():
-        raise _RequestError(error)
-    return future.result()
+    if chosen == [file]:
+        return Bundle.of(str(model), read(file))
+    return collect(str(model), names, read, place=f"The repository {model}")
 
 
-def _counting_bar(received: Counter[int]) -> Any:
-    """Return a silent tqdm class that counts the bytes of each bar. The client reports progress only so.
+def _list_files(model: HubId) -> tuple[list[str], str | None]:
+    """Return the repository's files and commit. A mirror that cannot list files gives its tokenizer.json."""
+    from huggingface_hub import errors
 
-    A Xet download has two bars, for the bytes received and the bytes written. They must not be added up.
-    """
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Bar(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
-
-        def update(self, n: float | None = 1) -> None:
-            received[id(self)] += int(n or 0)
-
-    return Bar
+    try:
+        return hub_requests.list_files(model)
+    except RequestError as failure:
+        error = failure.error
+        is_definite = isinstance(error, errors.RepositoryNotFoundError | errors.RevisionNotFoundError)
+        if is_definite or _status(error) not in (404, 405, 501):
+            raise
+    is_file = "." in posixpath.basename(model.path)
+    return [model.path if is_file else posixpath.join(model.path, TOKENIZER_FILE)], None
 
 
-def _cached(repo: str, revision: str | None) -> str | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    path = try_to_load_from_cache(repo, TOKENIZER_FILE, revision=revision)
-    return path if isinstance(path, str) else None
+def _read_cache(model: HubId) -> Bundle | None:
+    """Return the cached copy of the file or folder, or None if the cache has no tokenizer there."""
+    if model.path and (file := hub_requests.cached_path(model.repo, model.path, model.revision)):
+        return read_path(file)
+    for name in (TOKENIZER_FILE, "tokenizer_config.json", "config.json"):
+        if path := hub_requests.cached_path(model.repo, posixpath.join(model.path, name), model.revision):
+            folder = Path(path).parent
+            return (
+                read_path(folder)
+                if any(model_files.is_vocabulary(f.name) for f in folder.iterdir())
+                else None
+            )
+    return None
 
 
 def _cache_notices(error: BaseException) -> tuple[str, ...]:
@@ -171,22 +126,37 @@ def _cache_notices(error: BaseException) -> tuple[str, ...]:
 
     if isinstance(error, errors.OfflineModeIsEnabled):
         return ()
-    cause = "could not be reached"
-    if isinstance(error, errors.HfHubHTTPError):
-        cause = f"answered with HTTP status {error.response.status_code}"
+    cause = f"answered with HTTP status {status}" if (status := _status(error)) else "could not be reached"
     return (f"The Hub {cause}, so a cached copy was used. The copy may be out of date.",)
 
 
-def _cached_or_explain(repo: str, revision: str | None, error: BaseException) -> str:
-    """Return the path of the cached file, or raise an error that says why the download failed."""
+def _status(error: BaseException) -> int | None:
+    """Return the HTTP status of an error of the Hub client or of urllib, if it has one."""
+    return getattr(getattr(error, "response", error), "status_code", getattr(error, "code", None))
+
+
+def _reason(error: BaseException) -> str:
+    return str(error).partition("\n")[0][:120] or "no answer"
+
+
+def _raise_if_absent(model: HubId, error: BaseException) -> None:
+    """Raise an error if the Hub has the repository, but not the revision or the file."""
     from huggingface_hub import errors
 
     if isinstance(error, errors.RevisionNotFoundError):
-        raise TokvizError(f"{repo} has no revision {quote(revision)}. Give a branch, a tag or a commit.")
-    if isinstance(error, errors.RemoteEntryNotFoundError):
-        raise TokvizError(f"The repository {repo} has no tokenizer.json. {CONVERT}")
-    if cached := _cached(repo, revision):
-        return cached
+        raise TokvizError(
+            f"{model.repo} has no revision {quote(model.revision)}. Give a branch, a tag or a commit."
+        )
+    if isinstance(error, errors.EntryNotFoundError) and _status(error) == 404:
+        raise TokvizError(
+            f"The repository {model} has no tokenizer.json. Name its tokenizer file after a slash."
+        )
+
+
+def _raise_unavailable(repo: str, error: BaseException) -> NoReturn:
+    """Raise an error that says why the download failed."""
+    from huggingface_hub import errors
+
     log_in = "log in with `hf auth login` or set HF_TOKEN"
     if isinstance(error, errors.GatedRepoError):
         raise TokvizError(f"{repo} is gated. Accept its terms on its Hub page, then {log_in}.")
@@ -194,12 +164,11 @@ def _cached_or_explain(repo: str, revision: str | None, error: BaseException) ->
         raise HubUnavailableError(
             f"The Hub has no model {repo}. Check the spelling; if it is private, {log_in}."
         )
-    if isinstance(error, errors.HfHubHTTPError):
-        status = error.response.status_code
+    if status := _status(error):
         step = f"Check the spelling, or {log_in}." if status in (401, 403, 404) else "Try again later."
         raise HubUnavailableError(f"The Hub did not send {repo} (HTTP status {status}). {step}")
     offline = isinstance(error, errors.OfflineModeIsEnabled)
-    reason = "HF_HUB_OFFLINE is set" if offline else str(error).partition("\n")[0][:120] or "no answer"
+    reason = "HF_HUB_OFFLINE is set" if offline else _reason(error)
     raise HubUnavailableError(
         f"Cannot download {repo} from the Hub ({reason}), and it is not in the cache. "
         "If you are offline, use a file or a bundled sample."

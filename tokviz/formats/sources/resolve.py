@@ -7,14 +7,16 @@ from typing import TypeAlias
 
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
-from tokviz.formats.sources.detect import CONVERT
-from tokviz.formats.sources.files import check_size, names_in, read_file
-from tokviz.formats.sources.hub import HubUnavailableError, Progress, is_hub_address, parse_hub_id, read_hub
+from tokviz.formats.sources.files import names_in
+from tokviz.formats.sources.folder import read_bytes, read_path
+from tokviz.formats.sources.hub import HubUnavailableError, read_hub
+from tokviz.formats.sources.hub_id import is_hub_address, parse_hub_id
+from tokviz.formats.sources.hub_requests import Progress
 from tokviz.formats.sources.samples import SAMPLES, read_sample
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | Bundle
 
-_FILE_SUFFIXES = (".json", ".jsonl", ".txt", ".model", ".tiktoken", ".gguf", ".gz", ".zip")
+_FILE_SUFFIXES = (".json", ".jsonl", ".txt", ".model", ".spm", ".tiktoken", ".gguf", ".gz", ".zip")
 
 
 def read_source(source: Source, *, progress: Progress | None = None) -> Bundle:
@@ -22,16 +24,15 @@ def read_source(source: Source, *, progress: Progress | None = None) -> Bundle:
     if isinstance(source, Bundle):
         return source
     if isinstance(source, bytes | bytearray):
-        check_size(len(source), name="The data")
-        return Bundle.of(TOKENIZER_FILE, bytes(source))
+        return read_bytes(bytes(source), name=TOKENIZER_FILE)
     if isinstance(source, os.PathLike):
-        return _read_path(source)
+        return read_path(source)
     if not isinstance(source, str) or not source.strip():
         raise TokvizError(f"{quote(source)} is not a source. Give a file, a folder, a Hub id or a sample.")
     if source in SAMPLES and not (os.path.isfile(source) or os.path.isfile(f"{source}/tokenizer.json")):
         return read_sample(source)
     if os.path.exists(source) or _is_written_as_path(source):
-        return _read_path(source)
+        return read_path(source)
     if source.lstrip().startswith("{"):
         raise TokvizError(
             "A string must name a source, but this string is JSON. Pass it as bytes: text.encode()."
@@ -42,20 +43,10 @@ def read_source(source: Source, *, progress: Progress | None = None) -> Bundle:
 def _is_written_as_path(source: str) -> bool:
     if "://" in source or is_hub_address(source) or source.lstrip().startswith("{"):
         return False
-    return source.lower().endswith(_FILE_SUFFIXES) or parse_hub_id(source) is None
-
-
-def _read_path(source: str | os.PathLike[str]) -> Bundle:
-    path = Path(os.path.expanduser(source))
-    if not os.path.isdir(path):
-        file = read_file(path)
-        return Bundle.of(file.name, file.data)
-    if os.path.exists(path / TOKENIZER_FILE):
-        file = read_file(path / TOKENIZER_FILE)
-        return Bundle.of(file.name.removesuffix("/tokenizer.json"), file.data)
-    related = [name for name in names_in(path) if name.lower().endswith(_FILE_SUFFIXES)]
-    found = f" It has {quote(related, width=120)}." if related else ""
-    raise TokvizError(f"The folder {quote(str(path), width=200)} has no tokenizer.json.{found} {CONVERT}")
+    model = parse_hub_id(source)
+    if model and model.path:
+        return os.path.isdir(source.partition("/")[0])
+    return model is None or source.lower().endswith(_FILE_SUFFIXES)
 
 
 def _read_hub_or_explain(source: str, progress: Progress | None) -> Bundle:

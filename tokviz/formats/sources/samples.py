@@ -1,11 +1,10 @@
 """The sample tokenizers that come with tokviz. `tokviz --help` lists them, so keep the imports light."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.formats.sources.files import read_file
 
 SAMPLES = {
     "wordpiece": "WordPiece, like BERT: lower-cased, ## continues a word",
@@ -36,12 +35,15 @@ def app_folder() -> Path:
 
 def samples() -> tuple[Sample, ...]:
     folder = app_folder() / "sample_configs"
-    return tuple(Sample(name, description, folder / f"{name}.json") for name, description in SAMPLES.items())
+    paths = {path.stem: path for path in folder.iterdir()}
+    return tuple(Sample(name, description, paths[name]) for name, description in SAMPLES.items())
 
 
 def read_sample(name: str) -> Bundle:
     """Read a sample. The name is never used as a path, so it may come from a web page."""
+    from tokviz.formats.sources.folder import read_path
+
     for sample in samples():
         if sample.name == name:
-            return Bundle.of(name, read_file(sample.path).data)
+            return replace(read_path(sample.path), name=name)
     raise TokvizError(f"There is no sample {quote(name)}. The samples are {', '.join(SAMPLES)}.")

@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.frozen import freeze
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
@@ -20,9 +20,29 @@ def _read(bundle: Bundle, file: str) -> Document:
     if kind := describe_by_start(bundle.files[file]):
         raise TokvizError(f"{bundle.name} is {kind}")
     parsed = parse_json(bundle.files[file], name=bundle.name)
+    if isinstance(parsed.value, dict) and "miditok_version" in parsed.value:
+        return _read_miditok(bundle, parsed.value)
     if kind := describe_by_content(parsed.value):
         raise TokvizError(f"{bundle.name} is {kind}")
     return Document(bundle.name, freeze(parsed.value), parsed.notices, parsed.text)
+
+
+def _read_miditok(bundle: Bundle, file: dict[str, Any]) -> Document:
+    """Return the tokenizer.json that a trained MidiTok tokenizer stores as a string inside its own file."""
+    text = file.get("_model", file.get("_bpe_model"))
+    if not isinstance(text, str):
+        raise TokvizError(
+            f"{bundle.name} is a MidiTok file with no trained model: each MIDI event is one token, so there "
+            "is no text pipeline to show. Train the tokenizer with its `train` method, and save it again."
+        )
+    parsed = parse_json(text.encode(errors="replace"), name=f"The model in {bundle.name}")
+    if kind := describe_by_content(parsed.value):
+        raise TokvizError(f"The model in {bundle.name} is {kind}")
+    events = file.get("_vocab_base_byte_to_token")
+    pairs = list(events.items())[4:7] if isinstance(events, dict) else []
+    examples = "".join(f" {quote(char)} is {quote(event)}." for char, event in pairs)
+    notice = f"This is the model inside a MidiTok file. Each character of a text is one MIDI event.{examples}"
+    return Document(bundle.name, freeze(parsed.value), (notice,), parsed.text)
 
 
 def _bundle_of(source: object) -> Bundle | None:

@@ -17,7 +17,8 @@ from tokviz.analysis.vocabulary.query import Query
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats import share
 from tokviz.formats.share import Link, Place, Reference
-from tokviz.formats.sources.hub import parse_hub_id, read_hub
+from tokviz.formats.sources.hub import read_hub
+from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.samples import samples
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Options, Origin, Side
