@@ -5,7 +5,7 @@ from operator import index
 
 from tokviz.engine.pipeline import Observer, errors_at, unobserved
 from tokviz.engine.pipeline_parts import PipelineParts
-from tokviz.engine.stages.decoders import ByteLevel2
+from tokviz.engine.stages.decoders import ByteLevel2, Verbatim
 from tokviz.engine.text.byte_level import all_in_alphabet, to_alphabet
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.schema import MAX_ID
@@ -34,7 +34,10 @@ def decode(
 ) -> str:
     """Run the decoders and return the text. Unknown ids are skipped, as in the library."""
     known = {id: token for id in set(ids) if (token := parts.id_to_token(id)) is not None}
-    if skip_special_tokens:
+    if parts.dialect.marks_added_tokens_for_decoders:
+        for id in known.keys() & parts.added.by_id.keys():
+            known[id] = Verbatim("" if skip_special_tokens and parts.added.by_id[id].special else known[id])
+    elif skip_special_tokens:
         known = {
             id: token for id, token in known.items() if not parts.added.is_skipped_in_decoding(id, token)
         }

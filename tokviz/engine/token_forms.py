@@ -68,6 +68,8 @@ class TokenConventions:
 def _space_marker(parts: PipelineParts) -> str:
     """Return the character that represents a space in the vocabulary, such as `▁`, or "" if none does."""
     for component in parts.components:
+        if component.space_marker:
+            return component.space_marker
         if isinstance(component, _METASPACES):
             return component.replacement
         if (

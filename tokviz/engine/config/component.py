@@ -47,6 +47,11 @@ class Component(Spec):
         """The first paragraph of the class's docstring, which says what the component does."""
         return " ".join((inspect.getdoc(self) or "").split("\n\n")[0].split())
 
+    @property
+    def space_marker(self) -> str:
+        """The character that this component writes in place of a space, if it is a private component."""
+        return ""
+
     @classmethod
     def option_names(cls) -> list[str]:
         """Return the JSON keys that this component reads."""

@@ -35,6 +35,9 @@ class Dialect:
     rescans_stripped_whitespace: bool = False
     #: An empty pattern, or an added token that normalizes to nothing, matches at every position.
     empty_string_matches: bool = False
+    #: The longest token is extracted from the whole text first, and `lstrip` and `rstrip` take only ASCII
+    #: whitespace. Otherwise the leftmost match wins.
+    extracts_longest_token_first: bool = False
 
     # Normalizers and pre-tokenizers
     #: `Replace` also searches a text that is empty.
@@ -55,6 +58,10 @@ class Dialect:
     dropout_disables_ignore_merges: bool = False
     #: A token that extends past its word gets positions in the word as its offsets in the text.
     misplaces_overlong_tokens: bool = False
+
+    # Decoding
+    #: The decoders get an added token as `Verbatim`, and a skipped one as an empty `Verbatim`.
+    marks_added_tokens_for_decoders: bool = False
 
     # Truncation
     #: A `max_length` below the number of special tokens turns truncation off (an integer underflow).

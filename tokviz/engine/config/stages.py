@@ -47,4 +47,10 @@ STAGES: dict[Stage, StageInfo] = {
 }
 
 #: The options that are too large to show or to copy, each with the name of its items.
-LARGE_TABLES = {"vocab": "entries", "merges": "merges", "precompiled_charsmap": "characters"}
+LARGE_TABLES = {
+    "vocab": "entries",
+    "merges": "merges",
+    "precompiled_charsmap": "characters",
+    "byte_tokens": "tokens",
+    "unused_tokens": "tokens",
+}

@@ -12,6 +12,7 @@ from tokviz.engine.models import Vocabulary
 from tokviz.engine.stages.normalizers import Normalizer
 from tokviz.engine.text.aligned_edits import WHITESPACE
 from tokviz.engine.text.arrays import Ints, ints
+from tokviz.engine.text.longest_first import LongestFirst
 from tokviz.engine.text.pieces import Pieces, Splits
 from tokviz.engine.text.split_behavior import whole
 from tokviz.engine.unicode import char_class
@@ -126,7 +127,7 @@ def _normalized(contents: list[str], normalizers: Sequence[Normalizer]) -> dict[
 
 
 class Matcher:
-    """Finds added tokens in a text. The leftmost match wins, and then the longest."""
+    """Finds added tokens in a text. In most dialects the leftmost match wins, and then the longest."""
 
     def __init__(
         self, tokens: dict[str, tuple[int, AddedToken]], dialect: Dialect, *, skips_special: bool
@@ -148,7 +149,8 @@ class Matcher:
         return pieces.split_and_label(self._split) if self.tokens else pieces.split(whole)
 
     def _split(self, texts: list[str]) -> tuple[Splits, Ints]:
-        found = [list(self._spans(text)) for text in texts]
+        find = self._spans_longest_first if self._dialect.extracts_longest_token_first else self._spans
+        found = [list(find(text)) for text in texts]
         starts, ends, ids = np.array([row for rows in found for row in rows], np.int64).reshape(-1, 3).T
         return Splits(ints(map(len, found)), starts, ends), ids
 
@@ -178,6 +180,20 @@ class Matcher:
             yield start, end, id
             done, position = end, position if self._dialect.rescans_stripped_whitespace else end
         yield done, len(text), -1
+
+    @cached_property
+    def _longest_first(self) -> LongestFirst:
+        skipped = (form for form, (_, token) in self.tokens.items() if token.special and self._skips_special)
+        return LongestFirst(self.tokens, skipped)
+
+    def _spans_longest_first(self, text: str) -> Iterator[tuple[int, int, int]]:
+        matches, position = [], 0
+        while match := self._next_match(text, position):
+            start, end = match
+            if not self.tokens[text[start:end]][1].single_word or self._is_whole_word(text, start, end):
+                matches.append(match)
+            position = start + 1
+        return self._longest_first.spans(text, matches)
 
     def _next_match(self, text: str, position: int) -> tuple[int, int] | None:
         if "" in self.tokens and self._dialect.empty_string_matches:

@@ -17,6 +17,10 @@ from tokviz.errors import LimitError, quote
 from tokviz.formats.json.schema import Char, Count, Format
 
 
+class Verbatim(str):
+    """The text of an added token, for a decoder that must not read it as a stored form."""
+
+
 class Decoder(Component):
     def apply(self, tokens: list[str], max_chars: int) -> list[str]:
         return self.decode(tokens)
