@@ -118,6 +118,8 @@ def child_reply_bytes(message_bytes: int) -> int:
 
 #: The length of one record of CSV or JSON Lines. A line of a text file may have any length.
 MAX_CORPUS_RECORD_CHARS = 10_000_000
+#: The length of a corpus that is one JSON array or object. JSON Lines may have any length.
+MAX_CORPUS_JSON_CHARS = 100_000_000
 #: The longest text that is encoded whole. A longer text is encoded in parts.
 MAX_CORPUS_PART_CHARS = 50_000
 #: The number of corpus files that one visitor keeps in the app.

@@ -2,11 +2,15 @@ import json
 import re
 from collections import Counter
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 import tokenizers
 
 import tokviz
 from tests.support import DATA, ROOT, hub_file, outside_file
+from tests.support.cli import reference
 from tests.support.environments import TOKENIZERS_1
 from tests.support.tiers import marked
 from tokviz import TokvizError, limits
@@ -184,3 +188,27 @@ def test_missing_and_empty_files(write, tmp_path):
         tokviz.stats("unigram", write(["", " "]))
     with pytest.raises(TokvizError, match=r"There is no file .* Did you mean"):
         tokviz.stats("unigram", tmp_path / "corpus.text")
+
+
+@pytest.mark.parametrize("kind", [list, iter, pd.Series, np.array, pa.array], ids=lambda kind: kind.__name__)
+def test_texts_can_be_any_iterable(kind):
+    texts = ["README.md is here", None, "two\nlines"]
+    tokens = sum(len(reference("wordpiece").encode(text, add_special_tokens=False)) for text in texts if text)
+    results = [tokviz.stats("wordpiece", texts=kind(texts), engine="tokviz")]
+    if kind not in (list, iter):
+        results.append(tokviz.stats("wordpiece", kind(texts), engine="tokviz"))
+    assert {(result.rows[0].texts, result.rows[0].tokens) for result in results} == {(2, tokens)}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"corpus": ["The boat left.", "It came back."]}, "pass them as texts="),
+        ({"corpus": pd.DataFrame({"text": ["a"]})}, "one column"),
+        ({"texts": ["a", 5]}, "Item 2 of the texts is 5"),
+        ({"texts": []}, "contains no text"),
+    ],
+)
+def test_texts_and_paths_are_not_confused(arguments, message):
+    with pytest.raises(tokviz.TokvizError, match=message):
+        tokviz.stats("wordpiece", **arguments)

@@ -5,11 +5,12 @@ import ctypes
 import gc
 import itertools
 import os
+import re
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from tokviz.analysis.stats.count import Pass, run_pass
 from tokviz.analysis.stats.figures import Line, Stats
@@ -20,6 +21,7 @@ from tokviz.errors import TokvizError, quote
 from tokviz.formats.corpus import Corpus, CorpusPass
 from tokviz.formats.corpus.file import lasting_path
 from tokviz.formats.corpus.languages import language_sample
+from tokviz.formats.corpus.texts import corpus_of_texts
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.resolve import Source
 from tokviz.runtimes.load import as_tokenizer
@@ -34,15 +36,21 @@ def stats(
     tokenizers: Tokenizer | Source | Iterable[Tokenizer | Source],
     corpus: File | Iterable[File] | None = None,
     *,
+    texts: Iterable[str | None] | None = None,
     column: str | None = None,
     format: str | None = None,
+    header_row: int | None = None,
+    encoding: str | None = None,
     skip_bad_rows: bool = False,
     top: int = 10,
     engine: Engine = "auto",
     python: File | None = None,
     progress: Progress | None = None,
 ) -> Stats:
-    """Measure tokenizers on corpus files, or by default on the bundled text in 16 languages.
+    """Measure tokenizers on corpus files or on `texts`, or by default on the bundled text in 16 languages.
+
+    Strings in `corpus` are paths, and strings in `texts` are texts. An array, such as a pandas Series, is
+    read as texts in either place.
 
     Special tokens, padding and truncation are left out. For each file, the result keeps the `top` rows on
     which the tokenizers differ most. `python` is the interpreter whose `tokenizers` library does the
@@ -52,12 +60,14 @@ def stats(
         [tokenizers] if isinstance(tokenizers, Tokenizer | Bundle | str | bytes | os.PathLike) else tokenizers
     )
     loaded = (as_tokenizer(source) for source in sources)
+    files, texts = _files_and_texts(corpus, texts)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        corpora = list(language_sample()) if corpus is None else []
-        files = [corpus] if isinstance(corpus, str | bytes | os.PathLike) else list(corpus or ())
+        corpora = list(language_sample()) if corpus is None and texts is None else []
         for index, (file, name) in enumerate(zip(files, _file_names(files), strict=True)):
             path = lasting_path(file, Path(folder, str(index)))
-            corpora.append(Corpus(name, path, column, format, skip_bad_rows))
+            corpora.append(Corpus(name, path, column, format, skip_bad_rows, header_row, encoding))
+        if texts is not None:
+            corpora.append(corpus_of_texts(texts, Path(folder, "texts"), skip_bad_rows=skip_bad_rows))
         return measure(loaded, corpora, top=top, engine=engine, python=python, progress=progress)
 
 
@@ -95,6 +105,25 @@ def measure(
         return _combine(passes, corpora, notices, max(top, 0))
 
 
+def _files_and_texts(corpus: Any, texts: Iterable[Any] | None) -> tuple[list[Any], Iterable[Any] | None]:
+    """Return the paths in `corpus`, and the texts. An array in `corpus` has texts, unless it lists files."""
+    if corpus is None:
+        return [], texts
+    if texts is None and hasattr(corpus, "__array__"):
+        first = next(iter(corpus), None)
+        if not (isinstance(first, str | os.PathLike) and os.path.isfile(first)):
+            return [], corpus
+    files = list(corpus) if isinstance(corpus, Iterable) and not isinstance(corpus, str | bytes) else [corpus]
+    for file in files:
+        # A string that looks like a path gets a better message when it is opened.
+        if isinstance(file, str) and not re.search(r"\.\w+$|^\S*/|^-$", file) and not os.path.exists(file):
+            raise TokvizError(
+                f"There is no file {quote(file, width=200)}. Check the path. "
+                "To measure strings in Python, pass them as texts=."
+            )
+    return files, texts
+
+
 def _check(corpora: Sequence[Corpus]) -> list[str]:
     """Read the start of each file, so that an error in the last file is raised at once. Return notices."""
     if not corpora:
@@ -110,6 +139,10 @@ def _check(corpora: Sequence[Corpus]) -> list[str]:
             notices.append(
                 f"{corpus.name} has no column {quote(corpus.column)}: it was read as plain text. "
                 "If it is a table, choose its format."
+            )
+        if corpus.header_row is not None and reader.log.header_row is None:
+            notices.append(
+                f"The header row does not apply to {corpus.name}, which was not read as CSV or TSV."
             )
     return notices
 
@@ -159,7 +192,9 @@ def _file_names(files: Sequence[object]) -> list[str]:
     paths = []
     for file in files:
         if not isinstance(file, str | os.PathLike):
-            raise TokvizError(f"{quote(file)} is not a corpus. Give the path of a file.")
+            raise TokvizError(
+                f"{quote(file)} is not a corpus. Give the path of a file, or pass strings as texts=."
+            )
         paths.append(str(file).encode(errors="replace").decode())
     if repeated := [path for index, path in enumerate(paths) if path in paths[:index]]:
         raise TokvizError(f"The corpus {quote(repeated[0], width=200)} is given twice. Give it once.")

@@ -1,11 +1,11 @@
 """A corpus file, and one pass over its rows."""
 
+import codecs
 import contextlib
 import gzip
 import io
 import json
 import os
-import re
 import shutil
 import sys
 import zlib
@@ -16,11 +16,13 @@ from typing import BinaryIO, cast
 
 from tokviz import limits
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.corpus.lines import document_rows, json_rows, text_rows
+from tokviz.formats.corpus.lines import document_rows, text_rows
 from tokviz.formats.corpus.parquet import parquet_rows, too_much_text
-from tokviz.formats.corpus.rows import Log, Row
+from tokviz.formats.corpus.records import json_rows
+from tokviz.formats.corpus.rows import SURROGATE, Log, Row
 from tokviz.formats.corpus.tables import table_rows
 from tokviz.formats.sources.files import opened
+from tokviz.formats.text import HEAD_BYTES, refuse_binary
 
 FORMATS = ("text", "document", "csv", "tsv", "jsonl", "parquet")
 
@@ -28,17 +30,6 @@ _SUFFIXES = {
     **{f".{name}": name for name in ("csv", "tsv", "jsonl", "parquet")},
     **{".tab": "tsv", ".ndjson": "jsonl", ".json": "jsonl"},
 }
-_OTHER_FILES = {
-    b"PK\x03\x04": "a zip archive, or a file of Excel or Word. Unpack it, or save it as CSV or text",
-    b"\xd0\xcf\x11\xe0": "an old file of Excel or Word. Save it as CSV or text",
-    b"%PDF-": "a PDF file. Save its text as a text file",
-    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first",
-    b"\xfd7zXZ": "compressed with xz. Unpack it first",
-    b"BZh91AY": "compressed with bzip2. Unpack it first",
-    b"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
-}
-_HEAD_BYTES = 4096
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -50,10 +41,24 @@ class Corpus:
     column: str | None = None
     format: str | None = None
     skip_bad_rows: bool = False
+    header_row: int | None = None
+    """The line of a table's header, or 0 if the table has no header. With None, tokviz finds it."""
+    encoding: str | None = None
+    """The name of a Python codec. With None, the file must be UTF-8, UTF-16 or UTF-32."""
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise TokvizError(f"{quote(self.format)} is not a format. Choose from {', '.join(FORMATS)}.")
+        if self.header_row is not None and (type(self.header_row) is not int or self.header_row < 0):
+            raise TokvizError(
+                f"{quote(self.header_row)} is not a header row. Give a line number, or 0 for none."
+            )
+        try:
+            io.TextIOWrapper(io.BytesIO(), "utf-8" if self.encoding is None else self.encoding)
+        except (LookupError, TypeError, ValueError):
+            raise TokvizError(
+                f"{quote(self.encoding)} is not an encoding. Give a name such as utf-8, cp1252 or shift_jis."
+            ) from None
 
     @property
     def size(self) -> int:
@@ -101,23 +106,23 @@ class CorpusPass:
                     raise too_much_text(self.log.name)
                 if number == skipped:
                     continue
-                if text.isascii() or not (surrogate := _SURROGATE.search(text)):
+                if text.isascii() or not (surrogate := SURROGATE.search(text)):
                     yield number, text
                     kept = number
                 else:
                     self._not_unicode(number, surrogate[0], is_continued=number == kept)
                     skipped = number
         except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
+            other, remedy = "", "Download it again"
+            if isinstance(error, UnicodeError):
+                other, remedy = f", or is not {self.log.encoding}", f"{remedy}, or choose its encoding"
             raise TokvizError(
-                f"{self.log.name} is cut off or damaged{f' after line {number}' * (number > 0)}: "
-                f"{getattr(error, 'reason', error)}. Download it again, or save it as UTF-8."
+                f"{self.log.name} is cut off or damaged{f' after line {number}' * (number > 0)}{other}: "
+                f"{getattr(error, 'reason', error)}. {remedy}."
             ) from None
 
     def _not_unicode(self, number: int, surrogate: str, *, is_continued: bool) -> None:
-        if "\udc80" <= surrogate <= "\udcff":
-            problem, remedy = f"byte 0x{ord(surrogate) - 0xDC00:02X} is not UTF-8", "Save the file as UTF-8"
-        else:
-            problem, remedy = f"U+{ord(surrogate):04X} is half of a character", "Remove it"
+        problem, remedy = self.log.surrogate_problem(surrogate)
         if is_continued:  # the start of this long row is counted already, so it cannot be skipped
             raise TokvizError(f"{self.log.place(number)}: {problem}. {remedy}.")
         self.log.bad_row(number, problem, remedy)
@@ -125,13 +130,17 @@ class CorpusPass:
     def _rows(self, file: BinaryIO) -> Iterator[Row]:
         stream = self._unpacked(file) if _peek(file).startswith(b"\x1f\x8b") else file
         head = _peek(stream)
-        format = self._format(head)
+        self.log.format = format = self._format(head)
         if format == "parquet":
             return parquet_rows(stream, self.log, self._advance, bounded=isinstance(file, io.BytesIO))
         self._file = file
-        text = io.TextIOWrapper(stream, self._encoding(head), errors="surrogateescape")
+        encoding = self._corpus.encoding or json.detect_encoding(head)
+        refuse_binary(head, self.log.name, encoding)
+        self.log.encoding = self._corpus.encoding or encoding.upper().removesuffix("-SIG")
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding  # skips a BOM
+        text = io.TextIOWrapper(stream, codec, errors="surrogateescape")
         if format in ("csv", "tsv"):
-            return table_rows(text, self.log, tabs=format == "tsv")
+            return table_rows(text, self.log, self._corpus.header_row, tabs=format == "tsv")
         return {"text": text_rows, "document": document_rows, "jsonl": json_rows}[format](text, self.log)
 
     def _unpacked(self, file: BinaryIO) -> BinaryIO:
@@ -153,17 +162,8 @@ class CorpusPass:
         is_parquet = head.startswith(b"PAR1\x15")
         return self._corpus.format or ("parquet" if is_parquet else _SUFFIXES.get(suffix, "text"))
 
-    def _encoding(self, head: bytes) -> str:
-        name, encoding = self.log.name, json.detect_encoding(head)
-        for magic, what in _OTHER_FILES.items():
-            if head.startswith(magic):
-                raise TokvizError(f"{name} is {what}.")
-        if head.decode(encoding, "replace").count("\0") > 1 + len(head) // 100:
-            raise TokvizError(f"{name} is full of NUL bytes, so it is not UTF-8 text. Save it as UTF-8.")
-        return encoding
-
 
 def _peek(stream: BinaryIO) -> bytes:
-    head = stream.read(_HEAD_BYTES)
+    head = stream.read(HEAD_BYTES)
     stream.seek(0)
     return head

@@ -1,10 +1,11 @@
 """Read one column of a Parquet file, a few rows at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
+from tokviz.formats.conversations import conversation_keys
 from tokviz.formats.corpus.rows import Log, Row
 
 _BATCH_ROWS = 256
@@ -20,13 +21,11 @@ def parquet_rows(
     log.unit, number = "row", 0
     try:
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-        column = _choose_column(file.schema_arrow, log)
-        size = _bounded_batch_rows(file.metadata, column, log) if bounded else _BATCH_ROWS
-        for batch in file.iter_batches(size, columns=[column], use_threads=False):
-            values = batch.column(0)
-            while pyarrow.types.is_struct(values.type):
-                (values,) = values.flatten()
-            for value in _texts(values):
+        chat_columns = _conversation_columns(file.schema_arrow, log)
+        columns = chat_columns or [_choose_column(file.schema_arrow, log)]
+        size = _bounded_batch_rows(file.metadata, columns, log) if bounded else _BATCH_ROWS
+        for batch in file.iter_batches(size, columns=columns, use_threads=False):
+            for value in _conversation_texts(batch, number, log) if chat_columns else _texts(batch.column(0)):
                 number += 1
                 if value and not value.isspace():
                     yield number, value
@@ -39,8 +38,12 @@ def parquet_rows(
         ) from None
 
 
-def _texts(values: Any) -> list[str | None]:
+def _texts(values: Any) -> Iterable[str | None]:
     """Return the values as strings. Invalid UTF-8 becomes surrogates, which are reported with their row."""
+    from pyarrow import types
+
+    while types.is_struct(values.type):
+        (values,) = values.flatten()
     try:
         listed = values.to_pylist()
     except UnicodeDecodeError:
@@ -48,10 +51,28 @@ def _texts(values: Any) -> list[str | None]:
     return [v.decode(errors="surrogateescape") if isinstance(v, bytes) else v for v in listed]
 
 
+def _conversation_columns(schema: Any, log: Log) -> list[str]:
+    """Return the columns that form a conversation. A requested column or a "text" column comes first."""
+    message = [{"role": "", "content": ""}]  # represents any list of structs
+    record = {
+        name: message if kind.startswith(("list<", "large_list<")) and "struct<" in kind else ""
+        for name, kind in _leaves(schema)
+    }
+    log.columns = list(record)
+    if log.wanted is not None:
+        return list(conversation_keys({log.wanted: record.get(log.wanted)}))
+    return [] if "text" in record else list(conversation_keys(record))
+
+
+def _conversation_texts(batch: Any, rows_before: int, log: Log) -> Iterator[str | None]:
+    for number, record in enumerate(batch.to_pylist(), rows_before + 1):
+        yield log.conversation_text(number, record)
+
+
 def _choose_column(schema: Any, log: Log) -> str:
     types = dict(_leaves(schema))
     with_text = [name for name, type in types.items() if type.endswith(("string", "binary", "_view"))]
-    column = log.choose(list(types), with_text)
+    column = log.choose(list(types), dict.fromkeys(with_text, ()))
     if column not in with_text:
         raise TokvizError(
             f"The column {quote(column)} of {log.name} contains {quote(types[column])}, not text. "
@@ -72,11 +93,15 @@ def _leaves(fields: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
             yield prefix + field.name, str(plain)
 
 
-def _bounded_batch_rows(metadata: Any, column: str, log: Log) -> int:
+def _bounded_batch_rows(metadata: Any, columns: list[str], log: Log) -> int:
     """Return a batch size that fits in memory even if a small file repeats one huge value in every row."""
     groups = (metadata.row_group(index) for index in range(metadata.num_row_groups))
     chunks = (group.column(index) for group in groups for index in range(group.num_columns))
-    largest = max((c.total_uncompressed_size for c in chunks if c.path_in_schema == column), default=0)
+    prefixes = tuple(f"{column}." for column in columns)
+    sizes = (
+        chunk.total_uncompressed_size for chunk in chunks if f"{chunk.path_in_schema}.".startswith(prefixes)
+    )
+    largest = max(sizes, default=0)
     if largest > limits.MAX_UNPACKED_CORPUS_CHARS:
         raise too_much_text(log.name)
     return min(_BATCH_ROWS, limits.MAX_UNPACKED_CORPUS_CHARS // max(largest, 1))

@@ -1,6 +1,6 @@
-"""What the corpus readers share: reporting bad rows, limiting line length, and choosing a column."""
+"""What the corpus readers share: the log of one pass over a file, and a limit on the length of lines."""
 
-import difflib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,79 +8,90 @@ from typing import TextIO
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
+from tokviz.formats.conversations import read_conversation
+from tokviz.formats.corpus.columns import Samples, choose_column
 
 #: The number of the line on which a row starts, and the text. A long text comes in parts with one number.
 Row = tuple[int, str]
 
-TEXT_NAMES = ("text", "sentence", "content", "document", "body", "review", "comment", "message", "prompt")
+SURROGATE = re.compile("[\ud800-\udfff]")  # a byte that could not be decoded, or half of a character
+
 _REPORTED_ROWS = 5
-
-
-class ColumnError(TokvizError):
-    """It is not clear which column contains the text. `columns` are the candidates."""
-
-    def __init__(self, message: str, columns: Sequence[str]) -> None:
-        super().__init__(message)
-        self.columns = tuple(columns)
 
 
 @dataclass
 class Log:
-    """The columns and bad rows found so far in one pass over a file."""
+    """What has been found so far in one pass over a file: its layout, and its bad rows."""
 
     name: str
     wanted: str | None
     skip_bad_rows: bool
+    format: str = ""
+    encoding: str = "UTF-8"
     unit: str = "line"
     column: str | None = None
     columns: Sequence[str] = ()
+    #: The line of a table's header, or 0 if the table has none.
+    header_row: int | None = None
+    #: The line and the cells of a table's first rows, for a preview. Title rows and the header are included.
+    first_rows: Sequence[tuple[int, Sequence[str]]] = ()
     bad: int = 0
-    remarks: list[str] = field(default_factory=list)
+    remarks: dict[str, str] = field(default_factory=dict)
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
+
+    def remark(self, topic: str, message: str) -> None:
+        """Keep a notice for the user, unless there is one on this topic already."""
+        self.remarks.setdefault(topic, message)
 
     def bad_row(self, number: int, problem: str, remedy: str = "Correct it") -> None:
         if not self.skip_bad_rows:
             raise TokvizError(f"{self.place(number)}: {problem}. {remedy}, or choose to skip bad rows.")
         self.bad += 1
         if self.bad <= _REPORTED_ROWS:
-            self.remarks.append(f"{self.place(number)} was skipped: {problem}.")
+            self.remark(f"bad row {self.bad}", f"{self.place(number)} was skipped: {problem}.")
 
     def notices(self) -> tuple[str, ...]:
         more = [f"{self.name}: {self.bad:,} bad rows were skipped in all."] * (self.bad > _REPORTED_ROWS)
-        return (*self.remarks, *more)
+        return (*self.remarks.values(), *more)
 
-    def choose(self, columns: Sequence[str], with_text: Sequence[str]) -> str:
-        """Return the requested column, or else the column with a usual name, or else the only text column."""
+    def surrogate_problem(self, surrogate: str) -> tuple[str, str]:
+        """Return the problem that a match of `SURROGATE` shows, and its remedy."""
+        if not "\udc80" <= surrogate <= "\udcff":
+            return f"U+{ord(surrogate):04X} is half of a character", "Remove it"
+        remedy = "Choose the file's encoding (Excel often uses cp1252) or save the file as UTF-8"
+        return f"byte 0x{ord(surrogate) - 0xDC00:02X} is not {self.encoding}", remedy
+
+    def check_names(self, columns: Sequence[str]) -> None:
+        """Raise TokvizError if a column's name could not be decoded."""
+        if surrogate := SURROGATE.search("".join(columns)):
+            problem, remedy = self.surrogate_problem(surrogate[0])
+            raise TokvizError(f"{self.name}, in the names of the columns: {problem}. {remedy}.")
+
+    def choose(self, columns: Sequence[str], samples: Samples) -> str:
+        """Return the column to read, and leave a notice if the column is a guess."""
+        self.check_names(columns)
         self.columns = columns
-        if self.wanted is not None:
-            found = [c for c in columns if c == self.wanted] or named(columns, [self.wanted])
-        else:
-            found = named(columns, TEXT_NAMES[:1]) or named(with_text, TEXT_NAMES) or list(with_text)
-        if len(found) != 1:
-            raise ColumnError(self._no_column(columns, found), [*dict.fromkeys([*with_text, *columns])])
-        self.column = found[0]
-        return found[0]
-
-    def _no_column(self, columns: Sequence[str], found: Sequence[str]) -> str:
-        listed = f"Its columns are {quote(list(columns), width=200)}."
-        if len(found) > len(set(found)):
-            return f"{self.name} has several columns called {quote(found[0])}. Rename all but one."
-        if self.wanted is None:
-            return (
-                f"It is not clear which column of {self.name} contains the text. {listed} Choose a column; "
-                "if the file has no header, add one or choose the format text."
+        self.column = column = choose_column(self.name, self.wanted, columns, samples)
+        if self.wanted is None and column.lower() != "text":
+            header = f", whose header is on line {self.header_row}" if self.header_row else ""
+            self.remark(
+                "column", f"{self.name}: The texts were taken from the column {quote(column)}{header}."
             )
-        close = difflib.get_close_matches(self.wanted, columns, n=1)
-        hint = f"Did you mean {quote(close[0])}?" if close else "Choose one of them."
-        return f"{self.name} has no column {quote(self.wanted)}. {listed} {hint}"
+        return column
 
-
-def named(columns: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Return the columns that have one of these names, in any case."""
-    folded = {name.strip().casefold() for name in names}
-    return [column for column in columns if column.strip().casefold() in folded]
+    def conversation_text(self, number: int, record: object) -> str:
+        """Return the text that is measured for a conversation, or no text if the record is a bad row."""
+        if (messages := read_conversation(record)) is None:
+            self.bad_row(number, f"{quote(record)} is not a conversation in which each message has a role")
+            return ""
+        self.remark(
+            "conversations",
+            f"{self.name} contains conversations. Each was measured as one text: its messages, joined by "
+            "line breaks. Roles, tool calls and the tokens of a chat template are not counted.",
+        )
+        return "\n".join(message.text for message in messages if message.text)
 
 
 def bounded_lines(stream: TextIO, log: Log) -> Iterator[str]:

@@ -1,78 +1,55 @@
-"""CSV and TSV as spreadsheets save them: any usual separator, empty rows, a title above the header."""
+"""Read one column of a CSV or TSV file, with any usual separator, empty rows, or a title above the header."""
 
-import contextlib
 import csv
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, TextIO
 
 from tokviz import limits
-from tokviz.formats.corpus.rows import TEXT_NAMES, Log, Row, bounded_lines, named
+from tokviz.errors import TokvizError
+from tokviz.formats.corpus.columns import TEXT_NAMES, ColumnError, named
+from tokviz.formats.corpus.layout import NUMBER, Layout, Record, find_layout, looks_like_names
+from tokviz.formats.corpus.rows import Log, Row, bounded_lines
 
-_SEPARATORS = ",;\t|"
-_NO_SEPARATOR = "\uffff"  # in a file of one column, a comma is part of the text
 _SAMPLE_LINES = 200
 _SAMPLE_CHARS = 1_000_000
-_TITLE_ROWS = 20
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
-_NUMBER = re.compile(r"[\d\s.,:/+%eET-]*\d[\d\s.,:/+%Z-]*")
-_IDENTIFIER = re.compile(r"[^\W\d][\w.-]*")
-_NAME = re.compile(r"[\w.-]+(?: [\w-]+){0,2}")
-
-#: The lines on which a record starts and ends, and its cells.
-_Record = tuple[int, int, list[str]]
+_PREVIEW_ROWS = 5  # below the header
 
 
-@dataclass(frozen=True)
-class _Layout:
-    dialect: dict[str, Any]
-    above: Sequence[_Record]
-    header: _Record
-    body: Sequence[_Record]
-
-
-def table_rows(stream: TextIO, log: Log, *, tabs: bool) -> Iterator[Row]:
+def table_rows(stream: TextIO, log: Log, header_row: int | None, *, tabs: bool) -> Iterator[Row]:
+    """Yield the text of each row. `header_row` is the header's line, 0 for no header, or None to find it."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CORPUS_RECORD_CHARS))
     lines = bounded_lines(stream, log)
     sample = _sample(lines)
-    if not (layout := _find_layout(sample, log, tabs=tabs)):
+    if not (layout := find_layout(sample, log.wanted, header_row, tabs=tabs)):
+        if header_row:
+            raise TokvizError(
+                f"No row starts on line {header_row:,} of {log.name}. "
+                f"Choose a header row among its first {len(sample):,} lines, or 0 for no header."
+            )
         return
-    start, end, header = layout.header
-    if layout.above:
-        log.remarks.append(f"{log.place(start)} is taken for the header; what stands above it is skipped.")
-    names = [cell.strip() for cell in header]
-    index = names.index(log.choose([name for name in names if name], _columns_with_text(layout)))
-    needed = max(i for i, name in enumerate(names) if name) + 1
-    for number, cells in _records(chain(sample[end:], lines), layout.dialect, end, log):
+    has_header, header = header_row != 0, layout.header.cells
+    log.header_row = layout.header.first_line if has_header else 0
+    log.first_rows = [(row.first_line, row.cells) for row in layout.records[: layout.top + 1 + _PREVIEW_ROWS]]
+    if layout.top and header_row is None:
+        log.remark(
+            "header", f"{log.place(log.header_row)} was taken as the header. Lines above it were skipped."
+        )
+    names = [cell.strip() if has_header else str(number) for number, cell in enumerate(header, 1)]
+    index = names.index(_choose_column(names, layout, log, header_row))
+    needed = max(position for position, cell in enumerate(header, 1) if cell.strip())
+    skipped = layout.header.last_line if has_header else layout.header.first_line - 1
+    for number, cells in _records(chain(sample[skipped:], lines), layout.dialect, skipped, len(header), log):
         if not any(map(str.strip, cells)):
             continue
-        if len(cells) < needed or any(map(str.strip, cells[len(header) :])):
-            problem = f"the header has {len(header)} cells and this row has {len(cells)}"
-            log.bad_row(number, problem, "Put quotes round a text that holds separators or line breaks")
-        elif cells == header and needed > 1:
+        if len(cells) < max(needed, index + 1) or any(map(str.strip, cells[len(header) :])):
+            first = "header" if has_header else "first row"
+            problem = f"the {first} has {len(header)} cells and this row has {len(cells)}"
+            log.bad_row(number, problem, "Put quotes around a text that contains separators or line breaks")
+        elif has_header and cells == header and needed > 1:
             log.bad_row(number, "it repeats the header", "Remove it")
         elif cells[index].strip():
             yield number, cells[index]
-
-
-def _records(
-    lines: Iterator[str], dialect: dict[str, Any], skipped: int, log: Log
-) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, strict=True, **dialect)
-    while True:
-        number = skipped + reader.line_num + 1
-        try:
-            yield number, next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            problem = f"a quoted cell is not closed properly ({error})"
-            if (last := skipped + reader.line_num) > number:
-                problem += f", and runs on to line {last}"
-            log.bad_row(number, problem, 'Close it and write each quote inside it as ""')
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
@@ -84,84 +61,65 @@ def _sample(lines: Iterator[str]) -> list[str]:
     return sample
 
 
-def _find_layout(sample: list[str], log: Log, *, tabs: bool) -> _Layout | None:
-    """Try each separator, and keep the one that gives the most convincing header."""
-    wanted = TEXT_NAMES if log.wanted is None else [log.wanted]
-    separators = "\t" + _SEPARATORS if tabs else _SEPARATORS
-    if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])) and hint[1] != '"':
-        separators, sample = hint[1], ["\n", *sample[1:]]
-    layouts = [found for s in separators if (found := _layout(sample, _dialect(sample, s), wanted))]
-
-    def merit(layout: _Layout) -> tuple[bool, bool, int]:
-        header = layout.header[2]
-        fitting = sum(len(cells) == len(header) for _, _, cells in layout.body)
-        return bool(named(header, wanted)), len(header) > 1 and 2 * fitting >= len(layout.body), fitting
-
-    best = max(layouts, key=merit, default=None)
-    if best is None:
-        return None
-    if len(best.header[2]) == 1:
-        return _layout(sample, {"delimiter": _NO_SEPARATOR}, wanted)
-    # A space that starts a cell is part of its text, unless the header too is typed as `id, text`.
-    line, separator = sample[best.header[0] - 1], best.dialect["delimiter"]
-    spaced = line.count(f"{separator} ") >= len(best.header[2]) - 1
-    return replace(best, dialect={**best.dialect, "skipinitialspace": spaced})
+def _choose_column(names: list[str], layout: Layout, log: Log, header_row: int | None) -> str:
+    body = layout.records if header_row == 0 else layout.body
+    samples = {name: texts for index, name in enumerate(names) if name and (texts := _texts(body, index))}
+    column_names = [name for name in names if name]
+    is_header = header_row is not None or log.wanted is not None or named(names, TEXT_NAMES)
+    if is_header or (looks_like_names(list(samples)) and not any(map(NUMBER.fullmatch, column_names))):
+        return log.choose(column_names, samples)
+    log.check_names(column_names)
+    log.columns = column_names
+    raise ColumnError(
+        f"{log.place(layout.header.first_line)} looks like data, so it may be that the file has no header. "
+        "Choose the header row, or 0 for no header. If each line is one text, choose the format text.",
+        column_names,
+    )
 
 
-def _dialect(sample: list[str], separator: str) -> dict[str, Any]:
-    """Many TSV files use no quoting, and show it by a cell such as `"Hi," she said`."""
-    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
-    if separator == "\t" and any("\t" in line for line in sample):
+def _texts(body: Sequence[Record], index: int) -> list[str]:
+    """Return the cells of a column that are neither empty nor numbers."""
+    cells = (record.cells[index].strip() for record in body if index < len(record.cells))
+    return [cell for cell in cells if cell and not NUMBER.fullmatch(cell[:100])]
+
+
+def _records(
+    lines: Iterator[str], dialect: dict[str, Any], skipped: int, width: int, log: Log
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield the first line and the cells of each row. `skipped` lines come before `lines`."""
+    taken: list[str] = []  # the lines of the current row
+    reader = csv.reader(_remembered(lines, taken), strict=True, **dialect)
+    separator = dialect["delimiter"]
+    while True:
+        number, problem = skipped + reader.line_num + 1, None
+        taken.clear()
         try:
-            list(csv.reader(sample, strict=True, **dialect))
+            cells = next(reader)
+        except StopIteration:
+            return
         except csv.Error as error:
-            if "end of data" not in str(error):  # which only says that the sample ends inside a cell
-                dialect["quoting"] = csv.QUOTE_NONE
-    return dialect
+            problem = f"a quoted cell is not closed properly ({error})"
+        if problem is None and len(taken) == 1:
+            yield number, cells
+            continue
+        last = number + len(taken) - 1
+        are_rows = all(line.count(separator) == width - 1 for line in taken if line.strip())
+        if are_rows and separator == "\t":
+            log.remark(
+                "quote", f"{log.place(number)}: A quote was read as text, because it does not enclose a cell."
+            )
+            yield from enumerate((line.removesuffix("\n").split("\t") for line in taken), number)
+        elif problem:
+            problem += f", and runs on to line {last}" * (last > number)
+            log.bad_row(number, problem, 'Close it and write each quote inside it as ""')
+        else:
+            if are_rows or separator == "\t":
+                joined = f"Quotes join lines {number} to {last} into one row. If they are separate rows, "
+                log.remark("joined", f'{log.name}: {joined}quote the cell and write each quote in it as "".')
+            yield number, cells
 
 
-def _layout(sample: list[str], dialect: dict[str, Any], wanted: Sequence[str]) -> _Layout | None:
-    records: list[_Record] = []
-    reader, end = csv.reader(sample, **dialect), 0
-    with contextlib.suppress(csv.Error):  # the real reading reports it
-        for cells in reader:
-            start, end = end + 1, reader.line_num
-            if any(map(str.strip, cells)):
-                records.append((start, end, cells))
-    if not records:
-        return None
-    at = _header_index([cells for _, _, cells in records], wanted)
-    return _Layout(dialect, records[:at], records[at], records[at + 1 :])
-
-
-def _header_index(records: list[list[str]], wanted: Sequence[str]) -> int:
-    """The first row that names the text's column or is a full row of names; else the first full row."""
-    width = Counter(map(len, reversed(records))).most_common(1)[0][0]
-    full = []
-    for index, cells in enumerate(records[:_TITLE_ROWS]):
-        filled = [cell.strip() for cell in cells if cell.strip()]
-        if named(filled, wanted) and not any(map(_NUMBER.fullmatch, filled)):
-            return index
-        if len(cells) >= width and len(filled) > width / 2:
-            if width > 1 and all(map(_IDENTIFIER.fullmatch, filled)):
-                return index
-            full.append(index)
-    return full[0] if full else 0
-
-
-def _columns_with_text(layout: _Layout) -> list[str]:
-    """None, if the header may as well be the first row of data."""
-    names = [cell.strip() for cell in layout.header[2]]
-    if any(map(_NUMBER.fullmatch, names)):
-        return []
-    with_text = [
-        name
-        for index, name in enumerate(names)
-        if name
-        and any(
-            index < len(cells) and cells[index].strip() and not _NUMBER.fullmatch(cells[index][:100])
-            for _, _, cells in layout.body
-        )
-    ]
-    looks_named = _IDENTIFIER.fullmatch if len(names) == 1 else _NAME.fullmatch
-    return with_text if all(map(looks_named, with_text)) or named(names, TEXT_NAMES) else []
+def _remembered(lines: Iterator[str], taken: list[str]) -> Iterator[str]:
+    for line in lines:
+        taken.append(line)
+        yield line

@@ -1,0 +1,74 @@
+"""Recognise a conversation in one record of a chat data set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+#: Keys whose value is a list of messages.
+_LISTS = ("messages", "conversations", "conversation", "dialog", "dialogue", "chat")
+#: Keys that form a conversation together. The first and the last key are required, and the last is the reply.
+_EXCHANGES = (("prompt", "completion"), ("prompt", "response"), ("instruction", "input", "output"))
+#: The keys of a message's role and text, in OpenAI's and in ShareGPT's layout.
+_MESSAGE_KEYS = (("role", "content"), ("from", "value"))
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    """The role as the file names it, such as `user` or `gpt`."""
+    text: str
+
+
+def conversation_keys(record: object) -> tuple[str, ...]:
+    """Return the keys that contain the record's conversation, or no keys if it has none."""
+    if not isinstance(record, Mapping):
+        return ()
+    for key in _LISTS:
+        if read_messages(record.get(key)):
+            return (key,)
+    for keys in _EXCHANGES:
+        if keys[0] in record and keys[-1] in record:
+            return tuple(key for key in keys if key in record)
+    return ()
+
+
+def read_conversation(record: object) -> list[Message] | None:
+    """Return the messages of a record, or None if the record is not a valid conversation."""
+    if not isinstance(record, Mapping):
+        return read_messages(record)
+    keys, messages = conversation_keys(record), []
+    for key in keys:
+        if isinstance(value := record[key], str):
+            messages.append(Message("assistant" if key == keys[-1] else "user", value))
+        elif listed := read_messages(value):
+            messages += listed
+        elif value is not None:
+            return None
+    return messages or None
+
+
+def read_messages(value: object) -> list[Message] | None:
+    """Return a list of messages, or None if the value is anything else."""
+    if not isinstance(value, list) or not value:
+        return None
+    messages = [message for item in value if (message := _message(item))]
+    return messages if len(messages) == len(value) else None
+
+
+def _message(item: object) -> Message | None:
+    for role_key, text_key in _MESSAGE_KEYS:
+        if isinstance(item, Mapping) and isinstance(item.get(role_key), str):
+            is_message = text_key in item or "tool_calls" in item
+            text = _text(item.get(text_key))
+            return Message(item[role_key], text) if is_message and text is not None else None
+    return None
+
+
+def _text(content: Any) -> str | None:
+    """Return a message's text. A tool call has no content, and a list of parts may include images."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    if not isinstance(content, list):
+        return None
+    texts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
+    return "".join(text for text in texts if isinstance(text, str))
