@@ -1,5 +1,6 @@
 """Finds the rows of a vocabulary table that match a query."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 
@@ -12,13 +13,14 @@ from tokviz.analysis.vocabulary.table import KINDS, Table
 from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.ids import parse_ids
 
 # The grades of a match, from best to worst. Results are sorted by grade, and _NO is not a match.
 _ID, _EXACT, _EXACT_STORED, _WHOLE_WORD, _START, _INSIDE, _STORED, _NO = range(8)
 
-_NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+"
-_SPAN = re.compile(rf"({_NUMBER})(?:\s*(-|–|\.\.)\s*({_NUMBER})?)?")
-_SPANS = re.compile(rf"\[?\s*(?:(?>{_SPAN.pattern})[\s,]*)+\]?")
+_SPAN = re.compile(r"([0-9]+)(?:\s*(-|–|\.\.)\s*([0-9]+)?)?")
+_SPANS = re.compile(rf"\[?\s*(?:(?>{_SPAN.pattern})[\s,;]*)+\]?")
+_WITH_THOUSANDS = re.compile(r"(?<![0-9,])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?!,?[0-9])")
 _ESCAPE = re.compile(r"\\x([0-9a-fA-F]{2})|\\[ntr]|[␣↵⇥]")
 _ESCAPED_CHARS = {r"\n": "\n", r"\t": "\t", r"\r": "\r", "␣": " ", "↵": "\n", "⇥": "\t"}
 
@@ -41,13 +43,34 @@ def search(table: Table, query: Query) -> Found:
 
 def parse_spans(text: str) -> list[Span] | None:
     """Parse ids and ranges: "5, 10-20 300-" -> [(5, 5), (10, 20), (300, None)]. Other text gives None."""
-    if not _SPANS.fullmatch(text.strip()):
-        return None
+    text = text.strip()
+    joined = _WITH_THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+    # A comma separates ids, except in a single rising range ("1,000-2,500") or before a zero ("1,024").
+    one = _SPAN.fullmatch(joined)
+    if (one and one[2] and (not one[3] or int(one[1]) <= int(one[3]))) or re.search(r",0[0-9]{2}", text):
+        text = joined
+    if not _SPANS.fullmatch(text):
+        return _printed_ids(text)
     spans: list[Span] = []
     for low, dash, high in _SPAN.findall(text):
-        first, last = (int(number.replace(",", "")) for number in (low, high or low))
+        first, last = int(low), int(high or low)
         spans.append((first, None) if dash and not high else (min(first, last), max(first, last)))
     return spans
+
+
+def _printed_ids(text: str) -> list[Span] | None:
+    """Return the ids of a printed list such as "tensor([5, 7])", or None if the text is not one."""
+    with contextlib.suppress(TokvizError):
+        if re.search(r"[\[{]\s*[0-9]", text):
+            return [(id, id) for id in parse_ids(text)]
+    return None
+
+
+def _comma_note(text: str, spans: list[Span] | None) -> str:
+    """Return a note if a query such as "50,256" was read as several ids and could be one number."""
+    if spans and len(spans) > 1 and _WITH_THOUSANDS.fullmatch(text.strip()) and len(text.strip()) <= 7:
+        return f"{text.strip()} was read as two ids. For one id, write {text.strip().replace(',', '')}."
+    return ""
 
 
 def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
@@ -70,10 +93,11 @@ def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
         rows, _ = texts.find(needle)
         _improve(grades, rows, np.where(texts.lengths[rows] == len(needle), _EXACT_STORED, _STORED))
     if mode not in ("any", "text"):
-        return grades, (), ""
+        return grades, (), _comma_note(text, spans)
     for needle in dict.fromkeys([text, _unescaped(text)]):
         _grade_text(table, needle, query.ignore_case, grades)
-    return grades, *_add_encoded_tokens(table, _unescaped(text), grades)
+    spelling, note = _add_encoded_tokens(table, _unescaped(text), grades)
+    return grades, spelling, _comma_note(text, spans) or note
 
 
 def _grade_text(table: Table, text: str, ignore_case: bool, grades: Ints) -> None:
