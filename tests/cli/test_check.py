@@ -47,7 +47,7 @@ def test_fix_never_writes_over_the_original(tmp_path, out):
     (tmp_path / "link.json").symlink_to(tmp_path / "tokenizer.json")
     result = run(tmp_path, "--fix", tmp_path / out)
     assert (result.exit_code, (tmp_path / "tokenizer.json").read_bytes()) == (2, data)
-    assert "is the original" in result.stderr
+    assert "is an input" in result.stderr
 
 
 def test_nothing_in_the_file_acts_on_the_terminal(tmp_path):

@@ -28,6 +28,10 @@ class Commands(click.Group):
         super().__init__(*args, **options)
         self._subcommands = subcommands
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows, click would expand *, ~ and %NAME% in every argument, including the text to encode.
+        return super().main(*args, **{**options, "windows_expand_args": False})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._subcommands)
 
@@ -60,8 +64,10 @@ class Commands(click.Group):
         formatter.write_usage(ctx.command_path, "COMMAND [ARGS]...", prefix="       ")
 
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # A file or a pipe gets UTF-8, because the locale's encoding may lack characters of the text.
+                stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
         try:
             try:
                 return super().invoke(ctx)

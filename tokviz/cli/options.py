@@ -10,6 +10,7 @@ def command(source: str, text: str | None, file: str | None, as_json: bool) -> N
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -20,9 +21,11 @@ import tokviz
 from tokviz import limits
 from tokviz.cli import output
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.ids import SeveralListsError, find_id_lists
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.presplit import split_words
-from tokviz.formats.sources.files import check_size, read_file
+from tokviz.formats.sources.files import RawFile, check_size, read_file
+from tokviz.formats.text import HEAD_BYTES, decode_text, refuse_binary
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -34,6 +37,13 @@ edits = click.option(
     multiple=True,
     metavar="PATH=VALUE",
     help="Change a setting first, such as truncation=null or normalizer.lowercase=false. Can be repeated.",
+)
+id_list = click.option(
+    "--list",
+    "list_number",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Which list to take, if the ids have several.",
 )
 readable = click.option(
     "--readable", is_flag=True, help="Show the text of each token: ␣the, not Ġthe or ▁the."
@@ -93,18 +103,37 @@ def _parse_edit(edit: str) -> tuple[str, Any]:
 
 def read_text(text: str | None, file: str | None, *, what: str = "TEXT") -> str:
     """Return the argument, or else the file, or else standard input. Line endings and a BOM are kept."""
+    given = _read(text, file, what)
+    return _utf8(given.data, given.name)
+
+
+def read_ids(text: str | None, file: str | None, list_number: int | None, *, what: str) -> list[int]:
+    """Return the ids in the argument, the file or standard input. Say what was read, unless it is plain."""
+    given = _read(text, file, what)
+    printed = decode_text(given.data, given.name)[0] if given.data.strip() else ""
+    lists = find_id_lists(printed)
+    if (list_number is None and len(lists) > 1) or (list_number or 1) > len(lists) > 1:
+        raise SeveralListsError(lists, "Choose one with --list N, or give only the list for your text.")
+    if (list_number or 1) > len(lists):
+        raise TokvizError(f"There is only one list, {lists[0]}. Leave out --list.")
+    chosen = lists[(list_number or 1) - 1]
+    if re.findall(r"\w+", printed) != list(map(str, chosen.ids)):
+        output.note(f"Read {chosen}.")
+    return chosen.ids
+
+
+def _read(text: str | None, file: str | None, what: str) -> RawFile:
     if text is not None and file is not None:
         raise TokvizError(f"Both {what} and --file were given. Give one of them.")
     if text is not None:
-        return _argument(text, what)
+        return RawFile(what, text.encode(errors="surrogateescape"))
     if file not in (None, "-"):
-        raw = read_file(str(file))
-        return _utf8(raw.data, raw.name)
+        return read_file(str(file))
     if sys.stdin is None or (file is None and sys.stdin.isatty()):
         raise TokvizError(f"{what} is missing. Give it as an argument, with --file, or through a pipe.")
     data = sys.stdin.buffer.read(limits.MAX_FILE_BYTES + 1)
     check_size(len(data), name="Standard input")
-    return _utf8(data, "Standard input")
+    return RawFile("Standard input", data)
 
 
 def inputs(text: str, pair: str | None, pre_split: bool) -> tuple[str | list[str], str | list[str] | None]:
@@ -122,6 +151,7 @@ def _utf8(data: bytes, name: str) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError as error:
+        refuse_binary(data[:HEAD_BYTES], name, json.detect_encoding(data))
         line = data.count(b"\n", 0, error.start) + 1
         raise TokvizError(
             f"{name}, line {line}: byte 0x{data[error.start]:02X} is not valid UTF-8. Convert it to UTF-8."

@@ -5,13 +5,11 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 
 import click
 from rich.console import Console
 from rich.text import Text
 
-from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.hub_requests import Progress
 from tokviz.views.core.terminal import literal
 
@@ -51,15 +49,6 @@ def print_json(fields: Mapping[str, object]) -> None:
     utf8 = (sys.stdout.encoding or "").lower() == "utf-8"
     text = json.dumps({"version": JSON_VERSION, **fields}, ensure_ascii=not utf8)
     print(_TERMINAL_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
-
-
-def write_file(path: str | Path, text: str) -> None:
-    try:
-        Path(path).write_text(text, encoding="utf-8", newline="")
-    except OSError as error:
-        raise TokvizError(
-            f"Cannot write {quote(str(path), width=200)}: {error.strerror}. Choose another path."
-        ) from None
 
 
 def note(message: str) -> None:

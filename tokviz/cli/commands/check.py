@@ -1,8 +1,8 @@
 """The `tokviz check` command."""
 
-import os
+import contextlib
+import sys
 from collections.abc import Iterable
-from pathlib import Path
 
 import click
 from rich.padding import Padding
@@ -13,10 +13,9 @@ from tokviz.analysis.check import Checker, Finding, Findings, Repair, repair
 from tokviz.analysis.check.findings import in_order
 from tokviz.analysis.check.repairs import known_codes
 from tokviz.cli import options, output
-from tokviz.errors import TokvizError, quote
+from tokviz.cli.destination import destination
+from tokviz.errors import TokvizError
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.formats.sources.files import read_file
-from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.load import open_source
 from tokviz.views.check.json import finding_fields
 from tokviz.views.check.terminal import applied_text, finding_text
@@ -42,42 +41,27 @@ def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as
     if only and out is None:
         raise TokvizError("--only chooses among the fixes, so it needs --fix OUT.")
     codes = known_codes(code for value in only for code in value.split(",")) or None
+    copy = destination("--fix", out, sources=[source], as_json=as_json)
     with output.download_progress() as progress:
         bundle = open_source(source, progress=progress)
     for notice in bundle.notices:
         output.note(f"{bundle.name}: {notice}")
-    if out is not None:
-        _refuse_original(source, bundle, Path(out))
-    findings = _findings(bundle, quick=quick, show=not as_json)
-    repaired = None if out is None else repair(bundle, codes, slow=False)
-    if out is not None and repaired:
-        output.write_file(out, repaired.json)
+    # If standard output gets the repaired copy, the report goes to standard error.
+    report = contextlib.redirect_stdout(sys.stderr if out == "-" else sys.stdout)
+    with report:
+        findings = _findings(bundle, quick=quick, show=not as_json)
+    repaired = None if copy is None else repair(bundle, codes, slow=False)
+    if copy and repaired:
+        copy.write(repaired.json.encode())
     if as_json:
         lists = {"applied": repaired.applied, "remaining": repaired.remaining} if repaired else {}
         lists = {"findings": findings, **lists}
         output.print_json({key: list(map(finding_fields, found)) for key, found in lists.items()})
     else:
-        _summarize(bundle.name, findings, repaired, out)
+        with report:
+            _summarize(bundle.name, findings, repaired, "the copy" if out == "-" else out)
     if findings.of("error", "warning"):
         raise SystemExit(1)
-
-
-def _refuse_original(source: str, bundle: Bundle, out: Path) -> None:
-    """Raise an error if `out` is the file that is being checked."""
-    given = Path(os.path.expanduser(source))
-    places = [
-        given,
-        given / "tokenizer.json",
-        *(sample.path for sample in samples() if sample.name == source),
-    ]
-    originals = [place for place in places if os.path.isfile(place)]
-    if os.path.isfile(out) and (
-        # A Hub id has no path to compare. A file with the same bytes may be its cached copy.
-        any(map(out.samefile, originals)) if originals else read_file(out).data == bundle.data
-    ):
-        raise TokvizError(
-            f"--fix {quote(str(out), width=200)} is the original, which must stay. Name a new file."
-        )
 
 
 def _findings(bundle: Bundle, *, quick: bool, show: bool) -> Findings:

@@ -6,7 +6,6 @@ import click
 
 from tokviz.cli import options, output
 from tokviz.errors import quote
-from tokviz.formats.ids import parse_ids
 from tokviz.views.core.terminal import literal
 
 
@@ -20,6 +19,7 @@ from tokviz.views.core.terminal import literal
 @click.option(
     "--special-tokens/--no-special-tokens", default=False, help="Keep special tokens (default: skip them)."
 )
+@options.id_list
 @options.edits
 @click.option(
     "--raw",
@@ -32,6 +32,7 @@ def command(
     ids: tuple[str, ...],
     file: str | None,
     special_tokens: bool,
+    list_number: int | None,
     edits: tuple[str, ...],
     raw: bool,
     as_json: bool,
@@ -43,7 +44,7 @@ def command(
     if unknown_option := next((item for item in ids if item.startswith("--")), None):
         raise click.UsageError(f"No such option {quote(unknown_option)}.")
     tokenizer = options.load(source, edits)
-    numbers = parse_ids(options.read_text(" ".join(ids) if ids else None, file, what="IDS"))
+    numbers = options.read_ids(" ".join(ids) if ids else None, file, list_number, what="IDS")
     text = tokenizer.decode(numbers, skip_special_tokens=not special_tokens)
     if unknown := [id_ for id_ in dict.fromkeys(numbers) if tokenizer.id_to_token(id_) is None]:
         output.note(

@@ -11,7 +11,6 @@ from tokviz.analysis.diagnose.second_opinion import model_source
 from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.cli import options, output
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.ids import parse_ids
 from tokviz.views.diagnose.terminal import diagnosis_text
 
 _DID_NOT_RUN = ("not installed", "busy")
@@ -33,6 +32,7 @@ _NO_IDS: dict[str, Any] = {
     help="The ids from the other program: numbers, a list, or a printed tensor or dict.",
 )
 @click.option("--ids-file", metavar="FILE", help="Read the ids from this file; - is standard input.")
+@options.id_list
 @click.option(
     "--against",
     type=click.Choice(["tokenizers", "transformers"]),
@@ -56,6 +56,7 @@ def command(
     file: str | None,
     ids: str | None,
     ids_file: str | None,
+    list_number: int | None,
     against: tuple[str, ...],
     python: str | None,
     others: tuple[str, ...],
@@ -69,7 +70,7 @@ def command(
 
     Without ids, the real libraries encode the text, and their ids are diagnosed.
     """
-    given = _read_ids(ids, ids_file, text_is_piped=text is None and file in (None, "-"))
+    given = _read_ids(ids, ids_file, list_number, text_is_piped=text is None and file in (None, "-"))
     tokenizer = options.load(source, edits)
     first, second = options.inputs(options.read_text(text, file), pair, pre_split)
     arguments: dict[str, Any] = {"tok": tokenizer, "text": first, "pair": second}
@@ -93,7 +94,9 @@ def command(
         raise SystemExit(1)
 
 
-def _read_ids(ids: str | None, ids_file: str | None, *, text_is_piped: bool) -> list[int] | None:
+def _read_ids(
+    ids: str | None, ids_file: str | None, list_number: int | None, *, text_is_piped: bool
+) -> list[int] | None:
     if ids == "-":
         ids, ids_file = None, ids_file or "-"
     if ids is not None and ids_file is not None:
@@ -102,7 +105,7 @@ def _read_ids(ids: str | None, ids_file: str | None, *, text_is_piped: bool) -> 
         raise TokvizError("Standard input cannot hold both the text and the ids. Give TEXT or --file.")
     if ids is None and ids_file is None:
         return None
-    return parse_ids(options.read_text(ids, ids_file, what="--ids"))
+    return options.read_ids(ids, ids_file, list_number, what="--ids")
 
 
 def _opinions(

@@ -1,6 +1,7 @@
 """The `tokviz stats` command."""
 
 import contextlib
+import glob
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ from rich import progress
 from tokviz.analysis.stats import stats
 from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
 from tokviz.cli import options, output
+from tokviz.cli.destination import destination
 from tokviz.errors import TokvizError
 from tokviz.formats.corpus import FORMATS, ColumnError
 from tokviz.views.core.terminal import literal
@@ -42,7 +44,7 @@ class _Command(click.Command):
     "files",
     multiple=True,
     metavar="FILE...",
-    help="Text, CSV, TSV, JSON Lines or Parquet; - for standard input. Default: a sample in 16 languages.",
+    help="Text, CSV, TSV, JSON or Parquet; - for standard input. Default: a sample in 16 languages.",
 )
 @click.option(
     "--column", metavar="NAME", help="The column that contains the text. Write a.b for a nested column."
@@ -52,6 +54,13 @@ class _Command(click.Command):
     type=click.Choice(FORMATS),
     help="Default: from the file extension. text is one text per line; document is one text per file.",
 )
+@click.option(
+    "--header-row",
+    type=click.IntRange(0),
+    metavar="LINE",
+    help="The line of a table's header; 0 if it has none. Default: the first full row.",
+)
+@click.option("--encoding", metavar="NAME", help="The files' encoding, such as cp1252. Default: Unicode.")
 @click.option("--skip-bad-rows", is_flag=True, help="Report rows that cannot be read, and continue.")
 @click.option(
     "--max-length",
@@ -86,21 +95,28 @@ def command(
     **settings: Any,
 ) -> None:
     """Measure tokenizers on a corpus."""
+    files = tuple(match for file in files for match in _expanded(file))
+    csv = destination("--csv", csv_path, sources=sources, files=files, as_json=as_json)
     # Arrow's default allocator does not give memory back after settings.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         with _progress_bar() as progress:
             result = stats(map(options.load, sources), files or None, top=top, progress=progress, **settings)
     except ColumnError as error:
-        raise TokvizError(f"{error} The options are --column and --format.") from None
+        raise TokvizError(f"{error} The options are --column, --header-row and --format.") from None
     for notice in (*([] if files else [f"No --corpus was given. {SAMPLE_CREDIT}"]), *result.notices):
         output.note(notice)
     if as_json:
         output.print_json(result.to_dict(max_length=max_length))
-    else:
+    elif csv_path != "-":
         print(*stats_lines(result, max_length=max_length, top=top), sep="\n")
-    if csv_path:
-        output.write_file(csv_path, stats_csv(result, max_length=max_length).decode())
+    if csv:
+        csv.write(stats_csv(result, max_length=max_length))
+
+
+def _expanded(file: str) -> list[str]:
+    """Return the files that a pattern such as `*.txt` matches. Windows shells leave that to the program."""
+    return [file] if os.path.exists(file) else sorted(glob.glob(file)) or [file]
 
 
 @contextlib.contextmanager

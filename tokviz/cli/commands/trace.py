@@ -4,6 +4,7 @@ import click
 
 from tokviz.analysis.explain.span import TracedSpan
 from tokviz.cli import options, output
+from tokviz.cli.destination import destination
 from tokviz.errors import TokvizError, quote
 from tokviz.views.explain.words import ExplainedWords
 from tokviz.views.trace.json import trace_fields
@@ -40,6 +41,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Show every step from a text to its ids, and back."""
+    page = destination("--html", html, sources=[source], files=[file], as_json=as_json)
     tokenizer = options.load(source, edits)
     texts = options.inputs(options.read_text(text, file), pair, pre_split)
     trace = tokenizer.trace(*texts, add_special_tokens=special_tokens)
@@ -48,9 +50,10 @@ def command(
     if word is not None and span is None:
         raise TokvizError(f"--word {quote(word)} is not in the text. Give a part of it, as it is written.")
     explained = ExplainedWords.of(trace, every_word=explain, span=span)
-    if html is not None:
-        output.write_file(html, export_page(trace))
-        output.note(f"Wrote {html}.")
+    if page:
+        page.write(export_page(trace).encode())
+        if not page.is_stdout:
+            output.note(f"Wrote {html}.")
     if as_json:
         output.print_json(trace_fields(trace) | explained.fields())
     elif html is None:

@@ -8,6 +8,7 @@ from tokviz.analysis.vocabulary import Listing, VocabularyComparison, compare_vo
 from tokviz.analysis.vocabulary.query import Query, Span
 from tokviz.analysis.vocabulary.search import parse_spans
 from tokviz.cli import options, output
+from tokviz.cli.destination import Destination, destination
 from tokviz.errors import TokvizError, quote
 from tokviz.views.vocabulary.overlap import id_map_csv
 from tokviz.views.vocabulary.table import listing_csv
@@ -76,8 +77,7 @@ def command(
     """List, search or compare a vocabulary."""
     if regex is not None and search:
         raise TokvizError("Both --search and --regex were given. Give one of them.")
-    if as_json and csv_path == "-":
-        raise TokvizError("--json and --csv - would both print. Give --csv a file.")
+    csv = destination("--csv", csv_path, sources=[source, compare], as_json=as_json)
     text = options.read_text(search if regex is None else regex, None, what="--search")
     mode = mode if regex is None else "regex"
     query = Query(text, mode, length=_span(length, "--length"), ids=_span(ids, "--ids"), **filters)  # type: ignore[arg-type]
@@ -90,9 +90,9 @@ def command(
         )
     tokenizer = options.load(source)
     if compare is not None:
-        _print_comparison(compare_vocabularies(tokenizer, options.load(compare)), csv_path, as_json)
+        _print_comparison(compare_vocabularies(tokenizer, options.load(compare)), csv, as_json)
     elif card_id is None:
-        _print_rows(Listing.of(vocabulary(tokenizer).table, query), query.only, limit, csv_path, as_json)
+        _print_rows(Listing.of(vocabulary(tokenizer).table, query), query.only, limit, csv, as_json)
     elif as_json:
         card = vocabulary(tokenizer).card(card_id)
         output.print_json({"rows": [card.row.to_dict()], "card": card.to_dict()})
@@ -110,36 +110,29 @@ def _span(text: str | None, option: str) -> Span | None:
 
 
 def _print_rows(
-    listing: Listing, only: str | None, limit: int | None, csv_path: str | None, as_json: bool
+    listing: Listing, only: str | None, limit: int | None, csv: Destination | None, as_json: bool
 ) -> None:
-    if limit is None and sys.stdout.isatty() and not (as_json or csv_path):
+    if limit is None and sys.stdout.isatty() and not (as_json or csv):
         limit = _TERMINAL_ROWS
     shown, reasons = listing[:limit], listing.table.unreachable() if only == "unreachable" else {}
     if listing.note:
         output.note(listing.note)
-    if csv_path:
-        _write(csv_path, listing_csv(shown))
+    if csv:
+        csv.write(listing_csv(shown))
     if as_json:
         rows = [row.to_dict() | ({"reason": reasons[row.id]} if reasons else {}) for row in shown]
         counts = {"matched": len(listing), "vocab_size": len(listing.table)}
         output.print_json({**counts, "spelling": listing.spelling, "rows": rows})
-    elif not csv_path:
+    elif not csv:
         print(*listing_lines(listing, shown, reasons), sep="\n")
 
 
-def _print_comparison(comparison: VocabularyComparison, csv_path: str | None, as_json: bool) -> None:
-    if csv_path:
-        _write(csv_path, id_map_csv(comparison))
+def _print_comparison(comparison: VocabularyComparison, csv: Destination | None, as_json: bool) -> None:
+    if csv:
+        csv.write(id_map_csv(comparison))
     if as_json:
         output.print_json({**comparison.summary(), "id_map": list(comparison.id_map.items())})
-    elif csv_path != "-":
+    elif not (csv and csv.is_stdout):
         print(*comparison_lines(comparison), sep="\n")
     if not comparison.same:
         raise SystemExit(1)
-
-
-def _write(path: str, data: bytes) -> None:
-    if path == "-":
-        sys.stdout.buffer.write(data)
-    else:
-        output.write_file(path, data.decode())
