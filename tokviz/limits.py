@@ -147,6 +147,8 @@ MAX_LINK_EDITS = 100
 MAX_VISITOR_FILES = 16
 #: The total size of one visitor's own tokenizers.
 MAX_VISITOR_BYTES = 120_000_000
+#: The number of replaced texts that Undo can bring back.
+MAX_UNDO_STEPS = 10
 
 # The server's memory
 # These limits apply to estimated sizes, for all visitors together. Reaching one shows no message: the server

@@ -4,7 +4,14 @@ import { TextSync, difference } from "../../tokviz/ui/widgets/editor_sync.js";
 import { countCodePoints, fromEscapes, toEscapes } from "../../tokviz/ui/widgets/editor_text.js";
 
 const apply = (old, { head, tail, middle }) => old.slice(0, head) + middle + old.slice(old.length - tail);
-const server = (changes) => ({ session: "one", revision: 0, seq: 0, text: "a cat", ...changes });
+const server = (changes) => ({
+  session: "one",
+  revision: 0,
+  seq: 0,
+  text: "a cat",
+  isDefault: false,
+  ...changes,
+});
 
 function started() {
   const sync = new TextSync();
@@ -81,4 +88,30 @@ test("an invalid escape stays as it was typed", () => {
 
 test("a surrogate pair counts as one character", () => {
   assert.equal(countCodePoints("a🤗\ud800"), 3);
+});
+
+test("a new default does not replace what the user is typing", () => {
+  const sync = new TextSync();
+  sync.receive(server({ isDefault: true }));
+  type(sync, "mine");
+  assert.equal(sync.receive(server({ isDefault: true, revision: 1, text: "another default" })), false);
+  assert.equal(apply("another default", sync.editMessage()), "mine");
+});
+
+test("a pasted text that equals the default is sent", () => {
+  const sync = new TextSync();
+  sync.receive(server({ isDefault: true }));
+  sync.edit("a cat");
+  assert.equal(sync.unsent, true);
+  sync.receive(server({ isDefault: false, seq: sync.editMessage().seq }));
+  assert.equal(sync.unsent, false);
+});
+
+test("a replacement carries the keystrokes that the server has not confirmed", () => {
+  const sync = started();
+  sync.edit("a cat, unsent");
+  sync.replace("first example");
+  sync.editMessage();
+  sync.replace("second example");
+  assert.deepEqual(sync.editMessage().replaced, { seq: 1, text: "a cat, unsent" });
 });

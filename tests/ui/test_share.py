@@ -38,6 +38,7 @@ def test_the_stored_version_1_link_restores_everything():
         assert getattr(space, name) == STORED[name]
     options = vars(space.options).copy()
     overrides = options.pop("overrides")
+    assert options.pop("pad_tokens") == {"byte-bpe": ("<pad>", 7)}
     assert options | overrides == STORED["options"]
     assert record_of(at, LearnState) == LearnState(**STORED["choices"])
     assert record_of(at, VocabularyState).query == Query("the", ignore_case=True, length=(2, None))

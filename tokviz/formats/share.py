@@ -111,6 +111,8 @@ class Link(_Record):
     #: What-if edits of A, as JSON path: value.
     edits: Annotated[dict[str, Any], Field(max_length=limits.MAX_LINK_EDITS)] = {}
     token_id: Number | None = None
+    #: The tokenizer that the Vocabulary page shows.
+    token_side: Literal["a", "b"] = "a"
     #: The open tab of each row of tabs, by title.
     sections: dict[Name, Name] = {}
     views: dict[Name, Place] = {}

@@ -8,6 +8,7 @@ from tests.support.tiers import marked
 from tokviz.analysis.learn.labels import read_labelled
 from tokviz.formats.sources.samples import samples
 from tokviz.ui.pages.learn import inputs
+from tokviz.ui.widgets.editor import OWN
 
 TEXT = "Unsinkable boats leave"
 
@@ -75,7 +76,9 @@ def test_every_lesson_works_whatever_is_in_the_sidebar(sample):
 def test_every_lesson_takes_odd_text(text):
     at = open_page("learn")
     walk(at)
-    workspace_of(at).texts = dict.fromkeys(workspace_of(at).texts, text)
+    editors = [name.removeprefix(OWN) for name in at.session_state["tokviz.ui.widgets.editor._Drafts"]]
+    assert len(editors) == 9
+    workspace_of(at).texts = dict.fromkeys(editors, text)
     walk(at)
 
 

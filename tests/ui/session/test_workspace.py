@@ -55,6 +55,8 @@ def test_edits_belong_to_the_tokenizer_they_were_made_on(space):
     assert space.edits
     space.swap()
     assert (space.a, space.b, space.edits) == ("byte-bpe", "wordpiece", {})
+    space.swap()
+    assert space.edits == {"normalizer": None}
 
 
 def test_command_line_sources_come_first_and_bad_ones_are_reported(monkeypatch, tmp_path):

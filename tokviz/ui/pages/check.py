@@ -10,7 +10,7 @@ from tokviz.analysis.check import RULES, Checker, Finding, Findings, Repair, rep
 from tokviz.analysis.check.findings import in_order
 from tokviz.analysis.check.rules import AREAS
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.ui.session import state
+from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
@@ -104,9 +104,13 @@ def _card(entry: Entry, findings: Sequence[Finding], choices: dict[str, bool]) -
             if shown and st.button(
                 "See it in the pipeline", key=f"try-{code}", type="tertiary", icon=":material/arrow_forward:"
             ):
-                space = state.workspace()
-                space.edits, space.options.overrides = {}, {}
-                state.go_to("pipeline", text=shown.text, pair=shown.pair, special_tokens=True)
+                _show_in_pipeline(shown)
+
+
+def _show_in_pipeline(finding: Finding) -> None:
+    with undo.replacing(space := state.workspace()):
+        space.edits, space.options.overrides = {}, {}
+        state.go_to("pipeline", text=finding.text, pair=finding.pair, special_tokens=True)
 
 
 def _repaired(entry: Entry, findings: Findings, choices: dict[str, bool]) -> Repair:

@@ -14,12 +14,12 @@ from tokviz.analysis.vocabulary.query import LISTS, MODES, SORTS, Query
 from tokviz.analysis.vocabulary.statistics import VocabularyStatistics, vocabulary_statistics
 from tokviz.analysis.vocabulary.table import Table
 from tokviz.errors import TokvizError
-from tokviz.ui.session import state
+from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.shell.sections import sections
-from tokviz.ui.widgets import safe
+from tokviz.ui.widgets import picker, safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
 from tokviz.views.vocabulary import charts
@@ -62,9 +62,32 @@ def table_of(entry: Entry) -> Table:
     return entry.derived("vocabulary", lambda: Table(tokenizer), weight=12)
 
 
-@guarded_fragment
 def browse() -> None:
-    entry = state.entry()
+    space = state.workspace()
+    with st.container():
+        if space.token_side == "b":
+            _second_tokenizer()
+    _browse()
+
+
+def _second_tokenizer() -> None:
+    """Say that B is shown. The visitor came here from one of B's tokens on the Compare page."""
+    space = state.workspace()
+    picker.second()
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        safe.notice(f"This is the vocabulary of tokenizer B, {space.b}.")
+        if st.button(f"Show A, {safe.label(space.a)}", key="show-a"):
+            space.token_id, space.token_side = None, "a"
+            st.rerun()
+
+
+def _entry() -> Entry:
+    return state.entry(state.workspace().token_side)
+
+
+@guarded_fragment
+def _browse() -> None:
+    entry = _entry()
     table = table_of(entry)
     counts = entry.derived("vocabulary statistics", lambda: vocabulary_statistics(table), weight=0)
     place = _page_state(entry, table)
@@ -117,7 +140,11 @@ def _handle_event(place: VocabularyState, table: Table) -> None:
         case ("drop", "ids" | "length" as name):
             place.change(**{name: None})
         case ("step", _):
-            state.go_to("pipeline", text=_shown_card(table).example)
+            example = _shown_card(table).example
+            with undo.replacing(space):
+                if space.token_side == "b":
+                    space.swap()  # the Pipeline page shows A, and Undo swaps them back
+                state.go_to("pipeline", text=example)
 
 
 def _controls(place: VocabularyState, counts: VocabularyStatistics) -> Any:
@@ -223,7 +250,7 @@ def _chart(
     act: Callable[..., None],
 ) -> None:
     figure = state.remember(
-        f"vocabulary-{name}", (state.entry().bundle.digest, chosen), lambda: build(counts, chosen)
+        f"vocabulary-{name}", (_entry().bundle.digest, chosen), lambda: build(counts, chosen)
     )
     chart(
         figure,

@@ -1,5 +1,7 @@
 """Page records: what a visitor has entered or chosen on one page, as plain data."""
 
+import contextlib
+import json
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self, TypeVar, cast
 
@@ -81,10 +83,25 @@ class Records:
             for key, record in self._by_key.copy().items()
         }
 
+    def without_files(self) -> dict[str, dict[str, Any]]:
+        """Return the values of all records by key, except private fields and fields that contain a file."""
+        return {
+            key: _json_members(record) if isinstance(record, dict) else record.for_link()
+            for key, record in self._by_key.items()
+        }
+
     def put(self, key: str, values: Mapping[str, Any]) -> None:
         """Replace a record with values that `dump` returned."""
         self._by_key[key] = dict(values)
 
     def put_linked(self, key: str, values: Mapping[str, Any]) -> None:
         """Replace a record with the values in a share link. Its private fields do not change."""
-        self.put(key, {**self.dump().get(key, {}), _LINKED: values})
+        self.put(key, {**self.dump().get(key, {}), _LINKED: values.get(_LINKED, values)})
+
+
+def _json_members(values: Mapping[str, Any]) -> dict[str, Any]:
+    members = {}
+    for name, value in values.items():
+        with contextlib.suppress(TypeError):
+            members[name] = json.loads(json.dumps(value))
+    return members

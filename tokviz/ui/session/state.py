@@ -21,11 +21,13 @@ import streamlit as st
 
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import RawFile
+from tokviz.ui.session import undo
 from tokviz.ui.session.records import PageState
 from tokviz.ui.session.result_budget import RESULT_BUDGET, Results
 from tokviz.ui.session.startup import starting_workspace
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.session.workspace import PARSED_WEIGHT, Entry, Origin, Side, Workspace
+from tokviz.ui.shell.streamlit_compat import is_mounted
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
@@ -93,7 +95,7 @@ def tokenizer(side: Side = "a", *, edited: bool = False) -> Tokenizer:
     """
     space = workspace()
     edits = space.edits if edited and side == "a" else {}
-    return space.entry(side).tokenizer({**edits, **space.options.overrides})
+    return space.entry(side).tokenizer({**edits, **space.options.overrides_for(space.entry(side))})
 
 
 def add_tokenizer(bundle: Bundle, *, origin: Origin = _DERIVED, choose: Side | None = None) -> Entry:
@@ -124,27 +126,30 @@ def go_to(
     tokenizer: str | None = None,
     other: str | None = None,
     token_id: int | None = None,
+    token_side: Side = "a",
     section: str | None = None,
 ) -> NoReturn:
     """Open a page, such as "pipeline", with these inputs. Call this from the script, not from a callback.
 
     `tokenizer` and `other` are the entry names of A and B. A list as `text` means pre-split words. If `text`
     is given without `pair`, the pair is turned off. To pass anything else, set the page's record first.
+    A text or option that this replaces can be brought back with Undo.
     """
     space = workspace()
-    if tokenizer is not None:
-        space.choose(tokenizer, "a")
-    if other is not None:
-        space.choose(other, "b")
-    if text is not None:
-        space.text, space.pair = _as_typed(text), space.pair if pair is None else _as_typed(pair)
-        space.options.pre_split, space.options.paired = not isinstance(text, str), pair is not None
-    if special_tokens is not None:
-        space.options.special_tokens = special_tokens
-    if token_id is not None:
-        space.token_id, section = token_id, section or TOKEN_SECTION
-    if section is not None:
-        space.sections[page] = section
+    with undo.replacing(space):
+        if tokenizer is not None:
+            space.choose(tokenizer, "a")
+        if other is not None:
+            space.choose(other, "b")
+        if text is not None:
+            space.text, space.pair = _as_typed(text), space.pair if pair is None else _as_typed(pair)
+            space.options.pre_split, space.options.paired = not isinstance(text, str), pair is not None
+        if special_tokens is not None:
+            space.options.special_tokens = special_tokens
+        if token_id is not None:
+            space.token_id, space.token_side, section = token_id, token_side, section or TOKEN_SECTION
+        if section is not None:
+            space.sections[page] = section
     st.switch_page(visit().pages[page])
 
 
@@ -190,7 +195,8 @@ def bound(key: str, value: T, store: Callable[[T], object]) -> dict[str, Any]:
 
     st.selectbox("Tokenizer", names, **state.bound("tokenizer-a", space.a, space.choose))
     """
-    if key not in st.session_state or st.session_state[key] != value:
+    # A control whose script is still loading misses the value, and would then report its default as a change.
+    if key not in st.session_state or st.session_state[key] != value or not is_mounted(key):
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: store(st.session_state[key])}
 

@@ -6,7 +6,7 @@ import itertools
 import json
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import tokviz
 from tokviz import limits
@@ -63,6 +63,11 @@ class Entry:
         return self.bundle.data
 
     @property
+    def is_visitors_own(self) -> bool:
+        """Whether the visitor added this tokenizer. The others are there for every visitor."""
+        return self.origin.kind not in ("sample", "command line")
+
+    @property
     def problem(self) -> str | None:
         """The reason why the file does not load, or None if the file loads."""
         parsed = self._parsed()
@@ -117,6 +122,38 @@ class Options:
     pre_split: bool = False
     # "truncation" and "padding": a JSON object, or None for off. Where a key is absent, the file decides.
     overrides: dict[str, dict[str, Any] | None] = field(default_factory=dict)
+    # The padding token and id that the visitor gave, by tokenizer name. Other tokenizers use their own.
+    pad_tokens: dict[str, tuple[str, int]] = field(default_factory=dict)
+
+    def pad_token(self, entry: Entry) -> tuple[str, int]:
+        """Return the token and id that custom padding uses with this tokenizer."""
+        return self.pad_tokens.get(entry.name) or _own_pad_token(entry)
+
+    def overrides_for(self, entry: Entry) -> dict[str, dict[str, Any] | None]:
+        """Return the visitor's truncation and padding as edits of this tokenizer."""
+        if not (padding := self.overrides.get("padding")):
+            return dict(self.overrides)
+        token, token_id = self.pad_token(entry)
+        return self.overrides | {"padding": padding | {"pad_id": token_id, "pad_token": token}}
+
+
+def _own_pad_token(entry: Entry) -> tuple[str, int]:
+    """Return the tokenizer's padding token and its id, or else a usual substitute, or else the default."""
+    if entry.problem is None:
+        tokenizer = entry.tokenizer()
+        stored = (tokenizer.config.get("padding") or {}).get("pad_token", "[PAD]")
+        for token in (stored, "<pad>", "<|pad|>", "<|padding|>", "<PAD>", "<|endoftext|>", "</s>"):
+            if (token_id := tokenizer.token_to_id(token)) is not None:
+                return token, token_id
+    return "[PAD]", 0
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """One step that Undo can take back. See `undo.py`."""
+
+    before: dict[str, Any]  # the values that the step replaced, by name
+    after: dict[str, str]  # a digest of each text and setting that the step set
 
 
 @dataclass
@@ -129,12 +166,25 @@ class Workspace:
     text: str = DEFAULT_TEXT
     pair: str = DEFAULT_PAIR  # used only while options.paired is true
     options: Options = field(default_factory=Options)
-    edits: dict[str, Any] = field(default_factory=dict)  # what-if edits of A, as JSON path: value
-    token_id: int | None = None  # the chosen token of A
+    edits_by_tokenizer: dict[str, dict[str, Any]] = field(default_factory=dict)  # see `edits`
+    token_id: int | None = None  # the token that the Vocabulary page shows
+    token_side: Side = "a"  # the tokenizer that the Vocabulary page shows
     texts: dict[str, str] = field(default_factory=dict)  # the texts of the pages' own editors, by key
     sections: dict[str, str] = field(default_factory=dict)  # the title of each page's open section
     records: Records = field(default_factory=Records)  # each page's own settings; see `state.get`
     subjects: dict[str, str] = field(default_factory=dict)  # see `state.subject_changed`
+    views: dict[str, dict[str, Any]] = field(default_factory=dict)  # the state of each view, by key
+    replacements: list[Replacement] = field(default_factory=list)  # the oldest is first
+    opened_link: str | None = None  # the share link that was last applied; a reload does not apply it again
+
+    @property
+    def edits(self) -> dict[str, Any]:
+        """The what-if edits of A, as JSON path: value. Each tokenizer keeps its own edits."""
+        return self.edits_by_tokenizer.setdefault(self.a, {})
+
+    @edits.setter
+    def edits(self, edits: dict[str, Any]) -> None:
+        self.edits_by_tokenizer[self.a] = edits
 
     def entry(self, side: Side = "a") -> Entry:
         return self.entries[self.a if side == "a" else self.b]
@@ -142,15 +192,25 @@ class Workspace:
     def choose(self, name: str, side: Side = "a") -> None:
         if name not in self.entries:
             raise TokvizError(f"The tokenizer {quote(name)} is no longer open. Load it again in the sidebar.")
-        if side == "b":
-            self.b = name
-        elif name != self.a:
-            self.a, self.edits, self.token_id = name, {}, None
+        if name != self.entry(side).name and side in ("a", self.token_side):
+            self.token_id, self.token_side = None, side
+        setattr(self, side, name)
 
     def swap(self) -> None:
         a, b = self.a, self.b
         self.choose(b, "a")
         self.choose(a, "b")
+
+    def remove(self, name: str) -> None:
+        """Close a tokenizer, with its edits. If it is chosen, another tokenizer is chosen in its place."""
+        for side, other in (("a", self.b), ("b", self.a)):
+            if getattr(self, side) == name:
+                self.choose(
+                    next(each for each in self.entries if each not in (name, other)), cast(Side, side)
+                )
+        del self.entries[name]
+        self.edits_by_tokenizer.pop(name, None)
+        self.options.pad_tokens.pop(name, None)
 
     def add(self, bundle: Bundle, origin: Origin) -> Entry:
         """Add a tokenizer to the picker under a unique name. A file that is there already is reused."""
@@ -166,13 +226,14 @@ class Workspace:
 
     def trim(self, *, keep: str) -> list[str]:
         """Close the oldest unused files until the visitor is within the limits. Return their names."""
-        own = [e for e in self.entries.values() if e.origin.kind not in ("sample", "command line")]
+        own = [e for e in self.entries.values() if e.is_visitors_own]
         closed = []
         for entry in [e for e in own if e.name not in (self.a, self.b, keep)]:
             size = sum(e.bundle.size for e in own)
             if len(own) <= limits.MAX_VISITOR_FILES and size <= limits.MAX_VISITOR_BYTES:
                 break
-            own.remove(self.entries.pop(entry.name))
+            own.remove(entry)
+            self.remove(entry.name)
             closed.append(entry.name)
         return closed
 

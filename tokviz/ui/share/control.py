@@ -9,7 +9,7 @@ import streamlit as st
 from tokviz import limits
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.share import PARAMETER, Link, pack, unpack
-from tokviz.ui.session import state
+from tokviz.ui.session import state, undo
 from tokviz.ui.share import links
 from tokviz.ui.shell.guard import guard
 from tokviz.ui.widgets import safe
@@ -19,9 +19,8 @@ from tokviz.views.core.view import View
 
 @dataclass
 class _OpenedLink:
-    """The link that was last opened, and the message about its problems."""
+    """The message about the problems of the link that was last opened."""
 
-    code: str | None = None
     page: str = ""
     error: str = ""
     warning: str = ""
@@ -33,9 +32,10 @@ class _OpenedLink:
 def open_link(page: str) -> None:
     """Apply the link in the address, once. Show its problems until the visitor dismisses them."""
     opened, code = state.get(_OpenedLink), st.query_params.get(PARAMETER)
-    if code is not None and code != opened.code:
-        _open(code, page, opened)
-        opened.code = code
+    if code is not None and code != state.workspace().opened_link:
+        with undo.replacing(state.workspace()):
+            _open(code, page, opened)
+        state.workspace().opened_link = code
         if opened.page != page:
             st.switch_page(state.visit().pages[opened.page], query_params={PARAMETER: code})
     if opened.page != page:

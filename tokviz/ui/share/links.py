@@ -23,7 +23,7 @@ from tokviz.formats.sources.samples import samples
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Options, Origin, Side
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.bridge import set_view_state, view_state, views_on_screen
+from tokviz.ui.widgets.bridge import reset_views, set_view_state, view_state, views_on_screen
 from tokviz.ui.widgets.editor import OWN
 
 _LENGTHS = ("truncation", "padding")
@@ -39,7 +39,10 @@ def capture() -> Link:
         raise LimitError(
             f"A link can contain at most {limits.MAX_LINK_EDITS} edits. Download the edited file instead."
         )
-    options = {name: getattr(space.options, name) for name in _SWITCHES} | space.options.overrides
+    options = {name: getattr(space.options, name) for name in _SWITCHES}
+    options |= space.options.overrides_for(space.entry("a"))
+    side = space.token_side if "b" in screen.of("tokenizer") else "a"
+    has_token = side == space.token_side and _reference(space.entry(side)).kind != "file"
     return Link(
         page=state.visit().page,
         a=a,
@@ -49,7 +52,8 @@ def capture() -> Link:
         texts={name.removeprefix(OWN): draft.text for name, draft in editors.items() if name.startswith(OWN)},
         options=share.Options.model_validate(options),
         edits=edits,
-        token_id=space.token_id if a.kind != "file" else None,
+        token_id=space.token_id if has_token else None,
+        token_side=side,
         sections=screen.of("section"),
         views={key: place for key in views_on_screen() if (place := _place(key)) != Place()},
         records={key: record.for_link() for key, record in screen.of("record").items()},
@@ -86,8 +90,11 @@ def restore(link: Link) -> list[str]:
     space.text = space.text if link.text is None else link.text
     space.pair = space.pair if link.pair is None else link.pair
     space.texts |= link.texts
+    space.token_side = link.token_side
+    space.token_id = None if (missing_a if link.token_side == "a" else missing_b) else link.token_id
     if not missing_a:  # an id or an edit is valid only for the link's own tokenizer
-        space.token_id = link.token_id
+        if padding := overrides.get("padding"):
+            space.options.pad_tokens[space.a] = padding["pad_token"], padding["pad_id"]
         problems += _restore_edits(link)
     return [*problems, *_restore_page(link)]
 
@@ -102,6 +109,7 @@ def _restore_page(link: Link) -> list[str]:
     space.sections |= link.sections
     for key, values in records.items():
         space.records.put_linked(key, values)
+    reset_views()
     for key, place in link.views.items():
         set_view_state(key, **place.model_dump(exclude_none=True))
     for key in (*records, *link.views):
@@ -135,7 +143,7 @@ def _choose(reference: Reference | None, side: Side) -> str | None:
 
 def _left_out(link: Link) -> Iterator[str]:
     if "text" in link.left_out:
-        yield "A text was too long for the link, so you are seeing an example. Ask for it, and paste it in."
+        yield "A text was too long for the link, so you are seeing another text. Ask for it, and paste it in."
     if "edits" in link.left_out:
         yield "The what-if edits were too long for the link. Ask for the edited file."
 

@@ -9,6 +9,7 @@ from tokviz.ui.session import state
 from tokviz.ui.session.result_budget import Results
 from tokviz.ui.share import control
 from tokviz.ui.shell.guard import guard
+from tokviz.ui.shell.undo_bar import undo_bar
 from tokviz.ui.widgets import picker
 from tokviz.ui.widgets.components import read_asset
 
@@ -43,6 +44,7 @@ def run(folder: Path) -> None:
         visit.screen.clear()
     with st.container():
         control.open_link(spec.name)
+        undo_bar()
     with st.container(key="share"):
         control.control()
     visit.screen.clear()

@@ -31,6 +31,20 @@ def free_upload(file_id: str) -> None:
             files.remove_file(context.session_id, file_id)
 
 
+def is_mounted(key: str) -> bool:
+    """Return whether the browser reported a value for this widget when it asked for the current run.
+
+    The fallback is False. A bound widget then gets its value in every run, which can disturb fast typing.
+    """
+    with contextlib.suppress(*_MOVED):
+        from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+        if context := get_script_run_ctx():
+            session = context.session_state._state
+            return session._key_id_mapper.get_id_from_key(key) in session._new_widget_state.states
+    return False
+
+
 def run_streamlit(arguments: Sequence[str]) -> None:
     """Run the `streamlit` command in this process, so that whatever stops tokviz also stops the server."""
     try:

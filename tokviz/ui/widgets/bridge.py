@@ -29,11 +29,10 @@ class Event(NamedTuple):
 
 @dataclass
 class _Memory:
-    """What Python remembers about one view. Streamlit forgets a component's own state on a page switch."""
+    """What Python tracks about one view during a connection. The view's state is in the workspace."""
 
     #: The Streamlit key under which the view was last drawn.
     widget: str = ""
-    state: dict[str, Any] = field(default_factory=dict)
     revision: int = 0
     #: The revision in which Python last set each state entry. An older message cannot undo that change.
     changed_at: dict[str, int] = field(default_factory=dict)
@@ -41,6 +40,10 @@ class _Memory:
     event: Event | None = None
     #: The token whose card the reader asked for. `show` handles this event itself, for every view.
     card_request: object = None
+
+
+class _Memories(dict[str, _Memory]):
+    """The memory of each view, by key."""
 
 
 def show(view: View, *, key: str, cards_of: str | None = None) -> None:
@@ -56,11 +59,12 @@ def show(view: View, *, key: str, cards_of: str | None = None) -> None:
         data={
             "json": view.to_json(),
             "cards": cards_of is not None,
-            "state": memory.state,
+            "key": key,
+            "state": view_state(key),
             "revision": memory.revision,
             "changedAt": memory.changed_at,
         },
-        on_state_change=lambda: _receive_state(memory, st.session_state[widget].get("state")),
+        on_state_change=lambda: _receive_state(key, st.session_state[widget].get("state")),
         on_event_change=lambda: _receive_event(memory, st.session_state[widget].get("event")),
     )
     _open_requested_card(memory, cards_of)
@@ -75,39 +79,41 @@ def take_event(key: str) -> Event | None:
 
 def view_state(key: str) -> Mapping[str, Any]:
     """Return the script's `view.state`. Call this before `show` to build the payload that it asks for."""
-    return _memory(key).state
+    return state.workspace().views.get(key, {})
 
 
 def set_view_state(key: str, **changes: Any) -> None:
     """Change the script's `view.state`. The script gets the change with the next `show`."""
-    memory = _memory(key)
+    memory, values = _memory(key), state.workspace().views.setdefault(key, {})
     for name, value in changes.items():
-        if memory.state.get(name) != value:
+        if values.get(name) != value:
             memory.revision += 1
-            memory.state[name], memory.changed_at[name] = value, memory.revision
+            values[name], memory.changed_at[name] = value, memory.revision
+
+
+def reset_views() -> None:
+    """Clear the state of every view."""
+    for key, values in state.workspace().views.items():
+        set_view_state(key, **dict.fromkeys(values))
 
 
 def views_on_screen() -> list[str]:
     """Return the sorted keys of the views that the visitor can see now."""
     # Streamlit keeps a widget's key only while the widget is drawn.
     drawn = set(st.session_state)
-    return sorted(key for key, memory in _memories().items() if memory.widget in drawn)
-
-
-def _memories() -> dict[str, _Memory]:
-    memories: dict[str, _Memory] = st.session_state.setdefault("view-memory-by-key", {})
-    return memories
+    return sorted(key for key, memory in state.get(_Memories).items() if memory.widget in drawn)
 
 
 def _memory(key: str) -> _Memory:
-    return _memories().setdefault(key, _Memory())
+    return state.get(_Memories).setdefault(key, _Memory())
 
 
-def _receive_state(memory: _Memory, message: object) -> None:
+def _receive_state(key: str, message: object) -> None:
     match message:
         case {"state": dict(sent), "revision": int(seen)}:
-            unseen = {name: memory.state.get(name) for name, at in memory.changed_at.items() if at > seen}
-            memory.state = {**sent, **unseen}
+            changed_at = _memory(key).changed_at
+            unseen = {name: view_state(key).get(name) for name, at in changed_at.items() if at > seen}
+            state.workspace().views[key] = {**sent, **unseen}
 
 
 def _receive_event(memory: _Memory, message: object) -> None:
@@ -122,7 +128,6 @@ def _open_requested_card(memory: _Memory, cards_of: str | None) -> None:
     request, memory.card_request = memory.card_request, None
     match request:
         case {"id": int(token_id), "side": "b"}:
-            state.workspace().swap()  # the Vocabulary page shows tokenizer A
-            state.go_to("vocabulary", token_id=token_id)
+            state.go_to("vocabulary", token_id=token_id, token_side="b")
         case {"id": int(token_id)}:
             state.go_to("vocabulary", tokenizer=cards_of, token_id=token_id)

@@ -141,10 +141,11 @@ class Editor {
     this.sendWhenIdle();
   }
 
-  /** @param {string} text */
-  replace(text) {
+  /** Set the whole text. Unless the user pasted it, the server offers Undo. @param {string} text */
+  replace(text, isPaste = false) {
     if (!this.fits(text)) return false;
-    this.sync.edit(text);
+    if (isPaste) this.sync.edit(text);
+    else this.sync.replace(text);
     this.show(this.escapes);
     this.send();
     return true;
@@ -162,7 +163,7 @@ class Editor {
     const { value, selectionStart, selectionEnd } = this.area;
     const read = this.escapes ? fromEscapes : String;
     const start = read(value.slice(0, selectionStart) + pasted);
-    if (!this.replace(start + read(value.slice(selectionEnd)))) return;
+    if (!this.replace(start + read(value.slice(selectionEnd)), true)) return;
     const caret = (this.escapes ? toEscapes(start) : start).length;
     this.area.setSelectionRange(caret, caret);
   }

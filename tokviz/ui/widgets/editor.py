@@ -15,7 +15,6 @@ import contextlib
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -25,7 +24,7 @@ from tokviz.analysis.duplicate_special_tokens import duplicates_at_ends
 from tokviz.analysis.example_texts import EXAMPLES
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput
-from tokviz.ui.session import state
+from tokviz.ui.session import state, undo
 from tokviz.ui.shell.streamlit_compat import RUN_STATE
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.components import editor_component
@@ -75,21 +74,32 @@ class Draft:
         return True
 
 
+@dataclass(frozen=True)
+class _Look:
+    label: str
+    rows: int
+    hint: str = ""
+    examples: Mapping[str, str] = field(default_factory=dict)
+
+
 class _Drafts(dict[str, Draft]):
     """The draft of each editor, by the editor's name."""
 
 
-def text_input(*, rows: int = 2, warn_of_duplicates: bool = True) -> EncodeInput:
+def text_input(
+    *, rows: int = 2, warn_of_duplicates: bool = True, on_edit: Callable[[], None] | None = None
+) -> EncodeInput:
     """Draw the shared editor, and the pair's editor if the pair is on. Return the arguments of `encode`.
 
     A duplicate BOS or EOS token gets a warning. Turn that off if the page's own view has such a warning.
+    `on_edit` is called when the visitor changes the text or the pair.
     """
     space = state.workspace()
     hint = _WORDS_HINT if space.options.pre_split else ""
     with st.container(horizontal=True):
-        shared_text(rows=rows, hint=hint)
+        _mount("text", space.text, _Look("Text", rows, hint, EXAMPLES), on_edit=on_edit)
         if space.options.paired:
-            _mount("pair", space.pair, partial(setattr, space, "pair"), "Pair", rows, {}, "")
+            _mount("pair", space.pair, _Look("Pair", rows), on_edit=on_edit)
     given = space.input()
     if warn_of_duplicates:
         _warn_of_duplicates(given)
@@ -112,9 +122,7 @@ def _warn_of_duplicates(given: EncodeInput) -> None:
 
 def shared_text(*, rows: int = 2, hint: str = "", examples: Mapping[str, str] = EXAMPLES) -> str:
     """Draw the shared editor, and return its text."""
-    space = state.workspace()
-    _mount("text", space.text, partial(setattr, space, "text"), "Text", rows, examples, hint)
-    return space.text
+    return _mount("text", state.workspace().text, _Look("Text", rows, hint, examples))
 
 
 def editor(
@@ -128,16 +136,43 @@ def editor(
 ) -> str:
     """Draw an editor that has its own text, and return that text.
 
+    Until the visitor edits the text, it follows `default`, and `workspace().texts` does not have `key`.
     The editor is at least `rows` lines high. `examples` maps titles to texts. Share links store `key`.
     """
     texts = state.workspace().texts
-    text = texts.setdefault(key, default)
-    _mount(OWN + key, text, partial(texts.__setitem__, key), label, rows, examples or {}, hint)
-    return texts[key]
+    look = _Look(label, rows, hint, examples or {})
+    return _mount(OWN + key, texts.get(key, default), look, is_default=key not in texts)
 
 
 def set_text(key: str, text: str) -> None:
     state.workspace().texts[key] = text
+
+
+def store_text(name: str, text: str) -> None:
+    """Put a text in the workspace. `name` is "text", "pair", or `OWN` followed by an editor's key."""
+    if name in ("text", "pair"):
+        setattr(state.workspace(), name, text)
+    else:
+        set_text(name.removeprefix(OWN), text)
+
+
+def _receive(name: str, draft: Draft, on_edit: Callable[[], None] | None) -> bool:
+    """Apply the editor's latest message, if it is new. Return whether it was applied."""
+    message, seq = _last_message(f"editor-{name}"), draft.seq
+    if not draft.take(message):
+        return False
+    if on_edit:
+        on_edit()
+    match message.get("replaced"):
+        case {"seq": int(replaced_at), "text": str() | None as previous} if replaced_at > seq:
+            # An example or a file took the text's place. The server may not have the last keystrokes.
+            if previous is not None:
+                store_text(name, previous.encode(errors="replace").decode()[: limits.MAX_APP_TEXT_CHARS])
+            with undo.replacing(state.workspace()):
+                store_text(name, draft.text)
+            st.rerun()  # the Undo button is outside the editor's fragment
+    store_text(name, draft.text)
+    return True
 
 
 def _last_message(key: str) -> Mapping[str, Any]:
@@ -145,14 +180,9 @@ def _last_message(key: str) -> Mapping[str, Any]:
 
 
 def _mount(
-    name: str,
-    text: str,
-    store: Callable[[str], None],
-    label: str,
-    rows: int,
-    examples: Mapping[str, str],
-    hint: str,
-) -> None:
+    name: str, text: str, look: _Look, *, is_default: bool = False, on_edit: Callable[[], None] | None = None
+) -> str:
+    """Draw an editor, and return its text. A default text never replaces what the visitor is typing."""
     key = f"editor-{name}"
     draft = state.get(_Drafts).setdefault(name, Draft(text))
     state.visit().screen.add("editor", name, draft)
@@ -160,21 +190,24 @@ def _mount(
         draft.replace(text)
 
     def receive() -> None:
-        if draft.take(_last_message(key)):
-            store(draft.text)
+        _receive(name, draft, on_edit)
 
-    receive()  # a run that was interrupted may have missed the callback
+    if _receive(name, draft, on_edit):  # a run that was interrupted may have missed the callback
+        is_default = False
     browser_has_text = draft.is_current(_last_message(key)) and len(draft.text) > _SHORT_TEXT
     data = {
         "session": draft.session,
         "revision": draft.revision,
         "seq": draft.seq,
         "text": None if browser_has_text else draft.text,
-        "label": label,
-        "hint": hint,
-        "rows": rows,
-        "examples": list(examples.items()),
+        "isDefault": is_default,
+        "name": name,
+        "label": look.label,
+        "hint": look.hint,
+        "rows": look.rows,
+        "examples": list(look.examples.items()),
         "runState": RUN_STATE,
         "limit": limits.MAX_APP_TEXT_CHARS,
     }
     editor_component()(key=key, data=data, on_edit_change=receive)
+    return draft.text

@@ -7,7 +7,8 @@
 /**
  * What the server sends. `seq` is the last message that it applied. `revision` grows when Python sets the text.
  * `text` is null if the server knows that the browser has it.
- * @typedef {{ session: string, revision: number, seq: number, text: string | null }} ServerState
+ * `isDefault` is true while the text is the page's own, and not the user's.
+ * @typedef {{ session: string, revision: number, seq: number, text: string | null, isDefault: boolean }} ServerState
  */
 
 /**
@@ -40,7 +41,10 @@ export class TextSync {
   /** @type {ServerState | null} */
   server = null;
   seq = 0;
+  /** Whether the text is the user's, and not one that the server sent. */
   edited = false;
+  /** @type {{ seq: number, text: string | null } | null} A replacement that the server has not confirmed. */
+  replaced = null;
 
   /**
    * Take in the server's state. Return true if it replaced the browser's text.
@@ -48,18 +52,23 @@ export class TextSync {
    */
   receive(server) {
     const before = this.server;
+    const isTyping = this.unsent || this.sent.length > 1;
     this.server = server;
     this.seq = Math.max(this.seq, server.seq);
     const restarted = before !== null && before.session !== server.session;
     // A restarted server has lost what the user typed, so the browser keeps its text and sends it again.
-    const keeps = restarted && this.edited;
+    // A new default, such as other example ids, does not replace what the user is typing either.
     const isNew = this.text === null || restarted || before.revision !== server.revision;
+    const keeps = isNew && this.edited && (restarted || (server.isDefault && isTyping));
     const replaces = !keeps && server.text !== null && isNew;
-    if (keeps) this.sent = [{ seq: 0, text: server.text ?? "" }];
+    if (keeps) this.sent = [{ seq: server.seq, text: server.text ?? "" }];
     if (replaces) {
       this.text = server.text;
+      this.edited = false;
       this.sent = [{ seq: server.seq, text: server.text }];
     }
+    if (server.isDefault && !isTyping) this.edited = false;
+    if (replaces || this.replaced?.seq <= server.seq) this.replaced = null;
     while (this.sent[1]?.seq <= server.seq) this.sent.shift();
     return replaces;
   }
@@ -73,9 +82,20 @@ export class TextSync {
     this.edited = true;
   }
 
-  /** Whether the text has changed since the last message. */
+  /**
+   * Record that an example or a file took the text's place. The next message lets the server offer Undo.
+   * @param {string} text
+   */
+  replace(text) {
+    const previous = this.unsent || !this.confirmed ? this.text : null;
+    if (text !== this.text) this.replaced ??= { seq: this.seq + 1, text: previous };
+    this.edit(text);
+  }
+
+  /** Whether there is something to send. A text that equals the default is sent too, as it is now the user's. */
   get unsent() {
-    return this.text !== null && this.text !== this.sent.at(-1).text;
+    if (this.text === null) return false;
+    return this.text !== this.sent.at(-1).text || (this.edited && this.server.isDefault && this.confirmed);
   }
 
   /** Whether the server has confirmed every message. */
@@ -86,7 +106,7 @@ export class TextSync {
   /** Return the message that gives the server the current text, and record it as sent. */
   editMessage() {
     const versions = this.sent.map((version) => version.text);
-    const message = { ...this.requestMessage(), ...difference(versions, this.text) };
+    const message = { ...this.requestMessage(), ...difference(versions, this.text), replaced: this.replaced };
     this.sent.push({ seq: message.seq, text: this.text });
     return message;
   }

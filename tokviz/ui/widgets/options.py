@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 
 from tokviz.ui.session import state
-from tokviz.ui.session.workspace import Options, Side
+from tokviz.ui.session.workspace import Entry, Options, Side
 from tokviz.ui.widgets import safe
 
 _MODES = ("As in the file", "Off", "Custom")
@@ -42,9 +42,9 @@ def _length_controls(options: Options) -> None:
         return
     with panel:
         if truncation := _mode(options, "truncation"):
-            _truncation_fields(truncation)
+            _truncation_fields(options, truncation)
         if padding := _mode(options, "padding"):
-            _padding_fields(padding)
+            _padding_fields(options, padding)
 
 
 def _mode(options: Options, part: str) -> dict[str, Any] | None:
@@ -65,30 +65,23 @@ def _first_settings(part: str) -> dict[str, Any]:
     """Return the initial custom settings. Their lengths are short enough to change one sentence."""
     if part == "truncation":
         return {"max_length": 8, "stride": 0, "strategy": "LongestFirst", "direction": "Right"}
-    token, token_id = _pad_token()
+    token, token_id = state.workspace().options.pad_token(state.entry())
     fixed = {"strategy": {"Fixed": 32}, "direction": "Right", "pad_to_multiple_of": None}
     return {**fixed, "pad_id": token_id, "pad_type_id": 0, "pad_token": token}
-
-
-def _pad_token() -> tuple[str, int]:
-    """Return A's padding token and its id. If A has none, return a usual substitute or the default."""
-    if state.entry().problem is None:
-        tokenizer = state.entry().tokenizer()
-        stored = (tokenizer.config.get("padding") or {}).get("pad_token", "[PAD]")
-        for token in (stored, "<pad>", "<|pad|>", "<|padding|>", "<PAD>", "<|endoftext|>", "</s>"):
-            if (token_id := tokenizer.token_to_id(token)) is not None:
-                return token, token_id
-    return "[PAD]", 0
 
 
 def _field(part: str, settings: dict[str, Any], name: str) -> dict[str, Any]:
     return state.bound(f"{part}-{name}", settings[name], partial(settings.__setitem__, name))
 
 
-def _truncation_fields(settings: dict[str, Any]) -> None:
+def _truncation_fields(options: Options, settings: dict[str, Any]) -> None:
+    def store_length(length: int | None) -> None:
+        options.overrides["truncation"] = None if length is None else settings | {"max_length": length}
+
     field = partial(_field, "truncation", settings)
     left, right = st.columns(2)
-    left.number_input("Maximum length", 1, _LONGEST, **field("max_length"))
+    length = state.bound("truncation-max_length", settings["max_length"], store_length)
+    left.number_input("Maximum length", 1, _LONGEST, None, help="Clear it to turn truncation off.", **length)
     right.number_input(
         "Stride",
         0,
@@ -100,14 +93,35 @@ def _truncation_fields(settings: dict[str, Any]) -> None:
     right.selectbox("Truncate on the", ("Right", "Left"), **field("direction"))
 
 
-def _padding_fields(settings: dict[str, Any]) -> None:
-    field = partial(_field, "padding", settings)
+def _padding_fields(options: Options, settings: dict[str, Any]) -> None:
+    def store_length(length: int | None) -> None:
+        settings["strategy"] = "BatchLongest" if length is None else {"Fixed": length}
+
+    fixed = settings["strategy"]["Fixed"] if isinstance(settings["strategy"], dict) else None
+    length = state.bound("padding-Fixed", fixed, store_length)
     left, right = st.columns(2)
-    if isinstance(settings["strategy"], dict):
-        left.number_input("Pad to length", 0, _LONGEST, **_field("padding", settings["strategy"], "Fixed"))
-    right.selectbox("Pad on the", ("Right", "Left"), **field("direction"))
-    left.text_input("Padding token", max_chars=100, **field("pad_token"))
-    right.number_input("Padding id", 0, 2**32 - 1, **field("pad_id"))
+    left.number_input("Pad to length", 0, _LONGEST, None, placeholder="Longest", **length)
+    right.selectbox("Pad on the", ("Right", "Left"), **_field("padding", settings, "direction"))
+    _pad_token_fields(options, state.entry())
+
+
+def _pad_token_fields(options: Options, entry: Entry) -> None:
+    """Draw the padding token and id of one tokenizer. Clearing either field brings back its own token."""
+    token, token_id = options.pad_token(entry)
+
+    def store(new_token: str, new_id: int | None) -> None:
+        options.pad_tokens.pop(entry.name, None)
+        if new_token and new_id is not None:
+            options.pad_tokens[entry.name] = new_token, new_id
+
+    def store_token(new: str) -> None:
+        found = None if entry.problem else entry.tokenizer().token_to_id(new)
+        store(new, token_id if found is None else found)
+
+    left, right = st.columns(2)
+    left.text_input("Padding token", max_chars=100, **state.bound("padding-pad_token", token, store_token))
+    binding = state.bound("padding-pad_id", token_id, partial(store, token))
+    right.number_input("Padding id", 0, 2**32 - 1, None, **binding)
 
 
 def _describe_lengths(options: Options, side: Side, *, named: bool) -> None:

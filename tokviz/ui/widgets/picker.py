@@ -75,11 +75,24 @@ def _picker(side: Side, label: str) -> None:
         choice.selectbox(label, list(space.entries), **binding)
         with about:
             _describe(space.entry(side), side)
+            if space.entry(side).is_visitors_own:
+                _remove_button(space.entry(side), side)
 
 
 def _choose(side: Side, name: str) -> None:
     state.get(_Pickers).errors.pop(side, None)
     state.workspace().choose(name, side)
+
+
+def _remove_button(entry: Entry, side: Side) -> None:
+    def remove() -> None:
+        if entry.name in state.workspace().entries:  # a double click calls this twice
+            state.workspace().remove(entry.name)
+
+    about = "Close this tokenizer, and forget its what-if edits."
+    st.button(
+        "Remove", f"remove-{side}", about, remove, icon=":material/close:", type="tertiary", size="small"
+    )
 
 
 def _describe(entry: Entry, side: Side) -> None:
@@ -169,15 +182,21 @@ def _upload_form(side: Side) -> None:
     st.caption("Only you can see it. A copy from a web page is fine: lines around the JSON are skipped.")
 
 
+def take_uploads(key: str) -> list[RawFile]:
+    """Return the files in an upload widget, and free Streamlit's copies of them."""
+    value = st.session_state.get(key)
+    # A click during the run that took a file sends the file again, as a DeletedFile.
+    files = [
+        file for file in (value if isinstance(value, list) else [value]) if isinstance(file, UploadedFile)
+    ]
+    for file in files:
+        free_upload(file.file_id)
+    return [RawFile(file.name, file.getvalue()) for file in files]
+
+
 def take_upload(key: str) -> RawFile | None:
-    """Return the file in an upload widget, and free Streamlit's copy of it."""
-    # A click during the run that took the file sends the file again, as a DeletedFile.
-    return take_file(file) if isinstance(file := st.session_state.get(key), UploadedFile) else None
-
-
-def take_file(file: UploadedFile) -> RawFile:
-    free_upload(file.file_id)
-    return RawFile(file.name, file.getvalue())
+    """Return the file in an upload widget that takes one file."""
+    return next(iter(take_uploads(key)), None)
 
 
 def _paste_form(side: Side) -> None:

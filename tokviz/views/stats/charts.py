@@ -62,7 +62,7 @@ def _hover(row: Figures) -> str:
     )
 
 
-def length_figure(columns: Sequence[Figures], max_length: int) -> go.Figure:
+def length_figure(columns: Sequence[Figures], max_length: int | None) -> go.Figure:
     """Return a histogram of the texts' lengths in tokens. The last bar includes all longer texts."""
     figure = new_figure(height=300)
     longest = max(figures.percentile(100) for figures in columns)
@@ -82,7 +82,7 @@ def length_figure(columns: Sequence[Figures], max_length: int) -> go.Figure:
             hovertext=[f"{n:,} with {span} tokens" for n, span in zip(texts, spans, strict=True)],
             hoverinfo="text+name",
         )
-    if max_length <= bins * width:
+    if max_length is not None and max_length <= bins * width:
         label = {"annotation_text": f"max_length {max_length:,}", "annotation_position": "top right"}
         figure.add_vline(max_length, line={"dash": "dash", "color": _GREY}, **label)
     if columns[0].texts < 10:

@@ -35,7 +35,7 @@ def _count_and_share(count: int, share: float) -> str:
     return f"{count:,} ({percent(share)})" if count else "0"
 
 
-def measures(max_length: int) -> Iterator[Measure]:
+def measures(max_length: int | None) -> Iterator[Measure]:
     yield Measure("Tokens", LEFT_OUT, lambda f: f"{f.tokens:,}")
     yield Measure("Bytes per token", "UTF-8 bytes. Higher is cheaper.", lambda f: f"{f.bytes_per_token:.2f}")
     yield Measure(
@@ -66,6 +66,12 @@ def measures(max_length: int) -> Iterator[Measure]:
         "Tokens in one text.",
         lambda f: " / ".join(f"{f.percentile(share):,}" for share in (50, 95, 100)),
     )
+    if max_length is not None:
+        yield from _truncation_measures(max_length)
+    yield Measure("Counted by", "The tokenizers library, or tokviz's own engine.", lambda f: f.engine)
+
+
+def _truncation_measures(max_length: int) -> Iterator[Measure]:
     limit_note = "The limit includes the special tokens that a model's input would get."
     yield Measure(
         f"Texts cut at {max_length:,}",
@@ -77,7 +83,6 @@ def measures(max_length: int) -> Iterator[Measure]:
         limit_note,
         lambda f: _count_and_share((cut := f.cut(max_length)).tokens, cut.token_share),
     )
-    yield Measure("Counted by", "The tokenizers library, or tokviz's own engine.", lambda f: f.engine)
 
 
 def describe(figures: Figures) -> str:
@@ -92,7 +97,7 @@ def lines_of(lines: Sequence[Line], corpus: str | None) -> list[Line]:
     return [line for line in lines if corpus in (None, line.corpus)][:_SHOWN_LINES]
 
 
-def figures_view(stats: Stats, corpus: str | None, *, max_length: int) -> View:
+def figures_view(stats: Stats, corpus: str | None, *, max_length: int | None) -> View:
     return View("stats/view", {"figures": _figures(stats.of(corpus), max_length)})
 
 
@@ -113,7 +118,7 @@ def notebook_view(stats: Stats) -> View:
     return View("stats/view", payload, "Tokenizers on a corpus")
 
 
-def _figures(columns: Sequence[Figures], max_length: int) -> dict[str, object]:
+def _figures(columns: Sequence[Figures], max_length: int | None) -> dict[str, object]:
     return {
         "names": [figures.tokenizer for figures in columns],
         "rows": [[m.label, m.meaning, list(map(m.show, columns))] for m in measures(max_length)],

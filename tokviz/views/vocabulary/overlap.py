@@ -57,8 +57,11 @@ def overlap_view(
     return View("vocabulary/overlap", payload, "Two vocabularies")
 
 
-def id_map_csv(comparison: VocabularyComparison) -> bytes:
-    """Return a CSV file with a row for each token of B, by id, and then for each token only in A."""
+def id_map_csv(comparison: VocabularyComparison, names: tuple[str, str] | None = None) -> bytes:
+    """Return a CSV file with a row for each token of B, by id, and then for each token only in A.
+
+    With the `names` of A and B, two more columns say which tokenizer each side is.
+    """
     a, b = comparison.tables
     in_a = np.full(len(b), -1)
     shared, in_b = comparison.places("shared")
@@ -75,7 +78,10 @@ def id_map_csv(comparison: VocabularyComparison) -> bytes:
 
     only_a = (line(row, -1) for row in comparison.places("only_a")[0].tolist())
     rows = chain(map(line, in_a.tolist(), range(len(b))), only_a)
-    return to_csv(["id_a", "id_b", "status", "token_a", "token_b"], rows)
+    header = ["id_a", "id_b", "status", "token_a", "token_b"]
+    if names:
+        return to_csv([*header, "tokenizer_a", "tokenizer_b"], (row + names for row in rows))
+    return to_csv(header, rows)
 
 
 def _filtered_groups(

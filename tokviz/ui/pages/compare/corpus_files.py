@@ -1,8 +1,10 @@
 """The corpus files that a visitor has uploaded, and the controls for how each file is read."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import PurePath
 from typing import Annotated, Any
 
 import streamlit as st
@@ -14,7 +16,7 @@ from tokviz.formats.sources.files import RawFile
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.picker import take_file
+from tokviz.ui.widgets.picker import take_uploads
 
 _FORMAT_LABELS = {
     "auto": "From the file name",
@@ -57,9 +59,15 @@ class Uploads(PageState, key="corpus-files"):
         return tuple(upload.corpus(skip_bad_rows=self.skip_bad_rows) for upload in self.files.values())
 
     def add(self, name: str, data: bytes) -> None:
-        """Add a file, or replace the file that has this name. Raises LimitError."""
+        """Add a file. Another file of the same name stays, and this one gets a number. Raises LimitError."""
         name = "".join(c if c.isprintable() else " " for c in name)[-100:]
-        others = [upload.file for upload in self.files.values() if upload.file.name != name]
+        others, path = [upload.file for upload in self.files.values()], PurePath(name)
+        suffixes = "".join(path.suffixes[-2:])  # they decide the format, as in data.csv.gz
+        numbered = (f"{name.removesuffix(suffixes)} ({number}){suffixes}" for number in itertools.count(2))
+        names = itertools.chain([name], numbered)
+        name = next(each for each in names if each not in self.files or self.files[each].file.data == data)
+        if name in self.files:
+            return
         size = len(data) + sum(len(file.data) for file in others)
         if len(others) >= limits.MAX_CORPUS_UPLOADS or size > limits.MAX_CORPUS_UPLOAD_BYTES:
             raise LimitError(
@@ -92,7 +100,7 @@ def upload_button(uploads: Uploads) -> None:
     key = f"corpus-uploader-{uploader.count}"
 
     def receive() -> None:
-        for file in map(take_file, st.session_state[key]):
+        for file in take_uploads(key):
             try:
                 uploads.add(file.name, file.data)
             except LimitError as error:

@@ -1,5 +1,6 @@
 """The Compare page's section on the two vocabularies."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -67,8 +68,7 @@ def _handle_event(listed: OverlapState) -> None:
         case ("open_a", int(id)):
             state.go_to("vocabulary", token_id=id)
         case ("open_b", int(id)):
-            state.workspace().swap()  # the Vocabulary page shows A
-            state.go_to("vocabulary", token_id=id)
+            state.go_to("vocabulary", token_id=id, token_side="b")
 
 
 def _verdict(comparison: VocabularyComparison) -> None:
@@ -92,7 +92,7 @@ def _tools(listed: OverlapState, comparison: VocabularyComparison) -> None:
     )
     st.download_button(
         "Id map",
-        lambda: id_map_csv(comparison),
+        partial(id_map_csv, comparison, (state.workspace().a, state.workspace().b)),
         "id-map.csv",
         "text/csv",
         help="A CSV file with each token's id in A and in B.",

@@ -13,7 +13,7 @@ from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
 from tokviz.errors import TokvizError
 from tokviz.formats.corpus.languages import language_sample
 from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_button
-from tokviz.ui.session import state
+from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
@@ -36,7 +36,7 @@ _LISTS = ("Differ most", "Fail the round trip")
 class StatsState(PageState, key="stats"):
     #: The names of the tokenizers that are counted besides A and B.
     more: Annotated[list[str], PRIVATE] = []
-    max_length: int = Field(DEFAULT_MAX_LENGTH, ge=1, le=limits.MAX_UNPACKED_CORPUS_CHARS)
+    max_length: int | None = Field(DEFAULT_MAX_LENGTH, ge=1, le=limits.MAX_UNPACKED_CORPUS_CHARS)
     #: The file or language whose figures are shown. None means all together.
     corpus: Annotated[str | None, PRIVATE] = None
     metric: str | None = None
@@ -138,9 +138,18 @@ def _figures(page: StatsState, stats: Stats) -> None:
             st.selectbox("Figures for", stats.corpora, **choices, **state.bound_field(page, "corpus"))  # type: ignore[call-overload]
         about = "See what truncation to this length would remove. The length includes the special tokens."
         most = limits.MAX_UNPACKED_CORPUS_CHARS
-        st.number_input("max_length", 1, most, help=about, width=130, **state.bound_field(page, "max_length"))
+        st.number_input(
+            "max_length",
+            1,
+            most,
+            None,
+            placeholder="None",
+            help=about,
+            width=130,
+            **state.bound_field(page, "max_length"),
+        )
         safe.caption(f"{describe(columns[0])}.\n{LEFT_OUT}")
-        csv = partial(stats_csv, stats, max_length=page.max_length)
+        csv = partial(stats_csv, stats, max_length=page.max_length or DEFAULT_MAX_LENGTH)
         st.download_button(
             "CSV", csv, "corpus.csv", "text/csv", icon=":material/download:", on_click="ignore"
         )
@@ -190,9 +199,12 @@ def _open(page: StatsState, line: Line, pair: list[str], names: list[str]) -> No
     """Open a line side by side. Padding and truncation are turned off, as they were for the count."""
     space = state.workspace()
     page.more = [name for name in names if name not in pair]
-    for part in ("truncation", "padding"):
-        space.options.overrides.pop(part, None)
-        if any(getattr(space.entries[name].tokenizer(), part) for name in pair):
-            space.options.overrides[part] = None
-    a, b = pair[0], pair[-1]
-    state.go_to("compare", text=line.text, special_tokens=False, tokenizer=a, other=b, section="Side by side")
+    with undo.replacing(space):
+        for part in ("truncation", "padding"):
+            space.options.overrides.pop(part, None)
+            if any(getattr(space.entries[name].tokenizer(), part) for name in pair):
+                space.options.overrides[part] = None
+        a, b = pair[0], pair[-1]
+        state.go_to(
+            "compare", text=line.text, special_tokens=False, tokenizer=a, other=b, section="Side by side"
+        )

@@ -35,7 +35,7 @@ def why_subwords() -> None:
     if cuts[-1].unknown.any():
         safe.text("Even these subwords lack some of your characters. The next lesson solves that with bytes.")
     safe.caption("Here a word counts as known if the subword vocabulary contains the whole word.")
-    credit(tokenizer, "subword tokenizer that splits words")
+    credit(tokenizer, "subword tokenizer that splits words", text)
 
 
 def _splits_words(tokenizer: Tokenizer) -> bool:
@@ -58,4 +58,4 @@ def byte_level() -> None:
         view = ladder_view(rungs, selected=len(text))
         show(replace(view, payload={**view.payload, "notes": []}), key="learn-ladder")
     show(alphabet_view(text), key="learn-alphabet")
-    credit(tokenizer, "byte-level tokenizer")
+    credit(tokenizer, "byte-level tokenizer", text)

@@ -57,7 +57,7 @@ def special_tokens() -> None:
         "Try typing one of these special tokens into the text. It gets its usual id, and the template still "
         "adds its own: that is how a prompt gets two start tokens."
     )
-    credit(tokenizer, "tokenizer with a template")
+    credit(tokenizer, "tokenizer with a template", text, pair or None)
 
 
 def _padding(tokenizer: Tokenizer, token: str) -> Tokenizer:
@@ -88,7 +88,7 @@ def word_labels() -> None:
     _warn_of_lost_word(encoding, words)
     if rule == _RULES[0]:
         st.code(_CODE, None)  # Streamlit's syntax colours have too little contrast
-    credit(tokenizer, "subword tokenizer")
+    credit(tokenizer, "subword tokenizer", words)
 
 
 def _warn_of_lost_word(encoding: Encoding, words: list[str]) -> None:

@@ -46,9 +46,17 @@ def lesson_tokenizer(sample: str, suits: Callable[[Tokenizer], bool]) -> Tokeniz
     return entry.tokenizer(_WHOLE_TEXT)
 
 
-def credit(tokenizer: Tokenizer, kind: str) -> None:
-    """Say which tokenizer is shown. `kind` describes the tokenizers that suit the lesson."""
-    if tokenizer.name == state.entry().name:
-        safe.caption(f"This is {tokenizer.name}, from the sidebar. You can choose another {kind} there.")
-    else:
-        safe.caption(f"This is the sample {tokenizer.name}. To see another, choose a {kind} in the sidebar.")
+def credit(tokenizer: Tokenizer, kind: str, text: str | list[str], pair: str | None = None) -> None:
+    """Say which tokenizer is shown, and offer to open the lesson's text on the Pipeline page.
+
+    `kind` describes the tokenizers that suit the lesson.
+    """
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if tokenizer.name == state.entry().name:
+            safe.caption(f"This is {tokenizer.name}, from the sidebar. You can choose another {kind} there.")
+        else:
+            safe.caption(
+                f"This is the sample {tokenizer.name}. To see another, choose a {kind} in the sidebar."
+            )
+        if st.button("Open in Pipeline", icon=":material/arrow_forward:", type="tertiary"):
+            state.go_to("pipeline", text=text, pair=pair, tokenizer=tokenizer.name)

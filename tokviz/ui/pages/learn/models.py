@@ -58,7 +58,7 @@ def _explained(model: str, sample: str, default: str) -> None:
         explain(trace, Selection(0, word.start, word.end, word.text), scroll=False)
     else:
         safe.notice("Type a word above to see how it is split.")
-    credit(tokenizer, f"{model} tokenizer")
+    credit(tokenizer, f"{model} tokenizer", text)
 
 
 def _chosen_word(trace: Trace, sent: object) -> TracedSpan | None:

@@ -7,17 +7,18 @@ import copy
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, NoReturn
 
 import streamlit as st
 
 from tokviz.analysis.diagnose import Diagnosis, Hypothesis, diagnose
-from tokviz.analysis.diagnose.examples import EXAMPLES, Example, faulty_ids
+from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.encode_input import EncodeInput
 from tokviz.formats.ids import parse_ids
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.ui.session import state
+from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.session.workspace import Options
 from tokviz.ui.shell.guard import guarded_fragment
@@ -40,13 +41,14 @@ class _Case:
     text: str
     pair: str
     options: Options
+    ids: str | None  # None if the ids were the page's example
 
 
 class DiagnoseState(PageState, key="diagnose"):
     #: The index of the explanation that is open in the stepper, by the key of the diagnosis.
     opened: dict[str, int] = {}
-    #: The example ids that the page generated. While the editor contains them, they follow the text.
-    example_ids: Annotated[str | None, PRIVATE] = ""
+    #: Whether the ids are an example. The example ends when the visitor types in any editor here.
+    shows_example: bool = True
     #: The case that "Back to the case" restores.
     previous_case: Annotated[_Case | None, PRIVATE] = None
 
@@ -60,22 +62,29 @@ def open_case(
     tokenizer: str | None = None,
 ) -> NoReturn:
     """Open the Diagnose section on this case. Call this from the script, not from a callback."""
-    set_text(_IDS, json.dumps(list(ids)))
-    state.get(DiagnoseState).example_ids = None
-    state.go_to(
-        "mismatch", text=text, pair=pair, special_tokens=special_tokens, tokenizer=tokenizer, section=SECTION
-    )
+    state.get(DiagnoseState).reset("previous_case")
+    with undo.replacing(state.workspace()):
+        set_text(_IDS, json.dumps(list(ids)))
+        state.go_to(
+            "mismatch",
+            text=text,
+            pair=pair,
+            special_tokens=special_tokens,
+            tokenizer=tokenizer,
+            section=SECTION,
+        )
 
 
 @guarded_fragment
 def diagnose_ids() -> None:
+    page = state.get(DiagnoseState)
     left, right = st.columns(2, gap="small")
     with left:
-        given = text_input(warn_of_duplicates=False)
-    is_example = _keep_example_current(given)
+        given = text_input(warn_of_duplicates=False, on_edit=partial(setattr, page, "shows_example", False))
+    example = _example_ids(given) if page.shows_example and _IDS not in state.workspace().texts else ""
     with right:
-        typed = editor(_IDS, label="Ids from elsewhere")
-    _toolbar(is_example and typed == state.get(DiagnoseState).example_ids)
+        typed = editor(_IDS, example, label="Ids from elsewhere")
+    _toolbar(is_example=bool(example) and _IDS not in state.workspace().texts)
     tokenizer = state.tokenizer()
     if not typed.strip():
         safe.notice("Paste the ids that the other side gave for this text, such as [101, 7592, 102].")
@@ -144,58 +153,51 @@ def _stepper(diagnosis: Diagnosis, explanation: Hypothesis, *, key: str) -> None
 
 def _open_in_pipeline(explanation: Hypothesis) -> None:
     space, replay = state.workspace(), explanation.replay
-    state.get(DiagnoseState).previous_case = _Case(
-        space.a, space.text, space.pair, copy.deepcopy(space.options)
-    )
-    state.get(DiagnoseState).example_ids = None
-    if replay.edits:
-        data = json.dumps(replay.tokenizer.config, ensure_ascii=False).encode()
-        state.add_tokenizer(Bundle.of(f"{space.a} with {' + '.join(explanation.causes)}", data), choose="a")
-        space.options.overrides = {}
-    state.go_to("pipeline", text=replay.text, pair=replay.pair, special_tokens=replay.add_special_tokens)
+    case = _Case(space.a, space.text, space.pair, copy.deepcopy(space.options), space.texts.get(_IDS))
+    state.get(DiagnoseState).previous_case = case
+    with undo.replacing(space):
+        if replay.edits:
+            data = json.dumps(replay.tokenizer.config, ensure_ascii=False).encode()
+            state.add_tokenizer(
+                Bundle.of(f"{space.a} with {' + '.join(explanation.causes)}", data), choose="a"
+            )
+            space.options.overrides = {}
+        state.go_to("pipeline", text=replay.text, pair=replay.pair, special_tokens=replay.add_special_tokens)
 
 
-def _keep_example_current(given: EncodeInput) -> bool:
-    """Until the visitor gives ids, show those of a faulty port of their tokenizer, on their text."""
-    typed = state.workspace().texts.get(_IDS, "")
-    if typed != state.get(DiagnoseState).example_ids or state.entry().problem:
-        return False
+def _example_ids(given: EncodeInput) -> str:
+    """Return the ids that a faulty port of the visitor's tokenizer would give for the text."""
     space = state.workspace()
+    if state.entry().problem or len(space.text) > _LONGEST_EXAMPLE:
+        return ""
     causes = next((e.causes for e in EXAMPLES.values() if (e.sample, e.text) == (space.a, space.text)), ())
-    example_ids = ""
-    if len(space.text) <= _LONGEST_EXAMPLE:
-        example_ids = json.dumps(
-            faulty_ids(state.tokenizer(), given.text, given.pair, given.add_special_tokens, causes)
-        )
-    # The editor has not yet reported what was typed into it in this run, so leave it be if nothing changed.
-    if example_ids != typed:
-        set_text(_IDS, example_ids)
-    state.get(DiagnoseState).example_ids = example_ids
-    return bool(example_ids)
+    return json.dumps(faulty_ids(state.tokenizer(), given.text, given.pair, given.add_special_tokens, causes))
 
 
-def _toolbar(is_example: bool) -> None:
+def _toolbar(*, is_example: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         with st.popover("Worked examples", size="small"):
             for title, example in EXAMPLES.items():
                 if st.button(title, type="tertiary"):
-                    _open_example(example)
-        page, space = state.get(DiagnoseState), state.workspace()
-        case = page.previous_case
-        if case and case.tokenizer in space.entries and st.button("Back to the case", size="small"):
-            space.text, space.pair, space.options, page.previous_case = (
-                case.text,
-                case.pair,
-                case.options,
-                None,
-            )
-            state.go_to("mismatch", tokenizer=case.tokenizer)
+                    _open(_Case(example.sample, example.text, state.workspace().pair, Options(), None))
+        case = state.get(DiagnoseState).previous_case
+        if (
+            case
+            and case.tokenizer in state.workspace().entries
+            and st.button("Back to the case", size="small")
+        ):
+            _open(case)
         if is_example:
             safe.caption("These ids are an example, from a simulated faulty port. Paste your own over them.")
 
 
-def _open_example(example: Example) -> None:
-    state.workspace().options = Options()
-    set_text(_IDS, "")
-    state.get(DiagnoseState).example_ids = ""
-    state.go_to("mismatch", text=example.text, tokenizer=example.sample)
+def _open(case: _Case) -> None:
+    """Replace every input of the section with the case's."""
+    page = state.get(DiagnoseState)
+    page.reset("previous_case", "shows_example")
+    with undo.replacing(space := state.workspace()):
+        space.text, space.pair, space.options = case.text, case.pair, copy.deepcopy(case.options)
+        space.texts.pop(_IDS, None)
+        if case.ids is not None:
+            set_text(_IDS, case.ids)
+        state.go_to("mismatch", tokenizer=case.tokenizer)

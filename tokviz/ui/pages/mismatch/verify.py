@@ -84,20 +84,27 @@ def _uploads(chosen: VerifyState) -> None:
     for column, (name, label) in zip(st.columns(2), labels.items(), strict=True):
         with column:
             if file := getattr(chosen, name):
-                drop = partial(setattr, chosen, name, None)
+                # The texts and the model belong to the golden file, so they are removed with it.
+                drop = partial(chosen.reset, *(("golden", "texts", "model") if name == "golden" else [name]))
+                also = " and its texts" if name == "golden" and chosen.texts else ""
                 st.button(
-                    f"Remove {safe.label(file.name)}", f"drop-{name}", on_click=drop, icon=":material/close:"
+                    f"Remove {safe.label(file.name)}{also}",
+                    f"drop-{name}",
+                    on_click=drop,
+                    icon=":material/close:",
                 )
             else:
-                key = f"golden-upload-{name}"
-                st.file_uploader(
-                    label, key=key, on_change=lambda k=key, n=name: setattr(chosen, n, take_upload(k))
-                )
+                st.file_uploader(label, key=f"golden-upload-{name}", on_change=_receive, args=(chosen, name))
+
+
+def _receive(chosen: VerifyState, name: str) -> None:
+    if file := take_upload(f"golden-upload-{name}"):
+        setattr(chosen, name, file)
 
 
 def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: VerifyState) -> None:
     golden = state.remember("golden-file", (file, texts), lambda: read_golden(file, texts))
-    tok = entry.tokenizer(state.workspace().options.overrides)
+    tok = entry.tokenizer(state.workspace().options.overrides_for(entry))
     model = likely_model(golden, tok)
     if len(golden.models) > 1:
         model = chosen.model if chosen.model in golden.models else model or next(iter(golden.models))

@@ -1,7 +1,6 @@
 """The Pipeline page's panels for the encoding as a table, and for decoding pasted ids."""
 
 import json
-from typing import Annotated
 
 import streamlit as st
 
@@ -9,10 +8,10 @@ from tokviz.engine.encoding import Encoding
 from tokviz.engine.trace import Trace
 from tokviz.formats.ids import parse_ids
 from tokviz.ui.session import state
-from tokviz.ui.session.records import PRIVATE, PageState
+from tokviz.ui.session.records import PageState
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
-from tokviz.ui.widgets.editor import editor, set_text
+from tokviz.ui.widgets.editor import editor
 from tokviz.views.core.view import View
 from tokviz.views.encode.table import encoding_csv, encoding_json, encoding_table
 from tokviz.views.encode.tokens import tokens_view
@@ -33,8 +32,6 @@ class TableState(PageState, key="table"):
 
 class DecodeState(PageState, key="decode"):
     skip_special_tokens: bool = True
-    #: The ids of the current text. The editor contains them until the visitor gives other ids.
-    example_ids: Annotated[str | None, PRIVATE] = None
 
 
 def table(trace: Trace, _: Selection | None) -> None:
@@ -85,9 +82,6 @@ def _window(trace: Trace) -> Encoding:
 def decode(trace: Trace, _: Selection | None) -> None:
     own = json.dumps(trace.encoding.columns.id[:_SAMPLE_IDS].tolist())
     page = state.get(DecodeState)
-    if state.workspace().texts.get("decode") == page.example_ids:
-        set_text("decode", own)  # until the visitor brings ids of their own
-        page.example_ids = own
     typed = editor(
         "decode", own, label="Ids", rows=1, hint="a list, a tensor, or numbers with spaces between"
     )

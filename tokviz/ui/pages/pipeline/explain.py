@@ -1,9 +1,9 @@
 """The Pipeline page's panels about the selection: Explain, "Why not one token?" and Ladder."""
 
 from dataclasses import replace
-from typing import Annotated
 
 import streamlit as st
+from pydantic import Field
 
 from tokviz.analysis.explain.ladder import ladder_of
 from tokviz.analysis.explain.one_token import answer_for
@@ -11,7 +11,7 @@ from tokviz.analysis.explain.span import TracedSpan, pick_example_word
 from tokviz.engine.explain import WordPieceExplanation
 from tokviz.engine.trace import Trace
 from tokviz.ui.session import state
-from tokviz.ui.session.records import PRIVATE, PageState
+from tokviz.ui.session.records import PageState
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import set_view_state, show, view_state
 from tokviz.views.core.view import View
@@ -26,7 +26,7 @@ _NO_TEXT = "The model was given no text. Type some above."
 
 class QuestionState(PageState, key="question"):
     #: What the visitor typed into the field of "Why not one token?" and Ladder.
-    text: Annotated[str, PRIVATE] = ""
+    text: str = Field("", max_length=_ASKED_CHARS)
 
 
 def show_panel(view: View, key: str, cards_of: str | None = None) -> None:
@@ -54,7 +54,7 @@ def explain(trace: Trace, selection: Selection | None, *, scroll: bool = True) -
         # The view opens at the selection. After that, the reader can page through a long word.
         is_new = state.subject_changed("explain", (tokenizer.name, word.text, word.id, position))
         if is_new or view_state("explain").get("page") is None:
-            set_view_state("explain", page=views.page_at(position))
+            set_view_state("explain", page=views.page_at(position), step=None)
         view = views.view(page=view_state("explain").get("page"))
         (show_panel if scroll else show)(view, key="explain", cards_of=tokenizer.name)
         if selection is None:

@@ -26,7 +26,7 @@ from tokviz.formats.json.schema import InvalidTokenizerError
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.pages.pipeline.explain import show_panel
 from tokviz.ui.pages.pipeline.trace import KEY as PIPELINE
-from tokviz.ui.session import state
+from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.shell.guard import guard
@@ -211,7 +211,7 @@ def _actions() -> None:
             "application/json",
             icon=":material/download:",
             on_click="ignore",
-            disabled=not edits,
+            disabled=not edits and entry.origin.kind != "derived",
         )
         use = st.button(
             "Use on every page",
@@ -219,7 +219,11 @@ def _actions() -> None:
             help="Add the edited tokenizer to the picker, and choose it.",
         )
         compare = state.has_page("compare") and st.button("Compare", type="tertiary", disabled=not edits)
-        st.button("Reset", type="tertiary", disabled=not edits, on_click=_change, args=(lambda _: {},))
+        reset = st.button("Reset", type="tertiary", disabled=not edits)
+    if reset:
+        with undo.replacing(state.workspace()):
+            state.workspace().edits = {}
+        st.rerun()
     if use or compare:
         state.add_tokenizer(
             Bundle.of(f"{entry.name}, edited", _edited_file(entry, edits)), choose="a" if use else "b"

@@ -68,6 +68,26 @@ function heading(data, part, view, { stored, firstColour }) {
 }
 
 /**
+ * Return the player's memory for a word. The step is also in the view's state, so that links and reloads keep it.
+ * @param {string} key @param {ExplanationView} view
+ */
+function playerMemory(key, view) {
+  const isFirstWord = !view.played;
+  let step = isFirstWord && typeof view.state.step === "number" ? view.state.step : undefined;
+  if (!isFirstWord && view.state.step != null) view.keep({ step: null });
+  return {
+    key,
+    get step() {
+      return step;
+    },
+    set step(next) {
+      if (step !== undefined && next !== step) view.keep({ step: next });
+      step = next;
+    },
+  };
+}
+
+/**
  * Return the explanation of one `page` of the word. The pager calls `onPage` to get another.
  * @param {ExplanationPayload} data @param {ExplanationView} view
  * @param {{ page?: number, onPage: (page: number) => void }} options
@@ -76,7 +96,7 @@ export function explanation(data, view, { page, onPage }) {
   const part = data.parts.find((part) => part.page === page) ?? data.parts[0];
   // The player keeps its step until the word changes.
   const key = JSON.stringify([part.word, part.page, part.tokens]);
-  if (view.played?.key !== key) view.played = { key };
+  if (view.played?.key !== key) view.played = playerMemory(key, view);
   const options = { stored: view.state.stored, firstColour: part.tokens[0]?.index ?? 0, memory: view.played };
   const pages = view.live ? data.pages : data.parts.length;
   const cutShort =

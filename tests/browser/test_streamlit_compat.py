@@ -1,0 +1,42 @@
+"""Each selector of Streamlit's own HTML still matches, and the app works if none does."""
+
+from playwright.sync_api import expect
+
+from tokviz.ui.shell.streamlit_compat import RUN_STATE
+from tokviz.ui.widgets.components import read_asset
+
+# Watches the page, because some elements exist only during a run. `unmatched` shrinks as selectors match.
+WATCH = """([css, runState]) => {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(css);
+    const selectors = [...sheet.cssRules].flatMap((rule) => rule.selectorText.split(/,(?![^(]*\\))/));
+    const running = `${runState.selector}[${runState.attribute}=${runState.busy[0]}]`;
+    window.unmatched = new Set([...selectors, running]);
+    const look = () => unmatched.forEach((each) => document.querySelector(each) && unmatched.delete(each));
+    new MutationObserver(look).observe(document.body, { subtree: true, childList: true, attributes: true });
+    return sheet.cssRules.length;
+}"""
+
+
+def test_each_selector_matches_something(app):
+    css = read_asset("ui/shell/streamlit_compat.css")
+    assert app.open().page.evaluate(WATCH, [css, RUN_STATE]) == css.count("{")
+    app.toggle("Text pair").section("What if").pick("byte-bpe").section("Table and export")
+    app.goto("Compare").section("Corpus").goto("Vocabulary")
+    app.main.get_by_text("Longest", exact=True).click()
+    app.settle().goto("Check").pick("wordpiece").pick("bpe-broken").goto("Learn")
+    app.main.get_by_role("tab", name="WordPiece").hover()
+    app.section("WordPiece")
+    assert app.page.evaluate("[...unmatched]") == []
+
+
+def test_typing_works_if_the_run_state_cannot_be_found(app):
+    app.context.add_init_script(
+        f"""const find = document.querySelector.bind(document);
+        document.querySelector = (selector) =>
+            selector === {RUN_STATE["selector"]!r} ? null : find(selector);"""
+    )
+    app.page.goto(app.url)
+    app.editor.fill("")
+    app.editor.press_sequentially("the cat")
+    expect(app.main.locator(".tokens [data-token-id]")).to_have_text(["[CLS]", "the", "cat", "[SEP]"])
