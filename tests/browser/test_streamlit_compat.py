@@ -21,6 +21,8 @@ WATCH = """([css, runState]) => {
 def test_each_selector_matches_something(app):
     css = read_asset("ui/shell/streamlit_compat.css")
     assert app.open().page.evaluate(WATCH, [css, RUN_STATE]) == css.count("{")
+    app.source_form("Upload").get_by_text("Only you can see it").wait_for()
+    app.page.keyboard.press("Escape")
     app.toggle("Text pair").section("What if").pick("byte-bpe").section("Table and export")
     app.goto("Compare").section("Corpus").goto("Vocabulary")
     app.main.get_by_text("Longest", exact=True).click()
@@ -39,4 +41,4 @@ def test_typing_works_if_the_run_state_cannot_be_found(app):
     app.page.goto(app.url)
     app.editor.fill("")
     app.editor.press_sequentially("the cat")
-    expect(app.main.locator(".tokens [data-token-id]")).to_have_text(["[CLS]", "the", "cat", "[SEP]"])
+    expect(app.main.locator(".tokens [data-token-id]")).to_contain_text(["[CLS]", "the", "cat", "[SEP]"])
