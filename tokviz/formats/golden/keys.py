@@ -38,7 +38,7 @@ _FILE_METADATA = re.compile(
 #: Keys that describe a case. They are accepted only beside a text, because they could be the text.
 _CASE_METADATA = re.compile(
     r"_.*|((test|case)_)?(name|id|title|desc|description|label|category|type|kind|group)|case|test|tags?"
-    r"|notes?|comments?|reason|why|lang|language|script|source|url"
+    r"|notes?|comments?|remarks?|reason|why|lang|language|script|source|url"
 )
 
 

@@ -7,7 +7,7 @@ from tokviz.formats.ids.candidate import Candidate, Role, is_index, is_numeric, 
 
 _LLAMA_CPP_LINE = re.compile(r"^[ \t]*(\d+) -> '", re.MULTILINE)
 _CELL = re.compile(r"""(?<!\S)-\d+|\.\.\.?|…|(?:[^\s,;:=|│┆()\[\]"'>→-]|(?<=\w)-)+""")
-_NOT_A_ROW = re.compile(r"[\s|:+=─-╿-]*|(?:Name|Length|dtype|shape): .*|\[\d+ rows x \d+ columns\]|▿ .*")
+_NOT_A_ROW = re.compile(r"[\s,;|:+=─-╿-]*|(?:Name|Length|dtype|shape): .*|\[\d+ rows x \d+ columns\]|▿ .*")
 _LABELLED_LINE = re.compile(r"\s*([A-Za-z][\w .]*)[:=]")
 _MAX_COLUMNS = 12
 

@@ -34,9 +34,9 @@ def bare_lists(text: str) -> list[Candidate]:
     for line in _NEXT_LABEL.sub("\n", text).split("\n"):
         label, rest = _split_label(line.strip())
         items = split_items(rest.replace(GROUP, ""))
-        # A line that starts with a number is kept, so that a bad item in it is reported and not skipped.
-        starts_with_number = label is None and GROUP not in rest and bool(items) and items[0].isdecimal()
-        has_numbers = starts_with_number or looks_like_numbers(items)
+        # A line that starts or ends with a number is kept, so that its bad item is reported and not skipped.
+        edges = items[:1] + items[-1:] if label is None and GROUP not in rest else []
+        has_numbers = any(map(str.isdecimal, edges)) or looks_like_numbers(items)
         if label is not None or (items and not has_numbers):
             runs.append(
                 _Run(label if label is not None and (has_numbers or not rest.strip()) else "", has_numbers)
