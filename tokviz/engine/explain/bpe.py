@@ -104,7 +104,7 @@ class BpeExplanation(Explanation):
     @property
     def symbols(self) -> list[str]:
         """The tokens that merging starts from."""
-        return [self.model.vocabulary.tokens[id] for id in self.symbol_ids]
+        return [self.model.table.vocabulary.tokens[id] for id in self.symbol_ids]
 
     @cached_property
     def symbol_bytes(self) -> list[int]:

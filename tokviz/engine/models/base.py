@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from tokviz import limits
 from tokviz.engine.config.component import Component, Family
 from tokviz.engine.models.vocabulary import Vocabulary, id_errors
-from tokviz.engine.text.arrays import Ints
+from tokviz.engine.text.arrays import Bools, Ints
 from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.errors import quote
 from tokviz.formats.json.schema import FieldError
@@ -95,6 +95,13 @@ class Model(Component):
     def notices(self) -> tuple[str, ...]:
         """A sentence for each option of the model that tokviz does not apply."""
         return ()
+
+    def word_starts(self, text: str) -> Bools | None:
+        """Return whether a word starts at each character, if the model gets a whole text and not one word.
+
+        The result decides only the word ids. None means that the pre-tokenizer's pieces are the words.
+        """
+        return None
 
     def input_form(self, text: str) -> str:
         """Return a word of a trace as `tokenize` takes it: in byte-level characters if `reads_bytes`."""

@@ -158,13 +158,17 @@ class PriorityBPE(BPE):
         """Return the rank of each token that a merge may make. Single characters may be included."""
         raise NotImplementedError
 
-    @cached_property
-    def table(self) -> PriorityTable:
+    def kept_priorities(self) -> dict[str, int]:
+        """Return `token_priorities`, without the tokens that a number in `merges` leaves out."""
         priorities = self.token_priorities()
         if self.merges is not None:
             results = sorted((token for token in priorities if len(token) > 1), key=priorities.__getitem__)
             priorities = {token: priorities[token] for token in results[: self.merges]}
-        return PriorityTable(priorities, self.vocabulary)
+        return priorities
+
+    @cached_property
+    def table(self) -> PriorityTable:
+        return PriorityTable(self.kept_priorities(), self.vocabulary)
 
     @property
     def merge_count(self) -> int:
@@ -185,7 +189,7 @@ class PriorityBPE(BPE):
         return Model.table_errors(self)
 
     def merge(self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None = None) -> Subwords:
-        symbols = list(map(self.vocabulary.tokens.__getitem__, ids))
+        symbols = list(map(self.table.vocabulary.tokens.__getitem__, ids))
         size_before = dict(
             zip(accumulate(map(len, symbols), initial=0), accumulate(sizes, initial=0), strict=True)
         )

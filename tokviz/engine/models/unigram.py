@@ -89,14 +89,8 @@ class Unigram(Model):
             self.__dict__["scores"] = previous.scores
 
     def table_errors(self) -> Iterator[FieldError]:
-        if not isinstance(self.vocab, list):
-            yield type_error((*self.keys, "vocab"), self.vocab, "a list of [token, score] pairs")
-            return
-        if "vocabulary" not in self.__dict__ and not _are_entries(self.vocab):
-            for id, entry in enumerate(self.vocab):
-                if not _are_entries([entry]):
-                    yield type_error((*self.keys, "vocab", id), entry, "a [token, score] pair")
-        if self.unk_id is not None and self.unk_id >= len(self.vocab):
+        yield from entry_errors(self)
+        if isinstance(self.vocab, list) and self.unk_id is not None and self.unk_id >= len(self.vocab):
             yield self.load_error(
                 f"{self.unk_id} is not an id: the vocabulary has {len(self.vocab):,} entries", "unk_id"
             )
@@ -216,6 +210,16 @@ def _walk_back(best: list[_Best]) -> list[tuple[int, int, int]]:
         path.append((start, end, id))
         end = start
     return path[::-1]
+
+
+def entry_errors(model: Model) -> Iterator[FieldError]:
+    """Yield the errors in a `vocab` that should list [token, score] pairs. A shared vocabulary is valid."""
+    if not isinstance(model.vocab, list):
+        yield type_error((*model.keys, "vocab"), model.vocab, "a list of [token, score] pairs")
+    elif "vocabulary" not in model.__dict__ and not _are_entries(model.vocab):
+        for id, entry in enumerate(model.vocab):
+            if not _are_entries([entry]):
+                yield type_error((*model.keys, "vocab", id), entry, "a [token, score] pair")
 
 
 def _are_entries(vocab: list[Any]) -> bool:

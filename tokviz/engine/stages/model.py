@@ -38,16 +38,31 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> TokenColum
         offsets = {"start": start.copy(), "end": end.copy()}
         found = _stray_offsets(sources, source[stray], byte_start[token[stray]], byte_end[token[stray]])
         offsets["start"][stray], offsets["end"][stray] = found
+    if (word_starts := model.word_starts("".join(words + added))) is None:
+        word = piece - np.searchsorted(pieces.source, np.arange(len(sources)))[source]
+    else:
+        origin = group_starts(ints(map(len, words + added))).repeat(counts)
+        word = _numbered_words(word_starts.cumsum()[origin + first_char][token], piece, source)
     return TokenColumns.of(
         strings(tokens)[token],
         id=np.maximum(ints(ids)[token], pieces.added[piece]),
-        word=piece - np.searchsorted(pieces.source, np.arange(len(sources)))[source],
+        word=word,
         attention=1,
         source=source,
         source_start=start,
         source_end=end,
         **offsets,
     )
+
+
+def _numbered_words(label: Ints, piece: Ints, source: Ints) -> Ints:
+    """Return each token's word id. A word starts where the label or the piece changes.
+
+    The labels `[4, 4, 5, 5]` and the pieces `[0, 0, 0, 1]` of one source give `[0, 0, 1, 2]`.
+    """
+    number = ((np.diff(label, prepend=-1) != 0) | (np.diff(piece, prepend=-1) != 0)).cumsum()
+    word: Ints = number - number[source.searchsorted(source)]
+    return word
 
 
 def char_spans(word: str, subwords: Subwords) -> list[tuple[int, int]]:

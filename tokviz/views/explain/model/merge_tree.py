@@ -10,14 +10,16 @@ def merge_tree(tokenizer: Tokenizer, run: MergeRun) -> Record:
 
     The record of a merge has its `rank` and the indices of its two `children`.
     """
-    nodes = [_symbol(tokenizer, id_) for id_ in run.ids]
+    nodes = [_symbol(tokenizer, run, id_) for id_ in run.ids]
     node_at = dict(enumerate(range(len(nodes))))
     for merge in run.merges:
         children = [node_at[merge.place], node_at.pop(merge.joint)]
         node_at[merge.place] = len(nodes)
-        nodes.append({**_symbol(tokenizer, merge.id), "rank": merge.rank, "children": children})
+        nodes.append({**_symbol(tokenizer, run, merge.id), "rank": merge.rank, "children": children})
     return {"nodes": nodes, "leaves": len(run.ids)}
 
 
-def _symbol(tokenizer: Tokenizer, id_: int) -> Record:
-    return token_record(tokenizer, id_, tokenizer.model.vocabulary.tokens[id_])
+def _symbol(tokenizer: Tokenizer, run: MergeRun, id_: int) -> Record:
+    # SentencePiece also merges a character that has no id. Alone, that character would be unknown.
+    shown_id = id_ if id_ in run.model.vocabulary.tokens else run.model.unknown_id or 0
+    return token_record(tokenizer, shown_id, run.model.table.vocabulary.tokens[id_])
