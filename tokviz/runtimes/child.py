@@ -73,19 +73,26 @@ class Child:
     """
 
     def __init__(
-        self, *, memory_bytes: int, python: str | os.PathLike[str] | None = None, script: Path = WORKER
+        self,
+        *,
+        memory_bytes: int,
+        python: str | os.PathLike[str] | None = None,
+        script: Path = WORKER,
+        queued: bool = True,
     ) -> None:
+        """A child that is not `queued` takes none of the `MAX_CHILDREN` slots, so its owner must limit it."""
+        self._slots = _SLOTS if queued else threading.Semaphore()
         self._python = os.fspath(python or sys.executable)
         self._script = script
         self._memory_bytes = memory_bytes
 
     def __enter__(self) -> Self:
-        if not _SLOTS.acquire(timeout=limits.CHILD_QUEUE_SECONDS):
+        if not self._slots.acquire(timeout=limits.CHILD_QUEUE_SECONDS):
             raise ChildError(
                 Outcome.BUSY, f"The limit of {limits.MAX_CHILDREN} runs at once is reached. Try again."
             )
         with contextlib.ExitStack() as stack:
-            stack.callback(_SLOTS.release)
+            stack.callback(self._slots.release)
             # The child runs in an empty folder, so no local file can shadow an import or a Hub id.
             folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
             self._stderr = stack.enter_context(tempfile.TemporaryFile())

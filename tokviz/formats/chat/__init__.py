@@ -1,0 +1,1 @@
+"""Reads conversations: OpenAI's messages, ShareGPT's turns, and prompts with completions."""

@@ -1,0 +1,115 @@
+"""Keeps sandbox processes running, and gives each request a process of its own."""
+
+import atexit
+import contextlib
+import json
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from tokviz import limits
+from tokviz.errors import LimitError, TokvizError
+from tokviz.runtimes.child import Child, ChildError, Outcome
+from tokviz.runtimes.sandbox import chat_limits
+
+_SCRIPT = Path(__file__).with_name("start.py")
+_KEPT_IDLE = 2
+_LIMIT_KINDS = ("time", "memory", "output")
+
+
+class TemplateError(TokvizError):
+    """A chat template cannot render a conversation.
+
+    `kind` is "raised" (the template's own `raise_exception`), "syntax", "failed" (any other error), "unsafe",
+    "time", "memory" or "output". `reason` is the bare message, and `line` counts from 1 or is None.
+    """
+
+    def __init__(self, kind: str, message: str, line: int | None = None) -> None:
+        self.kind, self.reason, self.line = kind, message, line
+        reason = "".join(c if c.isprintable() else " " for c in message).rstrip(". ")
+        super().__init__(_WORDING[kind].format(at=f" at line {line}" if line else "", reason=reason))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.kind, self.reason, self.line)
+
+    @property
+    def is_over_limit(self) -> bool:
+        return self.kind in _LIMIT_KINDS
+
+
+_WORDING = {
+    "raised": "The chat template rejects this conversation{at}: {reason}. Change the messages to suit it.",
+    "syntax": "The chat template has a syntax error{at}: {reason}. Correct the template.",
+    "failed": "The chat template fails{at}: {reason}. Check that the messages have the fields that it reads.",
+    "unsafe": "The sandbox refused the chat template{at}: {reason}. A template may not change its inputs or "
+    "reach Python's internals. Do not run this template elsewhere until you have read it.",
+    "time": "The chat template was stopped{at}, because it passed the time limit of a few seconds. "
+    "Look for a loop that runs too long.",
+    "memory": "The chat template was stopped{at}, because it needed more memory than the limit of "
+    f"{chat_limits.MAX_TEMPLATE_MEMORY_BYTES // 10**6} MB. Look for a string or a list that grows too large.",
+    "output": "The chat template was stopped{at}, because its output passed the limit for messages of this "
+    "size. Look for a loop or a repeated string that writes too much.",
+}
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all processes. A forked process must not share its parent's pipes."""
+        self._idle: list[Child] = []
+        self._running = threading.BoundedSemaphore(chat_limits.MAX_SANDBOXES)
+
+    @contextlib.contextmanager
+    def child(self) -> Iterator[Child]:
+        if not self._running.acquire(timeout=limits.CHILD_QUEUE_SECONDS):
+            raise TokvizError(
+                f"The limit of {chat_limits.MAX_SANDBOXES} templates at once is reached. Try again."
+            )
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._running.release)
+            child = self._take()
+            with contextlib.ExitStack() as unless_kept:
+                unless_kept.push(child)
+                yield child
+                if len(self._idle) < _KEPT_IDLE:
+                    unless_kept.pop_all()
+                    self._idle.append(child)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().__exit__()
+
+    def _take(self) -> Child:
+        with contextlib.suppress(IndexError):
+            while not (child := self._idle.pop()).alive:
+                child.__exit__()
+            return child
+        return Child(
+            memory_bytes=chat_limits.MAX_TEMPLATE_MEMORY_BYTES, script=_SCRIPT, queued=False
+        ).__enter__()
+
+
+_POOL = _Pool()
+atexit.register(_POOL.close)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_POOL.reset)
+
+
+def ask(message: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a sandbox process's reply to a message. `worker` describes both."""
+    chars = len(json.dumps(message))
+    if chars > chat_limits.MAX_TEMPLATE_INPUT_CHARS:
+        raise LimitError(
+            f"The messages have {chars:,} characters as JSON, but the limit for a chat template is "
+            f"{chat_limits.MAX_TEMPLATE_INPUT_CHARS:,}. Shorten them."
+        )
+    try:
+        with _POOL.child() as child:
+            return child.ask(message, seconds=chat_limits.template_wait_seconds(chars))
+    except ChildError as error:
+        kind = {Outcome.TIMED_OUT: "time", Outcome.OUT_OF_MEMORY: "memory"}.get(error.outcome, "failed")
+        raise TemplateError(kind, str(error)) from None
