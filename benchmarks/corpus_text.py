@@ -20,7 +20,7 @@ def tokenizer_file() -> str:
 
 
 def lines(megabytes: float) -> Iterator[str]:
-    """Yield lines of words. Yield lines of words. Some words are made up, so that no cache of words can contain them all."""
+    """Yield lines of words. Some words are made up, so that no cache of words can contain them all."""
     languages = [" ".join(text for _, text in CorpusPass(corpus)).split() for corpus in language_sample()]
     languages += [" ".join(topics.values()).split()] * 2 * len(languages)
     chance, size = random.Random(0), 0

@@ -1,6 +1,6 @@
 """Compare: two tokenizers on one text."""
 
-from tokviz.ui.pages.compare import diff, overlap, side_by_side, stats
+from tokviz.ui.pages.compare import diff, overlap, parity, side_by_side, stats
 from tokviz.ui.shell.sections import sections
 from tokviz.ui.widgets.options import encode_options
 
@@ -14,5 +14,6 @@ sections(
         "Why they differ": diff.why_they_differ,
         "Vocabularies": overlap.vocabularies,
         "Corpus": stats.on_a_corpus,
+        "Parity": parity.parity,
     },
 )

@@ -1,6 +1,6 @@
 """Learn: short lessons with live views."""
 
-from tokviz.ui.pages.learn import basics, inputs, models, training
+from tokviz.ui.pages.learn import basics, inputs, models, programs, training
 from tokviz.ui.shell.sections import sections
 
 # Share links name a lesson by its title.
@@ -15,5 +15,6 @@ sections(
         "Unigram": models.unigram,
         "Special tokens": inputs.special_tokens,
         "Word labels": inputs.word_labels,
+        "One model, several programs": programs.several_programs,
     },
 )

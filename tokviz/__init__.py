@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tokviz.analysis.diff import diff
     from tokviz.analysis.explain.ladder import ladder
     from tokviz.analysis.explain.one_token import why_not_one_token
+    from tokviz.analysis.parity import parity
     from tokviz.analysis.stats import stats
     from tokviz.analysis.verify import golden_file, verify
     from tokviz.analysis.vocabulary import compare_vocabularies, vocabulary
@@ -45,6 +46,7 @@ _MODULES = {
     "diff": "tokviz.analysis.diff",
     "ladder": "tokviz.analysis.explain.ladder",
     "why_not_one_token": "tokviz.analysis.explain.one_token",
+    "parity": "tokviz.analysis.parity",
     "stats": "tokviz.analysis.stats",
     "golden_file": "tokviz.analysis.verify",
     "verify": "tokviz.analysis.verify",
@@ -69,6 +71,7 @@ __all__ = [
     "golden_file",
     "ladder",
     "load",
+    "parity",
     "repair",
     "second_opinion",
     "stats",

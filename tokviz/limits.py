@@ -81,6 +81,8 @@ MAX_EXHAUSTIVE_DIAGNOSIS_CHARS = 1_500
 MAX_GOLDEN_DIAGNOSIS_SECONDS = 60.0
 #: The time to search for a text on which two tokenizers differ.
 MAX_COUNTEREXAMPLE_SECONDS = 20.0
+#: The length of a differing text that a parity check still shortens.
+MAX_PARITY_SHORTEN_CHARS = 20_000
 #: The length of a vocabulary search query.
 MAX_SEARCH_CHARS = 1_000
 #: The time for a regex search of one vocabulary.

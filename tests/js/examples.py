@@ -70,6 +70,7 @@ def _views_of_two(a, b):
         tokviz.verify(a, golden.encode()),
         stats,
         diff,
+        tokviz.parity(a, edited, a, texts=[TEXT]),
     ]
     yield from map(to_view, results)
     yield figures_view(stats, None, max_length=16)

@@ -18,12 +18,12 @@ from tokviz.ui.share import links
 
 @pytest.fixture(autouse=True)
 def hub(monkeypatch):
-    def read_hub(hub_id):
+    def read_hub(hub_id, progress=None):
         if "gpt2" not in hub_id:
             raise TokvizError(f"The Hub has no model {hub_id}.")
         return Bundle.of(hub_id, read_sample("byte-bpe").data)
 
-    monkeypatch.setattr(links, "read_hub", read_hub)
+    monkeypatch.setattr("tokviz.runtimes.load.read_hub", read_hub)
 
 
 def follow(code):

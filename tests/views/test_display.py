@@ -10,6 +10,7 @@ RESULTS = {
     "Comparison": lambda tok: tokviz.compare(tok, tok, TEXT),
     "Diagnosis": lambda tok: tokviz.diagnose(tok, TEXT, [75, 72, 1]),
     "Diff": lambda tok: tokviz.diff(tok, tok.edit("normalizer", {"type": "Lowercase"}), TEXT),
+    "Parity": lambda tok: tokviz.parity(tok, tok.edit("normalizer", {"type": "Lowercase"}), texts=[TEXT]),
     "Encoding": lambda tok: tok.encode(TEXT),
     "Explanation": lambda tok: tok.explain("push"),
     "Findings": lambda tok: tokviz.check(tok, slow=False),

@@ -8,7 +8,7 @@ message and exit status 2. For exit status 1, raise `SystemExit(1)`.
 import click
 
 from tokviz.cli.group import Commands, Subcommand
-from tokviz.formats.sources.samples import samples
+from tokviz.formats.sources.samples import SAMPLES
 
 COMMANDS = {
     "encode": Subcommand("encode", "Show the tokens and ids of a text."),
@@ -17,6 +17,7 @@ COMMANDS = {
     "diagnose": Subcommand("diagnose", "Find why ids from another program differ."),
     "check": Subcommand("check", "List the problems in a tokenizer.json, with their fixes."),
     "diff": Subcommand("diff", "Show how two tokenizers differ, and why."),
+    "parity": Subcommand("parity", "Check that every program that can read a model gives the same ids."),
     "verify": Subcommand("verify", "Run a golden file, and group its failures by cause."),
     "golden": Subcommand("golden", "Print a golden file of difficult texts, for testing a port."),
     "vocab": Subcommand("vocabulary", "List, search or compare a vocabulary."),
@@ -25,8 +26,8 @@ COMMANDS = {
 
 _HELP = f"""A debugger for tokenizers. Without a command, opens the app with each SOURCE in its picker.
 
-A SOURCE is a file, a folder with a tokenizer.json, a Hub id (name or name@revision), or a bundled sample:
-{", ".join(sample.name for sample in samples())}.
+A SOURCE is a tokenizer's file, a model's folder, a zip, a Hub id, a tiktoken name, or a bundled sample:
+{", ".join(SAMPLES)}. SOURCE::RUNTIME chooses the program to follow, as in gpt2::transformers.
 
 Exit status: 0 success, 1 differences or problems found, 2 could not run.
 """

@@ -24,12 +24,13 @@ from tokviz.errors import TokvizError, quote
 from tokviz.formats.ids import SeveralListsError, find_id_lists
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.presplit import split_words
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import RawFile, check_size, read_file
 from tokviz.formats.text import HEAD_BYTES, decode_text, refuse_binary
+from tokviz.runtimes.load import missing_pattern, open_source
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
-source = click.argument("source")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 edits = click.option(
     "--set",
@@ -48,6 +49,30 @@ id_list = click.option(
 readable = click.option(
     "--readable", is_flag=True, help="Show the text of each token: ␣the, not Ġthe or ▁the."
 )
+
+
+def _reading_option(*names: str, **attributes: Any) -> Callable[[_F], _F]:
+    """Return an option that says how to read a source. `open_files` applies it, so commands do not get it."""
+
+    def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
+        if value:
+            context.meta.setdefault("reading", {})[parameter.name] = value
+
+    return click.option(*names, expose_value=False, callback=keep, **attributes)
+
+
+def pattern(command: _F) -> _F:
+    about = "The pre-tokenizer for a rank file or a GGUF that names no known one: a name, or a regex."
+    return _reading_option("--pattern", metavar="PATTERN", help=about)(command)
+
+
+def source(command: _F) -> _F:
+    """Add the argument `source`, and the options on how to read it."""
+    env = 'Read SOURCE with the transformers of this interpreter, or of "transformers==4.57.6", for example.'
+    split = "Treat special tokens in the text as ordinary text."
+    command = _reading_option("--env", metavar="ENV", help=env)(pattern(command))
+    command = _reading_option("--split-special-tokens", is_flag=True, help=split)(command)
+    return click.argument("source")(command)
 
 
 def text(command: _F) -> _F:
@@ -76,10 +101,25 @@ def encoding(command: _F) -> _F:
     return command
 
 
+def open_files(source: str) -> Bundle:
+    """Return a source's files, with the reading that the options choose."""
+    with output.download_progress() as progress:
+        bundle = open_source(source, progress=progress)
+    context = click.get_current_context()
+    reading = dict(context.meta.get("reading", {}))
+    if context.params.get("source") != source:
+        # Among several sources, only `--pattern` applies, and only to the sources that need one.
+        return (
+            bundle.read_as(pattern=reading["pattern"])
+            if "pattern" in reading and missing_pattern(bundle)
+            else bundle
+        )
+    return bundle.read_as(**reading)
+
+
 def load(source: str, edits: Sequence[str] = ()) -> tokviz.Tokenizer:
     """Load a source, print its notices, and apply `--set`."""
-    with output.download_progress() as progress:
-        tokenizer = tokviz.load(source, progress=progress)
+    tokenizer = tokviz.load(open_files(source))
     for notice in tokenizer.notices:
         output.note(f"{tokenizer.name}: {notice}")
     for edit in edits:

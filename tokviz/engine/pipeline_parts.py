@@ -74,10 +74,10 @@ class PipelineParts:
             return ""
         return f"{reason}. tokviz opens this file with the same ids, but the tokenizers library refuses it."
 
-    def to_json(self) -> str:
+    def to_json(self, *, indent: int | None = 2) -> str:
         """Return the config as text. It keeps the `tokviz` key only if the library cannot run it."""
         config = {key: value for key, value in self.config.items() if key != KEY or self.export_note}
-        return json.dumps(config, ensure_ascii=False, indent=2)
+        return json.dumps(config, ensure_ascii=False, indent=indent)
 
     def id_to_token(self, id: int) -> str | None:
         return self.added.forms.get(id, self.model.vocabulary.tokens.get(id))

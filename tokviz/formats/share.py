@@ -40,6 +40,9 @@ class Reference(_Record):
 
     kind: Literal["sample", "hub", "file"]
     name: Name
+    #: The chosen reading, where it is not the default one.
+    runtime: Name | None = None
+    pattern: Annotated[str, Field(max_length=2_000)] | None = None
 
     @model_validator(mode="after")
     def _names_no_path(self) -> "Reference":

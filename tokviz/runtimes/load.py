@@ -4,11 +4,12 @@ import os
 from dataclasses import replace
 
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.errors import TokvizError, quote
+from tokviz.errors import PatternNeededError, TokvizError, quote
 from tokviz.formats.json.schema import closest
 from tokviz.formats.runtime_key import with_runtime_key
 from tokviz.formats.sources.bundle import Bundle, Reading
 from tokviz.formats.sources.document import Document
+from tokviz.formats.sources.hub import read_hub
 from tokviz.formats.sources.hub_requests import Progress
 from tokviz.formats.sources.model_info import read_model_info
 from tokviz.formats.sources.resolve import Source, read_source
@@ -54,13 +55,18 @@ def split_runtime(source: str) -> tuple[str, str | None]:
     return (name, runtime) if is_suffix and not os.path.exists(source) else (source, None)
 
 
-def open_source(source: Source, *, progress: Progress | None = None) -> Bundle:
-    """Return the files of any source. A `::RUNTIME` suffix goes into the bundle's `reading`."""
+def open_source(source: Source, *, progress: Progress | None = None, paths: bool = True) -> Bundle:
+    """Return the files of any source. A `::RUNTIME` suffix goes into the bundle's `reading`.
+
+    With `paths=False`, a name is never used as a path, so it may come from a web page.
+    """
     source, runtime = split_runtime(source) if isinstance(source, str) else (source, None)
     _check_runtime(runtime)
-    is_path = isinstance(source, str) and os.path.exists(source)
+    is_path = paths and isinstance(source, str) and os.path.exists(source)
     special = (None if is_path else reader.bundle_of(source) for reader in READERS.values())
-    bundle = next(filter(None, special), None) or read_source(source, progress=progress)
+    bundle = next(filter(None, special), None)
+    if bundle is None:
+        bundle = read_source(source, progress=progress) if paths else read_hub(str(source), progress=progress)
     return replace(bundle.read_as(runtime=runtime), name=f"{bundle.name}::{runtime}") if runtime else bundle
 
 
@@ -74,6 +80,18 @@ def read_document(source: Source, *, progress: Progress | None = None) -> Docume
         config = with_runtime_key(config, split_special_tokens=True)
     info = read_model_info(bundle).updated(document.info)
     return replace(document, config=config, notices=bundle.notices + document.notices, info=info)
+
+
+def missing_pattern(bundle: Bundle) -> PatternNeededError | None:
+    """Return the error that asks for a pattern, if the bundle cannot be read without one."""
+    runtime = bundle.reading.runtime or next(iter(readable_files(bundle)), "tokenizers")
+    if "pattern" not in READERS[runtime].options:
+        return None
+    try:
+        read_document(bundle)
+    except TokvizError as error:
+        return error if isinstance(error, PatternNeededError) else None
+    return None
 
 
 def _choose_runtime(bundle: Bundle) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from tokviz.analysis.diagnose.result import Diagnosis
 from tokviz.analysis.diff import Diff
 from tokviz.analysis.explain.ladder import Ladder
 from tokviz.analysis.explain.one_token import OneTokenAnswer
+from tokviz.analysis.parity import Parity
 from tokviz.analysis.stats.figures import Stats
 from tokviz.analysis.verify.result import Verification
 from tokviz.analysis.vocabulary.card import Card
@@ -26,6 +27,7 @@ from tokviz.views.encode import tokens
 from tokviz.views.explain.ladder import ladder_view
 from tokviz.views.explain.model import view as model
 from tokviz.views.explain.one_token import answer_view
+from tokviz.views.parity.view import parity_view
 from tokviz.views.stats import view as stats
 from tokviz.views.trace import view as trace
 from tokviz.views.verify.view import verification_view
@@ -50,6 +52,7 @@ to_view.register(Findings, findings_view)
 to_view.register(Ladder, ladder_view)
 to_view.register(Listing, table_view)
 to_view.register(OneTokenAnswer, answer_view)
+to_view.register(Parity, parity_view)
 to_view.register(Repair, repair_view)
 to_view.register(Stats, stats.notebook_view)
 to_view.register(Trace, trace.notebook_view)

@@ -36,9 +36,10 @@ class PreparedTokenizer:
     def of(cls, given: Tokenizer, name: str, file: Path | None) -> "PreparedTokenizer":
         tokenizer = _plain(given)
         vocabulary = tokenizer.model.vocabulary
-        falls_back = getattr(tokenizer.model, "byte_fallback", False)
+        falls_back = tokenizer.model.uses_byte_fallback
+        file = None if tokenizer.parts.export_note else file  # the library cannot run that pipeline
         if file:
-            file.write_bytes(json.dumps(tokenizer.config, ensure_ascii=False).encode())
+            file.write_bytes(tokenizer.parts.to_json(indent=None).encode())
         return cls(
             name,
             tokenizer.vocab_size,

@@ -16,7 +16,6 @@ from tokviz.cli import options, output
 from tokviz.cli.destination import destination
 from tokviz.errors import TokvizError
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.runtimes.load import open_source
 from tokviz.views.check.json import finding_fields
 from tokviz.views.check.terminal import applied_text, finding_text
 from tokviz.views.check.view import tally
@@ -42,8 +41,7 @@ def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as
         raise TokvizError("--only chooses among the fixes, so it needs --fix OUT.")
     codes = known_codes(code for value in only for code in value.split(",")) or None
     copy = destination("--fix", out, sources=[source], as_json=as_json)
-    with output.download_progress() as progress:
-        bundle = open_source(source, progress=progress)
+    bundle = options.open_files(source)
     for notice in bundle.notices:
         output.note(f"{bundle.name}: {notice}")
     # If standard output gets the repaired copy, the report goes to standard error.

@@ -14,6 +14,7 @@ from tokviz.views.diff.terminal import diff_sections
 @click.argument("text", required=False)
 @click.option("--file", "-f", metavar="FILE", help="Read the text from this UTF-8 file; - is standard input.")
 @options.encoding
+@options.pattern
 @options.as_json
 def command(
     a: str,

@@ -84,6 +84,7 @@ class _Command(click.Command):
 )
 @click.option("--python", metavar="PATH", help="Count with the tokenizers library of this interpreter.")
 @click.option("--csv", "csv_path", metavar="FILE", help="Also write the figures to a CSV file.")
+@options.pattern
 @options.as_json
 def command(
     sources: tuple[str, ...],

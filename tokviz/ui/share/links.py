@@ -17,14 +17,15 @@ from tokviz.analysis.vocabulary.query import Query
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats import share
 from tokviz.formats.share import Link, Place, Reference
-from tokviz.formats.sources.hub import read_hub
 from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.samples import samples
+from tokviz.runtimes.load import open_source, split_runtime
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Options, Origin, Side
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import reset_views, set_view_state, view_state, views_on_screen
 from tokviz.ui.widgets.editor import OWN
+from tokviz.ui.widgets.readings import choose_reading, other_reading
 
 _LENGTHS = ("truncation", "padding")
 _SWITCHES = ("special_tokens", "paired", "pre_split")
@@ -61,12 +62,13 @@ def capture() -> Link:
 
 
 def _reference(entry: Entry) -> Reference:
-    kind, source = entry.origin.kind, entry.origin.reference
+    kind, source = entry.origin.kind, split_runtime(entry.origin.reference)[0]
     if kind == "command line" and not os.path.exists(os.path.expanduser(source)):
         is_sample = any(sample.name == source for sample in samples())
         kind = "sample" if is_sample else "hub" if parse_hub_id(source) else kind
     if kind == "sample" or kind == "hub":
-        return Reference(kind=kind, name=source)
+        reading = entry.bundle.reading
+        return Reference(kind=kind, name=source, runtime=reading.runtime, pattern=reading.pattern)
     return Reference(kind="file", name=os.path.basename(entry.name))
 
 
@@ -129,13 +131,13 @@ def _choose(reference: Reference | None, side: Side) -> str | None:
             f"{instead} Ask for the file, and upload it in the sidebar."
         )
     origin = Origin(reference.kind, reference.name)
-    if entry := next((entry for entry in space.entries.values() if entry.origin == origin), None):
-        space.choose(entry.name, side)
-        return None
+    entry = next((entry for entry in space.entries.values() if entry.origin == origin), None)
     try:
-        with st.spinner(f"Getting {safe.label(reference.name)} from the Hub"):
-            bundle = read_hub(reference.name)
-            state.add_tokenizer(bundle, origin=Origin("hub", bundle.name), choose=side)
+        if entry is None:
+            with st.spinner(f"Getting {safe.label(reference.name)} from the Hub"):
+                bundle = open_source(reference.name, paths=False)
+                entry = state.add_tokenizer(bundle, origin=Origin("hub", bundle.name))
+        choose_reading(other_reading(entry, reference.runtime, reference.pattern), side)
     except TokvizError as error:
         return f"{error} {instead}"
     return None

@@ -11,14 +11,16 @@ import streamlit as st
 from streamlit.typing import UploadedFile
 
 from tokviz.errors import TokvizError
-from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import RawFile
-from tokviz.formats.sources.hub import PRESETS, read_hub
+from tokviz.formats.sources.folder import read_uploads
+from tokviz.formats.sources.hub import PRESETS
 from tokviz.formats.sources.samples import samples
+from tokviz.runtimes.load import open_source, split_runtime
 from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Origin, Side
 from tokviz.ui.shell.streamlit_compat import free_upload
 from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.readings import reading_controls
 
 _ORIGINS = {
     "sample": "sample",
@@ -75,6 +77,7 @@ def _picker(side: Side, label: str) -> None:
         choice.selectbox(label, list(space.entries), **binding)
         with about:
             _describe(space.entry(side), side)
+            reading_controls(space.entry(side), side)
             if space.entry(side).is_visitors_own:
                 _remove_button(space.entry(side), side)
 
@@ -136,7 +139,12 @@ def _hub_form(side: Side) -> None:
         st.form(f"hub-form-{side}", border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        st.text_input("Hugging Face model id", key=f"hub-id-{side}", placeholder="owner/model", max_chars=300)
+        st.text_input(
+            "Hugging Face model id, or a tiktoken name",
+            key=f"hub-id-{side}",
+            placeholder="owner/model",
+            max_chars=300,
+        )
         st.form_submit_button("Load", type="primary", on_click=request)
     with st.container(horizontal=True, gap="xsmall"):
         for preset in PRESETS:
@@ -162,9 +170,9 @@ def hub_entry(hub_id: str, *, choose: Side | None = None) -> Entry:
         bar.progress(min(done / total, 1.0) if total else 0.0, f"Downloading {name}: {done / 1e6:.1f} MB")
 
     try:
-        bundle = read_hub(hub_id, progress=report)
+        bundle = open_source(hub_id, progress=report, paths=False)
         bar.progress(1.0, f"Reading {name}")
-        return state.add_tokenizer(bundle, origin=Origin("hub", bundle.name), choose=choose)
+        return state.add_tokenizer(bundle, origin=Origin("hub", split_runtime(bundle.name)[0]), choose=choose)
     finally:
         bar.empty()
 
@@ -174,12 +182,14 @@ def _upload_form(side: Side) -> None:
     key = f"upload-{side}-{pickers.uploads}"
 
     def take() -> None:
-        if file := take_upload(key):
+        if files := take_uploads(key):
             pickers.uploads += 1
-            _add(side, "Upload", file.name, file.data, Origin("upload"))
+            _add(side, "Upload", files, Origin("upload"))
 
-    st.file_uploader("A tokenizer.json file", key=key, on_change=take)
-    st.caption("Only you can see it. A copy from a web page is fine: lines around the JSON are skipped.")
+    st.file_uploader(
+        "A tokenizer file, a model's files, or a zip", key=key, on_change=take, accept_multiple_files=True
+    )
+    st.caption("tokenizer.json, SentencePiece, tiktoken, tekken or GGUF. Only you can see these files.")
 
 
 def take_uploads(key: str) -> list[RawFile]:
@@ -202,16 +212,16 @@ def take_upload(key: str) -> RawFile | None:
 def _paste_form(side: Side) -> None:
     def take() -> None:
         if (text := st.session_state[f"pasted-{side}"]).strip():
-            _add(side, "Paste", "pasted", text.encode(errors="replace"), Origin("paste"))
+            _add(side, "Paste", [RawFile("pasted", text.encode(errors="replace"))], Origin("paste"))
 
     with st.form(f"paste-form-{side}", border=False, clear_on_submit=True):
         st.text_area("The contents of a tokenizer.json", key=f"pasted-{side}", height=200)
         st.form_submit_button("Load", type="primary", on_click=take)
 
 
-def _add(side: Side, title: str, name: str, data: bytes, origin: Origin) -> None:
+def _add(side: Side, title: str, files: list[RawFile], origin: Origin) -> None:
     _close_form(side, title)
     try:
-        state.add_tokenizer(Bundle.of(name, data), origin=origin, choose=side)
+        state.add_tokenizer(read_uploads(files), origin=origin, choose=side)
     except TokvizError as error:
         state.get(_Pickers).errors[side] = str(error)

@@ -11,7 +11,7 @@ const HEAD = ["Stage", "What differs", "A", "B"];
  * Return one row of a proof. A third row exists only if the swap gives B's ids.
  * @param {ProofSide} side @param {number} row @param {View} view @param {boolean} proven
  */
-function side({ name, tokens, before, after, note }, row, view, proven) {
+export function side({ name, tokens, before, after, note }, row, view, proven) {
   /** @param {number} amount */
   const more = (amount) => amount > 0 && el("span", { class: "muted more" }, `${number(amount)} more`);
   return el(

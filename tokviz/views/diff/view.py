@@ -47,19 +47,21 @@ def proof_record(diff: Diff, case: Case, blame: Blame | None) -> Record:
     sides = [("A", diff.a), ("B", diff.b)]
     if blame and blame.swapped:
         sides.append((f"A with B's {stage_names(blame.stages)}", blame.swapped))
-    results = [encoding_or_error(tok, case) for _, tok in sides]
-    start = max(_first_difference(results[0], results[1]) - _TOKENS_BEFORE, 0)
-    aspect = blame.aspect if blame else "ids"
     short = isinstance(case.text, str) and len(case.text) <= 80 and case.pair is None
     return {
         "text": case.text if short else None,
         "title": headline(blame),
         "message": blame.message if blame else "Both give the same ids, and decode them alike.",
         "proven": blame is not None and blame.swapped is not None,
-        "sides": [
-            _side(name, result, start, aspect) for (name, _), result in zip(sides, results, strict=True)
-        ],
+        "sides": side_records(sides, case, blame.aspect if blame else "ids"),
     }
+
+
+def side_records(sides: Sequence[tuple[str, Tokenizer]], case: Case, aspect: str) -> list[Record]:
+    """Return the tokens of each named tokenizer, around the first difference between the first two."""
+    results = [encoding_or_error(tok, case) for _, tok in sides]
+    start = max(_first_difference(results[0], results[1]) - _TOKENS_BEFORE, 0)
+    return [_side(name, result, start, aspect) for (name, _), result in zip(sides, results, strict=True)]
 
 
 def headline(blame: Blame | None) -> str:

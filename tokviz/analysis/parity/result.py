@@ -1,0 +1,138 @@
+"""The results of a parity check."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from tokviz.analysis.diagnose import diagnose
+from tokviz.analysis.diff import diff
+from tokviz.display import Displayable
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, counted
+
+
+def ids_or_none(tokenizer: Tokenizer, text: str) -> list[int] | None:
+    """Return the ids of a text, or None if the tokenizer fails on it."""
+    try:
+        return tokenizer.encode(text).ids
+    except TokvizError:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Disagreement:
+    """A text whose ids differ between one reading and the first. The cause is found on first use."""
+
+    text: str
+    first: Tokenizer = field(repr=False)
+    other: Tokenizer = field(repr=False)
+
+    @cached_property
+    def first_ids(self) -> list[int] | None:
+        return ids_or_none(self.first, self.text)
+
+    @cached_property
+    def ids(self) -> list[int] | None:
+        return ids_or_none(self.other, self.text)
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        """The names that `diagnose` gives. If it finds no cause, the names of the stages responsible."""
+        return self._cause[0]
+
+    @property
+    def reason(self) -> str:
+        """A sentence on what this reading does differently."""
+        return self._cause[1]
+
+    @cached_property
+    def _cause(self) -> tuple[tuple[str, ...], str]:
+        if self.ids is None or self.first_ids is None:
+            return (), f"{(self.other if self.ids is None else self.first).dialect.label} fails on this text."
+        found = diagnose(self.first, self.text, self.ids).explanations
+        # A replay that fits is not yet the cause. Here both pipelines are known, so a swap can prove it.
+        blame = diff(self.first, self.other, self.text).blame
+        if len(found) == 1 and not found[0].broad:
+            return found[0].causes, " ".join(change.differs for change in found[0].changes)
+        causes = found[0].causes if found and not found[0].broad else tuple(blame.stages if blame else ())
+        return causes, blame.message if blame else "No known cause explains the difference."
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = ("text", "ids", "first_ids", "causes", "reason")
+        return {name: getattr(self, name) for name in fields}
+
+
+@dataclass(frozen=True, eq=False)
+class ParityRow:
+    """How one runtime's reading of one source compares with the first reading."""
+
+    source: str
+    runtime: str
+    #: The environment that was named for this row, if any.
+    env: str | None = None
+    #: None if the runtime could not read the source. `error` then says why.
+    tokenizer: Tokenizer | None = field(default=None, repr=False)
+    error: str | None = None
+    #: How many texts get the same ids as in the first reading.
+    agreeing: int = 0
+    #: The shortest text that differs. If only special tokens or ids differ there, a text that is split
+    #: differently follows.
+    disagreements: tuple[Disagreement, ...] = ()
+
+    @property
+    def version(self) -> str | None:
+        """The version of transformers that was asked, or of the program that the engine follows."""
+        return self.tokenizer.dialect.version if self.tokenizer else None
+
+    @property
+    def label(self) -> str:
+        return self.tokenizer.dialect.label if self.tokenizer else self.runtime
+
+    @property
+    def same(self) -> bool | None:
+        """Whether no text differs. None if this reading could not be compared."""
+        return None if self.tokenizer is None else not self.disagreements
+
+    @property
+    def text(self) -> str | None:
+        return self.disagreements[0].text if self.disagreements else None
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(cause for each in self.disagreements for cause in each.causes))
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = ("source", "runtime", "version", "env", "same", "agreeing", "text", "causes", "error")
+        examples = [each.to_dict() for each in self.disagreements]
+        return {**{name: getattr(self, name) for name in fields}, "disagreements": examples}
+
+
+@dataclass(frozen=True, eq=False)
+class Parity(Displayable):
+    """One row for each reading of a model. The other rows are compared with the first."""
+
+    rows: tuple[ParityRow, ...]
+    #: The number of texts that were tried.
+    total: int
+
+    @property
+    def same(self) -> bool:
+        """Whether no reading that could be compared differs."""
+        return not any(row.disagreements for row in self.rows)
+
+    @property
+    def summary(self) -> str:
+        first, *others = (row for row in self.rows if row.tokenizer)
+        failed = [row.runtime for row in self.rows if not row.tokenizer]
+        rest = f" Not compared: {', '.join(failed)}." if failed else ""
+        if not others:
+            return f"Only {first.label} read {first.source}, so there is nothing to compare.{rest}"
+        if differing := sum(not row.same for row in others):
+            subject = "1 reading gives" if differing == 1 else f"{differing} readings give"
+            return f"{subject} other ids than {first.label}.{rest}"
+        tried = counted(self.total, "text")
+        return f"All {len(others) + 1} readings give the same ids on the {tried} tried.{rest}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the data that `tokviz parity --json` prints."""
+        return {"same": self.same, "total": self.total, "rows": [row.to_dict() for row in self.rows]}

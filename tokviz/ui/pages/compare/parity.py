@@ -1,0 +1,60 @@
+"""The Compare page's section on whether every program that can read tokenizer A gives the same ids."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import streamlit as st
+
+from tokviz.analysis.parity import Parity
+from tokviz.formats.corpus import Corpus, CorpusPass
+from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_button
+from tokviz.ui.session import state
+from tokviz.ui.session.records import PRIVATE, PageState
+from tokviz.ui.session.workspace import Entry
+from tokviz.ui.shell.guard import guarded_fragment
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.parity import all_readings, compare_entries, show_parity
+
+
+class ParityState(PageState, key="parity"):
+    #: The names of other tokenizers that should equal A, such as its GGUF.
+    more: Annotated[list[str], PRIVATE] = []
+    texts: Literal["Built-in hard texts", "Your corpus"] = "Built-in hard texts"
+
+
+@guarded_fragment
+def parity() -> None:
+    page, space, uploads = state.get(ParityState), state.workspace(), state.get(Uploads)
+    others = [name for name in space.entries if name != space.a]
+    page.more = [name for name in page.more if name in others]
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        options = ["Built-in hard texts", "Your corpus"]
+        binding = state.bound_field(page, "texts")
+        st.segmented_control("Texts", options, required=True, label_visibility="collapsed", **binding)
+        hint = "Add another file of this model, such as its GGUF"
+        binding = state.bound_field(page, "more")
+        st.multiselect(hint, others, placeholder=hint, label_visibility="collapsed", **binding)
+    corpora = None
+    with st.container():
+        if page.texts == "Your corpus":
+            upload_button(uploads)
+            file_list(uploads)
+            corpora = uploads.corpora
+    if corpora == ():
+        safe.caption("Upload a file of texts to compare the programs on it.")
+        return
+    entries = [each for name in (space.a, *page.more) for each in all_readings(space.entries[name])]
+    entries = list({entry.bundle.digest: entry for entry in entries}.values())
+    with st.spinner("Reading the model as each program does…"):
+        result = state.remember("parity", (entries, corpora), lambda: _run(entries, corpora))
+        show_parity(result, entries, key="parity")
+    if len(entries) == 1:
+        safe.caption(
+            "Open a model's whole folder or its Hub id to compare tokenizers with transformers. "
+            "The sample model-folder is an example."
+        )
+
+
+def _run(entries: Sequence[Entry], corpora: Sequence[Corpus] | None) -> Parity:
+    texts = (text for corpus in corpora or () for _, text in CorpusPass(corpus))
+    return compare_entries(entries, None if corpora is None else texts)

@@ -1,0 +1,32 @@
+"""The lesson on the programs that read one model's files."""
+
+import streamlit as st
+
+from tokviz.ui.pages.learn.layout import credit, lesson_text, prose
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import Origin
+from tokviz.ui.shell.guard import guarded_fragment
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.parity import all_readings, compare_entries, show_parity
+from tokviz.ui.widgets.readings import runtimes_of
+
+
+@guarded_fragment
+def several_programs() -> None:
+    prose(
+        """A model's folder contains several files, and each *program* reads them in its own way. The
+        `tokenizers` library reads only `tokenizer.json`. `transformers` also applies `tokenizer_config.json`,
+        and may rebuild the pipeline. A model that was trained with one program and is served with another can
+        get *other ids for the same text*, and no error says so."""
+    )
+    entry = state.entry()
+    if entry.problem is not None or len(runtimes_of(entry)) < 2:
+        sample = Origin("sample", "model-folder")
+        entry = next(each for each in state.workspace().entries.values() if each.origin == sample)
+    tokenizer, entries = entry.tokenizer(), all_readings(entry)
+    text = lesson_text("programs", "Hello world", tokenizer)
+    with st.spinner("Reading the model as each program does…"):
+        result = state.remember("lesson-programs", (entries, text), lambda: compare_entries(entries, [text]))
+        show_parity(result, entries, key="learn-programs")
+    safe.caption("To try many texts at once, open Parity on the Compare page, or run tokviz parity.")
+    credit(tokenizer, "model folder or Hub model", text)
