@@ -90,6 +90,8 @@ class Checker:
     def _run(self, rule: Rule) -> Iterator[Finding]:
         """Yield a rule's new findings, then apply the fixes of its errors to the working copy."""
         assert self.context
+        if rule.library_only and self.context.tok.parts.export_note:
+            return
         violations: list[Violation] = []
         # If the tokenizer fails while this rule runs, another rule reports that failure.
         with suppress(TokvizError):

@@ -55,6 +55,8 @@ class Rule:
     #: The keys that differ from `EXAMPLE_BASE`, or the text of a whole file.
     example: Json | str
     check: Check
+    #: The rule is about the `tokenizers` library, so it skips pipelines that the library cannot run.
+    library_only: bool = False
 
     @property
     def example_file(self) -> bytes:
@@ -63,7 +65,7 @@ class Rule:
 
 
 def rule(
-    code: str, severity: Severity, example: Json | str, *, phase: Phase = "run"
+    code: str, severity: Severity, example: Json | str, *, phase: Phase = "run", library_only: bool = False
 ) -> Callable[[Check], Rule]:
     """Make a rule from a function that yields violations.
 
@@ -73,6 +75,7 @@ def rule(
 
     def make(check: Check) -> Rule:
         title, _, why = (inspect.getdoc(check) or "").partition("\n\n")
-        return Rule(code, severity, phase, title.removesuffix("."), " ".join(why.split()), example, check)
+        title, why = title.removesuffix("."), " ".join(why.split())
+        return Rule(code, severity, phase, title, why, example, check, library_only)
 
     return make

@@ -27,7 +27,7 @@ _MEMBERS = ("pre_tokenizer", STAGES["pre_tokenizer"].members_key)
 _NUMERIC = "²³¹¼½¾"
 
 
-@rule("needs-tokenizers-1", "note", {"version": "2.0"})
+@rule("needs-tokenizers-1", "note", {"version": "2.0"}, library_only=True)
 def needs_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
     """`tokenizers` 0.x cannot read this file.
 
@@ -45,6 +45,7 @@ def needs_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
     "note",
     {"pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}},
     phase="slow",
+    library_only=True,
 )
 def refused_by_tokenizers_1(context: RuleContext) -> Iterator[Violation]:
     """`tokenizers` 1.0 will refuse this file.
