@@ -96,6 +96,10 @@ MAX_CHILDREN = 4
 CHILD_QUEUE_SECONDS = 60.0
 #: The time for a child process to start. transformers gets more, because it also downloads files.
 CHILD_START_SECONDS = {"tokenizers": 30.0, "transformers": 180.0}
+#: The time to install the requirements that `env` names.
+ENVIRONMENT_BUILD_SECONDS = 600.0
+#: The answers of transformers that are kept on disk. The least recently used answer is removed first.
+MAX_DISK_CACHE_BYTES = 500_000_000
 
 
 def child_seconds(input_chars: int) -> float:

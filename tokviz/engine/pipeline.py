@@ -84,6 +84,8 @@ def post_process(
 ) -> TokenSequence:
     """Run every stage after the model: truncation, the post-processors and padding."""
     runs, request = _runs(columns, given), Request(given.add_special_tokens, parts.id_to_token)
+    if parts.dialect.ignores_empty_pair and not given.pair:
+        runs = runs[:1]
     observe("model", parts.model, runs)
     if parts.truncation:
         added = sum(processor.special_count(is_pair=len(runs) == 2) for processor in parts.post_processors)

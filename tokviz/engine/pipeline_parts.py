@@ -132,6 +132,8 @@ def read_parts(config: Json, previous: PipelineParts | None = None) -> PipelineP
     else:
         added = _build_added(tokens, model, normalizers, dialect)
         added = replace(added, splits_special_tokens=key.split_special_tokens)
+        if model.matches_added_tokens or (key.split_special_tokens and dialect.splits_every_added_token):
+            added = added.ignoring(lambda token: True)
     stages = (*before_model, model, truncation, post_processors, padding, decoders)
     parts = PipelineParts(config, format, dialect, tokens, added, *stages)
     object.__setattr__(parts, "matches_config", old is None or old.matches_config)

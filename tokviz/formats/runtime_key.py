@@ -18,6 +18,8 @@ class RuntimeKey(Spec):
     #: The version of the program that was really asked. Only transformers is asked.
     runtime_version: str | None = None
     split_special_tokens: bool = False
+    #: The transformers class is written in Python, and does not use the `tokenizers` library.
+    python_class: bool = False
 
 
 def with_runtime_key(config: Json, **fields: Any) -> Json:

@@ -109,12 +109,15 @@ class Worker:
 
     adapter: Adapter
 
+    def __init__(self, choose_adapter: Any) -> None:
+        self._choose_adapter = choose_adapter
+
     def start(self, library: str) -> dict[str, Any]:
         try:
             module = importlib.import_module(library)
         except ImportError as error:
             return {"failure": "not installed", "message": f"{sys.executable} cannot import it: {error}."}
-        self.adapter = adapter_for(module)
+        self.adapter = self._choose_adapter(module)
         return {"version": module.__version__}
 
     def answer(self, op: str, **arguments: Any) -> str:
@@ -128,12 +131,12 @@ class Worker:
             return json.dumps({"failure": failure, "message": message})
 
 
-def main() -> None:
+def main(choose_adapter: Any = adapter_for) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # send what a library prints to stderr, away from the replies
     # The alarm stops a library that never returns, even if the parent process was killed.
     alarm = getattr(signal, "alarm", lambda seconds: 0)
-    worker = Worker()
+    worker = Worker(choose_adapter)
     for line in sys.stdin.buffer:
         message = json.loads(line)
         alarm(int(message.pop("seconds")) + 10)

@@ -35,6 +35,10 @@ class Dialect:
     rescans_stripped_whitespace: bool = False
     #: An empty pattern, or an added token that normalizes to nothing, matches at every position.
     empty_string_matches: bool = False
+    #: `lstrip` and `rstrip` also take the separators U+001C to U+001F, as Python's `strip` does.
+    strips_separators: bool = False
+    #: With `split_special_tokens`, no added token is searched for, not even one that is not special.
+    splits_every_added_token: bool = False
     #: The longest token is extracted from the whole text first, and `lstrip` and `rstrip` take only ASCII
     #: whitespace. Otherwise the leftmost match wins.
     extracts_longest_token_first: bool = False
@@ -62,6 +66,10 @@ class Dialect:
     # Decoding
     #: The decoders get an added token as `Verbatim`, and a skipped one as an empty `Verbatim`.
     marks_added_tokens_for_decoders: bool = False
+
+    # Pairs
+    #: An empty second text is ignored, so the first text gets the template of a single text.
+    ignores_empty_pair: bool = False
 
     # Truncation
     #: A `max_length` below the number of special tokens turns truncation off (an integer underflow).

@@ -3,9 +3,8 @@
 Each subpackage defines one `DIALECT`. Importing it also registers its components.
 """
 
-from dataclasses import replace
-
 from tokviz.engine.config.dialect import DIALECT_OF_FORMAT, Dialect
+from tokviz.engine.dialects.transformers import transformers_dialect
 from tokviz.formats.json.schema import Format
 from tokviz.formats.runtime_key import RuntimeKey
 
@@ -26,6 +25,4 @@ def dialect_of(key: RuntimeKey, format: Format) -> Dialect | None:
     if key.runtime not in LIBRARY_RUNTIMES:
         return DIALECTS.get(key.runtime)
     dialect = DIALECT_OF_FORMAT[format]
-    if key.runtime == dialect.runtime:
-        return dialect
-    return replace(dialect, runtime=key.runtime, version=key.runtime_version or "")
+    return dialect if key.runtime == dialect.runtime else transformers_dialect(dialect, key)

@@ -59,6 +59,8 @@ class Model(Component):
     unknown_covers_word: ClassVar[bool] = False
     #: `vocab` is a list in the order of the ids, not a `{token: id}` object.
     lists_vocab: ClassVar[bool] = False
+    #: The model gets the whole text and finds the added tokens itself.
+    matches_added_tokens: ClassVar[bool] = False
 
     #: The vocabulary is too large for pydantic to check on every edit, so `table_errors` checks it.
     vocab: Any

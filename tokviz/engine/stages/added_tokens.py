@@ -19,8 +19,6 @@ from tokviz.engine.unicode import char_class
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.schema import Id, Spec
 
-_SPACES = re.compile(f"[{WHITESPACE}]*")
-
 
 class AddedToken(Spec):
     """One entry of `added_tokens`."""
@@ -133,6 +131,8 @@ class Matcher:
         self, tokens: dict[str, tuple[int, AddedToken]], dialect: Dialect, *, skips_special: bool
     ) -> None:
         self.tokens, self._dialect, self._skips_special = tokens, dialect, skips_special
+        self._stripped = WHITESPACE + "\x1c\x1d\x1e\x1f" * dialect.strips_separators
+        self._spaces = re.compile(f"[{self._stripped}]*")
         lengths: dict[str, set[int]] = {}
         for form in filter(None, tokens):
             lengths.setdefault(form[:2], set()).add(len(form))
@@ -167,8 +167,8 @@ class Matcher:
                 position = position if self._dialect.skips_rejected_match else start + 1
                 continue
             if token.lstrip:
-                start = done + len(text[done:start].rstrip(WHITESPACE))
-            if token.rstrip and (spaces := _SPACES.match(text, end)):
+                start = done + len(text[done:start].rstrip(self._stripped))
+            if token.rstrip and (spaces := self._spaces.match(text, end)):
                 end = spaces.end()
             if start > end:
                 raise TokvizError(
