@@ -58,3 +58,14 @@ def test_bad_and_unexplained_ids_get_a_message(app):
 def test_the_real_library_confirms_the_ids(app):
     app.open("mismatch").section("Second opinion")
     expect(app.main).to_contain_text(f"confirmed by tokenizers {tokenizers.__version__}")
+
+
+def test_the_ids_that_were_read_are_shown_and_one_of_several_lists_can_be_chosen(app):
+    ids = ids_of("wordpiece", "hello")
+    paste(app.open("mismatch").type("hello"), f'{{"count": 3, "tokens": {ids}}}')
+    expect(app.main).to_contain_text(f"Read 3 ids from tokens: {ids}")
+    paste(app, f"prompt_token_ids={ids}, token_ids=[7]")
+    expect(app.main.locator(".diagnose-verdict")).to_have_count(0)
+    app.main.get_by_role("combobox", name="Which one do you mean?").click()
+    app.page.get_by_role("option", name="from token_ids").click()
+    assert app.settle().token_ids(app.main.locator(".diagnose-side.theirs")) == [7]

@@ -1,7 +1,7 @@
 import tokenizers
 from playwright.sync_api import expect
 
-from tests.support import ROOT
+from tests.support import DATA, ROOT
 
 TEXTS = ["Héllo, 東京 🤗 مرحبا <img src=x> ![a](http://localhost/a.png)", "plain words here"]
 CSV = f"Reviews;;\nid;question;answer\n1;{TEXTS[0]};yes\n2;{TEXTS[1]};no\n"
@@ -15,7 +15,8 @@ def ids(name, text):
 def upload(app, name, text):
     app.main.get_by_role("button", name="Upload your text").click()
     form = app.page.get_by_test_id("stPopoverBody")
-    file = {"name": name, "mimeType": "text/plain", "buffer": text.encode("utf-8-sig")}
+    data = text if isinstance(text, bytes) else text.encode("utf-8-sig")
+    file = {"name": name, "mimeType": "text/plain", "buffer": data}
     form.locator("input[type=file]").set_input_files(file)
     form.wait_for(state="hidden")
     return app.settle()
@@ -80,3 +81,17 @@ def test_a_bad_row_is_named_and_can_be_skipped_and_max_length_truncates(app):
     app.main.get_by_role("spinbutton", name="max_length").fill("4")
     app.page.keyboard.press("Enter")
     expect(figures(app, "Texts cut at 4").first).to_have_text("1 (50.0%)")
+
+
+def test_a_table_has_a_preview_and_its_encoding_and_header_can_be_chosen(app):
+    upload(app.open("compare").section("Corpus"), "a.csv", (DATA / "inputs/tables/cp1252.csv").read_bytes())
+    expect(app.main.get_by_role("alert")).to_contain_text("byte 0xE9 is not UTF-8")
+    choose(app, "Encoding", "cp1252: Western Europe")
+    measured, texts = app.main.locator(".tv-measured"), ["C’est très bon.", "Trop amer pour moi."]
+    expect(measured).to_have_text(texts)
+    expect(figures(app, "Tokens").first).to_have_text(str(sum(len(ids("wordpiece", text)) for text in texts)))
+    header_row = app.main.get_by_role("spinbutton", name="Header row")
+    header_row.fill("0")
+    header_row.press("Enter")
+    choose(app.settle(), "Column", "Column: 2")
+    expect(measured).to_have_text(["Catégorie", "thé", "café"])

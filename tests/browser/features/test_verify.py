@@ -53,3 +53,12 @@ def test_the_export_passes_when_it_is_uploaded_again(app):
     choose(app, "Your file")
     upload(app, download.value.path())
     expect(app.main).to_contain_text(f"{count} of {count} id lists match")
+
+
+def test_strings_under_an_unknown_key_are_ignored_only_on_request(app, tmp_path):
+    (tmp_path / "mine.json").write_text('[{"utterance": "The boat", "ids": [5, 6, 7]}]')
+    choose(app.open("mismatch").section("Golden files"), "Your file")
+    upload(app, tmp_path / "mine.json")
+    expect(app.main.get_by_role("alert")).to_contain_text('mine.json has strings under "utterance"')
+    app.main.get_by_role("button", name="Ignore these strings").click()
+    expect(app.main).to_contain_text("were ignored, as you asked")

@@ -8,6 +8,7 @@ from tokviz.errors import TokvizError, quote
 
 TEXT_NAMES = ("text", "sentence", "content", "document", "body", "review", "comment", "message", "prompt")
 
+_SHORT_TEXT_NAMES = ("question", "answer", "response", "reply", "title", "summary", "query", "translation")
 _ID_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|uuid|guid|key|hash|url|index))|.*[a-z]I[Dd]")
 _PROSE_CHARS = 15
 
@@ -50,11 +51,9 @@ def _likely_columns(samples: Samples) -> list[str]:
     if by_name and prose:
         # A column called "review" may contain only "yes" and "no".
         return [name for name in by_name if name in prose] or by_name + prose
-    return (
-        by_name
-        or (prose if all(_is_label(samples[name]) for name in names if name not in prose) else [])
-        or names
-    )
+    others = [name for name in names if name not in prose]
+    are_labels = all(_is_label(samples[name]) for name in others) and not named(others, _SHORT_TEXT_NAMES)
+    return by_name or (prose if prose and are_labels else names)
 
 
 def _is_prose(values: Sequence[str]) -> bool:

@@ -31,6 +31,8 @@ class Log:
     unit: str = "line"
     column: str | None = None
     columns: Sequence[str] = ()
+    #: The position of `column` among the cells of a table.
+    column_index: int | None = None
     #: The line of a table's header, or 0 if the table has none.
     header_row: int | None = None
     #: The line and the cells of a table's first rows, for a preview. Title rows and the header are included.

@@ -36,7 +36,7 @@ def table_rows(stream: TextIO, log: Log, header_row: int | None, *, tabs: bool) 
             "header", f"{log.place(log.header_row)} was taken as the header. Lines above it were skipped."
         )
     names = [cell.strip() if has_header else str(number) for number, cell in enumerate(header, 1)]
-    index = names.index(_choose_column(names, layout, log, header_row))
+    log.column_index = index = names.index(_choose_column(names, layout, log, header_row))
     needed = max(position for position, cell in enumerate(header, 1) if cell.strip())
     skipped = layout.header.last_line if has_header else layout.header.first_line - 1
     for number, cells in _records(chain(sample[skipped:], lines), layout.dialect, skipped, len(header), log):

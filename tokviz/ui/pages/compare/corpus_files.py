@@ -1,7 +1,6 @@
 """The corpus files that a visitor has uploaded, and the controls for how each file is read."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePath
@@ -11,7 +10,8 @@ import streamlit as st
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
-from tokviz.formats.corpus import FORMATS, ColumnError, Corpus, CorpusPass
+from tokviz.formats.corpus import FORMATS, Corpus
+from tokviz.formats.corpus.preview import Preview, preview
 from tokviz.formats.sources.files import RawFile
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PRIVATE, PageState
@@ -24,10 +24,23 @@ _FORMAT_LABELS = {
     "document": "One text",
     "csv": "CSV",
     "tsv": "TSV",
-    "jsonl": "JSON Lines",
+    "jsonl": "JSON",
     "parquet": "Parquet",
 }
+_UNICODE = "Unicode"
+_ENCODINGS = {
+    _UNICODE: "UTF-8, UTF-16 or UTF-32",
+    "cp1252": "Western Europe",
+    "cp1250": "Central Europe",
+    "cp1251": "Cyrillic",
+    "mac_roman": "Excel for Mac",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
 _LISTED_COLUMNS = 500
+_PREVIEW_COLUMNS = 30
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,8 @@ class Upload:
     file: RawFile
     column: str | None = None
     format: str | None = None
+    header_row: int | None = None
+    encoding: str | None = None
 
     def corpus(self, *, skip_bad_rows: bool = False) -> Corpus:
         return Corpus(
@@ -44,6 +59,8 @@ class Upload:
             self.file.data,
             column=self.column,
             format=self.format,
+            header_row=self.header_row,
+            encoding=self.encoding,
             skip_bad_rows=skip_bad_rows,
         )
 
@@ -83,7 +100,16 @@ class Uploads(PageState, key="corpus-files"):
         self.files[name] = replace(self.files[name], column=column)
 
     def choose_format(self, name: str, format: str) -> None:
-        self.files[name] = Upload(self.files[name].file, format=format if format in FORMATS else None)
+        chosen = format if format in FORMATS else None
+        self.files[name] = replace(self.files[name], format=chosen, column=None, header_row=None)
+
+    def choose_header_row(self, name: str, line: int | None) -> None:
+        self.files[name] = replace(self.files[name], header_row=line, column=None)
+
+    def choose_encoding(self, name: str, encoding: str | None) -> None:
+        # The names of the columns may change with the encoding.
+        chosen = None if encoding == _UNICODE else encoding
+        self.files[name] = replace(self.files[name], encoding=chosen, column=None)
 
 
 @dataclass
@@ -112,7 +138,7 @@ def upload_button(uploads: Uploads) -> None:
     with st.popover(
         "Upload your text", icon=":material/upload:", type=kind, key="corpus-upload", on_change="rerun"
     ):
-        label = "Text, CSV, TSV, JSON Lines or Parquet"
+        label = "Text, CSV, TSV, JSON or Parquet"
         st.file_uploader(label, accept_multiple_files=True, key=key, on_change=receive)
         safe.caption("Only you can see these files. For larger ones, use tokviz stats.")
 
@@ -122,27 +148,29 @@ def file_list(uploads: Uploads) -> None:
     while errors:
         safe.error(errors.pop(0))
     for name in list(uploads.files):
+        upload = uploads.files[name]
+        start = state.remember(f"corpus-preview-{name}", upload, partial(_preview, upload))
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            _file_row(uploads, name)
+            _file_row(uploads, name, start)
+        is_only_table = len(uploads.files) == 1 and start.header_row is not None
+        is_adjusted = upload.header_row is not None or upload.encoding is not None
+        with st.expander("Preview and options", is_only_table or is_adjusted or not start.is_readable):
+            _reading_options(uploads, name, start)
+            st.html(_preview_html(start))
 
 
-def _columns(corpus: Corpus) -> tuple[Sequence[str], str | None]:
-    """Return the columns that the visitor can choose from, and the column that is read."""
-    reading = CorpusPass(corpus)
+def _preview(upload: Upload) -> Preview:
     try:
-        next(iter(reading), None)
-        columns = reading.log.columns
-    except ColumnError as error:
-        columns = error.columns
-    except TokvizError:  # the count reports this error
-        columns = reading.log.columns
-    return columns[:_LISTED_COLUMNS], reading.log.column
+        return preview(upload.corpus())
+    except TokvizError:  # an unknown encoding, which the count reports
+        return Preview()
 
 
-def _file_row(uploads: Uploads, name: str) -> None:
+def _file_row(uploads: Uploads, name: str, start: Preview) -> None:
     st.markdown(safe.label(name), width="stretch")
     upload = uploads.files[name]
-    columns, column = state.remember(f"corpus-columns-{name}", upload, lambda: _columns(upload.corpus()))
+    columns = start.columns[:_LISTED_COLUMNS]
+    column = start.column if start.column in columns else None
     if columns:
         st.selectbox(
             "Column",
@@ -164,3 +192,36 @@ def _file_row(uploads: Uploads, name: str) -> None:
         **state.bound(f"corpus-format-{name}", format, partial(uploads.choose_format, name)),
     )
     st.button("Remove", key=f"corpus-remove-{name}", on_click=uploads.remove, args=(name,))
+
+
+def _reading_options(uploads: Uploads, name: str, start: Preview) -> None:
+    upload = uploads.files[name]
+    with st.container(horizontal=True, gap="small"):
+        if start.format in ("csv", "tsv") or upload.header_row is not None:
+            line = start.header_row if upload.header_row is None else upload.header_row
+            binding = state.bound(f"corpus-header-{name}", line, partial(uploads.choose_header_row, name))
+            st.number_input("Header row (0 for none)", 0, 200, None, width=180, **binding)
+        if start.format != "parquet":
+            encoding = upload.encoding or _UNICODE
+            st.selectbox(
+                "Encoding",
+                list({**_ENCODINGS, encoding: None}),
+                format_func=lambda each: f"{each}: {_ENCODINGS[each]}" if each in _ENCODINGS else each,
+                accept_new_options=True,
+                width=300,
+                **state.bound(f"corpus-encoding-{name}", encoding, partial(uploads.choose_encoding, name)),
+            )
+
+
+def _preview_html(start: Preview) -> str:
+    """Return a table of the first rows. The header is bold, and the cells that are measured are marked."""
+    rows = []
+    for line, cells in start.rows:
+        tag, is_data = "th" if line == start.header_row else "td", line > (start.header_row or 0)
+        html = [f'<td class="tv-line">{line}</td>']
+        for index, cell in enumerate(cells[:_PREVIEW_COLUMNS]):
+            mark = ' class="tv-measured"' if is_data and index == start.column_index else ""
+            html.append(f'<{tag}{mark} dir="auto">{safe.escape(cell)}</{tag}>')
+        rows.append(f"<tr>{''.join(html)}</tr>")
+    table = f'<table aria-label="The first rows">{"".join(rows)}</table>'
+    return f'<div class="tv-preview" tabindex="0">{table}</div>'

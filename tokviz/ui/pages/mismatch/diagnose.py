@@ -16,7 +16,6 @@ from tokviz.analysis.diagnose import Diagnosis, Hypothesis, diagnose
 from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.encode_input import EncodeInput
-from tokviz.formats.ids import parse_ids
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
@@ -25,6 +24,7 @@ from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import set_view_state, show, take_event, view_state
 from tokviz.ui.widgets.editor import editor, set_text, text_input
+from tokviz.ui.widgets.pasted_ids import read_pasted_ids
 from tokviz.views.diagnose.view import DiagnosisViews
 from tokviz.views.trace.view import TraceViews
 
@@ -84,23 +84,25 @@ def diagnose_ids() -> None:
     example = _example_ids(given) if page.shows_example and _IDS not in state.workspace().texts else ""
     with right:
         typed = editor(_IDS, example, label="Ids from elsewhere")
-    _toolbar(is_example=bool(example) and _IDS not in state.workspace().texts)
+    is_example = bool(example) and _IDS not in state.workspace().texts
+    _toolbar(is_example=is_example)
     tokenizer = state.tokenizer()
     if not typed.strip():
         safe.notice("Paste the ids that the other side gave for this text, such as [101, 7592, 102].")
         return
+    with st.container():
+        if (ids := read_pasted_ids(typed, key=_IDS, is_example=is_example)) is None:
+            return
 
     def run() -> Diagnosis:
-        ids, options = parse_ids(typed), given.add_special_tokens
+        options = given.add_special_tokens
         with st.spinner("Replaying causes…"):
             return diagnose(
                 tokenizer, given.text, ids, pair=given.pair, add_special_tokens=options, others=others()
             )
 
     with st.container():
-        diagnosis = state.remember(
-            "diagnosis", (tokenizer, given, typed, list(state.workspace().entries)), run
-        )
+        diagnosis = state.remember("diagnosis", (tokenizer, given, ids, list(state.workspace().entries)), run)
     show_diagnosis(diagnosis, key="diagnosis")
 
 

@@ -1,12 +1,14 @@
 """The Mismatch page's section on golden files."""
 
+import hashlib
 from functools import partial
 from typing import Annotated
 
 import streamlit as st
 
 from tokviz.analysis.verify import Verification, golden_file, likely_model, run_golden
-from tokviz.formats.golden.cases import read_golden
+from tokviz.formats.golden.cases import Golden, read_golden
+from tokviz.formats.golden.keys import UnusedStringsError
 from tokviz.formats.sources.files import RawFile, read_file
 from tokviz.formats.sources.samples import app_folder
 from tokviz.ui.pages.mismatch.diagnose import open_case
@@ -33,6 +35,8 @@ class VerifyState(PageState, key="verify"):
     source: str = "Offline example"
     golden: Annotated[RawFile | None, PRIVATE] = None
     texts: Annotated[RawFile | None, PRIVATE] = None
+    #: The keys of the golden file whose strings the visitor chose to ignore.
+    ignore: Annotated[list[str], PRIVATE] = []
     #: The model whose cases are run, if the golden file has several.
     model: Annotated[str | None, PRIVATE] = None
     #: The group of cases that is listed, and the page of that list.
@@ -102,8 +106,26 @@ def _receive(chosen: VerifyState, name: str) -> None:
         setattr(chosen, name, file)
 
 
+def _read(file: RawFile, texts: RawFile | None, chosen: VerifyState) -> Golden | None:
+    """Return the golden file, or None until the visitor agrees to ignore its unused strings."""
+    if state.subject_changed(
+        f"{chosen.key}-ignore", chosen.golden and hashlib.sha256(chosen.golden.data).digest()
+    ):
+        chosen.reset("ignore")
+    ignore = tuple(chosen.ignore)
+    try:
+        return state.remember(
+            "golden-file", (file, texts, ignore), lambda: read_golden(file, texts, ignore=ignore)
+        )
+    except UnusedStringsError as error:
+        safe.error(str(error))
+        st.button("Ignore these strings", on_click=setattr, args=(chosen, "ignore", [*ignore, *error.keys]))
+        return None
+
+
 def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: VerifyState) -> None:
-    golden = state.remember("golden-file", (file, texts), lambda: read_golden(file, texts))
+    if (golden := _read(file, texts, chosen)) is None:
+        return
     tok = entry.tokenizer(state.workspace().options.overrides_for(entry))
     model = likely_model(golden, tok)
     if len(golden.models) > 1:

@@ -6,12 +6,12 @@ import streamlit as st
 
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.trace import Trace
-from tokviz.formats.ids import parse_ids
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PageState
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
 from tokviz.ui.widgets.editor import editor
+from tokviz.ui.widgets.pasted_ids import read_pasted_ids
 from tokviz.views.core.view import View
 from tokviz.views.encode.table import encoding_csv, encoding_json, encoding_table
 from tokviz.views.encode.tokens import tokens_view
@@ -90,7 +90,8 @@ def decode(trace: Trace, _: Selection | None) -> None:
         safe.caption("Paste ids to see their text and their tokens.")
         return
     tokenizer = trace.tokenizer
-    ids = state.remember("decode-ids", typed, lambda: list(parse_ids(typed)))
+    if (ids := read_pasted_ids(typed, key="decode", is_example=typed == own)) is None:
+        return
     if missing := [id_ for id_ in dict.fromkeys(ids) if tokenizer.id_to_token(id_) is None]:
         listed = ", ".join(map(str, missing[:8])) + (" …" if len(missing) > 8 else "")
         safe.warning(
