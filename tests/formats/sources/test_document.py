@@ -38,7 +38,6 @@ LOOKALIKES = [
     (b"IQ== 0\nIg== 1\nIw== 2\n", "tiktoken"),
     (b"#version: 0.2\nh e\n", "merges.txt"),
     (b"[PAD]\r\n[unused0]\r\n", "vocab.txt"),
-    (b"GGUF\x03\x00\x00\x00", "GGUF"),
     (gzip.compress(STORIES), "compressed file"),
     (pickle.dumps({}), "pickle"),
     (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "a PNG image"),

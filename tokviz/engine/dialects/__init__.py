@@ -4,16 +4,17 @@ Each subpackage defines one `DIALECT`. Importing it also registers its component
 """
 
 from tokviz.engine.config.dialect import DIALECT_OF_FORMAT, Dialect
+from tokviz.engine.dialects import llama_cpp
 from tokviz.engine.dialects.transformers import transformers_dialect
 from tokviz.formats.json.schema import Format
 from tokviz.formats.runtime_key import RuntimeKey
 
 DIALECTS: dict[str, Dialect] = {
     dialect.runtime: dialect
-    for dialect in list[Dialect](
+    for dialect in (
         # sentencepiece
         # tiktoken, mistral-common
-        # llama.cpp
+        llama_cpp.DIALECT,
     )
 }
 #: transformers builds a pipeline of the `tokenizers` library, so it has the same quirks.

@@ -34,7 +34,7 @@ class MergeTable:
     def __init__(self, merges: list[Any], vocabulary: Vocabulary, prefix: str, format: Format) -> None:
         """Build the table. Invalid merges raise ValueError or KeyError, and `merge_errors` describes them."""
         self.vocabulary = vocabulary
-        self.lefts, self.rights = _sides(merges, format)
+        self.lefts, self.rights = merge_sides(merges, format)
         find = vocabulary.ids.__getitem__
         tails = [_tail(right, prefix, format) for right in self.rights] if prefix else self.rights
         self.results: list[int] = list(map(find, map(add, self.lefts, tails)))
@@ -146,7 +146,7 @@ def _among(values: Ints, ordered: Ints) -> Bools:
     return np.asarray(ordered[np.searchsorted(ordered, values)] == values)
 
 
-def _sides(merges: list[Any], format: Format) -> tuple[list[str], list[str]]:
+def merge_sides(merges: list[Any], format: Format) -> tuple[list[str], list[str]]:
     """Return the left and the right token of every merge. Raise ValueError if a merge is malformed."""
     kinds = set(map(type, merges))
     if kinds == {str} and format == "1.0":

@@ -12,7 +12,7 @@ from tokviz.engine.text.arrays import Bools
 from tokviz.engine.unicode.points import CODE_SPACE
 
 #: A set of Unicode tables, named after the program that it was derived from.
-Tables = Literal["tokenizers-0.23", "tokenizers-1.0"]
+Tables = Literal["tokenizers-0.23", "tokenizers-1.0", "llama.cpp-9222"]
 
 
 @functools.cache

@@ -39,7 +39,6 @@ _BY_START = (
         rb"(\[(PAD|UNK|CLS|SEP|MASK|unused\d+)\]\r?\n){2}",
         f"a vocab.txt, with the tokens of a WordPiece model only. {_SAME_FOLDER}",
     ),
-    (rb"GGUF", "a GGUF model. Open the tokenizer.json of the model that it was converted from."),
     (
         rb"\x1f\x8b|\xfd7zXZ|BZh[1-9]1AY",
         "a compressed file. Unpack it, and open the result. tokviz unpacks only zip files.",

@@ -11,6 +11,7 @@ SAMPLES = {
     "byte-bpe": "Byte-level BPE, like GPT-2: Ġ is a space, and nothing is unknown",
     "sentencepiece-bpe": "SentencePiece-style BPE with byte fallback, like Llama: ▁ is a space",
     "unigram": "Unigram, like T5: the most likely way to split each word wins",
+    "gguf": "A GGUF file, as llama.cpp reads it: byte-level BPE with a chat template",
     "wordlevel-stories": "WordLevel with 88 whole words; every other word is unknown",
     "wordpiece-opcodes": "WordPiece for x86 opcodes, such as push mov call",
     "bpe-broken": "A byte-fallback BPE with seven errors: it does not load until it is repaired",
