@@ -35,15 +35,22 @@ class Tokenizer:
     name: str
     #: What the model's other files say, such as the roles of its special tokens.
     info: ModelInfo
+    #: The bytes of the tokenizer.json that was loaded. None after an edit, or if there was no such file.
+    file_data: bytes | None
     _file_notices: tuple[str, ...]
 
     def __init__(
-        self, config: Json, name: str = "", notices: Iterable[str] = (), *, info: ModelInfo | None = None
+        self,
+        config: Json,
+        name: str = "",
+        notices: Iterable[str] = (),
+        *,
+        info: ModelInfo | None = None,
+        file_data: bytes | None = None,
     ) -> None:
         """Build a tokenizer from a parsed tokenizer.json. Later changes to `config` do not affect it."""
-        vars(self).update(
-            parts=read_parts(config), name=name, info=info or ModelInfo(), _file_notices=tuple(notices)
-        )
+        vars(self).update(parts=read_parts(config), name=name, info=info or ModelInfo())
+        vars(self).update(file_data=file_data, _file_notices=tuple(notices))
 
     @property
     def config(self) -> Json:
@@ -195,6 +202,7 @@ class Tokenizer:
     def _copy(self, parts: PipelineParts, name: str) -> "Tokenizer":
         copy = object.__new__(type(self))
         vars(copy).update(parts=parts, name=name, info=self.info, _file_notices=self._file_notices)
+        vars(copy).update(file_data=self.file_data if parts is self.parts else None)
         return copy
 
     def _check_is_read(self, keys: Keys) -> None:

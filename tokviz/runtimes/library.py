@@ -2,9 +2,11 @@
 
 import importlib.util
 import os
+import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from tokviz import limits
@@ -23,6 +25,8 @@ class Decode:
 
 
 Request = EncodeInput | Decode
+#: Failures that can depend on how busy the machine is, so that another attempt may succeed.
+WORTH_RETRYING = (Outcome.TIMED_OUT, Outcome.BUSY)
 
 
 @dataclass(frozen=True)
@@ -67,19 +71,25 @@ def is_installed(library: str) -> bool:
 
 
 def run_tokenizers(
-    tokenizer_json: str,
+    tokenizer_json: str | bytes,
     requests: Sequence[Request] = (),
     *,
     python: str | os.PathLike[str] | None = None,
     seconds: float | None = None,
 ) -> LibraryRun:
-    """Load the text of a tokenizer.json in tokenizers 0.23 or tokenizers 1.0, and run the requests.
+    """Load a tokenizer.json in tokenizers 0.23 or tokenizers 1.0, and run the requests.
 
-    `python` is another environment's interpreter. `seconds` replaces the time limit of the batch.
+    The library reads bytes from a file, exactly as it would read the user's own file. `python` is another
+    environment's interpreter. `seconds` replaces the time limit of the batch.
     """
     child = Child(python=python, memory_bytes=_memory_bytes(len(tokenizer_json), requests))
-    load = {"json": tokenizer_json}
-    return _run("tokenizers", child, load, limits.child_seconds(len(tokenizer_json)), requests, seconds)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        if isinstance(tokenizer_json, bytes):
+            (path := Path(folder, "tokenizer.json")).write_bytes(tokenizer_json)
+            load = {"path": str(path)}
+        else:
+            load = {"json": tokenizer_json}
+        return _run("tokenizers", child, load, limits.child_seconds(len(tokenizer_json)), requests, seconds)
 
 
 def run_transformers(

@@ -45,7 +45,13 @@ def as_tokenizer(given: Tokenizer | Source) -> Tokenizer:
 
 
 def tokenizer_of(document: Document) -> Tokenizer:
-    return Tokenizer(document.config, name=document.name, notices=document.notices, info=document.info)
+    return Tokenizer(
+        document.config,
+        name=document.name,
+        notices=document.notices,
+        info=document.info,
+        file_data=document.data,
+    )
 
 
 def split_runtime(source: str) -> tuple[str, str | None]:
@@ -77,7 +83,7 @@ def read_document(source: Source, *, progress: Progress | None = None) -> Docume
     document = READERS[runtime].read(bundle, file)
     config = document.config
     if bundle.reading.split_special_tokens:
-        config = with_runtime_key(config, split_special_tokens=True)
+        config, document = with_runtime_key(config, split_special_tokens=True), replace(document, data=None)
     info = read_model_info(bundle).updated(document.info)
     return replace(document, config=config, notices=bundle.notices + document.notices, info=info)
 

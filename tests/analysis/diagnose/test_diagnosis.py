@@ -1,6 +1,7 @@
 import itertools
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -161,3 +162,46 @@ def test_tokenizers_1_has_other_unicode_tables():
 def test_a_crash_of_the_library_is_a_result():
     opinion = tokviz.second_opinion(tokviz.load(DATA / "faulty" / "trunc-stride-eq.json"), "a b " * 50)
     assert opinion.outcome == "crashed" and opinion.message and opinion.diagnosis is None
+
+
+@pytest.mark.parametrize("start", [b"\xef\xbb\xbf", b"My tokenizer\n"], ids=["BOM", "title"])
+def test_the_library_is_given_the_bytes_of_the_file(start, tmp_path):
+    path = tmp_path / "tokenizer.json"
+    path.write_bytes(start + (ROOT / "sample_configs" / "unigram.json").read_bytes())
+    with pytest.raises(Exception, match="expected value") as refusal:
+        tokenizers.Tokenizer.from_file(str(path))
+    opinion = tokviz.second_opinion(tokviz.load(path).renamed("mine"), "a")
+    assert opinion.outcome == "refused" and str(refusal.value) in opinion.message
+    edited = tokviz.second_opinion(tokviz.load(path).edit("decoder", None), "a")
+    assert edited.confirmed and "not an original file" in edited.message
+
+
+def follow(tok, explanation):
+    """Apply the "Set" and "Remove" instructions of an explanation, as a reader would."""
+    for change in sorted(explanation.changes, key=lambda change: change.here.startswith("After")):
+        for path, value in re.findall(r"(?:Set|Remove) (\S+?)(?: to (\w+))?\.(?: |$)", change.here):
+            tok = tok.edit(path, json.loads(value or "null"))
+    return tok
+
+
+@pytest.mark.parametrize(
+    "normalizer",
+    [
+        tokenizers.normalizers.BertNormalizer(),
+        tokenizers.normalizers.Sequence(
+            [getattr(tokenizers.normalizers, name)() for name in ("Lowercase", "NFD", "StripAccents")]
+        ),
+    ],
+    ids=["options", "steps"],
+)
+def test_the_instructions_of_two_causes_do_not_contradict_each_other(normalizer):
+    text, real = "Café Zoë is in Paris, naïve.", library("wordpiece")
+    real.normalizer = None
+    ids = real.encode(text).ids
+    real.normalizer = normalizer
+    tok = tokviz.load(real.to_str().encode())
+    found = tokviz.diagnose(tok, text, ids).explanations
+    explanation = next(each for each in found if each.causes == ("lowercase", "strip-accents"))
+    paths = re.findall(r"Set (\S+)", " ".join(change.here for change in explanation.changes))
+    assert len(paths) == len(set(paths))
+    assert tokenizers.Tokenizer.from_str(follow(tok, explanation).to_json()).encode(text).ids == ids

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay
+from tokviz.formats.json.patch import Edit
 
 
 class Level(IntEnum):
@@ -36,6 +37,8 @@ class Trial:
     field: str = ""
     #: An unlikely form of the cause. It ranks below every common explanation with as many causes.
     rare: bool = False
+    #: Each new edit with its sentence. The search fills this in if it derives `here`.
+    instructions: tuple[tuple[Edit, str], ...] = ()
 
 
 Trials = Callable[[Replay, GivenIds], Iterator[Trial]]

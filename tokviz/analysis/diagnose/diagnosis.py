@@ -9,7 +9,7 @@ import numpy as np
 from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, token_bytes
 from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
 from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, FirstDifference, Hypothesis
-from tokviz.analysis.diagnose.search import CauseSearch, Path
+from tokviz.analysis.diagnose.search import CauseSearch, Path, instructions
 from tokviz.engine.decoding import checked_ids
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, ints
@@ -60,11 +60,12 @@ def _read_ids(ids: Any) -> list[int]:
 
 
 def _hypothesis(path: Path) -> Hypothesis:
-    steps = sorted(path, key=lambda step: step.cause.name)
-    changes = tuple(
-        Change(s.cause.name, s.trial.differs, s.trial.field, s.trial.here, s.trial.there) for s in steps
-    )
-    return Hypothesis(changes, any(step.cause.broad for step in path), path[-1].trial.replay)
+    changes = [
+        Change(node.cause.name, node.trial.differs, node.trial.field, instructions(path, i), node.trial.there)
+        for i, node in enumerate(path)
+    ]
+    changes.sort(key=lambda change: change.cause)
+    return Hypothesis(tuple(changes), any(step.cause.broad for step in path), path[-1].trial.replay)
 
 
 def _difference(encoding: Encoding, theirs: Ints) -> FirstDifference:

@@ -262,8 +262,31 @@ def _trials(cause: Cause, replay: Replay, given_ids: GivenIds) -> Iterator[Trial
 def _completed(trial: Trial, before: Replay) -> Trial:
     """Return the trial with `here` and `field` derived from its new edits, if they are empty."""
     edits = [edit for group in trial.replay.edits[len(before.edits) :] for edit in group]
-    here = trial.here or " ".join(_instruction(edit, before.tokenizer.config) for edit in edits)
-    return replace(trial, here=here, field=trial.field or (edits[0].path if edits else "text"))
+    derived = () if trial.here else tuple((e, _instruction(e, before.tokenizer.config)) for e in edits)
+    here = trial.here or " ".join(sentence for _, sentence in derived)
+    field = trial.field or (edits[0].path if edits else "text")
+    return replace(trial, here=here, field=field, instructions=derived)
+
+
+def instructions(path: Path, index: int) -> str:
+    """Return what to change in the tokenizer for one cause of a path, consistently with the other causes.
+
+    An edit is left out if a later cause sets the same value again. If an earlier cause adds or removes a step
+    of the same stage, the paths are only right after that change, and the text says so.
+    """
+    trial = path[index].trial
+    later = {edit.keys for node in path[index + 1 :] for edit, _ in node.trial.instructions if _sets(edit)}
+    kept = [sentence for edit, sentence in trial.instructions if not (_sets(edit) and edit.keys in later)]
+    stages = {edit.keys[0] for edit, _ in trial.instructions}
+    for node in path[:index]:
+        if any(edit.keys[0] in stages and not _sets(edit) for edit, _ in node.trial.instructions):
+            return f"After the change for {node.cause.name}: {' '.join(kept)}"
+    return (" ".join(kept) or "Make the other cause's change.") if trial.instructions else trial.here
+
+
+def _sets(edit: Edit) -> bool:
+    """Return whether an edit changes a value, without adding or removing a step."""
+    return edit.action == "set" and edit.value is not None
 
 
 def _instruction(edit: Edit, config: Json) -> str:

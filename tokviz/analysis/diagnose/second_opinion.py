@@ -20,6 +20,7 @@ from tokviz.runtimes.child import Outcome
 from tokviz.runtimes.library import LibraryRun, run_tokenizers, run_transformers
 from tokviz.runtimes.load import as_tokenizer
 
+_NOT_THE_FILE = "The library was given tokviz's copy of the tokenizer, with any edits, not an original file."
 _FAILURES = {
     Outcome.REFUSED: "refused the file or the text",
     Outcome.CRASHED: "crashed",
@@ -83,19 +84,23 @@ def second_opinion(
     EncodeInput(text, pair).validate()
     request = [EncodeInput(text, pair, add_special_tokens)]
     if transformers is None:
-        run = run_tokenizers(json.dumps(tok.config), request, python=python)
+        run = run_tokenizers(tok.file_data or json.dumps(tok.config), request, python=python)
     else:
         run = run_transformers(transformers, request, python=python)
+    copy = _NOT_THE_FILE if transformers is None and tok.file_data is None else ""
+
+    def opinion(outcome: str, *sentences: str, found: Diagnosis | None = None) -> Opinion:
+        return Opinion(run.library, run.version, outcome, " ".join(filter(None, [*sentences, copy])), found)
+
     if (ids := run.results[0].ids) is None:
-        message = " ".join(filter(None, [run.message, _hint(tok, run)]))
-        return Opinion(run.library, run.version, str(run.outcome), message, None)
+        return opinion(str(run.outcome), run.message, _hint(tok, run))
     try:
         found = diagnose(tok, text, ids, pair=pair, add_special_tokens=add_special_tokens, others=others)
     except TokvizError as error:
-        return Opinion(run.library, run.version, "differs", f"tokviz gives no ids: {error}", None)
+        return opinion("differs", f"tokviz gives no ids: {error}")
     if found.matches:
-        return Opinion(run.library, run.version, "confirmed", "", found)
-    return Opinion(run.library, run.version, "differs", _why(tok, run, found), found)
+        return opinion("confirmed", found=found)
+    return opinion("differs", _why(tok, run, found), found=found)
 
 
 def model_source(source: str) -> str | Path | None:
@@ -117,6 +122,8 @@ def _hint(tok: Tokenizer, run: LibraryRun) -> str:
     """Return advice for a run that gave no ids, or ""."""
     if tok.format == "2.0" and _is_old(run):
         return "This file is in format 2.0, which needs tokenizers 1.0 or later."
+    if run.outcome is Outcome.REFUSED and not run.loaded and tok.file_data and tok.notices:
+        return f"tokviz reads the file less strictly: {' '.join(tok.notices)} A check can write a clean copy."
     return f"Run `pip install {run.library}` there." if run.outcome is Outcome.NOT_INSTALLED else ""
 
 

@@ -16,3 +16,5 @@ class Document:
     text: str = field(default="", repr=False)
     """The JSON that was parsed, with any duplicate keys. It is empty if the file is not a tokenizer.json."""
     info: ModelInfo = field(default_factory=ModelInfo)
+    data: bytes | None = field(default=None, repr=False)
+    """The bytes of the tokenizer.json, if `config` is that file's content without changes."""

@@ -24,7 +24,7 @@ def _read(bundle: Bundle, file: str) -> Document:
         return _read_miditok(bundle, parsed.value)
     if kind := describe_by_content(parsed.value):
         raise TokvizError(f"{bundle.name} is {kind}")
-    return Document(bundle.name, freeze(parsed.value), parsed.notices, parsed.text)
+    return Document(bundle.name, freeze(parsed.value), parsed.notices, parsed.text, data=bundle.files[file])
 
 
 def _read_miditok(bundle: Bundle, file: dict[str, Any]) -> Document:

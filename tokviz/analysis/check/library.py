@@ -1,0 +1,28 @@
+"""Asks the installed `tokenizers` library whether it loads a file. The rules only predict that."""
+
+from dataclasses import dataclass
+
+from tokviz.runtimes.child import Outcome
+from tokviz.runtimes.library import WORTH_RETRYING, run_tokenizers
+
+
+@dataclass(frozen=True)
+class LoadAttempt:
+    """What the installed library did with a file."""
+
+    loaded: bool
+    #: A sentence that names the library and its version.
+    message: str
+    worth_retrying: bool
+
+
+def try_loading(data: bytes, subject: str) -> LoadAttempt:
+    """Load the bytes of a tokenizer.json in a child process. The message calls the file `subject`."""
+    run = run_tokenizers(data)
+    if run.loaded:
+        message = f"The installed {run.label} loads {subject}."
+    elif run.outcome is Outcome.REFUSED:
+        message = f"The installed {run.label} refuses {subject}: {run.message}"
+    else:
+        message = f"{run.label} could not test {subject} ({run.outcome}). {run.message}"
+    return LoadAttempt(run.loaded, message, run.outcome in WORTH_RETRYING)
