@@ -193,3 +193,9 @@ def test_what_if_slides_merges_and_refuses_faulty_json(app):
     expect(edited).to_have_text(["t", "e"])
     press(app.page, "Reset")
     expect(edited).to_have_text(library("byte-bpe").encode("the").tokens)
+
+
+def test_a_click_on_a_special_token_explains_that_token(app):
+    app.open().pick("wordpiece").main.locator(".tokens .token", has_text="[CLS]").click()
+    expect(app.main).to_contain_text('"[CLS]" comes from no text.')
+    expect(app.main.locator(".headline")).to_have_count(0)

@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+import tokviz
 from tests.support import DATA, hub_file, outside_file
 
 
@@ -62,3 +63,13 @@ def test_strings_under_an_unknown_key_are_ignored_only_on_request(app, tmp_path)
     expect(app.main.get_by_role("alert")).to_contain_text('mine.json has strings under "utterance"')
     app.main.get_by_role("button", name="Ignore these strings").click()
     expect(app.main).to_contain_text("were ignored, as you asked")
+
+
+def test_a_case_that_fails_on_offsets_does_not_open_green(app):
+    ids = tokviz.load("wordpiece").encode("the").ids
+    cases = json.dumps([{"text": "the", "ids": ids, "offsets": [[0, 0], [0, 2], [0, 0]]}]).encode()
+    app.open("mismatch").pick("wordpiece").section("Golden files").main.get_by_text("Your file").click()
+    file = {"name": "golden.json", "mimeType": "application/json", "buffer": cases}
+    app.settle().main.locator("input[type=file]").first.set_input_files(file)
+    app.main.locator("tr[data-status=fail]").click()
+    expect(app.main.locator(".diagnose-verdict:not(.good)")).to_contain_text("offsets[1]")

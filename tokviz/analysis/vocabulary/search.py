@@ -30,6 +30,8 @@ class Found:
     """The result of a search. `places` has the indices of the matching rows, in order."""
 
     places: Ints
+    #: How well each of those rows matches. Lower is better, and grades of different tables are comparable.
+    grades: Ints
     #: The ids that the text is encoded to, if no single token equals the text.
     spelling: tuple[int, ...] = ()
     note: str = ""
@@ -38,7 +40,9 @@ class Found:
 def search(table: Table, query: Query) -> Found:
     grades, spelling, note = _grade(table, query)
     places = np.flatnonzero((grades < _NO) & _filter(table, query))
-    return Found(places[_order(table, query, places, grades)], spelling, note)
+    places = places[_order(table, query, places, grades)]
+    # The tokens that a text is encoded to sort first by a negative grade, but they are the weakest matches.
+    return Found(places, np.where(grades < 0, _NO, grades)[places], spelling, note)
 
 
 def parse_spans(text: str) -> list[Span] | None:

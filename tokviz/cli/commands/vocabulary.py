@@ -10,6 +10,7 @@ from tokviz.analysis.vocabulary.search import parse_spans
 from tokviz.cli import options, output
 from tokviz.cli.destination import Destination, destination
 from tokviz.errors import TokvizError, quote
+from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.vocabulary.overlap import id_map_csv
 from tokviz.views.vocabulary.table import listing_csv
 from tokviz.views.vocabulary.terminal import card_lines, comparison_lines, listing_lines
@@ -57,7 +58,7 @@ _TERMINAL_ROWS = 50
     "--csv",
     "csv_path",
     metavar="FILE",
-    help="Write a CSV file that is safe for spreadsheets (- for standard output).",
+    help=f"Write a CSV file (- for standard output). {CSV_NOTE}",
 )
 @options.as_json
 def command(

@@ -8,12 +8,14 @@ import streamlit as st
 
 from tokviz.analysis.check import RULES, Checker, Finding, Findings, Repair, repair
 from tokviz.analysis.check.findings import in_order
+from tokviz.analysis.check.library import try_loading
 from tokviz.analysis.check.rules import AREAS
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.retry import retry_button
 from tokviz.views.check import view
 
 _BROKEN_SAMPLE = "bpe-broken"
@@ -62,17 +64,17 @@ def _check(entry: Entry) -> tuple[Checker, Findings]:
 
 def _verdict(entry: Entry, findings: Findings, *, is_final: bool) -> None:
     title = f"{entry.name}: {view.tally(findings)}{'' if is_final else ' so far'}"
+    # These are predictions. Only the repair panel and the second opinion run the library.
+    rules = "tokviz's rules" + ("" if entry.problem else f" for {entry.tokenizer().dialect.label}")
     if findings.of("error"):
         is_refused = entry.problem or any(RULES[f.code].phase == "file" for f in findings.of("error"))
         words = "refuses this file." if is_refused else "loads this file, but fails on text or loses it."
-        safe.error(f"The tokenizers library {words}", title=title)
+        safe.error(f"By {rules}, the library {words}", title=title)
     elif findings.of("warning"):
-        safe.warning(
-            "It runs, but silently does something that its author probably did not intend.", title=title
-        )
+        safe.warning(f"By {rules}, it runs, but does something that was probably not intended.", title=title)
     else:
         notes = " The notes describe valid behaviour that may surprise you." if findings else ""
-        safe.success(f"It loads and runs, with no errors or warnings.{notes}", title=title)
+        safe.success(f"{rules} find no errors or warnings.{notes}", title=title)
 
 
 def _choices(entry: Entry, findings: Findings) -> dict[str, bool]:
@@ -131,14 +133,8 @@ def _repair_panel(entry: Entry, findings: Findings, choices: dict[str, bool]) ->
         safe.text("No fix is ticked. These are optional: tick one to make a copy with it.")
         return
     result = _repaired(entry, findings, choices)
-    count, left = len(result.applied), result.remaining
-    title = f"{count} {'fix' if count == 1 else 'fixes'} applied"
-    if left.of("error"):
-        safe.error("The copy still has errors, so it is not usable yet.", title=title)
-    elif left.of("warning"):
-        safe.warning("The copy loads and runs, but still has warnings.", title=title)
-    else:
-        safe.success("The copy loads and runs, with no errors or warnings.", title=title)
+    left = result.remaining
+    _repair_verdict(result)
     _open_or_download(entry, result)
     if any(finding.fix and finding.fix.changes_ids for finding in result.applied) and not entry.problem:
         safe.caption(
@@ -150,6 +146,22 @@ def _repair_panel(entry: Entry, findings: Findings, choices: dict[str, bool]) ->
     is_further = any(finding.code not in choices for finding in result.applied)
     with st.expander("Every change, before and after", expanded=is_further):
         st.html(view.applied_html(result.applied))
+
+
+def _repair_verdict(result: Repair) -> None:
+    """Say what the rules find in the copy, and whether the installed library loads it."""
+    title = f"{len(result.applied)} {'fix' if len(result.applied) == 1 else 'fixes'} applied"
+    if result.remaining.of("error"):
+        safe.error("The copy still has errors, so it is not usable yet.", title=title)
+        return
+    with st.spinner("Loading the copy in the installed library…"):
+        attempt = state.remember("repair-load", result, lambda: try_loading(result.json.encode(), "the copy"))
+    has_warnings = bool(result.remaining.of("warning"))
+    rules = f"tokviz's rules find {'warnings, but no errors' if has_warnings else 'no errors or warnings'}."
+    tell = safe.success if attempt.loaded and not has_warnings else safe.warning
+    tell(f"{rules}\n{attempt.message}", title=title)
+    if attempt.worth_retrying:
+        retry_button("repair-load")
 
 
 def _open_or_download(entry: Entry, result: Repair) -> None:

@@ -22,6 +22,7 @@ from tokviz.ui.shell.sections import sections
 from tokviz.ui.widgets import picker, safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
+from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.vocabulary import charts
 from tokviz.views.vocabulary.card import card_view
 from tokviz.views.vocabulary.table import PAGE_ROWS, length_span, listing_csv, span_label, table_view
@@ -36,6 +37,8 @@ _HINTS = {
     "stored-regex": "A regex on the stored form, such as ^Ġ[A-Z]",
 }
 _GAPS_NAMED = 3
+#: These lists have a button only while a click on the chart of ids has chosen them.
+_SET_BY_CHART = ("bytes", "other-scripts")
 
 
 class VocabularyState(PageState, key="vocabulary"):
@@ -161,13 +164,13 @@ def _controls(place: VocabularyState, counts: VocabularyStatistics) -> Any:
         st.text_input(
             "Search", type="search", live="40ms", placeholder=hint, max_chars=longest, **bound("text")
         )
-        st.selectbox("Search by", list(MODES), format_func=MODES.__getitem__, width=140, **bound("mode"))
+        st.selectbox("Search by", list(MODES), format_func=MODES.__getitem__, width=125, **bound("mode"))
         for name, options in (("script", counts.scripts), ("kind", counts.kinds)):
             st.selectbox(
-                name.title(), list(options), None, placeholder=f"Any {name}", width=150, **bound(name)
+                name.title(), list(options), None, placeholder=f"Any {name}", width=135, **bound(name)
             )
     tools = st.container(horizontal=True, vertical_alignment="center", gap="small")
-    lists = [name for name in LISTS if name != "bytes" or place.query.only == name]
+    lists = [name for name in LISTS if name not in _SET_BY_CHART or place.query.only == name]
     tools.pills("Lists", lists, format_func=LISTS.__getitem__, wrap=True, **bound("only"))
     tools.space("stretch")
     tools.checkbox("Ignore case", **{**bound("ignore_case"), "label_visibility": "visible"})
@@ -190,7 +193,7 @@ def _results(place: VocabularyState, table: Table, tools: Any) -> None:
         lambda: listing_csv(listing),
         "vocabulary.csv",
         "text/csv",
-        help="Every row that matches, not only this page.",
+        help=f"Every row that matches, not only this page. {CSV_NOTE}",
         icon=":material/download:",
         on_click="ignore",
         type="tertiary",

@@ -3,6 +3,7 @@
 Nothing that is typed here is ever used as a path on the server.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,7 +22,9 @@ from tokviz.ui.session.workspace import Entry, Origin, Side
 from tokviz.ui.shell.streamlit_compat import free_upload
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.readings import reading_controls
+from tokviz.views.core.names import short_names
 
+_VISIBLE_CHARS = 22
 _ORIGINS = {
     "sample": "sample",
     "hub": "Hub",
@@ -73,13 +76,23 @@ def _picker(side: Side, label: str) -> None:
             _download(side, request)
         if failure := pickers.errors.get(side):
             safe.error(failure)
-        binding = state.bound(f"tokenizer-{side}", space.entry(side).name, partial(_choose, side))
-        choice.selectbox(label, list(space.entries), **binding)
+        labels = _labels(list(space.entries))
+        # A select box keeps showing its old label, so it gets a new key when the labels change.
+        key = "-".join([f"tokenizer-{side}", *labels.values()])
+        binding = state.bound(key, space.entry(side).name, partial(_choose, side))
+        choice.selectbox(label, list(space.entries), format_func=lambda n: labels.get(n, n), **binding)
         with about:
             _describe(space.entry(side), side)
             reading_controls(space.entry(side), side)
             if space.entry(side).is_visitors_own:
                 _remove_button(space.entry(side), side)
+
+
+def _labels(names: list[str]) -> dict[str, str]:
+    """Return short labels for the names that would look the same in the narrow box."""
+    starts = Counter(name[:_VISIBLE_CHARS] for name in names)
+    alike = [name for name in names if starts[name[:_VISIBLE_CHARS]] > 1]
+    return dict(zip(alike, short_names(alike, _VISIBLE_CHARS), strict=True))
 
 
 def _choose(side: Side, name: str) -> None:

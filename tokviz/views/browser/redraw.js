@@ -19,6 +19,15 @@ export function reveal(node) {
 }
 
 /**
+ * Like `reveal`, but also keep the node clear of a sticky header, and scroll the page if the box is cut off.
+ * @param {HTMLElement} node
+ */
+export function revealOnScreen(node) {
+  reveal(node);
+  node.scrollIntoView({ block: node.getBoundingClientRect().height > innerHeight / 2 ? "start" : "nearest" });
+}
+
+/**
  * Return an empty block for a [data-scroll] box, which is later filled with `build()`.
  * `replace` fills a visible or new block at once. The others wait for a pause, so that typing stays fast.
  * @param {() => Node[]} build

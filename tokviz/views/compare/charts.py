@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.views.core.figures import new_figure, plot_label
+from tokviz.views.core.names import short_names
 
 # The label and colour of each kind of row. The colours match view.css.
 _KINDS = (("same", "#1a8556"), ("same pieces, other ids", "#4f62d6"), ("cut differently", "#c2610c"))
@@ -29,8 +30,9 @@ def tokens_along_text(comparison: Comparison) -> go.Figure:
     rows, figure = comparison.rows, new_figure(height=230)
     chosen = np.unique(np.linspace(0, len(rows), _POINTS).round().astype(int))
     positions = np.maximum.accumulate(np.r_[0, rows.ends])[chosen].tolist()
-    sides = (("A", comparison.a, rows.a_bounds, "solid"), ("B", comparison.b, rows.b_bounds, "dash"))
-    for letter, trace, bounds, dash in sides:
-        name = plot_label(f"{letter}: {trace.tokenizer.name[-40:]}")
+    sides = (("A", rows.a_bounds, "solid"), ("B", rows.b_bounds, "dash"))
+    labels = short_names([comparison.a.tokenizer.name, comparison.b.tokenizer.name], 32)
+    for (letter, bounds, dash), label in zip(sides, labels, strict=True):
+        name = plot_label(f"{letter}: {label}")
         figure.add_scatter(x=positions, y=bounds[chosen].tolist(), name=name, mode="lines", line_dash=dash)
     return figure.update_layout(xaxis_title="characters read", yaxis_title="tokens", hovermode="x unified")

@@ -40,10 +40,10 @@ export function firstStage(data) {
 }
 
 /** @param {CompareSide} side @param {number} index */
-export function sideName({ name }, index) {
+export function sideName({ name, label }, index) {
   return [
     el("span", { class: "compare-letter" }, "AB"[index]),
-    el("bdi", { class: "name", title: name }, name.replace(/^[\w.-]+\/(?=[^/]+$)/, "")),
+    el("bdi", { class: "name", title: name }, label),
   ];
 }
 

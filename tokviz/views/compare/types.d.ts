@@ -2,7 +2,7 @@ import type { View } from "../browser/types";
 import type { Token } from "../elements/types";
 
 export type Agreement = "same" | "same_pieces" | "different";
-export type CompareSide = { name: string; tokens: number; unknown: number };
+export type CompareSide = { name: string; tokens: number; unknown: number; label: string };
 
 /** One or more aligned rows. A line of special tokens or padding has no text. */
 export interface CompareLine {

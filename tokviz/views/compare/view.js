@@ -6,7 +6,7 @@ import { facts, formToggle, hue, tokenStrip } from "../elements/token_chip.js";
 import { button, choice, pager } from "../browser/controls.js";
 import { count, el, number, targetOf } from "../browser/dom.js";
 import { link } from "../browser/hover.js";
-import { replace, reveal } from "../browser/redraw.js";
+import { replace, revealOnScreen } from "../browser/redraw.js";
 import { firstStage, pipelines, sideName, sign } from "./pipelines.js";
 import { graphemes, isolated, visible } from "../elements/text.js";
 
@@ -145,7 +145,7 @@ function navigator(data, part, view) {
     for (const node of view.root.querySelectorAll("[data-row]")) {
       const current = Number(node.dataset.row) === line?.row;
       node.setAttribute("aria-current", String(current));
-      if (current && scroll) reveal(node);
+      if (current && scroll) revealOnScreen(node);
     }
   };
   /** @param {number} by */

@@ -10,6 +10,7 @@ from tokviz.analysis.compare.comparison import Comparison
 from tokviz.analysis.compare.stages import StageOutput, StagePair, first_differing_stage
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.trace import Trace
+from tokviz.views.core.names import short_names
 from tokviz.views.core.paging import NOTEBOOK_PAGES, chosen_pages
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, encoding_records
@@ -37,9 +38,9 @@ def comparison_view(
     show = show if isinstance(show, str) and show in _FILTERS else "all"
     listed = np.flatnonzero(comparison.rows.kinds >= _FILTERS[show])
     total = max(1, -(-len(listed) // PAGE_ROWS))
-    first = first_differing_stage(comparison.stages)
+    first, traces = first_differing_stage(comparison.stages), (comparison.a, comparison.b)
     payload = {
-        "sides": [_side(comparison.a), _side(comparison.b)],
+        "sides": list(map(_side, traces, short_names([trace.tokenizer.name for trace in traces], 26))),
         "same": comparison.same,
         "counts": comparison.counts,
         "show": show,
@@ -56,10 +57,10 @@ def notebook_view(comparison: Comparison) -> View:
     return comparison_view(comparison, pages=NOTEBOOK_PAGES)
 
 
-def _side(trace: Trace) -> Record:
+def _side(trace: Trace, label: str) -> Record:
     ids = trace.encoding.columns.id
     unknown = int(np.count_nonzero(ids == trace.tokenizer.unk_id))
-    return {"name": trace.tokenizer.name, "tokens": len(ids), "unknown": unknown}
+    return {"name": trace.tokenizer.name, "label": label, "tokens": len(ids), "unknown": unknown}
 
 
 def _part(comparison: Comparison, listed: Ints, page: int) -> Record:

@@ -6,6 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from numbers import Number
 
+#: Shown wherever a CSV file is offered.
+CSV_NOTE = (
+    "A cell that starts with =, +, -, @, an apostrophe, a tab or a line break gets an apostrophe in front, "
+    "so that spreadsheets do not run it as a formula. Remove one leading apostrophe to get the text."
+)
+
 # A spreadsheet runs a cell that starts with = + - or @, even after spaces, and hides a leading apostrophe.
 _NEEDS_APOSTROPHE = re.compile(r"\s*[=+\-@＝＋－＠]|['\t\r\n]")
 # Control characters, which could affect a terminal or end the file early, and lone surrogates.

@@ -18,6 +18,8 @@ export type Hypothesis = { changes: Change[]; broad: boolean };
 
 export interface DiagnosePayload {
   matches: boolean;
+  /** The ids match, but the golden case fails on another field. */
+  failed: boolean;
   summary: string;
   /** The name of the other list of ids. */
   theirs: string;

@@ -14,11 +14,12 @@ const [SAME_HUE, OTHER_HUE] = [0, 1];
 
 /** @param {DiagnosePayload} data */
 function verdict(data) {
-  const [tone, sign] = data.matches
-    ? ["good", "✓"]
-    : data.explanations.length
-      ? ["found", "!"]
-      : ["open", "?"];
+  const [tone, sign] =
+    data.matches && !data.failed
+      ? ["good", "✓"]
+      : data.explanations.length || data.failed
+        ? ["found", "!"]
+        : ["open", "?"];
   return el(
     "p",
     { class: `diagnose-verdict ${tone}`, role: "status" },

@@ -30,12 +30,16 @@ class DiagnosisViews:
         self.pages = max(1, -(-len(self.alignment) // PART_COLUMNS))
         self.first_page = int(self._differences[0]) // PART_COLUMNS if len(self._differences) else 0
 
-    def view(self, *, page: object = None, pages: int = 1, opened: int | None = None) -> View:
+    def view(
+        self, *, page: object = None, pages: int = 1, opened: int | None = None, failure: str = ""
+    ) -> View:
+        """Return the view of some parts. `failure` says why a golden case fails although its ids match."""
         diagnosis = self.diagnosis
         numbers = chosen_pages(self.pages, self.first_page if page is None else page, pages)
         payload = {
             "matches": diagnosis.matches,
-            "summary": diagnosis.summary,
+            "failed": bool(failure),
+            "summary": f"This golden case fails. {failure}" if failure else diagnosis.summary,
             "theirs": self._label,
             "sizes": [len(diagnosis.encoding), len(diagnosis.ids)],
             "differences": len(self._differences),

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from tokviz.analysis.stats import Figures, Stats
 from tokviz.views.core.figures import new_figure, plot_label
+from tokviz.views.core.names import short_names
 from tokviz.views.stats.view import percent
 
 METRICS: dict[str, Callable[[Figures], float]] = {
@@ -22,12 +23,12 @@ _GREY = "#8a91a3"
 def cost_figure(stats: Stats, metric: str) -> go.Figure:
     """Return a group of bars for each corpus. A bar with many unknown tokens is hatched."""
     figure, places = new_figure(height=250), list(range(len(stats.corpora)))
-    for index, total in enumerate(stats.totals):
+    for index, name in enumerate(_names(stats.totals)):
         rows = stats.rows[index :: len(stats.totals)]
         figure.add_bar(
             x=places,
             y=list(map(METRICS[metric], rows)),
-            name=_name(total),
+            name=name,
             hovertext=list(map(_hover, rows)),
             hoverinfo="text",
             marker_pattern={
@@ -39,7 +40,7 @@ def cost_figure(stats: Stats, metric: str) -> go.Figure:
         )
     if any(map(_has_many_unknowns, stats.rows)):
         _explain_hatching(figure)
-    ticks = [plot_label(_shorten_start(name, 24)) for name in stats.corpora]
+    ticks = list(map(plot_label, short_names(stats.corpora, 24)))
     figure.update_xaxes(tickvals=places, ticktext=ticks, range=[-0.5, len(places) - 0.5])
     return figure.update_layout(yaxis_title=metric.lower(), barmode="group", showlegend=True)
 
@@ -57,7 +58,7 @@ def _has_many_unknowns(figures: Figures) -> bool:
 
 def _hover(row: Figures) -> str:
     return (
-        f"{_name(row)} on {plot_label(row.corpus)}<br>{row.tokens:,} tokens, "
+        f"{plot_label(row.tokenizer)} on {plot_label(row.corpus)}<br>{row.tokens:,} tokens, "
         f"{percent(row.unknown_rate)} unknown<br>{row.bytes_per_token:.2f} bytes per token"
     )
 
@@ -72,13 +73,13 @@ def length_figure(columns: Sequence[Figures], max_length: int | None) -> go.Figu
     spans = [f"{i * width:,}" + f"–{(i + 1) * width - 1:,}" * (width > 1) for i in range(bins)]
     if longest >= bins * width:
         spans[-1] = f"{(bins - 1) * width:,} or more"
-    for figures in columns:
+    for figures, name in zip(columns, _names(columns), strict=True):
         places = np.minimum(np.array(list(figures.lengths)) // width, bins - 1)
         texts = np.bincount(places, list(figures.lengths.values()), bins).astype(int).tolist()
         figure.add_bar(
             x=[(i + 0.5) * width - 0.5 for i in range(bins)],
             y=texts,
-            name=_name(figures),
+            name=name,
             hovertext=[f"{n:,} with {span} tokens" for n, span in zip(texts, spans, strict=True)],
             hoverinfo="text+name",
         )
@@ -90,9 +91,5 @@ def length_figure(columns: Sequence[Figures], max_length: int | None) -> go.Figu
     return figure.update_layout(xaxis_title="tokens in one text", yaxis_title="texts", bargap=0.1)
 
 
-def _name(figures: Figures) -> str:
-    return plot_label(_shorten_start(figures.tokenizer, 32))
-
-
-def _shorten_start(name: str, length: int) -> str:
-    return name if len(name) <= length else "…" + name[1 - length :]
+def _names(columns: Sequence[Figures]) -> list[str]:
+    return list(map(plot_label, short_names([figures.tokenizer for figures in columns], 32)))

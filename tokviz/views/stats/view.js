@@ -5,9 +5,9 @@ import { el, number } from "../browser/dom.js";
 import { roving } from "../browser/keyboard.js";
 import { visible } from "../elements/text.js";
 
-/** @param {string[]} list */
-const names = (list) =>
-  list.map((name) => el("th", { scope: "col", class: "number", title: name }, el("bdi", {}, name)));
+/** @param {FigureTable | LineTable} table */
+const names = ({ names, labels }) =>
+  names.map((name, i) => el("th", { scope: "col", class: "number", title: name }, el("bdi", {}, labels[i])));
 /** @param {string} label @param {Child} head @param {Child} rows */
 const box = (label, head, rows) =>
   el(
@@ -26,7 +26,7 @@ function figures(data) {
       values.map((value) => el("td", { class: "number" }, value)),
     ),
   );
-  return box("Figures", [el("td", {}), names(data.names)], rows);
+  return box("Figures", [el("td", {}), names(data)], rows);
 }
 
 /** @param {CorpusLine} line @param {number} index @param {View} view */
@@ -56,7 +56,7 @@ function lines(data, view) {
   const head = [
     el("th", { scope: "col" }, "Line"),
     el("th", { scope: "col" }, "Text"),
-    names(data.names),
+    names(data),
     view.live && el("td", {}),
   ];
   return roving(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tokviz.analysis.stats import Figures, Line, Stats
 from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
 from tokviz.errors import counted
+from tokviz.views.core.names import short_names
 from tokviz.views.core.spreadsheet import to_csv
 from tokviz.views.core.view import View
 
@@ -120,19 +121,23 @@ def notebook_view(stats: Stats) -> View:
 
 def _figures(columns: Sequence[Figures], max_length: int | None) -> dict[str, object]:
     return {
-        "names": [figures.tokenizer for figures in columns],
+        **_names([figures.tokenizer for figures in columns]),
         "rows": [[m.label, m.meaning, list(map(m.show, columns))] for m in measures(max_length)],
     }
 
 
 def _lines(lines: Sequence[Line], empty: str) -> dict[str, object]:
     return {
-        "names": list(lines[0].tokens) if lines else [],
+        **_names(list(lines[0].tokens) if lines else []),
         "rows": [
             [line.corpus, line.line, line.text[:_SHOWN_CHARS], list(line.tokens.values())] for line in lines
         ],
         "empty": empty,
     }
+
+
+def _names(names: list[str]) -> dict[str, list[str]]:
+    return {"names": names, "labels": short_names(names, 28)}
 
 
 def stats_csv(stats: Stats, *, max_length: int) -> bytes:

@@ -8,6 +8,9 @@ import { render as trace } from "./view.js";
 const ABSENT =
   "No explanation of this text came with the trace: the model never saw it, or it is too far into a long text.";
 
+const INSERTED =
+  "This token comes from no text. The template or the padding adds it after the model has run.";
+
 /** @param {ExplainedPayload} data @param {TraceView} view */
 export function render(data, view) {
   const box = el("div", { class: "explained" });
@@ -21,8 +24,11 @@ export function render(data, view) {
   const own = view.explained;
   own.redraw = draw;
 
+  /** Return the position to explain, or -1 if the selected token comes from no text. */
+  const position = () => (view.state.selection ? (view.state.selection.start ?? -1) : data.firstWord);
+
   function draw() {
-    const at = view.state.selection?.start ?? data.firstWord;
+    const at = position();
     const [, , number, ...parts] = data.words.find(([start, end]) => start <= at && at < end) ?? [];
     if (own.at !== at) Object.assign(own, { at, page: parts.filter((start) => start <= at).length });
     /** @param {number} page */
@@ -33,7 +39,7 @@ export function render(data, view) {
     replace(
       box,
       number == null
-        ? el("p", { class: "note" }, ABSENT)
+        ? el("p", { class: "note" }, at < 0 ? INSERTED : ABSENT)
         : explanation(data.explanations[number], own, { page: own.page, onPage }),
     );
   }
@@ -42,8 +48,7 @@ export function render(data, view) {
   view.host = {
     send() {
       box.hidden = view.state.panel !== "explain";
-      if (!box.hidden && (!box.firstChild || own.at !== (view.state.selection?.start ?? data.firstWord)))
-        draw();
+      if (!box.hidden && (!box.firstChild || own.at !== position())) draw();
     },
     emit() {},
   };

@@ -46,7 +46,7 @@ export function render(data, view) {
    * @param {{ explain?: boolean }} [options]
    */
   function onSelect(span, event, { explain = true } = {}) {
-    const opens = explain && explainer && span.start != null && !openPanel().explains;
+    const opens = explain && explainer && !openPanel().explains;
     select(view, span, { extend: event.shiftKey, ...(opens && { panel: explainer.key }) });
     if (opens) drawLower();
   }

@@ -82,7 +82,7 @@ def overlap_figure(by_script: Sequence[ScriptOverlap], *, most: int = 14) -> go.
     The `customdata` of a bar is [script, group].
     """
     rows = by_script[:most]
-    figure = new_figure(height=70 + 24 * len(rows))
+    figure = new_figure(height=110 + 24 * len(rows))
     totals = [row.only_a + row.shared + row.only_b for row in rows]
     for group, name in (("only_a", "Only in A"), ("only_b", "Only in B"), ("shared", "Shared")):
         counts = [getattr(row, group) for row in rows]
@@ -109,7 +109,9 @@ def overlap_figure(by_script: Sequence[ScriptOverlap], *, most: int = 14) -> go.
     figure.update_xaxes(tickformat=".0%", range=[0, 1])
     figure.update_yaxes(autorange="reversed", dtick=1)
     legend = {"itemclick": False, "itemdoubleclick": False, "font": {"size": 11}, "traceorder": "normal"}
-    return figure.update_layout(barmode="overlay", bargap=0.2, legend=legend)
+    # A count that does not fit its bar is hidden, not shrunk. The hover label still has it.
+    text = {"minsize": 10, "mode": "hide"}
+    return figure.update_layout(barmode="overlay", bargap=0.2, legend=legend, uniformtext=text)
 
 
 def _bar_start(row: ScriptOverlap, group: str) -> int:

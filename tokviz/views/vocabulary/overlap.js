@@ -1,7 +1,7 @@
 // The tokens that two vocabularies do or do not share, one group and one page at a time.
 /** @import { View } from "../browser/types" */
 /** @import { OverlapPayload, OverlapToken } from "./types" */
-import { choice } from "../browser/controls.js";
+import { button, choice } from "../browser/controls.js";
 import { el, number } from "../browser/dom.js";
 import { filterButtons, loneChip, row, rowsBox, rowsPager } from "../elements/paged_table.js";
 import { isolated } from "../elements/text.js";
@@ -12,7 +12,7 @@ const HEAD = [
   ["Id in A", "number"],
   ["Id in B", "number"],
   ["Stored in B", "apart"],
-  ["Script"],
+  ["Script", "optional"],
 ];
 
 /** @param {[OverlapToken, OverlapToken]} item @param {View} view */
@@ -31,9 +31,16 @@ function pairRow([a, b], view) {
     id(a),
     id(b),
     stored(b, "apart"),
-    el("td", {}, token.script),
+    el("td", { class: "optional" }, token.script),
   ];
   return row(view, { "data-token-id": token.id }, cells, () => view.emit(a ? "open_a" : "open_b", token.id));
+}
+
+/** @param {OverlapPayload} data @param {View} view */
+function betterMatch({ better, groups }, view) {
+  if (!better) return null;
+  const show = view.live && button("Show it", () => view.emit("group", better));
+  return el("p", { class: "note bar", role: "status" }, `The best match is in “${groups[better][0]}”.`, show);
 }
 
 /** @param {OverlapPayload} data @param {View} view */
@@ -56,6 +63,7 @@ export function render(data, view) {
         data.verdict[1],
       ),
     el("div", { class: "bar over" }, groups, filterButtons(data, view)),
+    betterMatch(data, view),
     rowsBox(
       data,
       view,

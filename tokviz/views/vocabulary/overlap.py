@@ -9,11 +9,15 @@ from tokviz.analysis.vocabulary.overlap import GROUPS, VocabularyComparison
 from tokviz.analysis.vocabulary.query import Query
 from tokviz.analysis.vocabulary.search import search
 from tokviz.analysis.vocabulary.table import Table
-from tokviz.engine.text.arrays import Bools, Ints
+from tokviz.engine.text.arrays import Ints
 from tokviz.views.core.spreadsheet import to_csv
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, token_record
 from tokviz.views.vocabulary.table import PAGE_ROWS
+
+#: "shared" is the first two groups together. It has a button only after a click on the chart has chosen it.
+LISTED_GROUPS = {**GROUPS, "shared": "Shared"}
+_NO_MATCH = np.iinfo(np.int64).max
 
 
 def first_group(comparison: VocabularyComparison) -> str:
@@ -36,7 +40,7 @@ def overlap_view(
     """
     group = group or first_group(comparison)
     groups = _filtered_groups(comparison, script, text)
-    in_a, in_b = groups[group]
+    in_a, in_b, _ = groups[group]
     pages = max(-(-len(in_a) // PAGE_ROWS), 1)
     page = min(max(page, 0), pages - 1)
     shown = slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS)
@@ -44,7 +48,12 @@ def overlap_view(
     pairs = zip(in_a[shown].tolist(), in_b[shown].tolist(), strict=True)
     payload = {
         "verdict": [comparison.headline, comparison.message] if verdict else None,
-        "groups": {name: [label, len(groups[name][0])] for name, label in GROUPS.items()},
+        "groups": {
+            name: [label, len(groups[name][0])]
+            for name, label in LISTED_GROUPS.items()
+            if name in (*GROUPS, group)
+        },
+        "better": _better_group(groups, group) if text else None,
         "group": group,
         "rows": [[_record(a, row_a), _record(b, row_b)] for row_a, row_b in pairs],
         "found": len(in_a),
@@ -86,26 +95,34 @@ def id_map_csv(comparison: VocabularyComparison, names: tuple[str, str] | None =
 
 def _filtered_groups(
     comparison: VocabularyComparison, script: str | None, text: str
-) -> dict[str, tuple[Ints, Ints]]:
-    """Return each group's rows in A and in B, keeping the pairs in which either row matches the filter."""
-    in_a, in_b = (_matching_rows(table, script, text) for table in comparison.tables)
-    groups = {}
-    for group in GROUPS:
+) -> dict[str, tuple[Ints, Ints, Ints]]:
+    """Return each group's matching rows in A and in B, best match first, and the grade of each match."""
+    (a, b), groups = comparison.tables, {}
+    grades_a, grades_b = _match_grades(a, text), _match_grades(b, text)
+    for group in LISTED_GROUPS:
         rows_a, rows_b = comparison.places(group)
-        kept = in_a[rows_a] | in_b[rows_b]
-        groups[group] = rows_a[kept], rows_b[kept]
+        grades = np.minimum(grades_a[rows_a], grades_b[rows_b])
+        if script in SCRIPTS:
+            # As in the chart, a shared token has the script of A's token.
+            scripts = b.scripts[rows_b] if group == "only_b" else a.scripts[rows_a]
+            grades[scripts != SCRIPTS.index(script)] = _NO_MATCH
+        kept = np.argsort(grades, kind="stable")[: np.count_nonzero(grades < _NO_MATCH)]
+        groups[group] = rows_a[kept], rows_b[kept], grades[kept]
     return groups
 
 
-def _matching_rows(table: Table, script: str | None, text: str) -> Bools:
-    """Return a mask of the rows that match the filter.
+def _match_grades(table: Table, text: str) -> Ints:
+    """Return the grade of each row's match. An extra entry makes the index -1 never match."""
+    grades = np.full(len(table) + 1, _NO_MATCH)
+    found = search(table, Query(text))
+    grades[found.places] = found.grades
+    return grades
 
-    The mask has an extra False at the end, so that the index -1 (no partner) never matches.
-    """
-    matching = np.zeros(len(table) + 1, bool)
-    found = search(table, Query(text, script=script if script in SCRIPTS else None))
-    matching[found.places] = True
-    return matching
+
+def _better_group(groups: dict[str, tuple[Ints, Ints, Ints]], shown: str) -> str | None:
+    """Return the group that has the best match, if the shown group has no match that is as good."""
+    best = {group: int(grades.min(initial=_NO_MATCH)) for group, (_, _, grades) in groups.items()}
+    return min(GROUPS, key=best.__getitem__) if min(best.values()) < best[shown] else None
 
 
 def _record(table: Table, place: int) -> Record | None:

@@ -13,6 +13,9 @@ const WEIGHTS = {
   score: ["Score", "Its log probability; higher scores win"],
 };
 
+// A narrow table leaves out these columns. The token's card has their values.
+const OPTIONAL = ["bytes", "script"];
+
 /** @param {TablePayload} data @param {View} view */
 function head(data, view) {
   const digits = String(Math.max(0, ...data.rows.map((token) => token.id))).length;
@@ -40,7 +43,7 @@ function head(data, view) {
       {
         scope: "col",
         title,
-        class: numeric && "number",
+        class: numeric ? "number" : OPTIONAL.includes(name) && "optional",
         style: width && `width:${width}`,
         "aria-sort": order,
       },
@@ -56,9 +59,9 @@ function tokenRow(token, data, view) {
     el("td", { class: "number" }, String(token.id)),
     el("td", { class: "form", title: token.stored }, isolated(token.stored)),
     el("td", {}, loneChip(token)),
-    el("td", { class: "raw", title: `${count(token.size, "byte")}: ${token.hex}` }, token.hex),
+    el("td", { class: "raw optional", title: `${count(token.size, "byte")}: ${token.hex}` }, token.hex),
     el("td", { class: "number" }, String(token.length)),
-    el("td", { title: token.script }, token.script),
+    el("td", { class: "optional", title: token.script }, token.script),
     el("td", { title: data.kinds[token.sort] }, token.sort),
     data.weight && el("td", { class: "number" }, String(weight)),
   ];
@@ -79,11 +82,7 @@ function spelling(data, view) {
   return el(
     "div",
     { class: "bar spelling" },
-    el(
-      "span",
-      { class: "muted" },
-      `No one token is this text. It is encoded as ${count(data.spelling_count, "token")}:`,
-    ),
+    el("span", { class: "muted" }, data.spelling_label),
     tokenStrip(data.spelling, { onClick, echo: true, lines: false, label: "The tokens of the text" }),
     more,
   );

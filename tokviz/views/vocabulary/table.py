@@ -40,10 +40,20 @@ def table_view(
         "empty": _why_empty(query),
         "spelling": id_records(table.tokenizer, listing.spelling[:_SPELLING_TOKENS]),
         "spelling_count": len(listing.spelling),
+        "spelling_label": spelling_label(listing),
         "selected": selected,
         "kinds": KINDS,
     }
     return View("vocabulary/table", payload, "Vocabulary")
+
+
+def spelling_label(listing: Listing) -> str:
+    """Return the words that introduce the tokens of a search text that is not in the vocabulary."""
+    if listing.spelling == (listing.table.tokenizer.unk_id,):
+        return "The vocabulary lacks this text. It is encoded as the unknown token:"
+    if len(listing.spelling) == 1:
+        return "The pipeline changes this text, and then encodes it as this token:"
+    return f"No single token is this text. It is encoded as {len(listing.spelling):,} tokens:"
 
 
 def row_record(table: Table, row: Row) -> Record:

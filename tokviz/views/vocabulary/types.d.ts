@@ -26,6 +26,7 @@ export interface TablePayload extends TablePage {
   /** The tokens of a searched text that is not one token. */
   spelling: Token[];
   spelling_count: number;
+  spelling_label: string;
   kinds: Record<string, string>;
 }
 
@@ -48,6 +49,8 @@ export interface OverlapPayload extends TablePage {
   verdict: [headline: string, message: string] | null;
   groups: Record<string, [label: string, size: number]>;
   group: string;
+  /** Another group that has a better match for the search. */
+  better: string | null;
   rows: [a: OverlapToken, b: OverlapToken][];
   found: number;
   filters: Record<string, string>;

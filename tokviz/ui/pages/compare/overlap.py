@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from tokviz import limits
-from tokviz.analysis.vocabulary.overlap import GROUPS, VocabularyComparison, compare_tables
+from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_tables
 from tokviz.ui.pages.vocabulary import table_of
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PageState
@@ -14,8 +14,9 @@ from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
+from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.vocabulary.charts import overlap_figure
-from tokviz.views.vocabulary.overlap import first_group, id_map_csv, overlap_view
+from tokviz.views.vocabulary.overlap import LISTED_GROUPS, first_group, id_map_csv, overlap_view
 
 _KEY = "overlap"
 
@@ -42,7 +43,7 @@ def vocabularies() -> None:
     with left:
         with st.container(horizontal=True, gap="xsmall"):
             _tools(listed, comparison)
-        group = listed.group if listed.group and listed.group in GROUPS else first_group(comparison)
+        group = listed.group if listed.group and listed.group in LISTED_GROUPS else first_group(comparison)
         show(
             overlap_view(
                 comparison, group, script=listed.script, text=listed.text, page=listed.page, verdict=False
@@ -59,7 +60,7 @@ def vocabularies() -> None:
 
 def _handle_event(listed: OverlapState) -> None:
     match take_event(_KEY):
-        case ("group", str(group)) if group in GROUPS:
+        case ("group", str(group)) if group in LISTED_GROUPS:
             listed.group, listed.page = group, 0
         case ("page", int(page)):
             listed.page = page
@@ -95,7 +96,7 @@ def _tools(listed: OverlapState, comparison: VocabularyComparison) -> None:
         partial(id_map_csv, comparison, (state.workspace().a, state.workspace().b)),
         "id-map.csv",
         "text/csv",
-        help="A CSV file with each token's id in A and in B.",
+        help=f"A CSV file with each token's id in A and in B. {CSV_NOTE}",
         icon=":material/download:",
         on_click="ignore",
     )
@@ -105,8 +106,7 @@ def _by_script(listed: OverlapState, comparison: VocabularyComparison) -> None:
     def clicked(point: dict[str, Any]) -> None:
         data = point["customdata"]
         listed.script, group = data.values() if isinstance(data, dict) else data
-        shared = "moved" if comparison.moved > comparison.same_id else "same_id"
-        listed.group, listed.page = group if group in GROUPS else shared, 0
+        listed.group, listed.page = group, 0
 
     figure = state.remember("overlap-figure", comparison, lambda: overlap_figure(comparison.by_script))
     chart(

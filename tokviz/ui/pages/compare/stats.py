@@ -19,6 +19,7 @@ from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
+from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.stats.charts import METRICS, cost_figure, length_figure
 from tokviz.views.stats.view import (
     LEFT_OUT,
@@ -151,7 +152,7 @@ def _figures(page: StatsState, stats: Stats) -> None:
         safe.caption(f"{describe(columns[0])}.\n{LEFT_OUT}")
         csv = partial(stats_csv, stats, max_length=page.max_length or DEFAULT_MAX_LENGTH)
         st.download_button(
-            "CSV", csv, "corpus.csv", "text/csv", icon=":material/download:", on_click="ignore"
+            "CSV", csv, "corpus.csv", "text/csv", help=CSV_NOTE, icon=":material/download:", on_click="ignore"
         )
     left, right = st.columns(2) if len(columns) <= 2 else (st.container(), st.container())
     with left:

@@ -63,7 +63,7 @@ def _explained(model: str, sample: str, default: str) -> None:
 
 def _chosen_word(trace: Trace, sent: object) -> TracedSpan | None:
     """Return the word at the clicked position. If there is none, return a good example word."""
-    if clicked := read_selection(trace, Axis.of(trace.sources), sent):
+    if (clicked := read_selection(trace, Axis.of(trace.sources), sent)) and not clicked.origin:
         word = TracedSpan(trace, clicked.start, clicked.start + 1).whole_word()
         if len(word.tokens):
             return word

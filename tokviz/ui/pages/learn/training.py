@@ -46,7 +46,7 @@ def train_bpe() -> None:
         hint="paste a long one of your own",
         examples=_TEXTS,
     )
-    result, tools = st.container(), st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    tools, result = st.container(horizontal=True, vertical_alignment="center", gap="xsmall"), st.container()
     settings = state.get(LearnState)
     if settings.merges not in _MERGES:
         settings.reset("merges")

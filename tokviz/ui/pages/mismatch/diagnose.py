@@ -49,6 +49,8 @@ class DiagnoseState(PageState, key="diagnose"):
     opened: dict[str, int] = {}
     #: Whether the ids are an example. The example ends when the visitor types in any editor here.
     shows_example: bool = True
+    #: The tokenizer and ids of the golden case that was opened, and why that case failed.
+    golden_failure: Annotated[tuple[str, list[int], str] | None, PRIVATE] = None
     #: The case that "Back to the case" restores.
     previous_case: Annotated[_Case | None, PRIVATE] = None
 
@@ -60,9 +62,14 @@ def open_case(
     pair: str | Sequence[str] | None = None,
     special_tokens: bool = True,
     tokenizer: str | None = None,
+    failure: str = "",
 ) -> NoReturn:
-    """Open the Diagnose section on this case. Call this from the script, not from a callback."""
+    """Open the Diagnose section on this case. Call this from the script, not from a callback.
+
+    `failure` says why a golden case failed. It is shown in place of the verdict if the ids match.
+    """
     state.get(DiagnoseState).reset("previous_case")
+    state.get(DiagnoseState).golden_failure = (tokenizer or state.workspace().a, list(ids), failure)
     with undo.replacing(state.workspace()):
         set_text(_IDS, json.dumps(list(ids)))
         state.go_to(
@@ -103,7 +110,9 @@ def diagnose_ids() -> None:
 
     with st.container():
         diagnosis = state.remember("diagnosis", (tokenizer, given, ids, list(state.workspace().entries)), run)
-    show_diagnosis(diagnosis, key="diagnosis")
+    name, case_ids, failure = state.get(DiagnoseState).golden_failure or ("", [], "")
+    is_that_case = diagnosis.matches and (name, case_ids) == (state.workspace().a, diagnosis.ids)
+    show_diagnosis(diagnosis, key="diagnosis", failure=failure if is_that_case else "")
 
 
 def others() -> Iterator[Tokenizer]:
@@ -112,7 +121,7 @@ def others() -> Iterator[Tokenizer]:
     return (e.tokenizer() for e in list(space.entries.values()) if e.name != space.a and e.problem is None)
 
 
-def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given") -> None:
+def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given", failure: str = "") -> None:
     """Draw a diagnosis, and the stepper of the open explanation. `theirs` names the other side."""
     page = state.get(DiagnoseState)
 
@@ -127,7 +136,7 @@ def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given") -> 
     opened = page.opened.get(key)
     if opened not in range(len(diagnosis.explanations)):
         opened = None
-    view = views.view(page=view_state(key).get("page"), opened=opened)
+    view = views.view(page=view_state(key).get("page"), opened=opened, failure=failure)
     show(view, key=key, cards_of=state.entry().name)
     event = take_event(key)
     if event and event.name == "replay" and event.value in range(len(diagnosis.explanations)):
@@ -160,9 +169,7 @@ def _open_in_pipeline(explanation: Hypothesis) -> None:
     with undo.replacing(space):
         if replay.edits:
             data = json.dumps(replay.tokenizer.config, ensure_ascii=False).encode()
-            state.add_tokenizer(
-                Bundle.of(f"{space.a} with {' + '.join(explanation.causes)}", data), choose="a"
-            )
+            state.add_tokenizer(Bundle.of(f"{space.a} as the other side runs it", data), choose="a")
             space.options.overrides = {}
         state.go_to("pipeline", text=replay.text, pair=replay.pair, special_tokens=replay.add_special_tokens)
 
@@ -178,10 +185,9 @@ def _example_ids(given: EncodeInput) -> str:
 
 def _toolbar(*, is_example: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        with st.popover("Worked examples", size="small"):
-            for title, example in EXAMPLES.items():
-                if st.button(title, type="tertiary"):
-                    _open(_Case(example.sample, example.text, state.workspace().pair, Options(), None))
+        if title := st.menu_button("Worked examples", list(EXAMPLES), size="small"):
+            example = EXAMPLES[title]
+            _open(_Case(example.sample, example.text, state.workspace().pair, Options(), None))
         case = state.get(DiagnoseState).previous_case
         if (
             case

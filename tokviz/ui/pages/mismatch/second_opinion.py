@@ -8,12 +8,13 @@ import streamlit as st
 from tokviz.analysis.diagnose import Opinion, second_opinion
 from tokviz.analysis.diagnose.second_opinion import model_source
 from tokviz.formats.encode_input import EncodeInput
-from tokviz.runtimes.library import is_installed
+from tokviz.runtimes.library import WORTH_RETRYING, is_installed
 from tokviz.ui.pages.mismatch.diagnose import others, show_diagnosis
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.editor import text_input
+from tokviz.ui.widgets.retry import retry_button
 
 
 @dataclass
@@ -73,5 +74,7 @@ def _ask(given: EncodeInput, model: str | Path | None) -> Opinion:
 def _show(opinion: Opinion, *, with_ids: bool) -> None:
     tell = safe.success if opinion.confirmed else safe.warning if opinion.outcome == "differs" else safe.error
     tell(opinion.message, title=opinion.summary)
+    if opinion.outcome in WORTH_RETRYING:
+        retry_button(f"opinion-{opinion.library}")
     if opinion.diagnosis and (with_ids or not opinion.confirmed):
         show_diagnosis(opinion.diagnosis, key=f"opinion-{opinion.library}-ids", theirs=opinion.library)

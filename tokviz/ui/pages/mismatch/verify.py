@@ -163,7 +163,12 @@ def _show(result: Verification, entry: Entry, chosen: VerifyState) -> None:
         ):
             case = result.cases[index]
             open_case(
-                text, case.ids, pair=case.pair, special_tokens=case.add_special_tokens, tokenizer=entry.name
+                text,
+                case.ids,
+                pair=case.pair,
+                special_tokens=case.add_special_tokens,
+                tokenizer=entry.name,
+                failure=case.message if case.status == "fail" else "",
             )
     tell = safe.warning if result.failed else safe.success if result.matched else safe.notice
     tell("\n".join(result.notes), title=result.summary)

@@ -12,6 +12,7 @@ from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
 from tokviz.ui.widgets.editor import editor
 from tokviz.ui.widgets.pasted_ids import read_pasted_ids
+from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.core.view import View
 from tokviz.views.encode.table import encoding_csv, encoding_json, encoding_table
 from tokviz.views.encode.tokens import tokens_view
@@ -44,7 +45,8 @@ def table(trace: Trace, _: Selection | None) -> None:
         ("JSON", "encoding.json", "application/json", lambda: encoding_json(encoding)),
         ("Trace as HTML", "trace.html", "text/html", lambda: export_page(trace)),
     ):
-        bar.download_button(label, make, name, mime, icon=":material/download:", on_click="ignore")
+        note = CSV_NOTE if mime == "text/csv" else None
+        bar.download_button(label, make, name, mime, help=note, icon=":material/download:", on_click="ignore")
     with bar:
         show(View("encode/copy_ids", {"ids": encoding.ids}), key="all-ids")
     first = 0

@@ -35,6 +35,9 @@ def show_panel(view: View, key: str, cards_of: str | None = None) -> None:
 
 
 def explain(trace: Trace, selection: Selection | None, *, scroll: bool = True) -> None:
+    if selection and selection.origin:
+        safe.notice(selection.origin)
+        return
     span = _selected(trace, selection) if selection else pick_example_word(trace)
     if span is None:
         safe.caption(_NO_TEXT)
@@ -99,5 +102,8 @@ def _asked_about(trace: Trace, selection: Selection | None, *, foreign: bool) ->
         return TracedSpan.find(trace, typed) or TracedSpan.of(trace.tokenizer, typed)
     if selection is None:
         return pick_example_word(trace, foreign=foreign)
+    if selection.origin:
+        safe.notice(selection.origin)
+        return None
     span = _selected(trace, selection)
     return span.whole_word() if selection.index is not None or len(span.tokens) == 1 else span

@@ -65,7 +65,8 @@ def _retrace(given: EncodeInput) -> TraceViews:
         # A pasted text is shown from its beginning.
         typed = abs(len(new) - len(old)) < 200
         set_view_state(KEY, page=views.page_at(edited_at if typed else 0))
-    if selection := read_selection(views.trace, views.axis, view_state(KEY).get("selection")):
+    selection = read_selection(views.trace, views.axis, view_state(KEY).get("selection"))
+    if selection and not selection.origin:
         # The tokens are new. The selected span stays if the text before it did not change.
         span = views.axis.bases[selection.sequence] + (selection.start, selection.end)
         stays = edited_at is None or edited_at > span[0]

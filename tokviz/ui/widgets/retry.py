@@ -1,0 +1,15 @@
+"""The button that repeats a question to a child process that timed out."""
+
+import streamlit as st
+
+from tokviz.ui.session import state
+
+
+def retry_button(result: str) -> None:
+    """Draw a button that drops the result that `state.remember` keeps under this name."""
+    st.button(
+        "Try again",
+        key=f"retry-{result}",
+        icon=":material/refresh:",
+        on_click=lambda: state.visit().results.pop(result, None),
+    )

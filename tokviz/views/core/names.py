@@ -1,0 +1,33 @@
+"""Shortens the names of tokenizers and files, so that different names still look different."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+
+def short_names(names: Sequence[str], width: int) -> list[str]:
+    """Return each name in at most `width` characters, or the whole names if two would then look the same.
+
+    A long name keeps its start, and the part in which it differs from the most similar other name:
+    "acme-base-checkpoint-1000.json" beside "acme-base-checkpoint-2000.json" -> "acme-…1000.json" (width 15).
+    """
+    # The owner in a Hub id is dropped first.
+    bare = [re.sub(r"^[\w.-]+/(?=[^/]+$)", "", name) if len(name) > width else name for name in names]
+    for forms in (bare, names):
+        short = [_shortened(name, set(forms) - {name}, width) for name in forms]
+        if len(set(short)) == len(set(names)):
+            return short
+    return list(names)
+
+
+def _shortened(name: str, others: set[str], width: int) -> str:
+    if len(name) <= width:
+        return name
+    shared = max((len(list(takewhile(bool, map(str.__eq__, name, other)))) for other in others), default=0)
+    head = width // 3
+    if shared < head:
+        return f"{name[:head]}…{name[head + 1 - width :]}"
+    # Start at the word that differs, unless that word is very long.
+    start = max(len(re.sub(r"[^\W_]+\Z", "", name[:shared])), shared - head, head)
+    rest, room = name[start:], width - head - 1
+    return f"{name[:head]}…{name[-room:] if len(rest) <= room else rest[: room - 1] + '…'}"
