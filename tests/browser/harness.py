@@ -59,7 +59,9 @@ def launch(playwright):
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None and not Path(playwright.chromium.executable_path).exists():
         unavailable("there is no Chromium; install it, or run `playwright install chromium`")
-    return playwright.chromium.launch(executable_path=path)
+    # Each of these features starts another renderer for every visitor, which costs a second of CPU time.
+    unused = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"
+    return playwright.chromium.launch(executable_path=path, args=[f"--disable-features={unused}"])
 
 
 class App:
@@ -108,7 +110,8 @@ class App:
                 const state = document.querySelector("[data-testid=stApp]")?.dataset.testScriptState;
                 if (state !== "notRunning") window.busyAt = performance.now();
                 return performance.now() - window.busyAt > 300;
-            }"""
+            }""",
+            polling=40,  # Polling in each animation frame would make the page render all the time.
         )
         assert not (shown := self.page.get_by_test_id("stException").all_inner_texts()), shown
         return self
