@@ -65,6 +65,7 @@ class Environment:
 
 
 TOKENIZERS_1 = Environment(".venv-next", "tokenizers 1.0.0")
+MISTRAL_COMMON = Environment(".venv-mistral", "mistral-common 1.13.1")
 
 
 def _serve():

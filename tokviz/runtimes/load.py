@@ -31,7 +31,7 @@ def load(
     interpreter or the requirements of the transformers to ask. `split_special_tokens` treats special tokens
     in the text as ordinary text. `pattern` is the pre-tokenizer for a file that names no known one.
     """
-    bundle = open_source(source, progress=progress)
+    bundle = open_source(source, progress=progress, runtime=runtime)
     given = Reading(runtime, None if env is None else os.fspath(env), split_special_tokens, pattern)
     chosen = {name: value for name, value in vars(given).items() if value}
     if runtime and bundle.reading.runtime not in (None, runtime) and isinstance(source, str):
@@ -61,19 +61,24 @@ def split_runtime(source: str) -> tuple[str, str | None]:
     return (name, runtime) if is_suffix and not os.path.exists(source) else (source, None)
 
 
-def open_source(source: Source, *, progress: Progress | None = None, paths: bool = True) -> Bundle:
+def open_source(
+    source: Source, *, progress: Progress | None = None, paths: bool = True, runtime: str | None = None
+) -> Bundle:
     """Return the files of any source. A `::RUNTIME` suffix goes into the bundle's `reading`.
 
-    With `paths=False`, a name is never used as a path, so it may come from a web page.
+    With `paths=False`, a name is never used as a path, so it may come from a web page. `runtime` only
+    decides what a name means: `gpt2` is a Hub id, but for tiktoken it is an encoding.
     """
-    source, runtime = split_runtime(source) if isinstance(source, str) else (source, None)
-    _check_runtime(runtime)
+    source, suffix = split_runtime(source) if isinstance(source, str) else (source, None)
+    _check_runtime(runtime := suffix or runtime)
     is_path = paths and isinstance(source, str) and os.path.exists(source)
     special = (None if is_path else reader.bundle_of(source) for reader in READERS.values())
     bundle = next(filter(None, special), None)
+    if bundle is None and runtime and isinstance(source, str) and not is_path:
+        bundle = READERS[runtime].bundle_of_name(source)
     if bundle is None:
         bundle = read_source(source, progress=progress) if paths else read_hub(str(source), progress=progress)
-    return replace(bundle.read_as(runtime=runtime), name=f"{bundle.name}::{runtime}") if runtime else bundle
+    return replace(bundle.read_as(runtime=suffix), name=f"{bundle.name}::{suffix}") if suffix else bundle
 
 
 def read_document(source: Source, *, progress: Progress | None = None) -> Document:

@@ -25,6 +25,8 @@ class Dialect:
     # Added tokens
     #: Special tokens are searched for in the text. Otherwise only a template or the caller can insert them.
     matches_special_tokens: bool = True
+    #: An added token has the id that the file states. Otherwise the ids follow the model's vocabulary.
+    keeps_stated_ids: bool = False
     #: An added token that is listed twice decodes to its normalized form, whichever entry came last.
     duplicate_token_stays_normalized: bool = False
     #: Decoding skips every token whose text equals a special token. Otherwise it goes by id.

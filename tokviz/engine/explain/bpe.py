@@ -131,7 +131,7 @@ class BpeExplanation(Explanation):
     @property
     def summary(self) -> str:
         if self.taken_whole:
-            return "The whole word is in the vocabulary, and ignore_merges is on: no merge ran."
+            return f"The whole word is in the vocabulary, and {self.model.whole_word_rule}: no merge ran."
         symbols, tokens = len(self.symbol_ids), len(self.ids)
         return (
             f"{counted(symbols, 'starting symbol')} and {counted(symbols - tokens, 'merge')} "
@@ -166,4 +166,4 @@ class BpeExplanation(Explanation):
         if self.tokenizer.byte_level and " " in self.word:
             yield "This vocabulary stores a space as Ġ: give the word in that form."
         if model.looks_up_whole_words and self.word:
-            yield "ignore_merges is on, but the whole word is not in the vocabulary, so the merges run."
+            yield f"{model.whole_word_rule}, but the whole word is not in the vocabulary, so the merges run."

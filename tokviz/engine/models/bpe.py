@@ -32,6 +32,8 @@ class BPE(Model):
     """
 
     defaults_2: ClassVar = {"fuse_unk": False, "byte_fallback": False, "ignore_merges": False}
+    #: Why a whole word is looked up before any merge, as a clause for explanations.
+    whole_word_rule: ClassVar[str] = "ignore_merges is on"
 
     merges: Any
     #: Dropout makes ids random, so it is read but never applied.

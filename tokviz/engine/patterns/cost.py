@@ -2,8 +2,8 @@
 
 import math
 
-from tokviz.engine.patterns.sets import CharSet
-from tokviz.engine.patterns.tree import Capture, Choice, Group, Node, Repeat, Series, children
+from tokviz.engine.patterns.sets import CharSet, one_of
+from tokviz.engine.patterns.tree import TEXT_END, Capture, Choice, Group, Node, Repeat, Series, children
 
 _MAX_STEPS = 200
 
@@ -72,6 +72,9 @@ def _without_consumed_run(option: Node, following: tuple[Node, ...], space: Char
     all_but_last = Series((spaces, Group("?!", ~space)))
     if option == all_but_last:
         return spaces
+    if option == Series((Group("?>", spaces), TEXT_END)):  # tiktoken's `\s++$`
+        to_newline = Series((Repeat(space, 0, None), one_of("\r\n")))
+        return spaces if following[:1] == (all_but_last,) or following == (to_newline, all_but_last) else None
     items = option.items if isinstance(option, Series) else ()
     for place, item in enumerate(items[:-1]):
         if isinstance(item, Repeat) and isinstance(item.body, CharSet) and item == Repeat(item.body, 0, None):
@@ -102,4 +105,5 @@ def _is_one_run(items: tuple[Node, ...]) -> bool:
 
 
 def _is_optional(node: Node) -> bool:
+    node = node.body if isinstance(node, Group) and node.kind == "?>" else node
     return isinstance(node, Repeat) and node.least == 0

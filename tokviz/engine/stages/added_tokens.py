@@ -53,6 +53,8 @@ class AddedVocabulary:
     unmatched: frozenset[int] = frozenset()
     #: Special tokens in the text are ordinary text: the option `split_special_tokens`.
     splits_special_tokens: bool = False
+    #: Tokens that state the id of an earlier token. They are searched for, but never decoded.
+    aliases: tuple[AddedToken, ...] = ()
 
     @classmethod
     def build(
@@ -67,6 +69,8 @@ class AddedVocabulary:
         A token that is in the model's vocabulary keeps that id. The others get the next ids after the
         vocabulary.
         """
+        if dialect.keeps_stated_ids:
+            return cls._with_stated_ids([token for token in tokens if token.content], normalizers, dialect)
         by_id: dict[int, AddedToken] = {}
         ids: dict[str, int] = {}
         next_id = vocabulary.size
@@ -84,6 +88,17 @@ class AddedVocabulary:
         return cls(
             dialect, by_id, ids, forms, frozenset(t.content for t in tokens if t.special and t.content)
         )
+
+    @classmethod
+    def _with_stated_ids(
+        cls, tokens: list[AddedToken], normalizers: Sequence[Normalizer], dialect: Dialect
+    ) -> "AddedVocabulary":
+        by_id = {token.id: token for token in reversed(tokens)}
+        normal = _normalized([token.content for token in tokens if token.normalized], normalizers)
+        forms = {id: normal[t.content] if t.normalized else t.content for id, t in sorted(by_id.items())}
+        ids, special = {t.content: t.id for t in tokens}, frozenset(t.content for t in tokens if t.special)
+        aliases = tuple(token for token in tokens if by_id[token.id].content != token.content)
+        return cls(dialect, dict(sorted(by_id.items())), ids, forms, special, aliases=aliases)
 
     def ignoring(self, is_ignored: Callable[[AddedToken], bool]) -> "AddedVocabulary":
         """Return a copy that does not search for some tokens. Every token keeps its id."""
@@ -110,6 +125,8 @@ class AddedVocabulary:
             for id, token in sorted(self.by_id.items(), reverse=True)
             if token.normalized == normalized and id not in self.unmatched
         }
+        if not normalized:
+            tokens |= {t.content: (t.id, t) for t in self.aliases if t.id not in self.unmatched}
         if not self.dialect.matches_special_tokens:
             tokens = {form: entry for form, entry in tokens.items() if not entry[1].special}
         return Matcher(tokens, self.dialect, skips_special=self.splits_special_tokens)

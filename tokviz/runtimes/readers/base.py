@@ -22,6 +22,8 @@ class Reader:
     bundle_of: Callable[[object], Bundle | None] = lambda source: None
     #: The fields of `Reading`, besides `runtime` and `split_special_tokens`, that this runtime uses.
     options: tuple[str, ...] = ()
+    #: Return a bundle for a name that this runtime takes only if the user chose the runtime. Otherwise None.
+    bundle_of_name: Callable[[str], Bundle | None] = lambda name: None
 
 
 def is_instance(value: object, package: str, class_name: str) -> bool:
