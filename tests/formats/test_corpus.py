@@ -137,6 +137,9 @@ def test_the_sample_tables(name, options, count, column):
         ("Exported by,Al\n\nname,text\nAl,Good\nBo,Bad\n", None, ["Good", "Bad"]),
         ("Review\nid,text\n1,Good\n2,Bad\n", None, ["Good", "Bad"]),
         (",text,,\n0,Good,x,y\n1,Bad,x,y\n", None, ["Good", "Bad"]),
+        (",Feedback\n0,Good\n1,Bad\n", None, ["Good", "Bad"]),
+        ("Name,2023,What was said\nAl,a,review\nBo,b,Bad\n", "What was said", ["review", "Bad"]),
+        ("Name,Any remarks?,Score\nAl,Good,n/a\nBo,Bad,2\n", "Any remarks?", ["Good", "Bad"]),
         ("userId,说明\nu1,好\nu2,不好\n", None, ["好", "不好"]),
     ],
 )
@@ -202,10 +205,11 @@ FRAME = pd.DataFrame({"id": ["a", "b", "c"], "text": TEXTS, "score": [1, None, 3
         json.dumps({"version": 1, "data": FRAME.to_dict("records")}),
         "\n".join(json.dumps(record, indent=2) for record in FRAME.to_dict("records")),
         FRAME.to_json(),
+        FRAME.to_json(orient="split"),
         FRAME.to_json(orient="records", indent=2),
         FRAME.to_json(orient="table"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_json_document_is_a_corpus(data):
     assert texts("a.json", data) == TEXTS
@@ -236,6 +240,17 @@ def test_a_conversation_is_measured_by_its_messages(record):
         rows = reading(name, data)
         assert [text for _, text in rows] == ["Name a river.\nThe Ebro."] * 2
         assert "contains conversations" in rows.log.notices()[0]
+
+
+def test_a_nested_conversation_is_preferred_to_the_fields_around_it():
+    request = json.dumps({"custom_id": "a", "method": "POST", "body": {"messages": MESSAGES}})
+    assert texts("a.jsonl", f"{request}\n{request}") == ["Name a river.\nThe Ebro."] * 2
+
+
+def test_json_that_is_read_as_plain_text_gets_a_notice():
+    rows = reading("standard input", JSONL)
+    assert len(list(rows)) == 3
+    assert "looks like JSON" in rows.log.notices()[0]
 
 
 def test_a_field_of_chat_data_can_be_chosen():
@@ -278,6 +293,8 @@ def test_a_bad_row_is_reported_with_its_line_and_can_be_skipped(name, data, mess
         ("a.csv", "review,Feedback\nyes,It works very well\n", None, "not clear which column"),
         ("a.jsonl", '{"id": "a1", "turns": ["Hi"]}\n' * 2, None, "not clear which column"),
         ("a.jsonl", '{"source": "web", "turns": [{"said": "Name a river"}]}\n' * 2, None, "not clear which"),
+        ("a.csv", "ham,Ok then\nspam,Win a prize now\nham,See you at six\n", None, "has no header"),
+        ("a.jsonl", '{"source": "web", "contents": [{"parts": ["Hi"]}]}\n' * 2, None, "not clear which"),
         ("a.csv", CSV, "txet", 'no column "txet".* Did you mean "text"'),
         ("a.csv", "text,text\na,b\n", None, "several columns called"),
     ],

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import os
+import re
 import shutil
 import sys
 import zlib
@@ -26,6 +27,7 @@ from tokviz.formats.text import HEAD_BYTES, refuse_binary
 
 FORMATS = ("text", "document", "csv", "tsv", "jsonl", "parquet")
 
+_JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _SUFFIXES = {
     **{f".{name}": name for name in ("csv", "tsv", "jsonl", "parquet")},
     **{".tab": "tsv", ".ndjson": "jsonl", ".json": "jsonl"},
@@ -139,6 +141,9 @@ class CorpusPass:
         self.log.encoding = self._corpus.encoding or encoding.upper().removesuffix("-SIG")
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding  # skips a BOM
         text = io.TextIOWrapper(stream, codec, errors="surrogateescape")
+        if format == "text" and not self._corpus.format and _JSON_START.match(head):
+            advice = "looks like JSON, but it was read as plain text. To read its fields, choose the format."
+            self.log.remark("format", f"{self.log.name} {advice}")
         if format in ("csv", "tsv"):
             return table_rows(text, self.log, self._corpus.header_row, tabs=format == "tsv")
         return {"text": text_rows, "document": document_rows, "jsonl": json_rows}[format](text, self.log)

@@ -16,6 +16,7 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\uffff"  # in a file with one column, a comma is part of the text
 _TITLE_ROWS = 20
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+_MISSING = re.compile(r"\s*(?:#?n/?a|nan|null|none|unknown|missing|tbd|-)?\s*", re.IGNORECASE)
 _NAME = re.compile(r"[\w.#()/%:-]*[\w#)%](?: [\w#()/%-]+){0,2}")
 
 
@@ -122,7 +123,7 @@ def _header_index(records: list[Record], names: Sequence[str]) -> int:
     """
     width = Counter(len(record.cells) for record in reversed(records)).most_common(1)[0][0]
     rows = list(enumerate(records[:_TITLE_ROWS]))
-    full = [index for index, row in rows if len(row.cells) >= width and len(row.filled) > width / 2]
+    full = [index for index, row in rows if _is_full(row, width)]
     # A header may leave columns unnamed, and unquoted separators may make the rows wider than the header.
     naming = [index for index, row in rows if named(row.filled, names) and looks_like_names(row.filled)]
     first = full[0] if full else 0
@@ -138,6 +139,11 @@ def _header_index(records: list[Record], names: Sequence[str]) -> int:
     return first
 
 
+def _is_full(row: Record, width: int) -> bool:
+    """Return whether a row fills most of the table's width. pandas leaves the header's first cell empty."""
+    return len(row.cells) >= width and len(row.filled) + (not row.cells[0].strip()) > width / 2
+
+
 def _is_set_apart(records: list[Record], index: int, first: int) -> bool:
     """Return whether a row of names is unlike a row of data under the header `records[first]`."""
     follows_gap = records[index].first_line > records[index - 1].last_line + 1
@@ -145,7 +151,7 @@ def _is_set_apart(records: list[Record], index: int, first: int) -> bool:
     if (follows_gap and not is_spaced_out) or _heads_numbers(records, index):
         return True
     title = records[first].filled
-    return index == first + 1 and (not looks_like_names(title) or (len(title) == 1 and " " in title[0]))
+    return index == first + 1 and len(title) == 1 and " " in title[0]
 
 
 def _heads_numbers(records: list[Record], index: int) -> bool:
@@ -155,7 +161,8 @@ def _heads_numbers(records: list[Record], index: int) -> bool:
         bool(below)
         and looks_like_names(records[index].filled)
         and any(
-            name.strip() and all(column < len(row) and NUMBER.fullmatch(row[column][:100]) for row in below)
+            not _MISSING.fullmatch(name)
+            and all(column < len(row) and NUMBER.fullmatch(row[column][:100]) for row in below)
             for column, name in enumerate(records[index].cells)
         )
     )

@@ -91,6 +91,11 @@ def _items(value: object) -> list[Any] | None:
         return value if isinstance(value, list) else None
     if not value or any(isinstance(value.get(name), str) for name in TEXT_NAMES):
         return None
+    if isinstance(names := value.get("columns"), list) and isinstance(value.get("data"), list):  # from pandas
+        return [
+            dict(zip(map(str, names), row, strict=False)) if isinstance(row, list) else row
+            for row in value["data"]
+        ]
     columns = {key: _column_values(column) for key, column in value.items()}
     lists = [column for column in columns.values() if column]
     if len(lists) == len(value) > 1 and len(set(map(len, lists))) == 1:  # {"id": [1, 2], "text": ["a", "b"]}
@@ -119,7 +124,7 @@ def _sample(records: Iterator[_Record]) -> list[_Record]:
 def _are_conversations(sample: list[Any], log: Log) -> bool:
     """Return whether to measure conversations. A requested column or a "text" field comes first."""
     objects = [record for record in sample if isinstance(record, dict)]
-    if objects and (log.wanted is not None or all(isinstance(record.get("text"), str) for record in objects)):
+    if objects and (log.wanted is not None or any(record.get("text") for record in objects)):
         return False
     log.columns = list(dict.fromkeys(key for record in objects for key in record if key.isprintable()))
     return any(conversation_keys(record) or read_messages(record) for record in sample)
@@ -131,15 +136,19 @@ def _choose_field(sample: list[dict[str, Any]], log: Log) -> str:
     for name, value in leaves:
         if isinstance(value, str):
             strings.setdefault(name, []).append(value)
-    if any(_has_sentence(value) for _, value in leaves):
+    if chats := [name for name, value in leaves if read_messages(value)]:
+        strings = {name: [] for name in chats}
+    elif any(_may_contain_text(value) for _, value in leaves):
         # The text may be inside a list, so a field is not chosen merely for being the only string.
         strings = {name: values for name, values in strings.items() if named([name], TEXT_NAMES)}
     return log.choose(list(dict.fromkeys(name for name, _ in leaves)), strings)
 
 
-def _has_sentence(value: object) -> bool:
-    """Return whether a list or an object contains three words in a row."""
-    return isinstance(value, list | dict) and re.search(r"\w \w+ \w", str(value)) is not None
+def _may_contain_text(value: object) -> bool:
+    """Return whether a value is a list with objects or sentences in it."""
+    return isinstance(value, list) and any(
+        isinstance(item, dict) or str(item).count(" ") > 1 for item in value
+    )
 
 
 def _leaves(record: dict[str, Any], prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Any]]:

@@ -66,12 +66,16 @@ def _choose_column(names: list[str], layout: Layout, log: Log, header_row: int |
     samples = {name: texts for index, name in enumerate(names) if name and (texts := _texts(body, index))}
     column_names = [name for name in names if name]
     is_header = header_row is not None or log.wanted is not None or named(names, TEXT_NAMES)
-    if is_header or (looks_like_names(list(samples)) and not any(map(NUMBER.fullmatch, column_names))):
+    # A label such as "spam" occurs again in its column, and the name of a column does not.
+    recurs = len(names) > 1 and any(name in texts for name, texts in samples.items())
+    if is_header or (
+        looks_like_names(list(samples)) and not recurs and not any(map(NUMBER.fullmatch, column_names))
+    ):
         return log.choose(column_names, samples)
     log.check_names(column_names)
     log.columns = column_names
     raise ColumnError(
-        f"{log.place(layout.header.first_line)} looks like data, so it may be that the file has no header. "
+        f"{log.place(layout.header.first_line)} looks like data, so perhaps the file has no header. "
         "Choose the header row, or 0 for no header. If each line is one text, choose the format text.",
         column_names,
     )
