@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from tokviz import limits
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, quote
 from tokviz.formats.corpus.columns import TEXT_NAMES, ColumnError, named
 from tokviz.formats.corpus.layout import NUMBER, Layout, Record, find_layout, looks_like_names
 from tokviz.formats.corpus.rows import Log, Row, bounded_lines
@@ -76,7 +76,8 @@ def _choose_column(names: list[str], layout: Layout, log: Log, header_row: int |
     log.columns = column_names
     raise ColumnError(
         f"{log.place(layout.header.first_line)} looks like data, so perhaps the file has no header. "
-        "Choose the header row, or 0 for no header. If each line is one text, choose the format text.",
+        f"If that line is the header, choose a column among {quote(column_names, width=200)}. Otherwise "
+        "choose the header row (0 for none), or the format text if each line is one text.",
         column_names,
     )
 
