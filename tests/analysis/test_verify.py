@@ -250,3 +250,17 @@ def test_names_and_comments_beside_a_text_are_accepted():
 )
 def test_ids_without_a_text_are_compared_with_their_tokens_and_decoded_text(fields, failed):
     assert verify([{"ids": WITH[1].ids, **fields}]).failed == failed
+
+
+def test_a_file_that_was_exported_from_another_tokenizer_says_so():
+    tok = tokviz.load("wordpiece")
+    exported = json.loads(tokviz.golden_file(tok))
+    exported["cases"] = [case for case in exported["cases"] if case["text"] == "a"]
+
+    def first_note(other, **changes):
+        return "".join(tokviz.verify(other, json.dumps(exported | changes).encode()).notes[:1])
+
+    assert 'exported from "wordpiece"' in first_note(tok.edit("post_processor", None))
+    assert 'names the tokenizer "wordpiece"' in first_note("unigram", tokenizer_sha256=None)
+    wrong_ids = [{"text": "a", "ids": [5], "add_special_tokens": False}]
+    assert "right tokenizer" not in first_note(tok.renamed("a copy"), cases=wrong_ids)

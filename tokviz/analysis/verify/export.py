@@ -1,5 +1,6 @@
 """Writes a golden file of difficult texts, for people who port a tokenizer to another language."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from itertools import islice
@@ -25,11 +26,17 @@ def golden_file(tok: Tokenizer | Source) -> str:
     Each case is on its own line. Texts that the tokenizer cannot encode are left out.
     """
     tok = as_tokenizer(tok)
-    header = {"format": FORMAT, "version": VERSION, "tokenizer": tok.name, "offset_unit": "code points"}
+    header = {"format": FORMAT, "version": VERSION, "tokenizer": tok.name}
+    header |= {"tokenizer_sha256": config_digest(tok), "offset_unit": "code points"}
     cases = ",\n".join(json.dumps(case) for case in _cases(tok))
     if not cases:
         tok.decode(tok.encode("a").ids)  # raises the error that made every case fail
     return f'{json.dumps(header)[:-1]}, "cases": [\n{cases}\n]}}\n'
+
+
+def config_digest(tok: Tokenizer) -> str:
+    """Return a hash of the tokenizer's settings and vocabulary. The file's layout does not affect it."""
+    return hashlib.sha256(json.dumps(tok.config, sort_keys=True).encode()).hexdigest()
 
 
 def _cases(tok: Tokenizer) -> Iterator[dict[str, object]]:

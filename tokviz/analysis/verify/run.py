@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokviz.analysis.diagnose import diagnose
+from tokviz.analysis.verify.export import config_digest
 from tokviz.analysis.verify.fields import decoded_text_matches, field_failures
 from tokviz.analysis.verify.ids_only import check_without_text
 from tokviz.analysis.verify.inferred_options import InferredOptions, infer_options
@@ -103,7 +104,25 @@ def run_golden(
         results.append(runner.run(case, options[case.key]))
         if progress:
             progress(done, len(cases))
+    if any(result.status == "fail" for result in results):
+        notes = [*_other_tokenizer(tok, golden), *notes]
     return Verification(tok, tuple(results), tuple(dict.fromkeys([*notes, *runner.notes(results)])))
+
+
+def _other_tokenizer(tok: Tokenizer, golden: Golden) -> list[str]:
+    """Return a note if the golden file says that it was made with another tokenizer."""
+    made_with, ours = quote(golden.tokenizer, width=200), quote(tok.name, width=200)
+    if golden.tokenizer_sha256:
+        if golden.tokenizer_sha256 == config_digest(tok):
+            return []
+        note = (
+            f"This file was exported from {made_with}, whose settings or vocabulary differ from {ours} here."
+        )
+    elif golden.tokenizer not in ("", tok.name):
+        note = f"This file names the tokenizer {made_with}, but it was run on {ours}."
+    else:
+        return []
+    return [f"{note} Check that you chose the right tokenizer."]
 
 
 class _Runner:

@@ -16,6 +16,7 @@ from tokviz.cli import options, output
 from tokviz.cli.destination import destination
 from tokviz.errors import TokvizError
 from tokviz.formats.corpus import FORMATS, ColumnError
+from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.core.terminal import literal
 from tokviz.views.stats.terminal import stats_lines
 from tokviz.views.stats.view import SAMPLE_CREDIT, stats_csv
@@ -83,8 +84,12 @@ class _Command(click.Command):
     help="auto counts with the tokenizers library where it can; tokviz always uses its own engine.",
 )
 @click.option("--python", metavar="PATH", help="Count with the tokenizers library of this interpreter.")
+<<<<<<< ours
 @click.option("--csv", "csv_path", metavar="FILE", help="Also write the figures to a CSV file.")
 @options.pattern
+=======
+@click.option("--csv", "csv_path", metavar="FILE", help=f"Also write the figures to a CSV file. {CSV_NOTE}")
+>>>>>>> theirs
 @options.as_json
 def command(
     sources: tuple[str, ...],

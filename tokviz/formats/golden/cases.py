@@ -56,6 +56,9 @@ class Golden:
     #: The cases of each model. A file that names no models has one, called "".
     models: Mapping[str, tuple[GoldenCase, ...]]
     notices: tuple[str, ...]
+    #: The name and the digest of the tokenizer that the file was made with, or "" if the file does not say.
+    tokenizer: str = ""
+    tokenizer_sha256: str = ""
 
 
 def read_golden(file: RawFile, texts: RawFile | None = None, *, ignore: Collection[str] = ()) -> Golden:
@@ -83,7 +86,11 @@ def read_golden(file: RawFile, texts: RawFile | None = None, *, ignore: Collecti
     if unexpected := [key for key in unused if normalized(key) not in ignored]:
         raise UnusedStringsError(file.name, unexpected)
     notices += (f"The strings under {quote(unused, width=200)} were ignored, as you asked.",) * bool(unused)
-    return Golden(file.name, models, (*notices, *text_notices))
+    header = rows if isinstance(rows, dict) else {}
+    origin = (header.get(key) for key in ("tokenizer", "tokenizer_sha256"))
+    return Golden(
+        file.name, models, (*notices, *text_notices), *(v if isinstance(v, str) else "" for v in origin)
+    )
 
 
 def _unused_keys(value: Any, models: Mapping[str, Sequence[GoldenCase]]) -> Iterator[str]:

@@ -33,6 +33,7 @@ PAIRS = ("text_pair", "pair", "text_pairs", "pairs", "pair_text", "text_b", "tex
 #: Keys that describe a file or its tokenizer, and never contain a text.
 _FILE_METADATA = re.compile(
     r"format|\w*version|offset_unit|\w*(model|tokenizer|library|encoding|revision)(_name|_id|_class|_type)?"
+    r"|tokenizer_sha256"
     r"|(pad|unk|bos|eos|cls|sep|mask)_token|generated\w*|generator|created\w*|date|license|padding|truncation"
 )
 #: Keys that describe a case. They are accepted only beside a text, because they could be the text.

@@ -7,9 +7,8 @@ from tokviz.ui.session import state
 
 def retry_button(result: str) -> None:
     """Draw a button that drops the result that `state.remember` keeps under this name."""
-    st.button(
-        "Try again",
-        key=f"retry-{result}",
-        icon=":material/refresh:",
-        on_click=lambda: state.visit().results.pop(result, None),
-    )
+
+    def forget() -> None:
+        state.visit().results.pop(result, None)
+
+    st.button("Try again", key=f"retry-{result}", icon=":material/refresh:", on_click=forget)
