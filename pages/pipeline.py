@@ -1,6 +1,7 @@
 """Pipeline: a text's tokens, and every step that led to them."""
 
 from tokviz.ui.pages.pipeline import encode, explain
+from tokviz.ui.pages.pipeline.changes import show_changes
 from tokviz.ui.pages.pipeline.trace import Panel, show_trace
 from tokviz.ui.pages.pipeline.what_if import what_if
 from tokviz.ui.shell.guard import guarded_fragment
@@ -21,6 +22,7 @@ PANELS = [
 @guarded_fragment
 def body() -> None:
     show_trace(text_input(warn_of_duplicates=False), PANELS)
+    show_changes()
 
 
 encode_options()

@@ -28,6 +28,7 @@ from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import RawFile, check_size, read_file
 from tokviz.formats.text import HEAD_BYTES, decode_text, refuse_binary
 from tokviz.runtimes.load import missing_pattern, open_source
+from tokviz.runtimes.readers.transformers.overrides import config_overrides
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -117,11 +118,19 @@ def open_files(source: str) -> Bundle:
     return bundle.read_as(**reading)
 
 
-def load(source: str, edits: Sequence[str] = ()) -> tokviz.Tokenizer:
+def load(source: str, edits: Sequence[str] = (), *, warn_of_overrides: bool = False) -> tokviz.Tokenizer:
     """Load a source, print its notices, and apply `--set`."""
-    tokenizer = tokviz.load(open_files(source))
+    bundle = open_files(source)
+    tokenizer = tokviz.load(bundle)
     for notice in tokenizer.notices:
         output.note(f"{tokenizer.name}: {notice}")
+    if warn_of_overrides and tokenizer.runtime == "tokenizers" and not bundle.reading.runtime:
+        for sentence in (overrides := config_overrides(bundle, tokenizer)):
+            output.note(f"{tokenizer.name}: {sentence}")
+        if overrides:
+            output.note(
+                f"These are the ids of tokenizer.json. For those of transformers, use {source}::transformers."
+            )
     for edit in edits:
         tokenizer = tokenizer.edit(*_parse_edit(edit))
     return tokenizer

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from tokviz.analysis.diff.settings import Setting, offset_trimming, setting_of, splitting_settings, template
 from tokviz.engine.config.stages import STAGES, Stage
 from tokviz.engine.models import BPE, Model
+from tokviz.engine.settings import Setting, offset_trimming, setting_of, splitting_settings, template
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
 

@@ -30,7 +30,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Show the tokens and ids of a text."""
-    tokenizer = options.load(source, edits)
+    tokenizer = options.load(source, edits, warn_of_overrides=True)
     texts = options.inputs(options.read_text(text, file), pair, pre_split)
     encoding = tokenizer.encode(*texts, add_special_tokens=special_tokens)
     options.note_length_settings(tokenizer, edits)

@@ -6,10 +6,24 @@ from typing import Any
 
 from tokviz.errors import TokvizError
 from tokviz.formats.json.lenient import parse_json
+from tokviz.formats.json.patch import Edit
 from tokviz.formats.json.paths import value_at
 from tokviz.formats.sources.bundle import Bundle
 
 TEMPLATE_FOLDER = "additional_chat_templates/"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One way in which the pipeline that transformers built differs from the model's tokenizer.json."""
+
+    #: The stage's key in tokenizer.json, such as "pre_tokenizer".
+    stage: str
+    sentence: str
+    #: The entry of a config file, or the class, that caused the change.
+    cause: str
+    #: The edits that give the file the stage that transformers built. One stage's changes share them.
+    patch: tuple[Edit, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,12 @@ class ModelInfo:
     stop_ids: tuple[int, ...] = ()
     #: The number of rows in the model's embedding matrix, which is `vocab_size` in config.json.
     embedding_rows: int | None = None
+    #: What transformers changed. Only the `transformers` runtime has changes.
+    changes: tuple[Change, ...] = ()
+
+    def roles_of(self, token: str) -> tuple[str, ...]:
+        """Return the short names of a token's roles, such as `("eos", "pad")`."""
+        return tuple(role.removesuffix("_token") for role, each in self.roles.items() if each == token)
 
     def updated(self, other: "ModelInfo") -> "ModelInfo":
         """Return a copy with every field that `other` states."""
@@ -36,14 +56,21 @@ def read_model_info(bundle: Bundle) -> ModelInfo:
     model = model["text_config"] | model if isinstance(model.get("text_config"), dict) else model
     stop = config_file(bundle, "generation_config.json").get("eos_token_id", model.get("eos_token_id"))
     rows = model.get("vocab_size")
-    # transformers reads the older special_tokens_map.json only if the config lists no added tokens.
-    older = {} if "added_tokens_decoder" in config else config_file(bundle, "special_tokens_map.json")
     return ModelInfo(
-        roles=_roles(config) | _roles(older),
+        roles={role: token for role, (token, _) in role_files(bundle).items()},
         chat_templates=_template_files(bundle) or _templates_in(config.get("chat_template")),
         stop_ids=tuple(id for id in (stop if isinstance(stop, list) else [stop]) if type(id) is int),
         embedding_rows=rows if type(rows) is int else None,
     )
+
+
+def role_files(bundle: Bundle) -> dict[str, tuple[str, str]]:
+    """Return the token of each role, with the name of the file that states it."""
+    files = {"tokenizer_config.json": config_file(bundle, "tokenizer_config.json")}
+    # transformers reads the older special_tokens_map.json only if the config lists no added tokens.
+    if "added_tokens_decoder" not in files["tokenizer_config.json"]:
+        files["special_tokens_map.json"] = config_file(bundle, "special_tokens_map.json")
+    return {role: (token, file) for file, config in files.items() for role, token in _roles(config).items()}
 
 
 def config_file(bundle: Bundle, name: str) -> dict[str, Any]:

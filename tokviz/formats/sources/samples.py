@@ -14,6 +14,7 @@ SAMPLES = {
     "gguf": "A GGUF file, as llama.cpp reads it: byte-level BPE with a chat template",
     "wordlevel-stories": "WordLevel with 88 whole words; every other word is unknown",
     "wordpiece-opcodes": "WordPiece for x86 opcodes, such as push mov call",
+    "model-folder": "A chat model's folder, whose config makes transformers add a space before the text",
     "bpe-broken": "A byte-fallback BPE with seven errors: it does not load until it is repaired",
 }
 

@@ -1,12 +1,20 @@
 """A trace as JSON."""
 
 from tokviz.engine.trace import Step, Trace
+from tokviz.formats.sources.model_info import Change
 from tokviz.views.encode.json import encoding_fields
 
 
 def trace_fields(trace: Trace) -> dict[str, object]:
     steps = [_step_fields(step) for step in trace.steps]
-    return {"steps": steps, "encoding": encoding_fields(trace.encoding), "decoded": trace.decoded}
+    changes = list(map(_change_fields, trace.tokenizer.info.changes))
+    fields = {"steps": steps, "encoding": encoding_fields(trace.encoding), "decoded": trace.decoded}
+    return {**fields, "changes": changes}
+
+
+def _change_fields(change: Change) -> dict[str, object]:
+    diff = [line for edit in change.patch for line in edit.diff()]
+    return {"stage": change.stage, "sentence": change.sentence, "cause": change.cause, "diff": diff}
 
 
 def _step_fields(step: Step) -> dict[str, object]:

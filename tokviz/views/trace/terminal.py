@@ -47,11 +47,22 @@ def trace_text(trace: Trace, *, width: int, readable: bool = False, whole: bool 
     return Segments(
         [
             *segments,
+            *_changes(trace.tokenizer, width),
             NEWLINE,
             Segment(f"{counted(len(trace.encoding), 'token')}; decoding {verdict}."),
             NEWLINE,
         ]
     )
+
+
+def _changes(tokenizer: Tokenizer, width: int) -> Iterator[Segment]:
+    """Yield what transformers changed in the model's files, with the cause of each change."""
+    if tokenizer.info.changes:
+        yield from (NEWLINE, Segment(f"What {tokenizer.dialect.label} did", BOLD), NEWLINE)
+    for change in tokenizer.info.changes:
+        for text, style in ((change.sentence, None), (f"Cause: {change.cause}.", DIM)):
+            for line in textwrap.wrap(literal(text), max(width - len(_INDENT), 20)):
+                yield from (Segment(_INDENT + line, style), NEWLINE)
 
 
 def _step_body(

@@ -69,7 +69,7 @@ class Untraced(Model):
 def estimated_sizes(text: str, tokens: Sequence[str]) -> list[int]:
     """Return how many bytes of the text each token seems to cover.
 
-    `"Hi all"` and `["hi", "▁all"]` give `[2, 4]`. A token that is not found near its place covers one character.
+    `"Hi all"` and `["hi", "▁all"]` give `[2, 4]`. A token that is not found covers one character.
     """
     sizes, done = [], 0
     for token in tokens:

@@ -7,6 +7,7 @@ import hashlib
 import json
 import threading
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from pydantic import BaseModel, ValidationError
 from tokviz import limits
 from tokviz.engine.dialects.transformers.untraced import RealClass
 from tokviz.errors import TokvizError
+from tokviz.formats.json.frozen import freeze
+from tokviz.formats.json.schema import Json
 from tokviz.formats.sources.bundle import TOKENIZER_FILE
 from tokviz.formats.sources.model_files import is_model_file
 from tokviz.formats.sources.model_info import config_file
@@ -66,6 +69,11 @@ class Answer(BaseModel):
     cleans_up_spaces: bool
     encodings: list[EncodingProbe]
     decodings: list[DecodingProbe]
+
+    @cached_property
+    def backend(self) -> Json:
+        """The parsed `pipeline`. It is empty for a Python class."""
+        return dict(freeze(json.loads(self.pipeline or "{}")))
 
 
 def answer_for(folder: Folder) -> Answer:

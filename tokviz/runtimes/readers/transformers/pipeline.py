@@ -1,6 +1,5 @@
 """Turns transformers' answer into a pipeline, and checks that pipeline against the real class's results."""
 
-import json
 from collections.abc import Iterator
 
 from tokviz.engine.dialects.transformers.untraced import RealClass
@@ -12,6 +11,7 @@ from tokviz.formats.sources.document import Document
 from tokviz.formats.sources.model_info import ModelInfo, config_file
 from tokviz.runtimes.readers.transformers import python_classes
 from tokviz.runtimes.readers.transformers.ask import Answer, ClassInChild, DecodingProbe, EncodingProbe
+from tokviz.runtimes.readers.transformers.changes import changes_of
 from tokviz.runtimes.readers.transformers.decoding import with_decoding_steps
 from tokviz.runtimes.readers.transformers.files import CONFIG, Folder
 from tokviz.runtimes.readers.transformers.live import LiveBundle, LiveClass
@@ -19,13 +19,12 @@ from tokviz.runtimes.readers.transformers.live import LiveBundle, LiveClass
 
 def document_of(answer: Answer, folder: Folder) -> Document:
     """Return the pipeline that gives transformers' ids, with notices on what tokviz cannot trace."""
-    backend = json.loads(answer.pipeline) if answer.pipeline else None
-    _check_has_vocabulary(answer, backend, folder)
-    tok, notices = _traced(answer, backend, folder), list(_notices(answer, folder))
+    _check_has_vocabulary(answer, folder)
+    tok, notices = _traced(answer, folder), list(_notices(answer, folder))
     real, label = _real_class(answer, folder), f"transformers' {answer.class_name}"
     if tok is None:
         split = answer.splits_special_tokens or folder.bundle.reading.split_special_tokens
-        tok = _build(python_classes.untraced_pipeline(answer, backend, real, split=split), answer, folder)
+        tok = _build(python_classes.untraced_pipeline(answer, real, split=split), answer, folder)
         notices.append(
             f"{label} has steps in Python that tokviz cannot trace. The ids and the decoded text come from "
             "that class itself, and the offsets are estimates."
@@ -34,15 +33,15 @@ def document_of(answer: Answer, folder: Folder) -> Document:
     elif not all(_decodes_alike(tok, probe) for probe in answer.decodings):
         tok = tok.with_config({**tok.config, "decoder": python_classes.untraced_decoder(real)})
         notices.append(f"tokviz cannot trace how {label} decodes. The decoded text comes from that class.")
-    info = ModelInfo(roles=answer.roles)
+    info = ModelInfo(roles=answer.roles, changes=changes_of(tok, answer, folder))
     return Document(folder.bundle.name, tok.config, tuple(notices), info=info)
 
 
-def _traced(answer: Answer, backend: Json | None, folder: Folder) -> Tokenizer | None:
+def _traced(answer: Answer, folder: Folder) -> Tokenizer | None:
     """Return the pipeline with all its steps, or None if it does not give the real ids for every probe."""
-    if backend is None and answer.class_name != python_classes.CTC_CLASS:
+    if not answer.backend and answer.class_name != python_classes.CTC_CLASS:
         return None
-    config = backend or python_classes.ctc_pipeline(answer)
+    config = answer.backend or python_classes.ctc_pipeline(answer)
     try:
         tok = _build(with_decoding_steps(config, answer), answer, folder)
     except TokvizError:
@@ -121,8 +120,9 @@ def _notices(answer: Answer, folder: Folder) -> Iterator[str]:
         )
 
 
-def _check_has_vocabulary(answer: Answer, backend: Json | None, folder: Folder) -> None:
+def _check_has_vocabulary(answer: Answer, folder: Folder) -> None:
     """Refuse the tokenizer that transformers builds when it finds no vocabulary file of the class's kind."""
+    backend = answer.backend
     added = {token["content"] for token in (backend["added_tokens"] if backend else answer.added_tokens)}
     vocab = backend["model"]["vocab"] if backend else answer.vocab or {}
     tokens = (entry[0] if isinstance(entry, list) else entry for entry in vocab)

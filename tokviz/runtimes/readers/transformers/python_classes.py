@@ -35,8 +35,9 @@ def ctc_pipeline(answer: Answer) -> Json:
     }
 
 
-def untraced_pipeline(answer: Answer, backend: Json | None, real: RealClass, *, split: bool) -> Json:
-    """Return a pipeline that passes the text to the real class. `backend` is the class's own pipeline."""
+def untraced_pipeline(answer: Answer, real: RealClass, *, split: bool) -> Json:
+    """Return a pipeline that passes the text to the real class."""
+    backend = answer.backend
     added = backend["added_tokens"] if backend else answer.added_tokens
     vocab = backend["model"]["vocab"] if backend else answer.vocab or {}
     if isinstance(vocab, list):
