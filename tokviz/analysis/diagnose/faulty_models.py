@@ -26,10 +26,24 @@ def using(cls: type[Model]) -> Override:
     def override(tokenizer: Tokenizer) -> Tokenizer:
         old = tokenizer.model
         model = cls.model_construct(**{name: getattr(old, name) for name in type(old).model_fields})
-        model.share_tables(old)
+        if old.private:
+            _borrow_tables(model, old)
+        else:
+            model.share_tables(old)
         return tokenizer.with_parts(model=model)
 
     return override
+
+
+def _borrow_tables(model: Model, private: Model) -> None:
+    """Give a model the tables of another runtime's model, whose JSON it cannot read."""
+    vars(model)["vocabulary"] = private.vocabulary
+    if isinstance(private, Unigram):
+        vars(model)["scores"] = private.scores
+    elif isinstance(private, BPE):
+        vars(model).update(vocab=private.vocabulary.ids, table=private.table)
+        if "merge" not in vars(type(model)):
+            vars(model)["merge"] = private.merge
 
 
 def _subwords(rows: Iterable[Row]) -> Subwords:

@@ -38,8 +38,8 @@ export function mergeTree(tree, { stored = true, firstColour = 0, onPick } = {})
   const boxes = [];
   nodes.forEach((node, i) => {
     const title = node.children
-      ? `Merge ${i - leaves + 1}: rank ${node.rank}, id ${node.id}`
-      : `Starting symbol, id ${node.id}`;
+      ? `Merge ${i - leaves + 1}: rank ${node.rank}, ${idLabel(node)}`
+      : `Starting symbol, ${idLabel(node)}`;
     const onclick = onPick && node.children && (() => onPick(i - leaves));
     const above = node.children && [
       el(
@@ -59,7 +59,7 @@ export function mergeTree(tree, { stored = true, firstColour = 0, onPick } = {})
     boxes.push(el("div", { class: "branch" }, above, label));
   });
   const roots = standing(tree).map((i) =>
-    el("div", { class: "trunk" }, boxes[i], el("span", { class: "root-id" }, `id ${nodes[i].id}`)),
+    el("div", { class: "trunk" }, boxes[i], el("span", { class: "root-id" }, idLabel(nodes[i]))),
   );
   const box = el(
     "div",
@@ -73,4 +73,9 @@ export function mergeTree(tree, { stored = true, firstColour = 0, onPick } = {})
       branch.classList.toggle("next", i === leaves + step);
     });
   return Object.assign(box, { showStep });
+}
+
+/** @param {{ id?: number | null }} node */
+function idLabel(node) {
+  return node.id === null ? "no id" : `id ${node.id}`;
 }

@@ -20,6 +20,6 @@ def merge_tree(tokenizer: Tokenizer, run: MergeRun) -> Record:
 
 
 def _symbol(tokenizer: Tokenizer, run: MergeRun, id_: int) -> Record:
-    # SentencePiece also merges a character that has no id. Alone, that character would be unknown.
-    shown_id = id_ if id_ in run.model.vocabulary.tokens else run.model.unknown_id or 0
-    return token_record(tokenizer, shown_id, run.model.table.vocabulary.tokens[id_])
+    record = token_record(tokenizer, id_, run.model.table.vocabulary.tokens[id_])
+    # SentencePiece and llama.cpp also merge symbols that are not in the vocabulary.
+    return record if id_ in run.model.vocabulary.tokens else {**record, "id": None}
