@@ -118,6 +118,19 @@ def run_transformers(
     return _run("transformers", child, load, limits.CHILD_START_SECONDS["transformers"], requests, seconds)
 
 
+def run_library(
+    library: str,
+    load: dict[str, Any],
+    requests: Sequence[Request],
+    *,
+    size: int,
+    python: str | os.PathLike[str] | None = None,
+) -> LibraryRun:
+    """Run the requests in any library that has an adapter. `load` has `size` characters for its `load`."""
+    child = Child(python=python, memory_bytes=_memory_bytes(size, requests))
+    return _run(library, child, load, limits.child_seconds(size), requests, None)
+
+
 def _run(
     library: str,
     child: Child,
@@ -131,8 +144,9 @@ def _run(
     fatal: list[Result] = []
     try:
         with child:
-            start = {"op": "start", "library": library}
-            version = child.ask(start, seconds=limits.CHILD_START_SECONDS[library])["version"]
+            start = {"op": "start", "library": library.replace("-", "_")}
+            start_seconds = limits.CHILD_START_SECONDS.get(library, limits.CHILD_START_SECONDS["tokenizers"])
+            version = child.ask(start, seconds=start_seconds)["version"]
             loaded = child.ask({"op": "load", **load}, seconds=load_seconds)["class"]
             budget = seconds or limits.child_seconds(sum(_size(request) + 100 for request in requests))
             deadline = time.monotonic() + budget

@@ -97,10 +97,57 @@ class Transformers(Adapter):
         return {"ids": batch["input_ids"], "type_ids": batch["token_type_ids"]}
 
 
+class Tiktoken(Adapter):
+    """tiktoken's Encoding."""
+
+    def load(self, rank_file: str, pattern: str, special_tokens: Any, as_text: bool) -> dict[str, Any]:
+        ranks = {base64.b64decode(token): int(id) for token, id in map(str.split, rank_file.splitlines())}
+        self._allowed: Any = set() if as_text else "all"
+        self.tokenizer = self._build(ranks, pattern, special_tokens)
+        return {"class": type(self.tokenizer).__name__}
+
+    def encode(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        if isinstance(text, list) or pair is not None:
+            raise ValueError("It takes one text, and no pair or pre-split input.")
+        return {"ids": self._ids(text, add_special_tokens)}
+
+    def decode(self, ids: list[int], skip_special_tokens: bool) -> dict[str, Any]:
+        kept = [id for id in ids if not (skip_special_tokens and self.tokenizer.is_special_token(id))]
+        return {"text": self.tokenizer.decode(kept)}
+
+    def _build(self, ranks: dict[bytes, int], pattern: str, special_tokens: dict[str, int]) -> Any:
+        return self.library.Encoding(
+            "", pat_str=pattern, mergeable_ranks=ranks, special_tokens=special_tokens
+        )
+
+    def _ids(self, text: str, add_special_tokens: bool) -> Any:
+        return self.tokenizer.encode(text, allowed_special=self._allowed, disallowed_special=())
+
+
+class MistralCommon(Tiktoken):
+    """mistral-common's Tekkenizer."""
+
+    def decode(self, ids: list[int], skip_special_tokens: bool) -> dict[str, Any]:
+        policy = self._tekken.SpecialTokenPolicy["IGNORE" if skip_special_tokens else "KEEP"]
+        return {"text": self.tokenizer.decode(ids, policy)}
+
+    def _build(self, ranks: dict[bytes, int], pattern: str, special_tokens: dict[str, int]) -> Any:
+        self._tekken = tekken = importlib.import_module("mistral_common.tokens.tokenizers.tekken")
+        encoded = enumerate(map(base64.b64encode, ranks))
+        vocab = [{"rank": rank, "token_bytes": token, "token_str": None} for rank, token in encoded]
+        special = [{"rank": id, "token_str": text, "is_control": True} for text, id in special_tokens.items()]
+        size = len(vocab) + len(special)
+        return tekken.Tekkenizer(vocab, special, pattern, size, len(special), tekken.TokenizerVersion.v7)
+
+    def _ids(self, text: str, add_special_tokens: bool) -> Any:
+        return self.tokenizer.encode(text, bos=add_special_tokens, eos=False)
+
+
 def adapter_for(library: Any) -> Adapter:
     """Return the adapter for an imported library."""
-    if library.__name__ == "transformers":
-        return Transformers(library)
+    adapters = {"transformers": Transformers, "tiktoken": Tiktoken, "mistral_common": MistralCommon}
+    if library.__name__ in adapters:
+        return adapters[library.__name__](library)
     return Tokenizers1(library) if hasattr(library.Tokenizer, "compile") else Tokenizers0(library)
 
 

@@ -19,8 +19,10 @@ from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.child import Outcome
 from tokviz.runtimes.library import LibraryRun, run_tokenizers, run_transformers
 from tokviz.runtimes.load import as_tokenizer
+from tokviz.runtimes.rank_libraries import RANK_RUNTIMES, run_rank_library
 
 _NOT_THE_FILE = "The library was given tokviz's copy of the tokenizer, with any edits, not an original file."
+_ONLY_RANKS = "The library was given the ranks, the pattern and the special tokens as tokviz read them."
 _FAILURES = {
     Outcome.REFUSED: "refused the file or the text",
     Outcome.CRASHED: "crashed",
@@ -83,11 +85,14 @@ def second_opinion(
     tok = as_tokenizer(tok)
     EncodeInput(text, pair).validate()
     request = [EncodeInput(text, pair, add_special_tokens)]
-    if transformers is None:
+    if transformers is None and tok.runtime in RANK_RUNTIMES:
+        run = run_rank_library(tok, request, python=python)
+    elif transformers is None:
         run = run_tokenizers(tok.file_data or json.dumps(tok.config), request, python=python)
     else:
         run = run_transformers(transformers, request, python=python)
     copy = _NOT_THE_FILE if transformers is None and tok.file_data is None else ""
+    copy = _ONLY_RANKS if run.library in RANK_RUNTIMES and run.loaded else copy * bool(run.version)
 
     def opinion(outcome: str, *sentences: str, found: Diagnosis | None = None) -> Opinion:
         return Opinion(run.library, run.version, outcome, " ".join(filter(None, [*sentences, copy])), found)
