@@ -6,11 +6,12 @@ import streamlit as st
 
 from tokviz.ui.shell import navigation
 from tokviz.ui.shell.guard import handle_error
+from tokviz.ui.storage.routes import ROUTES
 
 
 def main() -> None:
-    navigation.run(Path(__file__).resolve().parent / "pages")
+    navigation.run(Path(__file__).resolve().parent / "pages", keeps_work=True)
 
 
 # As a plain script, a deep link to a fresh server would run a file in pages/ without this one.
-app = st.App(main, on_script_error=handle_error)
+app = st.App(main, routes=ROUTES, on_script_error=handle_error)

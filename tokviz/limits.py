@@ -155,6 +155,14 @@ MAX_VISITOR_FILES = 16
 MAX_VISITOR_BYTES = 120_000_000
 #: The number of replaced texts that Undo can bring back.
 MAX_UNDO_STEPS = 10
+#: The size of the files that a browser keeps for one tab. The page names the files that do not fit.
+MAX_SAVED_FILE_BYTES = 100_000_000
+#: The size of the texts and settings that a browser keeps for one tab, as JSON.
+MAX_SAVED_SNAPSHOT_BYTES = 50_000_000
+#: The number of tabs whose work a browser keeps. The tab that was used longest ago is dropped first.
+MAX_SAVED_TABS = 20
+#: The number of days for which a browser keeps the work of an unused tab.
+MAX_SAVED_DAYS = 30
 
 # The server's memory
 # These limits apply to estimated sizes, for all visitors together. Reaching one shows no message: the server

@@ -1,6 +1,7 @@
 """Runs the real app and drives it in Chromium. conftest.py turns this into fixtures."""
 
 import contextlib
+import copy
 import json
 import os
 import shutil
@@ -20,9 +21,9 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextlib.contextmanager
-def serve(*sources, script=ROOT / "app.py", env=None):
+def serve(*sources, script=ROOT / "app.py", env=None, port=None):
     """Start the app on a free loopback port, with these command-line sources, and yield its address."""
-    port = free_port()
+    port = port or free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
     command += ["--server.address=127.0.0.1", "--server.headless=true", "--client.showErrorDetails=full"]
     command += ["--browser.gatherUsageStats=false"]
@@ -77,6 +78,9 @@ class App:
         )
         self.context.set_default_timeout(PATIENCE_MS)
         self.context.route(lambda address: not address.startswith((f"{url}/", "blob:", "file:")), self._block)
+        self._add_page()
+
+    def _add_page(self):
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.problems.append(f"script error: {error.stack}"))
         self.page.on("console", self._log)
@@ -95,8 +99,21 @@ class App:
             self.problems.append(f"console error: {message.text} {message.location.get('url', '')}")
 
     def open(self, path=""):
-        """Load a page afresh, as a new visitor."""
+        """Go to an address. The browser still has the work that this visitor did before."""
         self.page.goto(f"{self.url}/{path}")
+        return self._loaded()
+
+    def reload(self):
+        self.page.reload()
+        return self._loaded()
+
+    def new_tab(self):
+        """Return the same visitor in a second tab."""
+        other = copy.copy(self)
+        other._add_page()
+        return other
+
+    def _loaded(self):
         self.sidebar.get_by_role("combobox").or_(self.page.get_by_test_id("stException")).first.wait_for(
             state="attached"
         )

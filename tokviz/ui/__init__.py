@@ -17,6 +17,13 @@
 
     body()
 
+Declaring `CountState` is all that a page must do. The record survives page switches and reloads, and its
+fields travel in share links. Mark files, and anything else that must not be in a link, as `PRIVATE`. Keys and
+field names are stored, so never rename one. Texts of editors and states of views are kept in the same way.
+
+If a setting belongs to one tokenizer or file, reset it when `state.subject_changed` says so. If an action
+replaces the visitor's text, use `state.go_to(text=…)` or `with undo.replacing(space):`, so that Undo appears.
+
 Keep what the visitor entered apart from what is computed, and do not use `st.session_state` for either:
 
 | value | where it goes |
@@ -34,6 +41,7 @@ Keep what the visitor entered apart from what is computed, and do not use `st.se
 | shell | navigation, sections, error guards, and the only code that uses Streamlit's internals |
 | widgets | the editor, pickers, options, views, charts, and `safe` for untrusted text |
 | share | share links |
+| storage | the copy of the workspace that the browser keeps |
 | pages | the sections of each page |
 
 To add a page, write its script and list it in `shell/navigation.py`. The top bar names the page, so a page

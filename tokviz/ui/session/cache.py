@@ -27,7 +27,7 @@ _bundles_lock = threading.Lock()
 
 def share(bundle: Bundle) -> Bundle:
     """Return the one copy of these files that all visitors share. It has no visitor's name for them."""
-    shared = Bundle(ANONYMOUS, bundle.files)
+    shared = Bundle(ANONYMOUS, bundle.files, reading=bundle.reading)
     digest = shared.digest  # hashing takes time, so it is done outside the lock
     with _bundles_lock:
         return _bundles.setdefault(digest, shared)

@@ -18,8 +18,9 @@ _LINKED = "$link"
 class PageState(BaseModel):
     """The base class of a page's or section's record. `state.get` returns the visitor's instance.
 
-    Give every field a default. The record's `key` and its field names are stored in share links, so they
-    must never change. A stored value can be anything that fits the field's type, so never use `Path`.
+    Give every field a default. The record's `key` and its field names are stored in share links and
+    in browsers, so they must never change. A field can contain JSON values, dataclasses and `bytes`.
+    Stored values are untrusted, so never use `Path`.
     """
 
     key: ClassVar[str]
@@ -34,12 +35,20 @@ class PageState(BaseModel):
         record, invalid = cls(), []
         for name in cls.model_fields:
             source = stored if name in cls._private_fields() else stored.get(_LINKED, stored)
-            try:
-                if name in source:
-                    setattr(record, name, getattr(cls.model_validate({name: source[name]}), name))
-            except (ValidationError, TokvizError, TypeError):
-                invalid.append(name)
+            if name not in source or record._set(name, value := source[name]):
+                continue
+            invalid.append(name)
+            if isinstance(value, dict):  # such as uploads by name, of which one was not kept
+                record._set(name, {key: item for key, item in value.items() if cls()._set(name, {key: item})})
         return record, invalid
+
+    def _set(self, name: str, value: object) -> bool:
+        """Set a field to a stored value. Return False if the value is invalid."""
+        try:
+            setattr(self, name, getattr(self.model_validate({name: value}), name))
+        except (ValidationError, TokvizError, TypeError):
+            return False
+        return True
 
     @classmethod
     def _private_fields(cls) -> set[str]:

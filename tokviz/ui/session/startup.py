@@ -8,7 +8,7 @@ import os
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.samples import read_sample, samples
 from tokviz.runtimes.load import open_source
-from tokviz.ui.session.workspace import Origin, Workspace
+from tokviz.ui.session.workspace import Origin, Side, Workspace
 
 SOURCES_VARIABLE = "TOKVIZ_SOURCES"
 
@@ -32,6 +32,12 @@ def starting_workspace() -> tuple[Workspace, list[str]]:
     space.entries = {name: space.entries[name] for name in [*named, *space.entries]}
     space.a, space.b = [*named, space.a][0], [*named[1:], space.b][0]
     return space, problems
+
+
+def sides_from_the_command_line() -> list[Side]:
+    """Return the sides whose tokenizer the command line names: the first source is A, and the second is B."""
+    sides: list[Side] = ["a", "b"]
+    return sides[: len(_command_line()[0])]
 
 
 def _command_line() -> tuple[list[str], list[str]]:

@@ -51,8 +51,8 @@ def workspace() -> Workspace:
 def get(kind: type[T]) -> T:
     """Return the visitor's one instance of a record class, and create it if needed.
 
-    A `PageState` is part of the workspace, and travels in share links while its page uses it. Any other
-    class is for temporary values, such as a pending message. Its instance ends with the connection.
+    A `PageState` is part of the workspace, so it survives a reload. It also travels in share links while
+    its page uses it. Any other class is for temporary values, such as a pending message.
     """
     if not issubclass(kind, PageState):
         key = f"{kind.__module__}.{kind.__qualname__}"
@@ -61,7 +61,7 @@ def get(kind: type[T]) -> T:
         return cast(T, st.session_state[key])
     record, invalid = workspace().records.get(kind)
     if invalid:
-        st.toast(f"These stored settings are invalid, and were not applied: `{'`, `'.join(invalid)}`.")
+        st.toast(f"Some stored settings could not be applied: `{'`, `'.join(invalid)}`.")
     visit().screen.add("record", kind.key, record)
     return cast(T, record)
 

@@ -10,6 +10,7 @@ from tokviz.ui.session.result_budget import Results
 from tokviz.ui.share import control
 from tokviz.ui.shell.guard import guard
 from tokviz.ui.shell.undo_bar import undo_bar
+from tokviz.ui.storage import keeper
 from tokviz.ui.widgets import picker
 from tokviz.ui.widgets.components import read_asset
 
@@ -30,14 +31,21 @@ PAGES = (
 )
 
 
-def run(folder: Path) -> None:
-    """Draw the shell, then the page that the URL names, from the scripts in `folder`."""
+def run(folder: Path, *, keeps_work: bool = False) -> None:
+    """Draw the shell, then the page that the URL names, from the scripts in `folder`.
+
+    With `keeps_work`, the browser saves the workspace. The app must then serve `storage.routes.ROUTES`.
+    """
     spec, page = _route(folder)
     st.set_page_config(
         f"{page.title} · tokviz", read_asset("ui/shell/icon.svg"), "wide", initial_sidebar_state=280
     )
     st.logo(read_asset("ui/shell/logo.svg"), icon_image=read_asset("ui/shell/icon.svg"), size="large")
     st.html(f"<style>{read_asset('ui/shell/streamlit_compat.css')}{read_asset('ui/shell/shell.css')}</style>")
+    keeps_work = keeps_work and st.context.url is not None  # there is no URL without a browser
+    with st.container(key="keeper-box"):
+        if keeps_work and not keeper.keep():
+            return
     visit = state.visit()
     if visit.page != spec.name:
         visit.page, visit.results = spec.name, Results()
@@ -51,6 +59,9 @@ def run(folder: Path) -> None:
     with visit.screen.drawing("page"):
         with st.sidebar.container():
             picker.sidebar(two_tokenizers=spec.two_tokenizers)
+        if keeps_work:
+            with st.sidebar.container(key="afresh-box"):
+                keeper.forget_button()
         with guard():
             page.run()
 

@@ -30,6 +30,16 @@ def view_component(kind: str) -> "ComponentRenderer":
 
 def editor_component() -> "ComponentRenderer":
     """Return the function that mounts the text editor."""
-    code, html = bundle_files(_PACKAGE / "ui/widgets/editor.js"), read_asset("ui/widgets/editor.html")
-    script = f"{code.script}export default mountEditor;\n"
-    return st.components.v2.component("tokviz_editor", html=html, js=script, css=code.css)
+    return _component("ui/widgets/editor", "mountEditor")
+
+
+def keeper_component() -> "ComponentRenderer":
+    """Return the function that mounts the script that saves the visitor's work."""
+    return _component("ui/storage/keeper", "mountKeeper")
+
+
+def _component(path: str, mount: str) -> "ComponentRenderer":
+    code, html = bundle_files(_PACKAGE / f"{path}.js"), read_asset(f"{path}.html")
+    script = f"{code.script}export default {mount};\n"
+    css = f"/* {path} */\n{code.css}"  # Streamlit can take a single line for a path
+    return st.components.v2.component(f"tokviz_{Path(path).name}", html=html, js=script, css=css)

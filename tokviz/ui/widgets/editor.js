@@ -1,10 +1,11 @@
 // The live editor: a textarea that sends its text to the server while the user types.
 /** @import { ServerState } from "./editor_sync.js" */
+import { addInput } from "../../views/browser/inputs.js";
 import { TextSync } from "./editor_sync.js";
 import { countCodePoints, fromEscapes, toEscapes } from "./editor_text.js";
 
 /**
- * @typedef {{ label: string, hint: string, rows: number, examples: [string, string][], limit: number }} Settings
+ * @typedef {{ name: string, label: string, hint: string, rows: number, examples: [string, string][], limit: number }} Settings
  * @typedef {{ selector: string, attribute: string, busy: string[] }} RunState See streamlit_compat.py.
  * @typedef {ServerState & Settings & { runState: RunState }} EditorData What editor.py sends.
  * @typedef {(name: string, message: object) => void} Post
@@ -61,6 +62,8 @@ class Editor {
     const before = this.data;
     this.data = data;
     this.post = post;
+    const read = () => (this.sync.edited ? this.text : undefined);
+    addInput({ kind: "editors", key: data.name, node: this.area, read });
     this.describe(before);
     if (this.sync.receive(data)) this.show(this.escapes);
     else if (this.text === null) post("edit", this.sync.requestMessage());

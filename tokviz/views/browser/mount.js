@@ -2,6 +2,7 @@
 /** @import { Component, Host, Render, View } from "./types" */
 import { el, targetOf } from "./dom.js";
 import { linkHover } from "./hover.js";
+import { addInput } from "./inputs.js";
 import { replace } from "./redraw.js";
 
 /**
@@ -96,6 +97,7 @@ export function mountInApp({ parentElement, data, setStateValue, setTriggerValue
   parentElement.tokvizView ??= createView(parentElement, render, host);
   const view = parentElement.tokvizView;
   view.host = host;
+  addInput({ kind: "views", key: data.key, node: view.root, read: () => view.state });
   view.root.classList.toggle("cards", data.cards);
   if (view.revision === data.revision && view.json === data.json) return;
   // Take only the entries that Python has changed. The reader may have changed the others in the meantime.

@@ -67,7 +67,14 @@ export interface Host {
 /** What Streamlit passes to a component. bridge.py builds `data`. */
 export interface Component {
   parentElement: ShadowRoot & { tokvizView?: View };
-  data: { json: string; cards: boolean; state: State; revision: number; changedAt: Record<string, number> };
+  data: {
+    key: string;
+    json: string;
+    cards: boolean;
+    state: State;
+    revision: number;
+    changedAt: Record<string, number>;
+  };
   setStateValue(name: string, value: unknown): void;
   setTriggerValue(name: string, value: unknown): void;
 }
