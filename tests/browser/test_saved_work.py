@@ -117,7 +117,8 @@ def test_a_restarted_server_gets_the_work_back_and_a_new_tab_gets_its_source(vis
 def test_the_visitor_is_told_what_storage_cannot_keep(app, damage, message, kept):
     app.context.add_init_script(f"const refuse = () => {{ throw new DOMException('refused'); }}; {damage}")
     app.open().upload(MINE, name="mine.json").type("my text")
-    expect(app.main).to_contain_text(message)
+    app.goto("Learn").goto("Pipeline")
+    expect(app.main.get_by_text(message)).to_be_in_viewport(ratio=1)
     saved(app).reload()
     assert (app.editor.input_value() == "my text") == kept
     assert ('could not keep "mine.json"' in app.sidebar.inner_text()) == kept

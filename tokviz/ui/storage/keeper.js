@@ -46,8 +46,8 @@ class Keeper {
   isStored = false;
   isStopped = false;
   problem = "";
-  /** @type {(problem: string) => void} */
-  onProblem = () => {};
+  dismissed = "";
+  showProblem = () => {};
 
   /** @param {RunState} runState */
   constructor({ selector, attribute, busy }) {
@@ -183,8 +183,9 @@ class Keeper {
 
   /** @param {string} problem */
   report(problem) {
-    if (problem !== this.problem) this.onProblem(problem);
     this.problem = problem;
+    if (!problem) this.dismissed = "";
+    this.showProblem();
   }
 }
 
@@ -195,11 +196,15 @@ class Keeper {
 export function mountKeeper({ parentElement, data, setStateValue }) {
   const page = /** @type {Window & { tokvizKeeper?: Keeper }} */ (window);
   page.tokvizKeeper ??= new Keeper(data.runState);
-  const box = parentElement.querySelector("div");
-  box.querySelector("button").onclick = () => (box.hidden = true);
-  page.tokvizKeeper.onProblem = (problem) => {
-    box.querySelector("p").textContent = problem;
-    box.hidden = !problem;
+  const [keeper, box] = [page.tokvizKeeper, parentElement.querySelector("div")];
+  keeper.showProblem = () => {
+    box.querySelector("p").textContent = keeper.problem;
+    box.hidden = keeper.problem === keeper.dismissed;
   };
-  page.tokvizKeeper.update(data, setStateValue);
+  box.querySelector("button").onclick = () => {
+    keeper.dismissed = keeper.problem;
+    keeper.showProblem();
+  };
+  keeper.showProblem();
+  keeper.update(data, setStateValue);
 }
