@@ -3,9 +3,10 @@ import { withoutWeights } from "./gguf_header.js";
 
 /**
  * Start watching the widget, and return the function that stops watching.
- * @param {{ data: { widget: string, limit: number } }} component `widget` is the widget's CSS selector.
+ * @param {{ parentElement: ShadowRoot, data: { widget: string, limit: number } }} component
+ *   `widget` is the widget's CSS selector.
  */
-export function watchUploads({ data }) {
+export function watchUploads({ parentElement, data }) {
   /** @param {Event} event */
   const intercept = async (event) => {
     const widget = event.target instanceof Element ? event.target.closest(data.widget) : null;
@@ -25,5 +26,6 @@ export function watchUploads({ data }) {
   for (const type of ["change", "drop"]) {
     window.addEventListener(type, intercept, { capture: true, signal: watching.signal });
   }
+  parentElement.host.setAttribute("data-watches-uploads", "");
   return () => watching.abort();
 }

@@ -21,6 +21,7 @@ from tokviz.ui.session import state
 from tokviz.ui.session.workspace import Entry, Origin, Side
 from tokviz.ui.shell.streamlit_compat import free_upload
 from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.gguf_upload import send_only_gguf_headers
 from tokviz.ui.widgets.readings import reading_controls
 from tokviz.views.core.names import short_names
 
@@ -202,7 +203,10 @@ def _upload_form(side: Side) -> None:
     st.file_uploader(
         "A tokenizer file, a model's files, or a zip", key=key, on_change=take, accept_multiple_files=True
     )
-    st.caption("tokenizer.json, SentencePiece, tiktoken, tekken or GGUF. Only you can see these files.")
+    st.caption(
+        "tokenizer.json, SentencePiece, tiktoken, tekken, or a GGUF of any size. Only you can see them."
+    )
+    send_only_gguf_headers(key)
 
 
 def take_uploads(key: str) -> list[RawFile]:

@@ -1,0 +1,19 @@
+"""Makes the browser send only the header of a GGUF file, so that a model of any size can be uploaded."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from tokviz import limits
+from tokviz.views.core.bundle import bundle_files
+
+
+def send_only_gguf_headers(widget_key: str) -> None:
+    """Watch the upload widget that has this key. Nothing is shown."""
+    code = bundle_files(Path(__file__).with_suffix(".js"))
+    watch = st.components.v2.component(
+        "tokviz_gguf_upload", js=f"{code.script}export default watchUploads;\n"
+    )
+    # Streamlit gives the element of a widget a class that is named after the widget's key.
+    data = {"widget": f".st-key-{widget_key}", "limit": limits.MAX_GGUF_HEADER_BYTES}
+    watch(key=f"gguf-{widget_key}", data=data)
