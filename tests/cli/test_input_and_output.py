@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from tests.support import DATA, ROOT
 from tests.support.cli import reference, run
 from tokviz.cli import main
+from tokviz.formats.sources.samples import read_sample
 
 STATS = ["stats", "tok.json", "--engine", "tokviz", "--corpus", "mine.csv"]
 
@@ -134,3 +135,14 @@ def test_verify_fails_on_unchecked_strings_until_they_are_ignored():
     refused = run("verify", "tok.json", "golden.json")
     assert (refused.exit_code, '--ignore "utterance"' in refused.stderr) == (2, True)
     assert run("verify", "tok.json", "golden.json", "--ignore", "utterance").exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "tokenizer_config.json"])
+def test_no_file_of_a_models_folder_is_overwritten(name, tmp_path):
+    files = {"tokenizer.json": read_sample("wordpiece").data, "tokenizer_config.json": b"{}"}
+    for file, data in files.items():
+        (tmp_path / file).write_bytes(data)
+    result = CliRunner().invoke(
+        main, ["trace", f"{tmp_path}::tokenizers", "a", "--html", str(tmp_path / name)]
+    )
+    assert (result.exit_code, (tmp_path / name).read_bytes()) == (2, files[name])

@@ -37,6 +37,7 @@ RUNS = [
     ["verify", "A", "GOLDEN"],
     ["verify", "A", "CORPUS"],
     ["golden", "A"],
+    ["parity", "A", "B", "--corpus", "CORPUS", "--column", NAME],
     ["vocab", "A", "--limit", "500"],
     ["vocab", "A", "--search", ESCAPES],
     ["vocab", "A", "--regex", f"({ESCAPES}"],

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import shutil
 import sys
 import uuid
@@ -11,8 +12,12 @@ from pathlib import Path
 
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.sources.bundle import TOKENIZER_FILE
+from tokviz.formats.sources.folder import names_below
 from tokviz.formats.sources.hub_id import parse_hub_id
+from tokviz.formats.sources.hub_requests import cached_path
+from tokviz.formats.sources.model_files import NEEDS_FOLDER, is_gguf, is_model_file
 from tokviz.formats.sources.samples import samples
+from tokviz.runtimes.load import split_runtime
 
 
 @dataclass(frozen=True)
@@ -85,14 +90,18 @@ def _is_input(path: str, sources: list[str], files: list[str]) -> bool:
 
 def _files_of(source: str) -> Iterator[str | Path]:
     """Yield each path from which a source may be read."""
-    path = os.path.expanduser(source)
-    yield from (path, os.path.join(path, TOKENIZER_FILE))
-    yield from (sample.path for sample in samples() if sample.name == source)
-    if not os.path.exists(path) and (hub_id := parse_hub_id(source)):
-        from huggingface_hub import try_to_load_from_cache
-
-        if isinstance(cached := try_to_load_from_cache(hub_id[0], TOKENIZER_FILE, revision=hub_id[1]), str):
-            yield cached
+    source = split_runtime(source)[0]
+    places = [os.path.expanduser(source), *(sample.path for sample in samples() if sample.name == source)]
+    if not os.path.exists(places[0]) and (model := parse_hub_id(source)):
+        names = (model.path, *(posixpath.join(model.path, name) for name in (TOKENIZER_FILE, "config.json")))
+        cached = (cached_path(model.repo, name, model.revision) for name in names if name)
+        places += [os.path.dirname(path) for path in cached if path]
+    for place in map(Path, places):
+        folder = place.parent if place.name in NEEDS_FOLDER else place
+        yield from (
+            place,
+            *(folder / name for name in names_below(folder) if is_model_file(name) or is_gguf(name)),
+        )
 
 
 def _replace(path: Path, data: bytes) -> None:

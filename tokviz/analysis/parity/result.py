@@ -131,7 +131,8 @@ class Parity(Displayable):
             subject = "1 reading gives" if differing == 1 else f"{differing} readings give"
             return f"{subject} other ids than {first.label}.{rest}"
         tried = counted(self.total, "text")
-        return f"All {len(others) + 1} readings give the same ids on the {tried} tried.{rest}"
+        subject = "Both" if len(others) == 1 else f"All {len(others) + 1}"
+        return f"{subject} readings give the same ids on the {tried} tried.{rest}"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the data that `tokviz parity --json` prints."""

@@ -21,7 +21,7 @@ def read_path(source: str | os.PathLike[str]) -> Bundle:
     """Read a file or a model's folder."""
     path = Path(os.path.expanduser(source))
     if os.path.isdir(path):
-        return read_folder(path, _names_below(path), name=short_name(Path(os.path.abspath(path))))
+        return read_folder(path, names_below(path), name=short_name(Path(os.path.abspath(path))))
     siblings = [name for name in names_in(path.parent) if name != TOKENIZER_FILE]
     if path.name in model_files.NEEDS_FOLDER and path.name in siblings:
         siblings = [
@@ -114,7 +114,7 @@ def _name_in_folder(file: RawFile) -> str:
     return "chat_template.jinja" if name.endswith(".jinja") else name
 
 
-def _names_below(folder: Path) -> list[str]:
+def names_below(folder: Path) -> list[str]:
     """Return the files in a folder and in its direct subfolders."""
     entries = [name for name in names_in(folder) if not name.startswith(".")]
     subfolders = [name for name in entries if os.path.isdir(folder / name)]
