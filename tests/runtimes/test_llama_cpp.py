@@ -136,6 +136,15 @@ def test_a_changed_byte_never_gives_another_exception(name, tmp_path):
     assert 0 < opened < 60
 
 
+def test_a_second_opinion_needs_llama_tokenize_and_the_unedited_file(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    opinion = tokviz.second_opinion(load(), "a")
+    assert opinion.summary == "llama.cpp is not installed."
+    assert "pip" not in opinion.message
+    with pytest.raises(TokvizError, match="reads only GGUF files"):
+        tokviz.second_opinion(load().edit("decoder", None), "a")
+
+
 def test_the_weights_of_a_huge_model_are_never_read(tmp_path):
     path = tmp_path / "huge.gguf"
     with path.open("wb") as file:

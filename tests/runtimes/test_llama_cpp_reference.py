@@ -254,6 +254,21 @@ def test_a_sweep_of_code_points_through_a_scored_vocabulary(name):
     assert tokviz.load(path).encode(text).ids == LlamaCpp(path).encode(text)
 
 
+def test_a_second_opinion_asks_llama_tokenize(tmp_path, monkeypatch):
+    first_part = write_gguf(tmp_path / "m.gguf", {"split.count": 3}, **SMALL_VOCABULARIES["llama"])
+    data = first_part.read_bytes()
+    with_tensors = data[:8] + (300).to_bytes(8, "little") + data[16:]
+    monkeypatch.setenv("PATH", str(package_file("llama.cpp/bin")))
+    for splits in (False, True):
+        tok = tokviz.load(with_tensors, split_special_tokens=splits)
+        opinion = tokviz.second_opinion(tok, "a\\n</s> tést\n", add_special_tokens=splits)
+        assert opinion.summary.startswith("The ids are confirmed by llama.cpp build")
+    unknown = write_gguf(tmp_path / "m.gguf", **SMALL_VOCABULARIES["gpt2"] | {"pre": "next-year"})
+    opinion = tokviz.second_opinion(tokviz.load(unknown, pattern="qwen2"), "a")
+    assert opinion.outcome == "refused"
+    assert "unknown pre-tokenizer type: 'next-year'" in opinion.message
+
+
 def record(folder):
     """Return what tests/data/llama-cpp-9222.json must contain, so that the fast tier needs no llama.cpp."""
     sweep = "".join(f"a{char}1 " for char in edge_characters()[::400])

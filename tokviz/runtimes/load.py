@@ -88,7 +88,9 @@ def read_document(source: Source, *, progress: Progress | None = None) -> Docume
     document = READERS[runtime].read(bundle, file)
     config = document.config
     if bundle.reading.split_special_tokens:
-        config, document = with_runtime_key(config, split_special_tokens=True), replace(document, data=None)
+        config = with_runtime_key(config, split_special_tokens=True)
+        if runtime == "tokenizers":  # the library is given only the file, which cannot state this option
+            document = replace(document, data=None)
     info = read_model_info(bundle).updated(document.info)
     return replace(document, config=config, notices=bundle.notices + document.notices, info=info)
 

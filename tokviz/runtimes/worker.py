@@ -12,7 +12,10 @@ import base64
 import importlib
 import json
 import os
+import re
+import shutil
 import signal
+import subprocess
 import sys
 from typing import Any
 
@@ -143,6 +146,36 @@ class MistralCommon(Tiktoken):
         return self.tokenizer.encode(text, bos=add_special_tokens, eos=False)
 
 
+class LlamaTokenize(Adapter):
+    """llama.cpp's program `llama-tokenize`. Here `library` is the program's path."""
+
+    def version(self) -> str:
+        """Return the build that `llama-cli` in the same folder reports. llama-tokenize reports none."""
+        cli = shutil.which("llama-cli", path=os.path.dirname(os.path.realpath(self.library)))
+        printed = cli and subprocess.run([cli, "--version"], input=b"", capture_output=True).stderr
+        found = re.search(rb"version: (.+)", printed or b"")
+        return f"build {found[1].decode().strip()}" if found else "of an unknown build"
+
+    def load(self, path: str, as_text: bool) -> dict[str, Any]:
+        self._command = [self.library, "-m", path, "--stdin", "--ids", "--no-escape"]
+        self._command += ["--no-parse-special"] * as_text
+        return {"class": "llama-tokenize"}
+
+    def encode(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        if isinstance(text, list) or pair is not None:
+            raise ValueError("It takes one text, and no pair or pre-split input.")
+        command = self._command + ["--no-bos"] * (not add_special_tokens)
+        run = subprocess.run(command, input=text.encode(), capture_output=True)
+        if run.returncode:
+            log = run.stderr.decode(errors="replace").strip().splitlines()
+            reason = next((line for line in log if "error" in line.lower()), log[-1] if log else "")
+            raise (ValueError if run.returncode > 0 else SystemExit)(reason)  # a signal is a crash
+        return {"ids": json.loads(run.stdout.splitlines()[-1])}
+
+    def decode(self, ids: list[int], skip_special_tokens: bool) -> dict[str, Any]:
+        raise ValueError("llama-tokenize does not decode.")
+
+
 def adapter_for(library: Any) -> Adapter:
     """Return the adapter for an imported library."""
     adapters = {"transformers": Transformers, "tiktoken": Tiktoken, "mistral_common": MistralCommon}
@@ -160,6 +193,11 @@ class Worker:
         self._choose_adapter = choose_adapter
 
     def start(self, library: str) -> dict[str, Any]:
+        if library == "llama.cpp":
+            if not (program := shutil.which("llama-tokenize")):
+                return {"failure": "not installed", "message": "There is no llama-tokenize on the PATH."}
+            self.adapter = adapter = LlamaTokenize(program)
+            return {"version": adapter.version()}
         try:
             module = importlib.import_module(library)
         except ImportError as error:

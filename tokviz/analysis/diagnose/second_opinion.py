@@ -18,6 +18,7 @@ from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.child import Outcome
 from tokviz.runtimes.library import LibraryRun, run_tokenizers, run_transformers
+from tokviz.runtimes.llama_tokenize import run_llama_tokenize
 from tokviz.runtimes.load import as_tokenizer
 from tokviz.runtimes.rank_libraries import RANK_RUNTIMES, run_rank_library
 
@@ -87,6 +88,8 @@ def second_opinion(
     request = [EncodeInput(text, pair, add_special_tokens)]
     if transformers is None and tok.runtime in RANK_RUNTIMES:
         run = run_rank_library(tok, request, python=python)
+    elif transformers is None and tok.runtime == "llama.cpp":
+        run = run_llama_tokenize(tok, request)
     elif transformers is None:
         run = run_tokenizers(tok.file_data or json.dumps(tok.config), request, python=python)
     else:
@@ -125,6 +128,8 @@ def _is_old(run: LibraryRun) -> bool:
 
 def _hint(tok: Tokenizer, run: LibraryRun) -> str:
     """Return advice for a run that gave no ids, or ""."""
+    if run.library == "llama.cpp":
+        return "Install llama.cpp, from conda-forge for example." * (run.outcome is Outcome.NOT_INSTALLED)
     if tok.format == "2.0" and _is_old(run):
         return "This file is in format 2.0, which needs tokenizers 1.0 or later."
     if run.outcome is Outcome.REFUSED and not run.loaded and tok.file_data and tok.notices:
@@ -138,6 +143,8 @@ def _why(tok: Tokenizer, run: LibraryRun, found: Diagnosis) -> str:
         return (
             f"transformers builds its own pipeline for {run.tokenizer_class}, which need not be the file's."
         )
+    if run.library == "llama.cpp":
+        return " ".join([f"tokviz follows {tok.dialect.label}, and other builds can differ.", *tok.notices])
     if getattr(tok.model, "dropout", None):
         return "The file sets BPE dropout, so the library's ids are random."
     if tok.dialect != TOKENIZERS_0_23 or _is_old(run) or not (place := found.first_difference):

@@ -17,4 +17,4 @@ class Document:
     """The JSON that was parsed, with any duplicate keys. It is empty if the file is not a tokenizer.json."""
     info: ModelInfo = field(default_factory=ModelInfo)
     data: bytes | None = field(default=None, repr=False)
-    """The bytes of the tokenizer.json, if `config` is that file's content without changes."""
+    """The bytes of the file that the real program reads, if `config` describes that file without changes."""

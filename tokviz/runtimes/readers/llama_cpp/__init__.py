@@ -37,7 +37,8 @@ def _read(bundle: Bundle, file: str) -> Document:
         *_notices(header, adds_only_eos=bool(after and not before)),
     ]
     config = with_runtime_key(config, runtime="llama.cpp")
-    return Document(bundle.name, config, tuple(notices), info=_model_info(header, pipeline.tokens))
+    info = _model_info(header, pipeline.tokens)
+    return Document(bundle.name, config, tuple(notices), info=info, data=bundle.files[file])
 
 
 def _pipeline(header: Header, pattern: str | None) -> Pipeline:
