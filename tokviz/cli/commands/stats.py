@@ -84,12 +84,8 @@ class _Command(click.Command):
     help="auto counts with the tokenizers library where it can; tokviz always uses its own engine.",
 )
 @click.option("--python", metavar="PATH", help="Count with the tokenizers library of this interpreter.")
-<<<<<<< ours
-@click.option("--csv", "csv_path", metavar="FILE", help="Also write the figures to a CSV file.")
 @options.pattern
-=======
 @click.option("--csv", "csv_path", metavar="FILE", help=f"Also write the figures to a CSV file. {CSV_NOTE}")
->>>>>>> theirs
 @options.as_json
 def command(
     sources: tuple[str, ...],
