@@ -9,6 +9,13 @@ from typing import TYPE_CHECKING
 from tokviz.errors import TokvizError
 
 if TYPE_CHECKING:
+    from tokviz.analysis.chat import (
+        chat,
+        check_response_marker,
+        compare_chats,
+        compare_labels,
+        variable_effects,
+    )
     from tokviz.analysis.check import check, repair
     from tokviz.analysis.compare.comparison import compare
     from tokviz.analysis.diagnose import diagnose
@@ -38,6 +45,11 @@ def __dir__() -> list[str]:
 
 
 _MODULES = {
+    "chat": "tokviz.analysis.chat",
+    "check_response_marker": "tokviz.analysis.chat",
+    "compare_chats": "tokviz.analysis.chat",
+    "compare_labels": "tokviz.analysis.chat",
+    "variable_effects": "tokviz.analysis.chat",
     "check": "tokviz.analysis.check",
     "repair": "tokviz.analysis.check",
     "compare": "tokviz.analysis.compare.comparison",
@@ -63,8 +75,12 @@ __all__ = [
     "Tokenizer",
     "TokvizError",
     "Trace",
+    "chat",
     "check",
+    "check_response_marker",
     "compare",
+    "compare_chats",
+    "compare_labels",
     "compare_vocabularies",
     "diagnose",
     "diff",
@@ -75,6 +91,7 @@ __all__ = [
     "repair",
     "second_opinion",
     "stats",
+    "variable_effects",
     "verify",
     "vocabulary",
     "why_not_one_token",

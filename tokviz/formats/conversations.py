@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 #: Keys whose value is a list of messages.
-_LISTS = ("messages", "conversations", "conversation", "dialog", "dialogue", "chat")
+MESSAGE_LISTS = ("messages", "conversations", "conversation", "dialog", "dialogue", "chat")
 #: Keys that form a conversation together. The first and the last key are required, and the last is the reply.
-_EXCHANGES = (("prompt", "completion"), ("prompt", "response"), ("instruction", "input", "output"))
+EXCHANGES = (("prompt", "completion"), ("prompt", "response"), ("instruction", "input", "output"))
 #: The keys of a message's role and text, in OpenAI's and in ShareGPT's layout.
 _MESSAGE_KEYS = (("role", "content"), ("from", "value"))
 
@@ -23,10 +23,10 @@ def conversation_keys(record: object) -> tuple[str, ...]:
     """Return the keys that contain the record's conversation, or no keys if it has none."""
     if not isinstance(record, Mapping):
         return ()
-    for key in _LISTS:
+    for key in MESSAGE_LISTS:
         if read_messages(record.get(key)):
             return (key,)
-    for keys in _EXCHANGES:
+    for keys in EXCHANGES:
         if keys[0] in record and keys[-1] in record:
             return tuple(key for key in keys if key in record)
     return ()

@@ -12,6 +12,7 @@ ASSISTANT_ROLES = ("assistant", "model")
 _ROLE_HEADER = re.compile(
     r"(?<![a-z])(?:assistant|model|chatbot|bot|gpt|response|ai)(?![a-z])\S*\s*", re.IGNORECASE
 )
+_CLOSING = re.compile("end|eo[st]|/s>", re.IGNORECASE)
 
 
 def token_mask(offsets: Iterable[Range], spans: Sequence[Sequence[int]]) -> list[int]:
@@ -82,7 +83,10 @@ def _start(text: str, before: int, turn_start: int, content_start: int, prompt: 
             if length - at >= turn_start:
                 return length - at
     named = _ROLE_HEADER.search(text, turn_start, content_start)
-    return named.end() if named else min(turn_start, content_start)
+    if named:
+        return named.end()
+    marker = MARKER.match(text, turn_start, content_start)  # it may close the tool results before this turn
+    return marker.end() if marker and _CLOSING.search(marker[0]) else min(turn_start, content_start)
 
 
 def _end(text: str, content_end: int, turn_end: int, after: int, stops: Sequence[str]) -> int:
@@ -94,6 +98,6 @@ def _end(text: str, content_end: int, turn_end: int, after: int, stops: Sequence
     following = text[end:after].lstrip()
     stop = next((stop for stop in stops if following.startswith(stop)), None)
     if stop is None and end == content_end == turn_end and (marker := MARKER.match(following)):
-        stop = marker[0] if re.search("end|eo[st]|/s>", marker[0], re.IGNORECASE) else None
+        stop = marker[0] if _CLOSING.search(marker[0]) else None
     is_closed = end > content_end and text[end - 1] in ">]" and not text[:end].endswith(("call>", "calls>"))
     return after - len(following) + len(stop) if stop and not is_closed else end

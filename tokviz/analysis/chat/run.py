@@ -16,6 +16,8 @@ from tokviz.analysis.chat.template import choose_template
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats.chat.conversation import Conversation, plain_data, read_conversation, read_tools
+from tokviz.formats.sources.bundle import Bundle
+from tokviz.formats.sources.model_info import read_model_info
 from tokviz.formats.sources.resolve import Source
 from tokviz.runtimes.load import load, open_source
 from tokviz.runtimes.sandbox import chat_limits
@@ -41,7 +43,7 @@ def chat(
     or name; the default is the model's own. `variables` are the template's own, such as `enable_thinking`.
     A folder or a Hub id is read as transformers reads it, unless the source names a runtime.
     """
-    tokenizer = chat_tokenizer(source)
+    tokenizer = chat_tokenizer(source, has_template=template is not None)
     conversation = messages if isinstance(messages, Conversation) else read_conversation(plain_data(messages))
     if tools is not None:
         conversation = replace(conversation, tools=read_tools(plain_data(tools)))
@@ -60,14 +62,22 @@ def chat(
     return replace(result, findings=find_problems(result))
 
 
-def chat_tokenizer(source: Tokenizer | Source) -> Tokenizer:
+def chat_tokenizer(source: Tokenizer | Source, *, has_template: bool = False) -> Tokenizer:
     """Return the tokenizer whose ids `apply_chat_template` gives, without truncation and padding."""
     if isinstance(source, Tokenizer):
         return source.without_length_limits()
-    bundle = open_source(source)
+    return load(chat_bundle(open_source(source), has_template=has_template)).without_length_limits()
+
+
+def chat_bundle(bundle: Bundle, *, has_template: bool = False) -> Bundle:
+    """Choose transformers' reading of a model's folder, unless the user chose a runtime.
+
+    A model with no template keeps its usual reading, unless the user `has_template` of their own.
+    """
     is_model = "tokenizer_config.json" in bundle.files and "transformers" in readable_files(bundle)
-    chosen = bundle.read_as(runtime="transformers") if is_model and not bundle.reading.runtime else bundle
-    return load(chosen).without_length_limits()
+    if is_model and not bundle.reading.runtime and (has_template or read_model_info(bundle).chat_templates):
+        return bundle.read_as(runtime="transformers")
+    return bundle
 
 
 def request_for(

@@ -9,14 +9,15 @@ from typing import Any
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, counted, quote
+from tokviz.formats.conversations import EXCHANGES, MESSAGE_LISTS
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.sources.samples import app_folder
 
 Message = dict[str, Any]
 MAX_CHAT_MESSAGES = 5_000
 
-#: The keys under which a record keeps its messages.
-MESSAGE_KEYS = ("messages", "conversations", "conversation")
+#: The keys of a record that affect its rendering, besides those of its messages.
+SETTING_KEYS = ("system", "tools", "documents", "chat_template_kwargs")
 _SHAREGPT_ROLES = {
     "human": "user",
     **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "model", "function_call"), "assistant"),
@@ -58,17 +59,16 @@ def example_conversation() -> Conversation:
 
 def is_record(value: object) -> bool:
     """Return whether a value is an object that contains a conversation."""
-    return isinstance(value, dict) and (
-        any(value.get(key) is not None for key in MESSAGE_KEYS) or {"prompt", "completion"} <= value.keys()
-    )
+    return isinstance(value, dict) and _listed_messages(value) is not None
 
 
 def read_conversation(value: Any) -> Conversation:
     """Read JSON data: a list of messages, or a record such as `{"messages": […], "tools": […]}`."""
-    if not is_record(value):
+    listed = _listed_messages(value) if isinstance(value, dict) else None
+    if listed is None:
         is_message = isinstance(value, dict) and ("role" in value or "from" in value)
         return Conversation(_messages([value] if is_message else value))
-    messages = _messages(_listed_messages(value))
+    messages = _messages(listed)
     if isinstance(system := value.get("system"), str) and system and messages[0]["role"] != "system":
         messages.insert(0, {"role": "system", "content": system})
     variables = _decoded(value.get("chat_template_kwargs")) or {}
@@ -113,13 +113,22 @@ def plain_data(value: Any, depth: int = 0) -> Any:
     return plain_data(value.tolist(), depth + 1) if is_listable else f"<{type(value).__name__}>"
 
 
-def _listed_messages(record: dict[str, Any]) -> Any:
-    for key in MESSAGE_KEYS:
-        if record.get(key) is not None:
-            return _decoded(record[key])
-    parts = (("user", record["prompt"]), ("assistant", record["completion"]))
-    lists = (part if isinstance(part, list) else [{"role": role, "content": part}] for role, part in parts)
-    return [message for messages in lists for message in messages]
+def _listed_messages(record: dict[str, Any]) -> list[Any] | None:
+    """Return a record's messages as they are written, or None if the record has none."""
+    for key in MESSAGE_LISTS:
+        if isinstance(listed := _decoded(record.get(key)), list):
+            return listed
+    for *asking, answering in EXCHANGES:
+        if asking[0] in record and answering in record:
+            question = record[asking[0]]
+            if isinstance(question, str):  # Alpaca's `input` continues its `instruction`
+                question = "\n".join([question, *(str(record[key]) for key in asking[1:] if record.get(key))])
+            return [*_as_messages("user", question), *_as_messages("assistant", record[answering])]
+    return None
+
+
+def _as_messages(role: str, value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [{"role": role, "content": value}]
 
 
 def _messages(value: Any) -> list[Message]:

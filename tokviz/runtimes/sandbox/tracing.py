@@ -14,6 +14,8 @@ from tokviz.runtimes.sandbox.traced import COMPUTED, DATE, LITERAL, Run, runs_of
 
 Keys = tuple[str | int, ...]
 
+#: The state of a loop over numbers that has not taken a message yet.
+_COUNTING = -2
 _SPLITS = ("split", "rsplit", "splitlines", "partition", "rpartition")
 _CASE_CHANGES = ("upper", "lower", "title", "capitalize", "casefold", "swapcase")
 
@@ -29,7 +31,7 @@ class TracingEnvironment(ChatEnvironment):
         #: The place of each input in the template's variables, such as `("messages", 1, "content")`.
         self.paths: list[Keys] = []
         self._containers: dict[int, int] = {}
-        #: For each loop that is running, the index of the message that it has reached, or -1.
+        #: For each loop that is running, the index of the message that it has reached. Otherwise negative.
         self._loops: dict[int, int] = {}
         self.filters = {name: self._tracing(name, function) for name, function in self.filters.items()}
         # A filter that takes the context is never evaluated at compile time, which would lose the trace.
@@ -181,12 +183,14 @@ class TracingEnvironment(ChatEnvironment):
         return self._stamped(text, runs_of(text))
 
     def _entered(self, values: list[Any], loop: int) -> None:
-        self._loops[loop] = max(map(self._message_index, values), default=-1)
+        counts = all(isinstance(value, int) for value in values)
+        self._loops[loop] = _COUNTING if counts else max(map(self._message_index, values))
 
     def _assigned(self, value: Any) -> Any:
         """Notice `{% set message = messages[index] %}` in a loop over numbers."""
-        if self._loops and self._turn() < 0:
-            self._loops[next(reversed(self._loops))] = self._message_index(value)
+        loop = next(reversed(self._loops), -1)
+        if self._loops.get(loop) == _COUNTING and (index := self._message_index(value)) >= 0:
+            self._loops[loop] = index
         return value
 
     def _left(self, loop: int) -> None:
