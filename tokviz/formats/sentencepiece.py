@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.lenient import garbage_collector_paused
 
 #: The types of pieces, by their numbers in the file.
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
@@ -63,8 +64,9 @@ def read_sentencepiece_model(data: bytes, name: str) -> SentencePieceFile:
         raise TokvizError(
             f"{name} starts as a SentencePiece model, but it is truncated or damaged. Download it again."
         ) from None
-    pieces = list(proto.pieces)
-    vocab = [[piece.piece, piece.score] for piece in pieces]
+    with garbage_collector_paused():
+        pieces = list(proto.pieces)
+        vocab = [[piece.piece, piece.score] for piece in pieces]
     types = np.frombuffer(bytearray(map(attrgetter("type"), pieces)), np.uint8)
     file = SentencePieceFile(proto, vocab, {})
     if proto.trainer_spec.byte_fallback and "\0" in file.texts:

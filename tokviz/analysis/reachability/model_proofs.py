@@ -59,6 +59,10 @@ class ModelProver(Generic[M]):
         vocabulary = self.model.vocabulary
         return Counter(vocabulary.ids.values() if len(vocabulary.tokens) < len(vocabulary.ids) else ())
 
+    def matches_despite_duplicate(self, token: str, id: int) -> bool:
+        """Return whether the model can choose this id, although a lookup of the token gives another."""
+        return False
+
     def may_come_from_fallback(self, token: str) -> bool:
         """Return whether the token may represent text other than its own, as `<0x41>` does."""
         if not getattr(self.model, "byte_fallback", False):

@@ -9,6 +9,7 @@ import base64
 import re
 from collections.abc import Iterator
 
+from tokviz.analysis.reachability import piece_proofs  # noqa: F401 (it registers its provers)
 from tokviz.analysis.reachability.model_proofs import NOT_UTF8, UnreachableProof, in_model, model_prover
 from tokviz.engine.config.component import Component
 from tokviz.engine.config.stages import Stage
@@ -55,6 +56,8 @@ class Prover:
         if prover is None or token is None or prover.shared_ids[id] > 1:
             return None
         if id in self.tok.added.by_id or id == self.tok.unk_id:
+            return None
+        if prover.matches_despite_duplicate(token, id):
             return None
         if (winner := self.model.vocabulary.ids[token]) != id:
             return in_model(f"This token is listed again with id {winner:,}, and the later entry is used.")

@@ -4,7 +4,7 @@ Each subpackage defines one `DIALECT`. Importing it also registers its component
 """
 
 from tokviz.engine.config.dialect import DIALECT_OF_FORMAT, Dialect
-from tokviz.engine.dialects import llama_cpp, tiktoken
+from tokviz.engine.dialects import llama_cpp, sentencepiece, tiktoken
 from tokviz.engine.dialects.transformers import transformers_dialect
 from tokviz.formats.json.schema import Format
 from tokviz.formats.runtime_key import RuntimeKey
@@ -12,7 +12,7 @@ from tokviz.formats.runtime_key import RuntimeKey
 DIALECTS: dict[str, Dialect] = {
     dialect.runtime: dialect
     for dialect in (
-        # sentencepiece
+        sentencepiece.DIALECT,
         tiktoken.DIALECT,
         tiktoken.MISTRAL_DIALECT,
         llama_cpp.DIALECT,

@@ -27,7 +27,7 @@ def parse_json(data: bytes, *, name: str, lines: bool = False) -> ParsedJson:
     """
     check_size(len(data), name=name)
     text, notices = decode_text(data, name)
-    with strict.explained_errors(text, name), _garbage_collector_paused():
+    with strict.explained_errors(text, name), garbage_collector_paused():
         try:
             found = salvage.Found(strict.DECODER.decode(text), 0, len(text))
         except json.JSONDecodeError:
@@ -40,7 +40,7 @@ def parse_json(data: bytes, *, name: str, lines: bool = False) -> ParsedJson:
 
 
 @contextlib.contextmanager
-def _garbage_collector_paused() -> Iterator[None]:
+def garbage_collector_paused() -> Iterator[None]:
     """Pause Python's cycle collector, in all threads.
 
     A large vocabulary creates up to a million objects and no cycles. The collector would scan those

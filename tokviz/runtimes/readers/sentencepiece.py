@@ -55,7 +55,8 @@ def _read(bundle: Bundle, file_name: str) -> Document:
     }
     notices = tuple(_notices(bundle, file_name, file, options))
     config = with_runtime_key(config, runtime="sentencepiece")
-    return Document(bundle.name, config, notices, info=ModelInfo(roles=roles))
+    data = None if config["post_processor"] else bundle.files[file_name]  # the file alone adds no token
+    return Document(bundle.name, config, notices, info=ModelInfo(roles=roles), data=data)
 
 
 def _roles(file: SentencePieceFile) -> dict[str, str]:

@@ -159,6 +159,8 @@ def one_word(context: RuleContext) -> Iterator[Violation]:
     whole words this is a warning, because any text with a space becomes one unknown token.
     """
     tok, text = context.tok, "Hello world, 12 times\nover"
+    if tok.model.word_starts(text) is not None:
+        return  # the model numbers the words itself
     words = context.words([text, *context.ordinary])
     if len(words) > len({source for source, _ in words}) or not words or tok.added.normalized.tokens.get(" "):
         return

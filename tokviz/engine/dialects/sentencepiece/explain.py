@@ -105,7 +105,7 @@ class LookupExplanation(Explanation):
     def _texts(self) -> list[str]:
         model = self.tokenizer.model
         assert isinstance(model, PieceModel)
-        return [text for part in model.split_into_parts([self.word])[0] for text in model.pieces(part)]
+        return model.split_pieces(self.word)
 
     @property
     def summary(self) -> str:

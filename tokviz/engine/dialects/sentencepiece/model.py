@@ -114,6 +114,10 @@ class PieceModel(Model):
         """Return the texts that the model splits a part into. A text that is not `matchable` is unknown."""
         raise NotImplementedError
 
+    def split_pieces(self, text: str) -> list[str]:
+        """Return the `pieces` of all the parts of a text, each part taken alone."""
+        return [piece for part in self.split_into_parts([text])[0] for piece in self.pieces(part)]
+
     def tokenize(self, word: str) -> Subwords:
         return self._tokenize_new([word])[word]
 
