@@ -51,14 +51,14 @@ def setting_of(component: Component) -> Setting:
         )
     if isinstance(component, normalizers.BertNormalizer):
         options["strip_accents"] = component.strips_accents
-    elif isinstance(component, normalizers.Precompiled):
-        digest = hashlib.sha256(component.precompiled_charsmap.encode()).hexdigest()
+    elif isinstance(charsmap := options.get("precompiled_charsmap"), str):
+        digest = hashlib.sha256(charsmap.encode()).hexdigest()
         options["precompiled_charsmap"] = f"a table with SHA-256 {digest[:12]}"
     elif isinstance(component, pre_tokenizers.Metaspace):
         options["split"] = component.split is not False
     elif isinstance(component, decoders.Metaspace) and component.prepend_scheme == "first":
         options["prepend_scheme"] = "always"
-    elif isinstance(component, BPE):
+    elif isinstance(component, BPE) and "fuse_unk" in options:
         options = {name: value or None for name, value in options.items()}
         options |= {name: bool(options[name]) for name in ("fuse_unk", "byte_fallback", "ignore_merges")}
     return Setting(component.type, component.path, options)

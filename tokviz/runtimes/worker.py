@@ -176,9 +176,30 @@ class LlamaTokenize(Adapter):
         raise ValueError("llama-tokenize does not decode.")
 
 
+class SentencePiece(Adapter):
+    """sentencepiece's SentencePieceProcessor."""
+
+    def load(self, model: str) -> dict[str, Any]:
+        self.tokenizer = self.library.SentencePieceProcessor(model_proto=base64.b64decode(model))
+        return {"class": type(self.tokenizer).__name__}
+
+    def encode(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        if isinstance(text, list) or pair is not None:
+            raise ValueError("It takes one text, and no pair or pre-split input.")
+        return {"ids": self.tokenizer.encode(text)}
+
+    def decode(self, ids: list[int], skip_special_tokens: bool) -> dict[str, Any]:
+        return {"text": self.tokenizer.decode(ids)}
+
+
 def adapter_for(library: Any) -> Adapter:
     """Return the adapter for an imported library."""
-    adapters = {"transformers": Transformers, "tiktoken": Tiktoken, "mistral_common": MistralCommon}
+    adapters = {
+        "transformers": Transformers,
+        "sentencepiece": SentencePiece,
+        "tiktoken": Tiktoken,
+        "mistral_common": MistralCommon,
+    }
     if library.__name__ in adapters:
         return adapters[library.__name__](library)
     return Tokenizers1(library) if hasattr(library.Tokenizer, "compile") else Tokenizers0(library)

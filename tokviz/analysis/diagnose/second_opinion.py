@@ -1,5 +1,6 @@
 """Encodes the same text with the real library, and diagnoses any difference in the ids."""
 
+import base64
 import json
 import os
 from collections.abc import Iterable
@@ -13,11 +14,12 @@ from tokviz.engine.config.dialect import TOKENIZERS_0_23
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput, Text
+from tokviz.formats.sentencepiece import is_sentencepiece_model
 from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.child import Outcome
-from tokviz.runtimes.library import LibraryRun, run_tokenizers, run_transformers
+from tokviz.runtimes.library import LibraryRun, run_library, run_tokenizers, run_transformers
 from tokviz.runtimes.llama_tokenize import run_llama_tokenize
 from tokviz.runtimes.load import as_tokenizer
 from tokviz.runtimes.rank_libraries import RANK_RUNTIMES, run_rank_library
@@ -90,6 +92,8 @@ def second_opinion(
         run = run_rank_library(tok, request, python=python)
     elif transformers is None and tok.runtime == "llama.cpp":
         run = run_llama_tokenize(tok, request)
+    elif transformers is None and tok.runtime == "sentencepiece":
+        run = _run_sentencepiece(tok, request, python)
     elif transformers is None:
         run = run_tokenizers(tok.file_data or json.dumps(tok.config), request, python=python)
     else:
@@ -109,6 +113,18 @@ def second_opinion(
     if found.matches:
         return opinion("confirmed", found=found)
     return opinion("differs", _why(tok, run, found), found=found)
+
+
+def _run_sentencepiece(
+    tok: Tokenizer, requests: list[EncodeInput], python: str | os.PathLike[str] | None
+) -> LibraryRun:
+    if tok.file_data is None or not is_sentencepiece_model(tok.file_data):
+        raise TokvizError(
+            "sentencepiece reads only its own files, and this tokenizer was changed or exported. "
+            "Ask about the original .model file."
+        )
+    model = base64.b64encode(tok.file_data).decode()
+    return run_library("sentencepiece", {"model": model}, requests, size=len(model), python=python)
 
 
 def model_source(source: str) -> str | Path | None:
