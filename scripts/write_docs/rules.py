@@ -25,14 +25,16 @@ def _block(value: object) -> str:
 
 
 def _section(rule: Rule) -> str:
-    finding = next(finding for finding in check(rule.example_file) if finding.code == rule.code)
-    place = f"{finding.path}: " if finding.path else ""
+    finding = next(finding for finding in check(rule.example_folder) if finding.code == rule.code)
+    place = f"{finding.place}: " if finding.place else ""
     lines = [f"{place}{finding.message} {finding.effect}"]
     if fix := finding.fix:
         notes = ", ".join([*fix.caveats, *["optional"] * fix.optional])
         lines.append(f"Fix: {fix.description}" + (f" ({notes})" if notes else ""))
     why = textwrap.fill(f"**{rule.title}.** {rule.why}", _WIDTH, break_on_hyphens=False)
-    return "\n\n".join([f"## {rule.code}", why, _block(rule.example), "gives", _block("\n".join(lines))])
+    example = [_block(rule.example)] if rule.example else []
+    example += [part for name, text in rule.files.items() for part in (f"{name}:", _block(text))]
+    return "\n\n".join([f"## {rule.code}", why, *example, "gives", _block("\n".join(lines))])
 
 
 def page() -> str:

@@ -113,7 +113,7 @@ NEAR_MISSES = {
 
 @pytest.mark.parametrize("code", RULES)
 def test_a_rule_finds_its_example_and_its_fix_ends_the_finding(code):
-    finding = next(f for f in tokviz.check(RULES[code].example_file) if f.code == code)
+    finding = next(f for f in tokviz.check(RULES[code].example_folder) if f.code == code)
     assert finding.message and finding.effect
     assert finding.severity == RULES[code].severity or code == "one-word"
     if finding.fix:
@@ -122,7 +122,7 @@ def test_a_rule_finds_its_example_and_its_fix_ends_the_finding(code):
         assert code not in [each.code for each in repaired.remaining]
 
 
-@pytest.mark.parametrize("code", RULES)
+@pytest.mark.parametrize("code", [code for code, rule in RULES.items() if rule.phase != "folder"])
 def test_a_rule_passes_its_near_miss(code):
     findings = tokviz.check(file(**NEAR_MISSES[code]))
     assert code not in [finding.code for finding in findings]
@@ -132,7 +132,7 @@ def test_a_rule_passes_its_near_miss(code):
 def test_the_library_runs_the_examples_of_warnings_and_notes_and_refuses_those_that_do_not_load():
     rules = [rule for rule in RULES.values() if rule.code not in ("needs-tokenizers-1", "misread-model")]
     for rule, verdict in zip(rules, verdicts(rule.example_file.decode() for rule in rules), strict=True):
-        if rule.severity != "error":
+        if rule.severity != "error" or rule.phase == "folder":
             assert verdict == "runs", rule.code
         else:
             assert (verdict == "refuses") == (rule.phase in ("file", "load")), rule.code

@@ -131,7 +131,7 @@ def test_a_sample_name_is_never_a_path():
 
 def test_every_bundled_tokenizer_is_listed():
     others = {path.name for path in samples()[0].path.parent.iterdir()} - {s.path.name for s in samples()}
-    assert others == {"README.md", "golden", "languages.txt"}
+    assert others == {"README.md", "chat", "golden", "languages.txt"}
 
 
 @pytest.mark.parametrize("name", ["wordpiece", "byte-bpe", "sentencepiece-bpe", "unigram"])

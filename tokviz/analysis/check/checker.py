@@ -10,12 +10,16 @@ from tokviz.analysis.check.findings import Finding, Findings, Fix, Severity, in_
 from tokviz.analysis.check.rule import Phase, Rule, Violation
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import unreadable
+from tokviz.analysis.check.rules.folder import damaged_config
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.patch import Edit, PathHistory, apply_patch
 from tokviz.formats.json.paths import Keys, format_path
+from tokviz.formats.sources.bundle import Bundle
+from tokviz.formats.sources.model_files import is_model_file
 from tokviz.formats.sources.resolve import Source
 from tokviz.runtimes.load import open_source, read_document
+from tokviz.runtimes.table import readable_files
 
 #: A callback for the slow rules. It gets the number of tokens checked so far, and the total.
 Progress = Callable[[int, int], None]
@@ -36,6 +40,7 @@ class Checker:
     def __init__(self, context: RuleContext | None, problem: str = "") -> None:
         """`context` is None if the file contains no tokenizer at all. `problem` then says why."""
         self.context, self.problem = context, problem
+        self._file = _own_file(context.bundle) if context else ""
         self._history = PathHistory()
         self._assumed: dict[str, None] = {}
         self._seen: set[tuple[str, str, str]] = set()
@@ -44,18 +49,25 @@ class Checker:
     def of(cls, source: Source | Tokenizer, *, loaded: Tokenizer | None = None) -> "Checker":
         """Return a checker for a source. Pass `loaded` if the source's tokenizer is already built."""
         if isinstance(source, Tokenizer):
-            return cls(RuleContext(source.config, similar=source))
+            return cls(RuleContext(source.config, similar=source, info=source.info))
         bundle = open_source(source)
         if loaded and not loaded.notices and loaded.runtime == "tokenizers":
-            return cls(RuleContext(loaded.config, text=bundle.data.decode(), similar=loaded))
+            text = bundle.data.decode()
+            return cls(RuleContext(loaded.config, text=text, similar=loaded, bundle=bundle, info=loaded.info))
         try:
             document = read_document(bundle)
         except TokvizError as error:
             return cls(None, str(error))
-        return cls(RuleContext(document.config, text=document.text, notices=document.notices))
+        # Only the notices of a tokenizer.json's parser are problems in the file.
+        notices = document.notices[len(bundle.notices) :] if document.text else ()
+        return cls(
+            RuleContext(
+                document.config, text=document.text, notices=notices, bundle=bundle, info=document.info
+            )
+        )
 
     def quick(self) -> Iterator[Finding]:
-        """Yield the findings of the "file", "load" and "run" rules."""
+        """Yield the findings of the "file", "load", "run" and "folder" rules."""
         if self.context is None:
             yield Finding(unreadable.code, "error", "", self.problem, "The library refuses the file.")
             return
@@ -72,6 +84,8 @@ class Checker:
                 yield from self._run(rule) if before.loaded else ()
                 if self.context is before:
                     break
+        for rule in _rules("folder"):
+            yield from self._run(rule) if self.context.loaded or rule is damaged_config else ()
 
     def raw_text_findings(self) -> Iterator[Finding]:
         """Yield the problems that are visible only in the raw text, such as duplicate keys."""
@@ -112,7 +126,8 @@ class Checker:
             self._assume_fixed(rule, edits, self.context)
 
     def _assume_fixed(self, rule: Rule, edits: list[Edit], context: RuleContext) -> None:
-        fixed = RuleContext(apply_patch(context.config, edits), similar=context.loaded)
+        config = apply_patch(context.config, edits)
+        fixed = RuleContext(config, similar=context.loaded, bundle=context.bundle, info=context.info)
         if fixed.loaded or rule.phase == "load":
             self.context = fixed
             self._history.record(edits)
@@ -135,6 +150,7 @@ class Checker:
             replace(fix, optional=True) if fix and severity == "note" else fix,
             sum(violation.count for violation in violations),
             tuple(self._assumed),
+            violation.file or self._file,
         )
 
     def _joined(self, fixes: list[Fix], context: RuleContext) -> Fix | None:
@@ -153,6 +169,13 @@ class Checker:
             guesses=any(fix.guesses for fix in fixes),
             optional=any(fix.optional for fix in fixes),
         )
+
+
+def _own_file(bundle: Bundle) -> str:
+    """Return the file of a folder that the tokenizer is read from, or "" for a single file."""
+    files = readable_files(bundle) if len(bundle.files) > 1 else {}
+    file = files.get(bundle.reading.runtime or next(iter(files), ""), "")
+    return file if is_model_file(file) else ""
 
 
 def _rules(phase: Phase) -> list[Rule]:

@@ -9,6 +9,8 @@ from tokviz.engine.pipeline import split_into_words
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.schema import FieldError, InvalidTokenizerError, Json
+from tokviz.formats.sources.bundle import Bundle
+from tokviz.formats.sources.model_info import ModelInfo
 
 ORDINARY = ("Hello world", "the quick brown fox jumps over the lazy dog", "THE YEAR 2024", "a b", "a", "123")
 UNUSUAL = (
@@ -45,9 +47,13 @@ class RuleContext:
         text: str | None = None,
         notices: Sequence[str] = (),
         similar: Tokenizer | None = None,
+        bundle: Bundle | None = None,
+        info: ModelInfo | None = None,
     ) -> None:
         """`text` is the file's raw JSON. The vocabulary and merges of `similar` are reused if unchanged."""
         self.config, self.text, self.notices = config, text, notices
+        #: The model's files, and what they say about it. Only "folder" rules read them.
+        self.bundle, self.info = bundle or Bundle("", {}), info or ModelInfo()
         self.progress: Callable[[int, int], None] | None = None
         self._searches = 0
         self.load_errors: tuple[FieldError, ...] = ()

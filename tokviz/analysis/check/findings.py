@@ -55,10 +55,17 @@ class Finding:
     count: int = 1
     #: The codes of the errors that had to be fixed before this problem could be found.
     assumes: tuple[str, ...] = ()
+    #: The file of a model's folder that `path` is in. It is empty if the source is a single file.
+    file: str = ""
+
+    @property
+    def place(self) -> str:
+        """The file and the path, such as `config.json: vocab_size`. Either one may be missing."""
+        return ": ".join(filter(None, (self.file, self.path)))
 
     def __str__(self) -> str:
         times = f" (×{self.count:,})" if self.count > 1 else ""
-        return f"{self.severity} {self.code} at {self.path or 'the file'}{times}: {self.message}"
+        return f"{self.severity} {self.code} at {self.place or 'the file'}{times}: {self.message}"
 
 
 class Findings(tuple[Finding, ...], Displayable):

@@ -2,18 +2,19 @@
 
 import inspect
 import json
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Fix, Severity
 from tokviz.formats.json.paths import Keys
 from tokviz.formats.json.schema import Json
+from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
 
 #: When a rule runs. "file" rules read the raw text, "load" rules explain why the file does not load, and
-#: "run" and "slow" rules examine a loaded tokenizer.
-Phase = Literal["file", "load", "run", "slow"]
+#: "run" and "slow" rules examine a loaded tokenizer. "folder" rules compare it with the model's other files.
+Phase = Literal["file", "load", "run", "folder", "slow"]
 
 #: A valid tokenizer. Each rule's example replaces some of its keys.
 EXAMPLE_BASE: Json = {
@@ -38,6 +39,8 @@ class Violation:
     #: differ only in list indexes and token names.
     group: Hashable = None
     count: int = 1
+    #: The file that `keys` is in, if that is not the tokenizer's own file.
+    file: str = ""
 
 
 Check = Callable[[RuleContext], Iterable[Violation]]
@@ -57,6 +60,16 @@ class Rule:
     check: Check
     #: The rule is about the `tokenizers` library, so it skips pipelines that the library cannot run.
     library_only: bool = False
+    #: The other files of the example's folder, each as JSON or as text.
+    files: Mapping[str, Json | str] = field(default_factory=dict)
+
+    @property
+    def example_folder(self) -> Bundle:
+        texts = {
+            name: text if isinstance(text, str) else json.dumps(text) for name, text in self.files.items()
+        }
+        others = {name: text.encode() for name, text in texts.items()}
+        return Bundle("example", {TOKENIZER_FILE: self.example_file, **others})
 
     @property
     def example_file(self) -> bytes:
@@ -65,17 +78,24 @@ class Rule:
 
 
 def rule(
-    code: str, severity: Severity, example: Json | str, *, phase: Phase = "run", library_only: bool = False
+    code: str,
+    severity: Severity,
+    example: Json | str,
+    *,
+    phase: Phase = "run",
+    library_only: bool = False,
+    files: Mapping[str, Json | str] | None = None,
 ) -> Callable[[Check], Rule]:
     """Make a rule from a function that yields violations.
 
     The first line of the function's docstring is the rule's title, and the rest says why the problem matters.
-    Users see both. `example` is a file that has the problem, and the tests check it.
+    Users see both. `example` is a file that has the problem, and the tests check it. `files` are
+    the other files of its folder.
     """
 
     def make(check: Check) -> Rule:
         title, _, why = (inspect.getdoc(check) or "").partition("\n\n")
         title, why = title.removesuffix("."), " ".join(why.split())
-        return Rule(code, severity, phase, title, why, example, check, library_only)
+        return Rule(code, severity, phase, title, why, example, check, library_only, files or {})
 
     return make

@@ -54,6 +54,8 @@ class Row:
     rank: int | None
     #: For Unigram, the token's log probability.
     score: float | None
+    #: What the model's config uses the token for, such as `("eos", "pad")`.
+    roles: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, object]:
         return {**vars(self), "bytes": self.bytes.hex(" ").upper()}
@@ -101,6 +103,7 @@ class Table:
                 _KIND_NAMES[kind],
                 int(weight) if known and self.weight_name == "rank" else None,
                 weight if known and self.weight_name == "score" else None,
+                self.tokenizer.info.roles_of(self.stored[place]),
             )
 
     def place_of(self, id: int) -> int | None:

@@ -50,6 +50,8 @@ def command(
         output.note(
             f"Skipped ids that {tokenizer.name} does not have, as the library does: {quote(unknown)}."
         )
+    if note := tokenizer.info.spare_rows_note(unknown):
+        output.note(note)
     if as_json:
         output.print_json({"text": text, "ids": numbers, "unknown_ids": unknown})
     elif raw:

@@ -1,10 +1,11 @@
 """What a model's other files say about it: special-token roles, chat templates, stop tokens and size."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.json.patch import Edit
 from tokviz.formats.json.paths import value_at
@@ -40,6 +41,16 @@ class ModelInfo:
     embedding_rows: int | None = None
     #: What transformers changed. Only the `transformers` runtime has changes.
     changes: tuple[Change, ...] = ()
+
+    def spare_rows_note(self, unknown_ids: Iterable[int]) -> str:
+        """Return a sentence on those ids without a token that are rows of the model, or "" if none is."""
+        spare = [id for id in unknown_ids if id < (self.embedding_rows or 0)]
+        if not spare:
+            return ""
+        return (
+            f"The model has {self.embedding_rows:,} embedding rows, so it can generate {quote(spare)}. "
+            "Such an id is a spare row: no token has it, and it has no text."
+        )
 
     def roles_of(self, token: str) -> tuple[str, ...]:
         """Return the short names of a token's roles, such as `("eos", "pad")`."""
@@ -80,6 +91,15 @@ def config_file(bundle: Bundle, name: str) -> dict[str, Any]:
     except TokvizError:
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def config_problem(bundle: Bundle, name: str) -> str:
+    """Return why transformers, which is strict, cannot read a JSON file. Return "" if it can, or has none."""
+    try:
+        value = json.loads(bundle.files.get(name, b"{}").decode())
+    except (ValueError, RecursionError) as error:
+        return str(error)
+    return "" if isinstance(value, dict) else "it is not a JSON object"
 
 
 def _roles(config: dict[str, Any]) -> dict[str, str]:

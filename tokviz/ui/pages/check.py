@@ -66,7 +66,9 @@ def _verdict(entry: Entry, findings: Findings, *, is_final: bool) -> None:
     title = f"{entry.name}: {view.tally(findings)}{'' if is_final else ' so far'}"
     # These are predictions. Only the repair panel and the second opinion run the library.
     rules = "tokviz's rules" + ("" if entry.problem else f" for {entry.tokenizer().dialect.label}")
-    if findings.of("error"):
+    if {RULES[finding.code].phase for finding in findings.of("error")} == {"folder"}:
+        safe.error(f"By {rules}, the tokenizer loads, but a config file is damaged.", title=title)
+    elif findings.of("error"):
         is_refused = entry.problem or any(RULES[f.code].phase == "file" for f in findings.of("error"))
         words = "refuses this file." if is_refused else "loads this file, but fails on text or loses it."
         safe.error(f"By {rules}, the library {words}", title=title)

@@ -30,7 +30,7 @@ def applied_text(finding: Finding) -> list[Text]:
 def _headline(finding: Finding, label: str = "") -> Text:
     head = (label or finding.severity, _COLOURS.get(label or finding.severity, "bold green"))
     times = f" ×{finding.count:,}" if finding.count > 1 else ""
-    place = f" at {printable(finding.path)}" if finding.path else ""
+    place = f" at {printable(finding.place)}" if finding.place else ""
     return Text.assemble(head, " ", (finding.code, "bold"), place, (times, "dim"))
 
 

@@ -73,7 +73,7 @@ def _badge(finding: Finding) -> str:
 
 def _place(finding: Finding) -> str:
     times = _tag("span", "count", f"× {finding.count:,}") if finding.count > 1 else ""
-    return (_tag("code", "path", finding.path) if finding.path else "") + times
+    return (_tag("code", "path", finding.place) if finding.place else "") + times
 
 
 def _item(finding: Finding, first: Finding) -> str:

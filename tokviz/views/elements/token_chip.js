@@ -59,6 +59,14 @@ export function readable(token) {
 }
 
 /**
+ * Return a token's roles, such as "roles: EOS, PAD", or "" if it has none.
+ * @param {Token} token
+ */
+export function roleLabel({ roles }) {
+  return roles ? `role${roles.length > 1 ? "s" : ""}: ${roles.join(", ").toUpperCase()}` : "";
+}
+
+/**
  * Return the details of a token as short phrases.
  * @param {Token} token
  */
@@ -67,6 +75,7 @@ export function facts(token) {
   return [
     token.id != null && `id ${token.id}`,
     KINDS[token.kind],
+    roleLabel(token),
     token.count && count(token.count, "time"),
     bytes.length > 0 && `bytes ${hex(bytes.slice(0, 12))}${bytes.length > 12 ? " …" : ""}`,
     token.offsets && `offsets ${token.offsets.map(number).join("–")}`,

@@ -3,6 +3,7 @@
     id, stored       the id, and the token as it is written in the vocabulary
     text or bytes    the text that the token represents, or a list of bytes if they are not whole characters
     kind             absent, or special, added, unknown, padding or missing (the vocabulary has no such id)
+    roles            what the model's config uses the token for, such as ["eos", "pad"]
     index, count     the index in the encoding, and the number of tokens in a folded run of padding
     start, end       the span in the source text, for linked hover
     offsets          the span that the encoding reports
@@ -49,6 +50,8 @@ def token_record(tokenizer: Tokenizer, token_id: int, stored: str | None = None,
     if stored is None:
         return {**record, "stored": "?", "text": "?", "kind": "missing"}
     record["stored"] = stored = stored[:_LONGEST_TEXT]
+    if roles := tokenizer.info.roles_of(stored):
+        record["roles"] = list(roles)
     if kind := record.get("kind") or _kind(tokenizer, token_id):
         return {**record, "text": stored, "kind": kind}
     return {**record, **spelled(tokenizer, stored)}

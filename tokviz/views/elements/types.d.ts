@@ -10,6 +10,8 @@ export interface Token {
   bytes?: number[];
   /** An ordinary token has no kind. "missing" is an id that is not in the vocabulary. */
   kind?: "special" | "added" | "unknown" | "padding" | "missing" | "dropped" | "cut" | null;
+  /** What the model's config uses the token for, such as "eos" and "pad". */
+  roles?: string[];
   /** The position in the encoding. */
   index?: number;
   /** How many padding tokens this record represents. */

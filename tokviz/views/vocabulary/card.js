@@ -2,7 +2,7 @@
 /** @import { Child, View } from "../browser/types" */
 /** @import { OnToken, Token } from "../elements/types" */
 /** @import { CardPayload } from "./types" */
-import { formToggle } from "../elements/token_chip.js";
+import { formToggle, roleLabel } from "../elements/token_chip.js";
 import { button } from "../browser/controls.js";
 import { count, el, number } from "../browser/dom.js";
 import { roving } from "../browser/keyboard.js";
@@ -25,7 +25,12 @@ function heading({ token, weight, about }) {
   const weighed =
     token.weight != null &&
     (weight === "rank" ? `merge rank ${number(token.weight)}` : `score ${token.weight.toFixed(3)}`);
-  const facts = [token.script !== "None" && token.script, count(token.size, "byte"), weighed].filter(Boolean);
+  const facts = [
+    roleLabel(token),
+    token.script !== "None" && token.script,
+    count(token.size, "byte"),
+    weighed,
+  ].filter(Boolean);
   return el(
     "header",
     { class: token.length > 16 && "long" },

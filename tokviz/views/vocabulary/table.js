@@ -2,7 +2,7 @@
 /** @import { View } from "../browser/types" */
 /** @import { OnToken } from "../elements/types" */
 /** @import { TablePayload, VocabularyRow } from "./types" */
-import { tokenStrip } from "../elements/token_chip.js";
+import { roleLabel, tokenStrip } from "../elements/token_chip.js";
 import { count, el, number } from "../browser/dom.js";
 import { filterButtons, loneChip, row, rowsBox, rowsPager } from "../elements/paged_table.js";
 import { isolated } from "../elements/text.js";
@@ -58,7 +58,12 @@ function tokenRow(token, data, view) {
   const cells = [
     el("td", { class: "number" }, String(token.id)),
     el("td", { class: "form", title: token.stored }, isolated(token.stored)),
-    el("td", {}, loneChip(token)),
+    el(
+      "td",
+      { title: roleLabel(token) },
+      loneChip(token),
+      token.roles && el("span", { class: "muted" }, ` ${roleLabel(token)}`),
+    ),
     el("td", { class: "raw optional", title: `${count(token.size, "byte")}: ${token.hex}` }, token.hex),
     el("td", { class: "number" }, String(token.length)),
     el("td", { class: "optional", title: token.script }, token.script),

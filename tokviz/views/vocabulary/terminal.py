@@ -41,6 +41,7 @@ def card_lines(card: Card) -> Iterator[str]:
         "stored": visible(row.token),
         "readable": visible_bytes(row.bytes),
         "kind": row.kind,
+        "roles": literal(", ".join(row.roles)),
         "script": row.script,
         "merge": f"{' + '.join(map(visible, card.parts))} (rank {row.rank:,})" if card.parts else "",
         "score": "" if row.score is None else str(row.score),
@@ -84,7 +85,8 @@ def _cells(row: Row) -> list[str]:
     data = row.bytes[:_HEX_BYTES].hex(" ").upper() + ("…" if len(row.bytes) > _HEX_BYTES else "")
     weight = f"{row.score:.3f}" if row.score is not None else "" if row.rank is None else str(row.rank)
     readable = visible_bytes(row.bytes)
-    return [str(row.id), visible(row.token), readable, data, str(row.length), row.script, row.kind, weight]
+    kind = f"{row.kind} ({literal(', '.join(row.roles))})" if row.roles else row.kind
+    return [str(row.id), visible(row.token), readable, data, str(row.length), row.script, kind, weight]
 
 
 def _tokens(rows: Iterable[Row], total: int) -> str:

@@ -6,6 +6,7 @@ from tokviz.analysis.check.rules import (
     coverage,
     decoding,
     file,
+    folder,
     length,
     loading,
     options,
@@ -15,7 +16,20 @@ from tokviz.analysis.check.rules import (
     vocabulary,
 )
 
-_MODULES = (file, loading, options, added, steps, coverage, vocabulary, templates, length, decoding, versions)
+_MODULES = (
+    file,
+    loading,
+    options,
+    added,
+    steps,
+    coverage,
+    vocabulary,
+    templates,
+    length,
+    decoding,
+    versions,
+    folder,
+)
 #: The rules of each module, keyed by the first sentence of the module's docstring.
 AREAS: dict[str, list[Rule]] = {
     str(module.__doc__).partition(".")[0]: [rule for rule in vars(module).values() if isinstance(rule, Rule)]

@@ -8,7 +8,7 @@ from tokviz.errors import TokvizError
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
 from tokviz.formats.sources.model_files import is_vocabulary
-from tokviz.formats.sources.model_info import config_file
+from tokviz.formats.sources.model_info import config_file, config_problem
 
 CONFIG = "tokenizer_config.json"
 #: The bundle of a live object has this file, with the description of the object itself.
@@ -80,12 +80,7 @@ def _names_a_class(bundle: Bundle) -> bool:
 def _check_config_files(bundle: Bundle) -> None:
     """Refuse a damaged config file by name. transformers reports only a line and a column."""
     for name in (CONFIG, "config.json", "special_tokens_map.json", "added_tokens.json"):
-        try:
-            is_object = name not in bundle.files or isinstance(json.loads(bundle.files[name].decode()), dict)
-            problem = "" if is_object else "it is not a JSON object"
-        except (ValueError, RecursionError) as error:
-            problem = str(error)
-        if problem:
+        if problem := config_problem(bundle, name):
             raise TokvizError(
                 f"transformers cannot read {name} in {bundle.name}: {problem}. Repair or remove that file."
             )

@@ -96,9 +96,8 @@ def decode(trace: Trace, _: Selection | None) -> None:
         return
     if missing := [id_ for id_ in dict.fromkeys(ids) if tokenizer.id_to_token(id_) is None]:
         listed = ", ".join(map(str, missing[:8])) + (" …" if len(missing) > 8 else "")
-        safe.warning(
-            f"Not in the vocabulary, and so skipped by decode: {listed}. Are these another tokenizer's ids?"
-        )
+        cause = tokenizer.info.spare_rows_note(missing) or "Are these another tokenizer's ids?"
+        safe.warning(f"Not in the vocabulary, and so skipped by decode: {listed}. {cause}")
     text = tokenizer.decode(ids, skip_special_tokens=skip)
     st.code(
         text[:_SHOWN_CHARS] or " ",
