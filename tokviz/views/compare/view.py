@@ -40,7 +40,7 @@ def comparison_view(
     total = max(1, -(-len(listed) // PAGE_ROWS))
     first, traces = first_differing_stage(comparison.stages), (comparison.a, comparison.b)
     payload = {
-        "sides": list(map(_side, traces, short_names([trace.tokenizer.name for trace in traces], 26))),
+        "sides": list(map(_side, traces, short_names([trace.tokenizer.name for trace in traces], 22))),
         "same": comparison.same,
         "counts": comparison.counts,
         "show": show,

@@ -41,7 +41,9 @@ def cost_figure(stats: Stats, metric: str) -> go.Figure:
     if any(map(_has_many_unknowns, stats.rows)):
         _explain_hatching(figure)
     ticks = list(map(plot_label, short_names(stats.corpora, 24)))
-    figure.update_xaxes(tickvals=places, ticktext=ticks, range=[-0.5, len(places) - 0.5])
+    figure.update_xaxes(
+        tickvals=places, ticktext=ticks, ticklabeloverflow="allow", range=[-0.5, len(places) - 0.5]
+    )
     return figure.update_layout(yaxis_title=metric.lower(), barmode="group", showlegend=True)
 
 

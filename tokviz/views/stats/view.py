@@ -137,7 +137,7 @@ def _lines(lines: Sequence[Line], empty: str) -> dict[str, object]:
 
 
 def _names(names: list[str]) -> dict[str, list[str]]:
-    return {"names": names, "labels": short_names(names, 28)}
+    return {"names": names, "labels": short_names(names, 20)}
 
 
 def stats_csv(stats: Stats, *, max_length: int) -> bytes:
