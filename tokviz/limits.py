@@ -22,6 +22,10 @@ MAX_GGUF_HEADER_BYTES = 64_000_000
 MAX_GGUF_KEYS = 10_000
 #: The number of items in all the arrays of a GGUF file's header, such as tokens, scores and merges.
 MAX_GGUF_ITEMS = 4_000_000
+#: The number of special tokens in a tekken.json.
+MAX_TEKKEN_SPECIAL_TOKENS = 20_000
+#: The wait for tiktoken to download an encoding that is not in its cache.
+TIKTOKEN_DOWNLOAD_SECONDS = 20.0
 #: The wait for the Hub's first answer.
 HUB_ANSWER_SECONDS = 8.0
 

@@ -29,11 +29,6 @@ _BY_START = (
         rb"[^\t\n]+\t-?[\d.]+\r?\n[^\t\n]+\t-?[\d.]+\r?\n",
         f"a SentencePiece .vocab list, with tokens and scores only. {_SAME_FOLDER}",
     ),
-    (
-        rb"[A-Za-z0-9+/]{2,}=* 0\r?\n[A-Za-z0-9+/]{2,}=* 1\b",
-        "a tiktoken file, with ranks only. Convert it to a tokenizer.json with "
-        "transformers.integrations.tiktoken.convert_tiktoken_to_fast.",
-    ),
     (rb"#version: ?0\.\d", f"a merges.txt, with the merges of a BPE model only. {_SAME_FOLDER}"),
     (
         rb"(\[(PAD|UNK|CLS|SEP|MASK|unused\d+)\]\r?\n){2}",
@@ -99,7 +94,9 @@ def describe_by_content(value: Any) -> str | None:
     if _STAGES & value.keys():
         return None
     if "vocab" in value and isinstance(value.get("config"), dict) and "pattern" in value["config"]:
-        return f"a tekken.json, Mistral's tiktoken format. {_SAME_FOLDER}"
+        return (
+            "like a tekken.json, but has no token_bytes and no default_num_special_tokens. Download it again."
+        )
     if known := next((what for keys, what in _BY_KEYS if keys & value.keys()), None):
         return known
     if not value or any(_is_model(v) for key, v in value.items() if key.lower().startswith("mod")):

@@ -12,6 +12,8 @@ SAMPLES = {
     "sentencepiece-bpe": "SentencePiece-style BPE with byte fallback, like Llama: ▁ is a space",
     "unigram": "Unigram, like T5: the most likely way to split each word wins",
     "gguf": "A GGUF file, as llama.cpp reads it: byte-level BPE with a chat template",
+    "tiktoken-ranks": "A tiktoken rank file, like GPT-4's: no merge list, only a rank for each token",
+    "tekken": "A tekken.json, like Mistral's: tiktoken's ranks, after the special tokens",
     "wordlevel-stories": "WordLevel with 88 whole words; every other word is unknown",
     "wordpiece-opcodes": "WordPiece for x86 opcodes, such as push mov call",
     "model-folder": "A chat model's folder, whose config makes transformers add a space before the text",
