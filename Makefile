@@ -15,7 +15,7 @@ test: .venv/.dev
 	$(PYTEST) --tier fast $(ARGS)
 
 # The full tier has all the other tests. See tests/README.md.
-test-full: .venv/.dev .test-data/.ready .venv-next/.ready .venv-mistral/.ready node_modules/.ready browser
+test-full: .venv/.dev .test-data/.ready .venv-next/.ready .venv-mistral/.ready .venv-transformers4/.ready node_modules/.ready browser
 	$(PYTEST) --tier full $(ARGS)
 
 # Only the JavaScript tests. They are also part of test-full.
@@ -74,6 +74,13 @@ node_modules/.ready: package.json
 .venv-next/.ready: requirements-next.txt | $(BIN)/uv
 	test -x .venv-next/bin/python || scripts/create_next_venv.sh
 	$(BIN)/uv pip install --quiet --python .venv-next -r requirements-next.txt
+	touch $@
+
+.venv-transformers4/.ready: requirements-transformers4.txt requirements.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-transformers4
+	$(BIN)/uv pip install --quiet --python .venv-transformers4 -r requirements-transformers4.txt
+	$(BIN)/uv pip freeze --quiet --python .venv-transformers4 > .venv-transformers4/before-tokviz.txt
+	$(BIN)/uv pip install --quiet --python .venv-transformers4 -r requirements.txt
 	touch $@
 
 .venv-mistral/.ready: requirements-mistral.txt | $(BIN)/uv

@@ -64,6 +64,7 @@ class Environment:
             self._log.close()
 
 
+TRANSFORMERS_4 = Environment(".venv-transformers4", "transformers 4.57.6")
 TOKENIZERS_1 = Environment(".venv-next", "tokenizers 1.0.0")
 MISTRAL_COMMON = Environment(".venv-mistral", "mistral-common 1.13.1")
 

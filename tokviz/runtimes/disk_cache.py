@@ -5,8 +5,6 @@ import os
 import uuid
 from pathlib import Path
 
-import platformdirs
-
 from tokviz import limits
 
 #: Raise this number when the layout of the folder changes.
@@ -15,6 +13,8 @@ _VERSION = 1
 
 def folder(kind: str) -> Path:
     """Return the folder for one kind of entry. It may not exist yet."""
+    import platformdirs
+
     root = os.environ.get("TOKVIZ_CACHE_DIR") or platformdirs.user_cache_dir("tokviz", appauthor=False)
     return Path(root).expanduser().absolute() / f"v{_VERSION}" / kind
 

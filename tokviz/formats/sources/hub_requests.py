@@ -1,5 +1,6 @@
 """The requests that tokviz makes to the Hugging Face Hub. Each one has a deadline."""
 
+import inspect
 import io
 import threading
 import time
@@ -86,9 +87,11 @@ class Downloads:
     def _download(self, file: str) -> str:
         from huggingface_hub import hf_hub_download
 
-        bar = _counting_bar(self._received[file])
+        # huggingface_hub 0.x, which transformers 4 needs, takes no progress bar and draws its own.
+        takes_bar = "tqdm_class" in inspect.signature(hf_hub_download).parameters
+        options: dict[str, Any] = {"tqdm_class": _counting_bar(self._received[file])} if takes_bar else {}
         return self._metadata[file].result() or hf_hub_download(
-            self._model.repo, file, revision=self._model.revision, tqdm_class=bar
+            self._model.repo, file, revision=self._model.revision, **options
         )
 
     def _report(self) -> None:
