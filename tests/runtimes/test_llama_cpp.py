@@ -10,6 +10,7 @@ import pytest
 import tokviz
 from tests.support import DATA, ROOT
 from tests.support.llama_cpp import SMALL_VOCABULARIES, byte_bpe, write_gguf
+from tokviz.analysis.reachability.proofs import Prover
 from tokviz.errors import PatternNeededError, TokvizError
 
 SAMPLE = ROOT / "sample_configs" / "gguf.gguf"
@@ -50,12 +51,20 @@ def test_every_analysis_and_view_works(name, load):
         tokviz.why_not_one_token(tok, "test"),
         tokviz.compare(tok, "wordpiece", TEXT),
         tokviz.diagnose(tok, TEXT, ids[1:]),
+        tokviz.diff(tok, tok.edit("post_processor", None)),
         tokviz.vocabulary(tok).card(tok.token_to_id("st")),
     ]
     assert all("tokviz" in result._repr_html_() for result in results)
     with pytest.warns(UserWarning, match="llama.cpp"):
         saved = tokviz.load(tok.to_json().encode())
     assert (saved.encode(TEXT).ids, saved.decode(ids)) == (ids, tok.decode(ids))
+
+
+@pytest.mark.parametrize(("name", "token"), [("gemma4", "\n\n"), ("gemma4", "▁test"), ("llama", "▁test")])
+def test_a_token_that_a_text_gives_is_not_called_unreachable(name, token, load):
+    tok = load(SMALL_VOCABULARIES[name])
+    assert token in tok.encode("a test\n\n").tokens
+    assert Prover(tok).find(tok.token_to_id(token)) is None
 
 
 def test_a_dropped_character_is_explained_and_keeps_its_neighbours_apart(load):

@@ -11,6 +11,7 @@ from functools import cached_property, singledispatch
 from typing import Any, Generic, TypeVar
 
 from tokviz.engine.config.stages import Stage
+from tokviz.engine.dialects.llama_cpp.bpe import TextBPE
 from tokviz.engine.models import BPE, Model, Unigram, WordLevel, WordPiece
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.stages.decoders import byte_of_token
@@ -114,9 +115,11 @@ class _BpeProver(ModelProver[BPE]):
             return None if is_merged else super().find(token, id)
         if model.ignore_merges or any(len(text) == 1 for text, _, _ in self.parses(token)):
             return None
+        if model.whole_word_id(token) is not None:
+            return None
         if not is_merged:
             return self._without_merge(token)
-        return None if model.dropout or "" in model.vocab else self._merged_differently(token, id)
+        return None if model.dropout or "" in model.vocabulary.ids else self._merged_differently(token, id)
 
     def _without_merge(self, token: str) -> UnreachableProof:
         if (byte := byte_of_token(token)) is None or not self.model.byte_fallback:
@@ -128,11 +131,12 @@ class _BpeProver(ModelProver[BPE]):
     def _merged_differently(self, token: str, id: int) -> UnreachableProof | None:
         """Merge the token's own characters, and return a proof if the result is never the token."""
         model, results = self.model, []
+        symbol_ids = model.table.vocabulary.ids
         for text, head, tail in self.parses(token):
             forms = [head + text[0], *(self.tok.spelling.prefix + char for char in text[1:])]
             forms[-1] += tail
-            if all(form in model.vocab for form in forms):
-                results.append(model.merge([model.vocab[form] for form in forms], [1] * len(forms)))
+            if all(form in symbol_ids for form in forms):
+                results.append(model.merge([symbol_ids[form] for form in forms], [1] * len(forms)))
         if any(id in ids for ids, _, _ in results):
             return None
         if not results:
@@ -150,7 +154,7 @@ class _BpeProver(ModelProver[BPE]):
             return False
         if model.byte_fallback and all(model.vocabulary.byte_ids[byte] is not None for byte in UTF8_BYTES):
             return False
-        covered = all(ALPHABET[byte] in model.vocab for byte in UTF8_BYTES)
+        covered = all(ALPHABET[byte] in model.vocabulary.ids for byte in UTF8_BYTES)
         return model.has_affixes or not (self.tok.byte_level and covered)
 
     def may_come_from_fallback(self, token: str) -> bool:
@@ -161,7 +165,7 @@ class _BpeProver(ModelProver[BPE]):
         )
 
     def _falls_back_to(self, byte: int) -> bool:
-        has_own_token = byte < 128 and not self.model.has_affixes and chr(byte) in self.model.vocab
+        has_own_token = byte < 128 and not self.model.has_affixes and chr(byte) in self.model.vocabulary.ids
         return byte in UTF8_BYTES and not has_own_token
 
 
@@ -175,3 +179,9 @@ model_prover.register(BPE, _BpeProver)
 model_prover.register(Unigram, _UnigramProver)
 model_prover.register(WordLevel, ModelProver)
 model_prover.register(WordPiece, _WordPieceProver)
+
+
+@model_prover.register
+def _text_bpe_prover(model: TextBPE, tok: Tokenizer) -> ModelProver[Any] | None:
+    # Merges that leave the vocabulary can end in fallback bytes, which the proofs do not consider.
+    return None if model.table.leaves_vocabulary else _BpeProver(model, tok)

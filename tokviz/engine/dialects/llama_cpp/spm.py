@@ -7,12 +7,15 @@ from operator import itemgetter
 import numpy as np
 
 from tokviz.engine.dialects.sentencepiece.bpe import ScoreBPE
-from tokviz.engine.models import MODELS, SAME_SPAN
+from tokviz.engine.models import MODELS, SAME_SPAN, Subwords
 from tokviz.engine.models.unigram import entry_errors
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.text.arrays import AnyInts
 from tokviz.errors import quote
 from tokviz.formats.json.schema import FieldError
+
+#: It takes longer to split a shorter word into parts than to merge it whole.
+_LONG_WORD = 48
 
 
 @MODELS.add
@@ -40,6 +43,10 @@ class SPM(ScoreBPE):
     def score_order(self) -> AnyInts:
         scores = np.fromiter(map(itemgetter(1), self.vocab), np.float64)
         return np.unique(-scores, return_inverse=True)[1]
+
+    def tokenize(self, word: str) -> Subwords:
+        is_short = len(word) < _LONG_WORD
+        return self.subwords(self.pieces(word)) if is_short else super().tokenize(word)
 
     def _rows(self, text: str, id: int | None) -> list[tuple[int | None, int, str]]:
         if id is not None:
