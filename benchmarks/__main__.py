@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("engine", "scaling", "typing_speed", "vocabulary", "check", "training"),
+    *("engine", "runtimes", "scaling", "typing_speed", "vocabulary", "check", "training"),
     *("corpus_speed", "corpus_memory", "classroom", "startup"),
 )
 

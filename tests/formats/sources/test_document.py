@@ -33,7 +33,6 @@ LOOKALIKES = [
     ({"config": {"pattern": "x"}, "vocab": []}, "tekken"),
     ({"cases": []}, "golden file"),
     ([1, 2], "JSON list"),
-    (b"\n\x0e\n\x05<unk>\x15\x00\x00\x00\x00\x18\x02\n\x0c\n\x03<s>\x15", "SentencePiece model"),
     (b"<unk>\t0\n<s>\t0\n", "SentencePiece .vocab"),
     (b"#version: 0.2\nh e\n", "merges.txt"),
     (b"[PAD]\r\n[unused0]\r\n", "vocab.txt"),

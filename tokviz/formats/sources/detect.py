@@ -24,10 +24,9 @@ _BY_START = (
         rb"(?is)\s*(<!--.*?-->\s*)?<(!doctype html|html|head|body)",
         f"an HTML page, not the file that the page shows. {_RAW}",
     ),
-    (rb"(?s)\n[\x05-\x7f]\n[\x01-\x7f].{1,127}?\x15", f"a SentencePiece model. {_SAME_FOLDER}"),
     (
         rb"[^\t\n]+\t-?[\d.]+\r?\n[^\t\n]+\t-?[\d.]+\r?\n",
-        f"a SentencePiece .vocab list, with tokens and scores only. {_SAME_FOLDER}",
+        "a SentencePiece .vocab list, with tokens and scores only. Open the .model file beside it.",
     ),
     (rb"#version: ?0\.\d", f"a merges.txt, with the merges of a BPE model only. {_SAME_FOLDER}"),
     (

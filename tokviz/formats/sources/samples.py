@@ -11,6 +11,7 @@ SAMPLES = {
     "byte-bpe": "Byte-level BPE, like GPT-2: Ġ is a space, and nothing is unknown",
     "sentencepiece-bpe": "SentencePiece-style BPE with byte fallback, like Llama: ▁ is a space",
     "unigram": "Unigram, like T5: the most likely way to split each word wins",
+    "spm-model": "A SentencePiece .model file, as sentencepiece reads it: Unigram with a character map",
     "gguf": "A GGUF file, as llama.cpp reads it: byte-level BPE with a chat template",
     "tiktoken-ranks": "A tiktoken rank file, like GPT-4's: no merge list, only a rank for each token",
     "tekken": "A tekken.json, like Mistral's: tiktoken's ranks, after the special tokens",

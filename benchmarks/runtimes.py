@@ -1,0 +1,64 @@
+"""Compare the CPU time of each runtime with its real program: loading a model, and encoding 1 MB."""
+
+import lzma
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import tokviz
+from benchmarks.common import Sheet, english
+from tests.support import outside_file
+
+
+class Program(NamedTuple):
+    """How the real program loads a model's bytes, and how it encodes a text with the result."""
+
+    load: Callable[[bytes], Any]
+    encode: Callable[[Any, str], object]
+
+
+def _sentencepiece(data: bytes) -> Any:
+    import sentencepiece
+
+    return sentencepiece.SentencePieceProcessor(model_proto=data)
+
+
+SENTENCEPIECE = Program(_sentencepiece, lambda real, text: real.encode(text, return_type="offset_mapping"))
+
+#: Each case's packed file among the outside data, and the program that reads it.
+CASES = {
+    "sentencepiece BPE": ("models/sentencepiece/llama2.model.xz", SENTENCEPIECE),
+    "sentencepiece Unigram": ("models/sentencepiece/nai-t5.model.xz", SENTENCEPIECE),
+}
+
+
+def _seconds(load: Callable[[], Any], encode: Callable[[Any], object]) -> tuple[float, float]:
+    """Return the best times of loading and of encoding. Each round loads again, so no cache is warm."""
+    rounds = []
+    for _ in range(3):
+        start = time.process_time()
+        loaded = load()
+        middle = time.process_time()
+        encode(loaded)
+        rounds.append((middle - start, time.process_time() - middle))
+    return min(each for each, _ in rounds), min(each for _, each in rounds)
+
+
+def _compare(sheet: Sheet, name: str, data: bytes, program: Program) -> None:
+    text = english()
+    ours = _seconds(lambda: tokviz.load(data), lambda tok: tok.encode(text).offsets)
+    theirs = _seconds(lambda: program.load(data), lambda real: program.encode(real, text))
+    sheet.ratio(f"{name}: load", ours[0], theirs[0], 3)
+    sheet.ratio(f"{name}: encode 1 MB", ours[1], theirs[1], 2)
+
+
+def main() -> bool:
+    sheet = Sheet()
+    for name, (file, program) in CASES.items():
+        _compare(sheet, name, lzma.decompress(outside_file(file).read_bytes()), program)
+    return sheet.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
