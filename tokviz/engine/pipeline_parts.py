@@ -9,6 +9,7 @@ from tokviz.engine.config.dialect import Dialect
 from tokviz.engine.config.loader import Loader
 from tokviz.engine.config.stages import STAGES
 from tokviz.engine.dialects import DIALECTS, LIBRARY_RUNTIMES, dialect_of
+from tokviz.engine.dialects.transformers.untraced import Untraced, UntracedDecoder
 from tokviz.engine.models import Model, read_model
 from tokviz.engine.stages.added_tokens import AddedToken, AddedToken2, AddedVocabulary
 from tokviz.engine.stages.decoders import DECODERS, Decoder
@@ -76,6 +77,11 @@ class PipelineParts:
 
     def to_json(self, *, indent: int | None = 2) -> str:
         """Return the config as text. It keeps the `tokviz` key only if the library cannot run it."""
+        if any(isinstance(each, Untraced | UntracedDecoder) for each in self.components):
+            raise TokvizError(
+                "No tokenizer.json can describe this tokenizer, because a transformers class runs it. "
+                "To use it again, open the model's folder."
+            )
         config = {key: value for key, value in self.config.items() if key != KEY or self.export_note}
         return json.dumps(config, ensure_ascii=False, indent=indent)
 
