@@ -73,6 +73,7 @@ def test_ids_and_decoding_equal_those_of_transformers_4(name, tmp_path):
     tok = tokviz.load(source, env=TRANSFORMERS_4.python())
     cases = cases_for(tok)
     assert tok.dialect.label == "transformers 4.57.6"
+    assert tok.model.type != "Untraced"
     assert our_results(tok, cases) == TRANSFORMERS_4.call(real_results, source, cases)
 
 
@@ -88,6 +89,16 @@ def test_transformers_5_drops_the_digits_step_of_smollm2_and_transformers_4_does
     assert "drops the Digits step" in change.sentence and "GPT2Tokenizer" in change.cause
     patched = file.with_config(apply_patch(file.config, change.patch))
     assert patched.encode("a\n\n1.").ids == new.encode("a\n\n1.").ids
+
+
+@pytest.mark.hub
+def test_whisper_decodes_without_its_prompt_and_its_timestamps():
+    name = "openai/whisper-tiny"
+    tok, real = tokviz.load(name, runtime="transformers"), auto_tokenizer(name)
+    for text in ("<|startofprev|> a<|startoftranscript|><|0.00|> b<|1.20|>", "<|startofprev|> a"):
+        ids = real(text, add_special_tokens=False).input_ids
+        for skip in (True, False):
+            assert tok.decode(ids, skip_special_tokens=skip) == real.decode(ids, skip_special_tokens=skip)
 
 
 def write_folder(path, files):

@@ -33,6 +33,8 @@ def decode(
     parts: PipelineParts, ids: list[int], *, skip_special_tokens: bool, observe: Observer = unobserved
 ) -> str:
     """Run the decoders and return the text. Unknown ids are skipped, as in the library."""
+    if skip_special_tokens and parts.dialect.skips_whisper_prompt:
+        ids = _without_prompt(parts, ids)
     known = {id: token for id in set(ids) if (token := parts.id_to_token(id)) is not None}
     if parts.dialect.marks_added_tokens_for_decoders:
         for id in known.keys() & parts.added.by_id.keys():
@@ -60,6 +62,14 @@ def decode(
                 decoder.check_size(sum(map(len, tokens)), limit)
             observe("decoder", decoder, tokens)
     return "".join(tokens)
+
+
+def _without_prompt(parts: PipelineParts, ids: list[int]) -> list[int]:
+    """Return the ids from Whisper's `<|startoftranscript|>` on, if they start with a prompt."""
+    start = parts.added.ids.get("<|startoftranscript|>", -1)
+    if not ids or ids[0] != parts.added.ids.get("<|startofprev|>"):
+        return ids
+    return ids[ids.index(start) :] if start in ids else []
 
 
 def _in_alphabet(parts: PipelineParts, id: int, added_form: str) -> str:

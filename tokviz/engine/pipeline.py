@@ -15,6 +15,8 @@ from tokviz.engine.stages.normalizers import Normalizer
 from tokviz.engine.stages.piece_normalizers import PieceNormalizer
 from tokviz.engine.stages.post_processors import Request
 from tokviz.engine.stages.pre_tokenizers import PreTokenizer
+from tokviz.engine.text.aligned_edits import prepended
+from tokviz.engine.text.arrays import Bools, ints
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns, TokenSequence, join
 from tokviz.errors import TokvizError
@@ -40,8 +42,17 @@ def errors_at(path: str) -> Iterator[None]:
         raise
 
 
-def split_into_words(parts: PipelineParts, sources: Sequence[str], observe: Observer = unobserved) -> Pieces:
-    """Run every stage before the model, and return the words that the model will get."""
+def split_into_words(
+    parts: PipelineParts,
+    sources: Sequence[str],
+    observe: Observer = unobserved,
+    *,
+    prefixed: Bools | None = None,
+) -> Pieces:
+    """Run every stage before the model, and return the words that the model will get.
+
+    A space is first put before the sources that `prefixed` marks.
+    """
 
     def run(
         stage: Stage, components: Sequence[Normalizer | PieceNormalizer | PreTokenizer], pieces: Pieces
@@ -54,6 +65,9 @@ def split_into_words(parts: PipelineParts, sources: Sequence[str], observe: Obse
 
     pieces = Pieces.of(sources)
     observe("input", "input", pieces)
+    if prefixed is not None and prefixed.any():
+        pieces = pieces.rewrite(lambda text: prepended(" ", text) if text else (" ", ints([-1])), prefixed)
+        observe("input", "word_prefix", pieces)
     with errors_at("added_tokens"):
         pieces = parts.added.raw.apply(pieces)
     observe("added_tokens", "added_tokens", pieces)
@@ -72,8 +86,16 @@ def run_pipeline(
     parts: PipelineParts, given: EncodeInput, observe: Observer = unobserved
 ) -> tuple[TokenSequence, int]:
     """Run every stage. Return the final tokens, and how many tokens the model made."""
-    columns = tokenize(parts.model, split_into_words(parts, given.sources, observe), given.sources)
+    prefixed = _pre_split_sources(given) if parts.dialect.prefixes_pre_split_words else None
+    words = split_into_words(parts, given.sources, observe, prefixed=prefixed)
+    columns = tokenize(parts.model, words, given.sources)
     return post_process(parts, columns, given, observe), len(columns)
+
+
+def _pre_split_sources(given: EncodeInput) -> Bools:
+    """Return whether each source is a word of pre-split input."""
+    is_first = np.arange(len(given.sources)) < given.first_count
+    return np.where(is_first, not isinstance(given.text, str), not isinstance(given.pair, str))
 
 
 def post_process(

@@ -75,13 +75,13 @@ class PipelineParts:
             return ""
         return f"{reason}. tokviz opens this file with the same ids, but the tokenizers library refuses it."
 
+    @property
+    def runs_real_class(self) -> bool:
+        """Whether a step gets its result from a transformers class, so that no file can describe the step."""
+        return any(isinstance(each, Untraced | UntracedDecoder) for each in self.components)
+
     def to_json(self, *, indent: int | None = 2) -> str:
         """Return the config as text. It keeps the `tokviz` key only if the library cannot run it."""
-        if any(isinstance(each, Untraced | UntracedDecoder) for each in self.components):
-            raise TokvizError(
-                "No tokenizer.json can describe this tokenizer, because a transformers class runs it. "
-                "To use it again, open the model's folder."
-            )
         config = {key: value for key, value in self.config.items() if key != KEY or self.export_note}
         return json.dumps(config, ensure_ascii=False, indent=indent)
 

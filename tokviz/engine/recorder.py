@@ -12,6 +12,7 @@ from tokviz.formats.json.paths import value_at
 #: The steps that have no component: their place in the file, and what they do.
 PLAIN_STEPS = {
     "input": ("", "The text as it was given."),
+    "word_prefix": ("", "This class puts a space before each word of pre-split input."),
     "added_tokens": (
         "added_tokens",
         "Extracts added and special tokens from the text, so that no later step can split or change them.",

@@ -126,6 +126,11 @@ class Tokenizer:
                 "No tokenizer.json can describe this tokenizer, because it imitates another implementation. "
                 "Save the tokenizer that it was made from instead."
             )
+        if self.parts.runs_real_class:
+            raise TokvizError(
+                "No tokenizer.json can describe this tokenizer, because a transformers class runs it. "
+                "To use it again, open the model's folder."
+            )
         if note := self.parts.export_note:
             warnings.warn(note, stacklevel=2)
         return self.parts.to_json()

@@ -20,6 +20,9 @@ class RuntimeKey(Spec):
     split_special_tokens: bool = False
     #: The transformers class is written in Python, and does not use the `tokenizers` library.
     python_class: bool = False
+    #: The quirks of the same names in `Dialect`, which single transformers classes have.
+    prefixes_pre_split_words: bool = False
+    skips_whisper_prompt: bool = False
 
 
 def with_runtime_key(config: Json, **fields: Any) -> Json:

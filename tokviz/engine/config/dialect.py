@@ -69,9 +69,15 @@ class Dialect:
     #: The decoders get an added token as `Verbatim`, and a skipped one as an empty `Verbatim`.
     marks_added_tokens_for_decoders: bool = False
 
-    # Pairs
+    # The input
+    #: A space is put before each word of pre-split input.
+    prefixes_pre_split_words: bool = False
     #: An empty second text is ignored, so the first text gets the template of a single text.
     ignores_empty_pair: bool = False
+
+    # Decoding in transformers
+    #: Skipping special tokens also skips a prompt, from a first `<|startofprev|>` to `<|startoftranscript|>`.
+    skips_whisper_prompt: bool = False
 
     # Truncation
     #: A `max_length` below the number of special tokens turns truncation off (an integer underflow).

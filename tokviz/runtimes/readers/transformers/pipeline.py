@@ -56,6 +56,10 @@ def _build(config: Json, answer: Answer, folder: Folder) -> Tokenizer:
         fields["split_special_tokens"] = True
     if answer.pipeline is None:
         fields["python_class"] = True
+    if answer.class_name == python_classes.CTC_CLASS and answer.version.startswith("4."):
+        fields["prefixes_pre_split_words"] = True
+    if answer.class_name.startswith("WhisperTokenizer"):
+        fields["skips_whisper_prompt"] = True
     # A call with no options never truncates or pads.
     return Tokenizer(with_runtime_key({**config, "truncation": None, "padding": None}, **fields))
 
