@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import tokviz
 from benchmarks.common import Sheet, english
-from tests.support import outside_file
+from tests.support import outside_file, package_file
+from tests.support.llama_cpp import LlamaCpp
 
 
 class Program(NamedTuple):
@@ -25,6 +26,8 @@ def _sentencepiece(data: bytes) -> Any:
 
 
 SENTENCEPIECE = Program(_sentencepiece, lambda real, text: real.encode(text, return_type="offset_mapping"))
+
+LLAMA_CPP_VOCABULARIES = ("llama-bpe", "deepseek-llm", "gemma-4", "llama-spm", "bert-bge", "nomic-bert-moe")
 
 #: Each case's packed file among the outside data, and the program that reads it.
 CASES = {
@@ -57,6 +60,10 @@ def main() -> bool:
     sheet = Sheet()
     for name, (file, program) in CASES.items():
         _compare(sheet, name, lzma.decompress(outside_file(file).read_bytes()), program)
+    for name in LLAMA_CPP_VOCABULARIES:
+        path = package_file(f"llama.cpp-models/ggml-vocab-{name}.gguf")
+        program = Program(lambda _, path=path: LlamaCpp(path), LlamaCpp.encode)  # type: ignore[misc]
+        _compare(sheet, f"llama.cpp {name}", path.read_bytes(), program)
     return sheet.missed
 
 
