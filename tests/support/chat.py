@@ -133,3 +133,9 @@ def config_for(templates):
     pattern = r"<[|｜][^<>\s'\"]+>|</?[a-zA-Z][\w:]+\|?>|\[/?[A-Z_]{3,}\]"
     markers = sorted({marker for text in templates for marker in re.findall(pattern, text)})
     return chat_config([*ROLES.values(), *markers])
+
+
+def without_blocks(template):
+    """Return a template that writes the same text, but has no `{% generation %}` block."""
+    opened = re.sub(r"(\{%[-+]?)\s*generation\s*", r"\1 if true ", template)
+    return re.sub(r"(\{%[-+]?)\s*endgeneration\s*", r"\1 endif ", opened)

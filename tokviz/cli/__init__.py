@@ -14,6 +14,7 @@ COMMANDS = {
     "encode": Subcommand("encode", "Show the tokens and ids of a text."),
     "decode": Subcommand("decode", "Turn ids back into text."),
     "trace": Subcommand("trace", "Show every step from a text to its ids, and back."),
+    "chat": Subcommand("chat", "Show the text, ids and labels of a conversation, and what is wrong."),
     "diagnose": Subcommand("diagnose", "Find why ids from another program differ."),
     "check": Subcommand("check", "List the problems in a tokenizer.json, with their fixes."),
     "diff": Subcommand("diff", "Show how two tokenizers differ, and why."),

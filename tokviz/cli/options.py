@@ -118,12 +118,18 @@ def open_files(source: str) -> Bundle:
     return bundle.read_as(**reading)
 
 
-def load(source: str, edits: Sequence[str] = (), *, warn_of_overrides: bool = False) -> tokviz.Tokenizer:
-    """Load a source, print its notices, and apply `--set`."""
-    bundle = open_files(source)
+def load_bundle(bundle: Bundle) -> tokviz.Tokenizer:
+    """Load a source's files, and print the notices."""
     tokenizer = tokviz.load(bundle)
     for notice in tokenizer.notices:
         output.note(f"{tokenizer.name}: {notice}")
+    return tokenizer
+
+
+def load(source: str, edits: Sequence[str] = (), *, warn_of_overrides: bool = False) -> tokviz.Tokenizer:
+    """Load a source, print its notices, and apply `--set`."""
+    bundle = open_files(source)
+    tokenizer = load_bundle(bundle)
     if warn_of_overrides and tokenizer.runtime == "tokenizers" and not bundle.reading.runtime:
         for sentence in (overrides := config_overrides(bundle, tokenizer)):
             output.note(f"{tokenizer.name}: {sentence}")
@@ -137,17 +143,22 @@ def load(source: str, edits: Sequence[str] = (), *, warn_of_overrides: bool = Fa
 
 
 def _parse_edit(edit: str) -> tuple[str, Any]:
-    """Return the path and the value of `--set PATH=VALUE`. The value is JSON or a bare word."""
+    """Return the path and the value of `--set PATH=VALUE`."""
     path, equals, value = edit.partition("=")
     if not equals:
         raise TokvizError(f"--set {quote(edit)} has no value. Write PATH=VALUE, as in truncation=null.")
+    return path, parse_value(value, "--set", path)
+
+
+def parse_value(value: str, option: str, name: str) -> Any:
+    """Return the value in `OPTION NAME=VALUE`, which is JSON or a bare word."""
     value = {"True": "true", "False": "false", "None": "null"}.get(value, value)
     try:
         json.loads(value)
     except (ValueError, RecursionError):
         if not value.startswith(("{", '["', "[{")):
-            return path, _argument(value, "--set")  # a bare word such as Left or [UNK]
-    return path, parse_json(os.fsencode(value), name=f"--set {path}").value
+            return _argument(value, option)  # a bare word such as Left or [UNK]
+    return parse_json(os.fsencode(value), name=f"{option} {name}").value
 
 
 def read_text(text: str | None, file: str | None, *, what: str = "TEXT") -> str:

@@ -8,6 +8,8 @@ from typing import Any
 MESSAGE_LISTS = ("messages", "conversations", "conversation", "dialog", "dialogue", "chat")
 #: Keys that form a conversation together. The first and the last key are required, and the last is the reply.
 EXCHANGES = (("prompt", "completion"), ("prompt", "response"), ("instruction", "input", "output"))
+#: The keys of a record that affect its rendering, besides those of its messages.
+SETTING_KEYS = ("system", "tools", "documents", "chat_template_kwargs")
 #: The keys of a message's role and text, in OpenAI's and in ShareGPT's layout.
 _MESSAGE_KEYS = (("role", "content"), ("from", "value"))
 

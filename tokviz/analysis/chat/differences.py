@@ -58,10 +58,19 @@ def compare_chats(first: Chat, second: Chat) -> ChatComparison:
 def align_texts(first: str, second: str) -> tuple[Block, ...]:
     units = [_UNIT.findall(text) for text in (first, second)]
     left, right = (list(accumulate(map(len, side), initial=0)) for side in units)
-    return tuple(
-        Block(b.same, (left[b.first[0]], left[b.first[1]]), (right[b.second[0]], right[b.second[1]]))
-        for b in align(*units)
-    )
+    blocks: list[Block] = []
+    for each in align(*units):
+        block = Block(
+            each.same,
+            (left[each.first[0]], left[each.first[1]]),
+            (right[each.second[0]], right[each.second[1]]),
+        )
+        if not block.same and len(blocks) > 1 and first[slice(*blocks[-1].first)] == " ":
+            before = blocks[-2]  # one space between two changes is easier to read as part of one change
+            block = Block(False, (before.first[0], block.first[1]), (before.second[0], block.second[1]))
+            del blocks[-2:]
+        blocks.append(block)
+    return tuple(blocks)
 
 
 def align(first: Sequence[Hashable], second: Sequence[Hashable]) -> Iterator[Block]:

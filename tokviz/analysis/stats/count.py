@@ -6,10 +6,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tokviz import limits
 from tokviz.analysis.stats.batches import BATCH_CHARS, Batch, batches
+from tokviz.analysis.stats.conversations import Chats
 from tokviz.analysis.stats.figures import Figures
 from tokviz.analysis.stats.prepared_tokenizer import EngineCounter, PreparedTokenizer, TextError
 from tokviz.analysis.stats.tally import Tally
@@ -43,23 +45,26 @@ def run_pass(
     length_files: Sequence[Path],
     advance: Advance,
     python: str | os.PathLike[str] | None,
+    chats: Chats,
 ) -> Pass:
     """Count all the corpora with one tokenizer, and write each row's length to `length_files`.
 
     If the library fails partway, our engine starts again, so that all figures come from one program.
     """
     notices = []
-    if prepared.file:
+    if prepared.file and not chats.applies_to(prepared):
         largest = BATCH_CHARS + limits.MAX_CORPUS_PART_CHARS
         try:
             with library_counter(prepared.file, batch_chars=largest, python=python) as counter:
-                return _count_all(prepared, counter, corpora, length_files, advance, [])
+                return _count_all(prepared, counter, corpora, length_files, advance, [], chats)
         except ChildError as error:
             notices.append(
                 f"{prepared.name} was counted by tokviz's own engine, as the tokenizers library "
                 f"gave no result ({error.outcome}): {error}"
             )
-    return _count_all(prepared, EngineCounter(prepared.tokenizer()), corpora, length_files, advance, notices)
+    return _count_all(
+        prepared, EngineCounter(prepared.tokenizer()), corpora, length_files, advance, notices, chats
+    )
 
 
 def _count_all(
@@ -69,28 +74,52 @@ def _count_all(
     length_files: Sequence[Path],
     advance: Advance,
     notices: list[str],
+    chats: Chats,
 ) -> Pass:
     total, rows, failed = Tally(prepared), [], []
+    chat_counter = chats.counter(prepared, counter) if isinstance(counter, EngineCounter) else None
     for index, (corpus, path) in enumerate(zip(corpora, length_files, strict=True)):
-        reader, tally = CorpusPass(corpus), Tally(prepared)
-        with (
-            path.open("wb") as length_file,
-            contextlib.closing(_count_batches(counter, reader, prepared)) as results,
-        ):
-            for batch, counted in results:
-                tally.add(batch, counted, length_file)
-                advance(index, reader.share_read)
-            tally.finish(length_file)
+        is_chat = corpus.name in chats.names
+        count = chat_counter.count if chat_counter and is_chat else partial(_count_texts, prepared, counter)
+        tally, figures, remarks = count(corpus, path, partial(advance, index))
         total.merge(tally)
-        rows.append(tally.figures(corpus.name, counter.label, column=reader.log.column))
+        rows.append(figures)
         failed.append(tally.failed)
-        notices += reader.log.notices()
-        if long := tally.sizes["long"]:
+        notices += remarks
+        if is_chat and not chat_counter:
             notices.append(
-                f"{corpus.name}: {long:,} of the texts had more than {limits.MAX_CORPUS_PART_CHARS:,} "
-                "characters, and were counted in overlapping parts."
+                f"{prepared.name} has no chat template. Give one, to count what a model is trained on."
             )
-    return Pass(rows, total.figures(ALL_CORPORA, counter.label), failed, length_files, notices)
+    together = total.figures(ALL_CORPORA, counter.label)
+    if chat_counter and len(chats.names) == len(corpora):
+        together = chat_counter.with_total(together)
+    return Pass(rows, together, failed, length_files, notices)
+
+
+def _count_texts(
+    prepared: PreparedTokenizer,
+    counter: _Counter,
+    corpus: Corpus,
+    length_path: Path,
+    advance: Callable[[float], None],
+) -> tuple[Tally, Figures, list[str]]:
+    """Return the totals, the figures and the notices of a corpus, and write each row's length."""
+    reader, tally = CorpusPass(corpus), Tally(prepared)
+    with (
+        length_path.open("wb") as length_file,
+        contextlib.closing(_count_batches(counter, reader, prepared)) as results,
+    ):
+        for batch, counted in results:
+            tally.add(batch, counted, length_file)
+            advance(reader.share_read)
+        tally.finish(length_file)
+    notices = list(reader.log.notices())
+    if long := tally.sizes["long"]:
+        notices.append(
+            f"{corpus.name}: {long:,} of the texts had more than {limits.MAX_CORPUS_PART_CHARS:,} "
+            "characters, and were counted in overlapping parts."
+        )
+    return tally, tally.figures(corpus.name, counter.label, column=reader.log.column), notices
 
 
 def _count_batches(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
+from tokviz.analysis.chat.audit.result import Audit
 from tokviz.display import Displayable
 from tokviz.errors import TokvizError, quote
 
@@ -53,6 +54,13 @@ class Figures:
     template_tokens: int
     #: How many texts have each number of tokens, shortest first.
     lengths: Mapping[int, int] = field(repr=False)
+    #: For conversations that a chat template rendered: the mask, the findings and the rejected rows.
+    audit: Audit | None = field(default=None, repr=False)
+
+    @property
+    def trained_tokens(self) -> int | None:
+        """The number of tokens in the assistant mask, or None if no chat template was applied."""
+        return self.audit.trained_tokens if self.audit else None
 
     @property
     def bytes_per_token(self) -> float:
@@ -98,7 +106,7 @@ class Figures:
     def to_dict(self, *, max_length: int = DEFAULT_MAX_LENGTH) -> dict[str, Any]:
         cut = self.cut(max_length)
         return {
-            **{name: value for name, value in vars(self).items() if name != "lengths"},
+            **{name: value for name, value in vars(self).items() if name not in ("lengths", "audit")},
             **{name: getattr(self, name) for name in _RATIOS},
             "median_length": self.percentile(50),
             "p95_length": self.percentile(95),
@@ -109,6 +117,8 @@ class Figures:
             "texts_cut_share": cut.text_share,
             "tokens_cut_share": cut.token_share,
             "lengths": [list(item) for item in self.lengths.items()],
+            "trained_tokens": self.trained_tokens,
+            **({"audit": self.audit.to_dict(max_length=max_length)} if self.audit else {}),
         }
 
 

@@ -25,7 +25,7 @@ def outlier_lines(
     for chunk in _chunks(length_files):
         others = np.concatenate([others, chunk[np.isin(chunk[:, 0], list(also))]])
         rows = np.concatenate([widest, chunk])
-        spread = np.ptp(rows[:, 1:], axis=1)
+        spread = np.ptp(rows[:, 1:], axis=1) * (rows[:, 1:].min(axis=1) >= 0)  # a rejected row has no length
         order = np.argsort(-spread, kind="stable")[:top]
         widest = rows[order[spread[order] > 0]]
     counts = {line: lengths for line, *lengths in np.concatenate([widest, others]).tolist()}

@@ -11,6 +11,7 @@ import numpy as np
 from tokviz.engine.text.arrays import Ints, ints
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
+from tokviz.formats.sources.model_info import ModelInfo
 from tokviz.runtimes.corpus_worker import Counted
 
 
@@ -31,6 +32,7 @@ class PreparedTokenizer:
     template_tokens: int
     file: Path | None
     tokenizer: Callable[[], Tokenizer]
+    has_template: bool
 
     @classmethod
     def of(cls, given: Tokenizer, name: str, file: Path | None) -> "PreparedTokenizer":
@@ -48,8 +50,13 @@ class PreparedTokenizer:
             byte_ids=ints([id for id in vocabulary.byte_ids if falls_back and id is not None]),
             template_tokens=sum(p.special_count(is_pair=False) for p in tokenizer.parts.post_processors),
             file=file,
-            tokenizer=(lambda: Tokenizer(json.loads(file.read_bytes()))) if file else _keeping(tokenizer),
+            tokenizer=_loading(file, tokenizer.info) if file else _keeping(tokenizer),
+            has_template=bool(tokenizer.info.chat_templates),
         )
+
+
+def _loading(file: Path, info: ModelInfo) -> Callable[[], Tokenizer]:
+    return lambda: Tokenizer(json.loads(file.read_bytes()), info=info)
 
 
 def _keeping(tokenizer: Tokenizer) -> Callable[[], Tokenizer]:
@@ -80,9 +87,12 @@ class EngineCounter:
 
     def count(self, texts: Sequence[str]) -> Counted:
         ids, lengths = self._encode(list(texts), 0)
+        return Counted(ids, lengths, self.changed(texts, ids, lengths))
+
+    def changed(self, texts: Sequence[str], ids: Ints, lengths: Ints) -> list[int]:
+        """Return the indexes of the texts whose ids decode to another text."""
         listed, bounds = ids.tolist(), pairwise([0, *lengths.cumsum().tolist()])
-        changed = [i for i, (start, end) in enumerate(bounds) if self._decode(listed[start:end]) != texts[i]]
-        return Counted(ids, lengths, changed)
+        return [i for i, (start, end) in enumerate(bounds) if self._decode(listed[start:end]) != texts[i]]
 
     def _encode(self, texts: list[str], first: int) -> tuple[Ints, Ints]:
         """Return the ids of all the texts, and each text's number of tokens.

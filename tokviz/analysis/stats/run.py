@@ -7,17 +7,21 @@ import itertools
 import os
 import re
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from tokviz.analysis.chat.audit.run import ChatOptions
+from tokviz.analysis.chat.run import chat_tokenizer
+from tokviz.analysis.stats.conversations import Chats
 from tokviz.analysis.stats.count import Pass, run_pass
 from tokviz.analysis.stats.figures import Line, Stats
 from tokviz.analysis.stats.outliers import outlier_lines
 from tokviz.analysis.stats.prepared_tokenizer import PreparedTokenizer
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.chat.rows import has_conversations
 from tokviz.formats.corpus import Corpus, CorpusPass
 from tokviz.formats.corpus.file import lasting_path
 from tokviz.formats.corpus.languages import language_sample
@@ -46,6 +50,8 @@ def stats(
     engine: Engine = "auto",
     python: File | None = None,
     progress: Progress | None = None,
+    template: File | None = None,
+    variables: Mapping[str, Any] | None = None,
 ) -> Stats:
     """Measure tokenizers on corpus files or on `texts`, or by default on the bundled text in 16 languages.
 
@@ -55,20 +61,47 @@ def stats(
     Special tokens, padding and truncation are left out. For each file, the result keeps the `top` rows on
     which the tokenizers differ most. `python` is the interpreter whose `tokenizers` library does the
     counting.
+
+    Conversations are rendered with each tokenizer's chat template, or with `template`, and are audited.
+    `template` and `variables` are as in `chat`.
     """
     sources = (
         [tokenizers] if isinstance(tokenizers, Tokenizer | Bundle | str | bytes | os.PathLike) else tokenizers
     )
-    loaded = (as_tokenizer(source) for source in sources)
+    reading = {"column": column, "format": format, "header_row": header_row, "encoding": encoding}
+    with opened_corpora(corpus, texts, skip_bad_rows=skip_bad_rows, **reading) as corpora:
+        is_chat = any(map(has_conversations, corpora))
+        load = partial(chat_tokenizer, has_template=template is not None) if is_chat else as_tokenizer
+        return measure(
+            map(load, sources),
+            corpora,
+            top=top,
+            engine=engine,
+            python=python,
+            progress=progress,
+            template=template,
+            variables=variables,
+        )
+
+
+@contextlib.contextmanager
+def opened_corpora(
+    corpus: File | Iterable[File] | None,
+    texts: Iterable[str | None] | None,
+    *,
+    skip_bad_rows: bool,
+    **reading: Any,
+) -> Iterator[list[Corpus]]:
+    """Yield the corpora that the arguments of `stats` name. `reading` has the other fields of `Corpus`."""
     files, texts = _files_and_texts(corpus, texts)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         corpora = list(language_sample()) if corpus is None and texts is None else []
         for index, (file, name) in enumerate(zip(files, _file_names(files), strict=True)):
             path = lasting_path(file, Path(folder, str(index)))
-            corpora.append(Corpus(name, path, column, format, skip_bad_rows, header_row, encoding))
+            corpora.append(Corpus(name, path, skip_bad_rows=skip_bad_rows, **reading))
         if texts is not None:
             corpora.append(corpus_of_texts(texts, Path(folder, "texts"), skip_bad_rows=skip_bad_rows))
-        return measure(loaded, corpora, top=top, engine=engine, python=python, progress=progress)
+        yield corpora
 
 
 def measure(
@@ -79,11 +112,20 @@ def measure(
     engine: Engine = "auto",
     python: File | None = None,
     progress: Progress | None = None,
+    template: File | None = None,
+    variables: Mapping[str, Any] | None = None,
 ) -> Stats:
     """Measure loaded tokenizers on corpora, which must have distinct names. See `stats` for the options."""
     if engine not in ("auto", "tokviz"):
         raise TokvizError(f'{quote(engine)} is not an engine. Choose "auto" or "tokviz".')
+    chats = Chats(
+        frozenset(c.name for c in corpora if has_conversations(c)), ChatOptions(template, variables)
+    )
     notices = _check(corpora)
+    if (template is not None or variables) and not chats.names:
+        notices.append(
+            "No corpus contains conversations, so the chat template and its variables were not used."
+        )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         prepared = _prepare(tokenizers, Path(folder) if engine == "auto" else None)
         if engine == "auto":
@@ -100,7 +142,7 @@ def measure(
             length_files = [Path(folder, f"{turn}-{index}") for index in range(len(corpora))]
             advance(turn, 0, 0)
             passes[tokenizer.name] = run_pass(
-                tokenizer, corpora, length_files, partial(advance, turn), python
+                tokenizer, corpora, length_files, partial(advance, turn), python, chats
             )
         return _combine(passes, corpora, notices, max(top, 0))
 
@@ -171,13 +213,13 @@ def _combine(passes: dict[str, Pass], corpora: Sequence[Corpus], notices: list[s
     failures: dict[str, tuple[Line, ...]] = dict.fromkeys(passes, ())
     for index, corpus in enumerate(corpora):
         length_files = {name: each.length_files[index] for name, each in passes.items()}
-        if len({each.rows[index].texts for each in passes.values()}) > 1:
+        if len({file.stat().st_size for file in length_files.values()}) > 1:
             raise TokvizError(f"{corpus.name} changed while it was being read. Measure a copy of it.")
         failed = {line for each in passes.values() for line in each.failed[index]}
         widest, lines = outlier_lines(corpus, length_files, failed, top=top)
         differences += widest
         for name, each in passes.items():
-            failures[name] += tuple(lines[line] for line in each.failed[index])
+            failures[name] += tuple(lines[line] for line in each.failed[index] if line in lines)
     return Stats(
         rows=tuple(each.rows[index] for index in range(len(corpora)) for each in passes.values()),
         totals=tuple(each.total for each in passes.values()),

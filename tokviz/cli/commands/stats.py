@@ -10,11 +10,12 @@ from typing import Any
 import click
 from rich import progress
 
-from tokviz.analysis.stats import stats
 from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
-from tokviz.cli import options, output
+from tokviz.analysis.stats.run import Engine, measure, opened_corpora
+from tokviz.cli import chat_options, options, output
 from tokviz.cli.destination import destination
 from tokviz.errors import TokvizError
+from tokviz.formats.chat.rows import has_conversations
 from tokviz.formats.corpus import FORMATS, ColumnError
 from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.core.terminal import literal
@@ -84,6 +85,7 @@ class _Command(click.Command):
     help="auto counts with the tokenizers library where it can; tokviz always uses its own engine.",
 )
 @click.option("--python", metavar="PATH", help="Count with the tokenizers library of this interpreter.")
+@chat_options.template
 @options.pattern
 @click.option("--csv", "csv_path", metavar="FILE", help=f"Also write the figures to a CSV file. {CSV_NOTE}")
 @options.as_json
@@ -94,7 +96,11 @@ def command(
     top: int,
     csv_path: str | None,
     as_json: bool,
-    **settings: Any,
+    engine: Engine,
+    python: str | None,
+    template: str | None,
+    assignments: tuple[str, ...],
+    **reading: Any,
 ) -> None:
     """Measure tokenizers on a corpus."""
     files = tuple(match for file in files for match in _expanded(file))
@@ -102,8 +108,21 @@ def command(
     # Arrow's default allocator does not give memory back after settings.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
-        with _progress_bar() as progress:
-            result = stats(map(options.load, sources), files or None, top=top, progress=progress, **settings)
+        with opened_corpora(files or None, None, **reading) as corpora, _progress_bar() as progress:
+            is_chat = any(map(has_conversations, corpora))
+            result = measure(
+                (
+                    chat_options.load(source, template) if is_chat else options.load(source)
+                    for source in sources
+                ),
+                corpora,
+                top=top,
+                engine=engine,
+                python=python,
+                progress=progress,
+                template=chat_options.read_template(template),
+                variables=chat_options.read_variables(assignments),
+            )
     except ColumnError as error:
         raise TokvizError(f"{error} The options are --column, --header-row and --format.") from None
     for notice in (*([] if files else [f"No --corpus was given. {SAMPLE_CREDIT}"]), *result.notices):

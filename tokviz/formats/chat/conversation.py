@@ -16,8 +16,6 @@ from tokviz.formats.sources.samples import app_folder
 Message = dict[str, Any]
 MAX_CHAT_MESSAGES = 5_000
 
-#: The keys of a record that affect its rendering, besides those of its messages.
-SETTING_KEYS = ("system", "tools", "documents", "chat_template_kwargs")
 _SHAREGPT_ROLES = {
     "human": "user",
     **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "model", "function_call"), "assistant"),

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
-from tokviz.formats.conversations import conversation_keys
+from tokviz.formats.conversations import SETTING_KEYS, conversation_keys
 from tokviz.formats.corpus.rows import Log, Row
 
 _BATCH_ROWS = 256
@@ -22,7 +22,8 @@ def parquet_rows(
     try:
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         chat_columns = _conversation_columns(file.schema_arrow, log)
-        columns = chat_columns or [_choose_column(file.schema_arrow, log)]
+        settings = [name for name in SETTING_KEYS if name in file.schema_arrow.names]
+        columns = chat_columns + settings if chat_columns else [_choose_column(file.schema_arrow, log)]
         size = _bounded_batch_rows(file.metadata, columns, log) if bounded else _BATCH_ROWS
         for batch in file.iter_batches(size, columns=columns, use_threads=False):
             for value in _conversation_texts(batch, number, log) if chat_columns else _texts(batch.column(0)):

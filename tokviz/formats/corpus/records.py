@@ -35,7 +35,7 @@ def json_rows(stream: TextIO, log: Log) -> Iterator[Row]:
     for number, record in chain(sample, records):
         value = record if is_chat or isinstance(record, str | None) else _field(record, column)
         if is_chat or read_messages(value):
-            value = log.conversation_text(number, value)
+            value = log.conversation_text(number, value if is_chat else record | {"messages": value})
         if isinstance(value, str | None):
             if value and not value.isspace():
                 yield number, value

@@ -16,6 +16,8 @@ from tokviz.runtimes.sandbox import chat_limits
 
 _SCRIPT = Path(__file__).with_name("start.py")
 _KEPT_IDLE = 2
+#: Even a short conversation takes time and can get a long system prompt, so each counts as this much more.
+_CHARS_A_JOB = 4_000
 _LIMIT_KINDS = ("time", "memory", "output")
 
 
@@ -109,7 +111,8 @@ def ask(message: Mapping[str, Any]) -> dict[str, Any]:
         )
     try:
         with _POOL.child() as child:
-            return child.ask(message, seconds=chat_limits.template_wait_seconds(chars))
+            size = chars + _CHARS_A_JOB * len(message.get("jobs", ()))
+            return child.ask({**message, "chars": size}, seconds=chat_limits.template_wait_seconds(size))
     except ChildError as error:
         kind = {Outcome.TIMED_OUT: "time", Outcome.OUT_OF_MEMORY: "memory"}.get(error.outcome, "failed")
         raise TemplateError(kind, str(error)) from None

@@ -29,9 +29,9 @@ _compiled = functools.lru_cache(maxsize=32)(PLAIN.from_string)
 _compiled_traced = functools.lru_cache(maxsize=32)(TRACING.compile_traced)
 
 
-def describe(template: str) -> dict[str, Any]:
+def describe(template: str, chars: int) -> dict[str, Any]:
     try:
-        with _time_limit(chat_limits.template_seconds(len(template))):
+        with _time_limit(chat_limits.template_seconds(chars)):
             _compiled(template)
             return variables.describe(PLAIN, template)
     except _FAILURES as error:
@@ -134,6 +134,6 @@ def main() -> None:
     for line in sys.stdin.buffer:
         message = json.loads(line)
         alarm(int(message.pop("seconds")) + 10)
-        reply = describe(**message) if message.pop("op") == "describe" else render(**message, chars=len(line))
+        reply = describe(**message) if message.pop("op") == "describe" else render(**message)
         print(json.dumps(reply), flush=True)
         alarm(0)

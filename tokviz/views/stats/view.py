@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from tokviz.analysis.chat.audit.result import Audit
 from tokviz.analysis.stats import Figures, Line, Stats
 from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
 from tokviz.errors import counted
@@ -11,6 +12,7 @@ from tokviz.views.core.spreadsheet import to_csv
 from tokviz.views.core.view import View
 
 LEFT_OUT = "Special tokens, padding and truncation are left out of the counts."
+WITH_TEMPLATE = "Conversations are counted as the chat template renders them, without padding or truncation."
 SAMPLE_CREDIT = "The sample is eight model-written sentences in each of 16 languages."
 _SHOWN_LINES = 10
 _SHOWN_CHARS = 200
@@ -36,8 +38,25 @@ def _count_and_share(count: int, share: float) -> str:
     return f"{count:,} ({percent(share)})" if count else "0"
 
 
-def measures(max_length: int | None) -> Iterator[Measure]:
-    yield Measure("Tokens", LEFT_OUT, lambda f: f"{f.tokens:,}")
+def left_out(columns: Sequence[Figures]) -> str:
+    """Return the sentence on what the counts include."""
+    return WITH_TEMPLATE if any(figures.audit for figures in columns) else LEFT_OUT
+
+
+def measures(max_length: int | None, columns: Sequence[Figures] = ()) -> Iterator[Measure]:
+    """Yield the rows of the table. Those of a chat audit appear if one of `columns` has an audit."""
+    is_chat = any(figures.audit for figures in columns)
+    yield Measure("Tokens", left_out(columns), lambda f: f"{f.tokens:,}")
+    if is_chat:
+        yield _audited(
+            "Trained tokens", "Tokens in the assistant mask.", lambda f, a: (a.trained_tokens, f.tokens)
+        )
+        yield Measure("Mask", "Whether the template marks what the assistant writes.", _mask_source)
+        yield _audited(
+            "Rejected rows",
+            "Rows that the template cannot render. They count in no other figure.",
+            lambda f, a: (a.rejected_rows, f.texts + a.rejected_rows),
+        )
     yield Measure("Bytes per token", "UTF-8 bytes. Higher is cheaper.", lambda f: f"{f.bytes_per_token:.2f}")
     yield Measure(
         "Tokens per word",
@@ -69,7 +88,37 @@ def measures(max_length: int | None) -> Iterator[Measure]:
     )
     if max_length is not None:
         yield from _truncation_measures(max_length)
+        yield from _answer_measures(max_length) if is_chat else ()
     yield Measure("Counted by", "The tokenizers library, or tokviz's own engine.", lambda f: f.engine)
+
+
+def _audited(label: str, meaning: str, count: Callable[[Figures, Audit], tuple[int, int]]) -> Measure:
+    """Return a measure that shows a part of a whole, or a dash for a tokenizer that has no audit."""
+
+    def show(figures: Figures) -> str:
+        if figures.audit is None:
+            return "–"
+        part, whole = count(figures, figures.audit)
+        return _count_and_share(part, part / max(whole, 1))
+
+    return Measure(label, meaning, show)
+
+
+def _mask_source(figures: Figures) -> str:
+    return "–" if not figures.audit else "inferred" if figures.audit.mask_inferred else "from the template"
+
+
+def _answer_measures(max_length: int) -> Iterator[Measure]:
+    yield _audited(
+        f"Whole answer lost at {max_length:,}",
+        "Rows that keep no trained token when they are truncated on the right.",
+        lambda f, a: (a.rows_losing_answer(max_length), f.texts),
+    )
+    yield _audited(
+        f"EOS lost at {max_length:,}",
+        "Rows that lose the token that ends their last answer.",
+        lambda f, a: (a.rows_losing_eos(max_length), f.texts),
+    )
 
 
 def _truncation_measures(max_length: int) -> Iterator[Measure]:
@@ -112,7 +161,7 @@ def notebook_view(stats: Stats) -> View:
         lines_of(stats.differences, None), "Every text has the same number of tokens with each tokenizer."
     )
     payload = {
-        "notes": [f"{describe(stats.totals[0])}. {LEFT_OUT}", *stats.notices],
+        "notes": [f"{describe(stats.totals[0])}. {left_out(stats.totals)}", *stats.notices],
         "figures": _figures(stats.totals, DEFAULT_MAX_LENGTH),
         "lines": differences if len(stats.totals) > 1 else None,
     }
@@ -122,7 +171,7 @@ def notebook_view(stats: Stats) -> View:
 def _figures(columns: Sequence[Figures], max_length: int | None) -> dict[str, object]:
     return {
         **_names([figures.tokenizer for figures in columns]),
-        "rows": [[m.label, m.meaning, list(map(m.show, columns))] for m in measures(max_length)],
+        "rows": [[m.label, m.meaning, list(map(m.show, columns))] for m in measures(max_length, columns)],
     }
 
 
@@ -142,5 +191,5 @@ def _names(names: list[str]) -> dict[str, list[str]]:
 
 def stats_csv(stats: Stats, *, max_length: int) -> bytes:
     rows = [row.to_dict(max_length=max_length) for row in stats.rows]
-    header = [name for name in rows[0] if name != "lengths"]
+    header = [name for name in rows[0] if name not in ("lengths", "audit")]
     return to_csv(header, ([row[name] for name in header] for row in rows))
