@@ -52,7 +52,7 @@ def compare_labels(chat: Chat, input_ids: Any, labels: Any = None) -> LabelCompa
     before = [Block(False, (0, 0), (0, first))] * (first > 0)
     after = [Block(False, (len(chat.ids),) * 2, (last, len(ids)))] * (last < len(ids))
     tokens = [chat.tokenizer.id_to_token(id) if id >= 0 else None for id in ids]
-    return LabelComparison(chat, ids, given, tokens, (*before, *inner, *after), in_order(found))
+    return LabelComparison(chat, ids, given, tokens, (*before, *inner, *after), in_order([*found]))
 
 
 def _integers(value: Any, name: str) -> list[int]:

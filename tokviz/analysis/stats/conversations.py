@@ -69,7 +69,7 @@ class ChatCounter:
         return self._with_audit(figures, self._total)
 
     def _with_audit(self, figures: Figures, tally: AuditTally) -> Figures:
-        return replace(figures, template_tokens=0, audit=tally.audit(self._auditor))
+        return replace(figures, template_tokens=0, round_trip_failures=None, audit=tally.audit(self._auditor))
 
     def _add(self, tally: Tally, batch: Audited) -> None:
         rows = {row.line: result for row, result in batch if isinstance(result, RowResult)}
@@ -77,5 +77,5 @@ class ChatCounter:
             texts = [result.text for result in rows.values()]
             ids = np.concatenate([result.ids for result in rows.values()])
             lengths = ints([len(result.ids) for result in rows.values()])
-            counted = Counted(ids, lengths, self._engine.changed(texts, ids, lengths))
+            counted = Counted(ids, lengths, changed=())
             tally.add(Batch(list(rows), texts), counted, io.BytesIO())

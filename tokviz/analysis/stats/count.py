@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -93,6 +93,8 @@ def _count_all(
     together = total.figures(ALL_CORPORA, counter.label)
     if chat_counter and len(chats.names) == len(corpora):
         together = chat_counter.with_total(together)
+    elif chat_counter:
+        together = replace(together, round_trip_failures=None)
     return Pass(rows, together, failed, length_files, notices)
 
 

@@ -49,7 +49,8 @@ class Figures:
     byte_fallback_tokens: int
     vocab_used: int
     vocab_size: int
-    round_trip_failures: int
+    #: None for conversations that a chat template rendered. They are not decoded.
+    round_trip_failures: int | None
     #: The number of special tokens that are added to a single text. Only `cut` includes them.
     template_tokens: int
     #: How many texts have each number of tokens, shortest first.
@@ -83,8 +84,8 @@ class Figures:
         return _ratio(self.vocab_used, self.vocab_size)
 
     @property
-    def round_trip_failure_rate(self) -> float:
-        return _ratio(self.round_trip_failures, self.texts)
+    def round_trip_failure_rate(self) -> float | None:
+        return None if self.round_trip_failures is None else _ratio(self.round_trip_failures, self.texts)
 
     def percentile(self, percent: float) -> int:
         """Return the smallest length that at least `percent` percent of the texts do not exceed."""

@@ -87,12 +87,9 @@ class EngineCounter:
 
     def count(self, texts: Sequence[str]) -> Counted:
         ids, lengths = self._encode(list(texts), 0)
-        return Counted(ids, lengths, self.changed(texts, ids, lengths))
-
-    def changed(self, texts: Sequence[str], ids: Ints, lengths: Ints) -> list[int]:
-        """Return the indexes of the texts whose ids decode to another text."""
         listed, bounds = ids.tolist(), pairwise([0, *lengths.cumsum().tolist()])
-        return [i for i, (start, end) in enumerate(bounds) if self._decode(listed[start:end]) != texts[i]]
+        changed = [i for i, (start, end) in enumerate(bounds) if self._decode(listed[start:end]) != texts[i]]
+        return Counted(ids, lengths, changed)
 
     def _encode(self, texts: list[str], first: int) -> tuple[Ints, Ints]:
         """Return the ids of all the texts, and each text's number of tokens.

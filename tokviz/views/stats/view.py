@@ -79,7 +79,11 @@ def measures(max_length: int | None, columns: Sequence[Figures] = ()) -> Iterato
     yield Measure(
         "Round-trip failures",
         "Texts that decoding does not give back exactly.",
-        lambda f: _count_and_share(f.round_trip_failures, f.round_trip_failure_rate),
+        lambda f: (
+            "–"
+            if f.round_trip_failures is None
+            else _count_and_share(f.round_trip_failures, f.round_trip_failure_rate or 0)
+        ),
     )
     yield Measure(
         "Median / 95% / longest",

@@ -73,8 +73,8 @@ class RowAuditor:
     def _row(self, request: Request, text: str, tokens: _Tokens) -> RowResult | TokvizError:
         key, slots = self._splitter.split(request)
         shape = self._shape(key, request)
-        edges = shape.layout and shape.layout.edges_in(text, slots)
-        signature = edges and self._signature(text, tokens, edges, slots)
+        edges = shape.layout.edges_in(text, slots) if shape.layout else None
+        signature = self._signature(text, tokens, edges, slots) if edges else None
         if edges and signature in shape.codes:
             return _result(text, tokens, edges, shape.codes[signature])
         try:

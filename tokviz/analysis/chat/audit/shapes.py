@@ -48,7 +48,7 @@ class Shapes:
             return tuple([(k, v if _is_keyword(k, v) else self._shape(v, slots)) for k, v in value.items()])
         if isinstance(value, list):
             return ("list", *[self._shape(item, slots) for item in value])
-        return (type(value), value)
+        return (type(value).__name__, value)
 
     def _probe(self, value: Any, names: Iterator[str]) -> Any:
         if isinstance(value, str):
