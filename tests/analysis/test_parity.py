@@ -7,6 +7,8 @@ import tokenizers
 from click.testing import CliRunner
 
 import tokviz
+from tests.support import hub_file
+from tests.support.environments import TRANSFORMERS_4
 from tokviz.cli import main
 from tokviz.formats.sources.samples import read_sample
 
@@ -90,3 +92,22 @@ def test_the_command_reads_a_corpus_and_exits_with_1_on_a_difference(tmp_path):
     )
     differed = CliRunner().invoke(main, arguments)
     assert differed.exit_code == 1 and "Cause: lowercase" in differed.stdout
+
+
+@pytest.mark.hub
+@pytest.mark.reference_env
+def test_the_upgrade_check_finds_that_only_transformers_5_drops_the_digits_step():
+    from transformers import AutoTokenizer
+
+    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    rows = tokviz.parity(model, envs=[TRANSFORMERS_4.python()]).rows
+    assert [(row.runtime, row.version, row.same) for row in rows] == [
+        ("tokenizers", "0.23", True),
+        ("transformers", "5.27.1", False),
+        ("transformers", "4.57.6", True),
+    ]
+    found = rows[1].disagreements[0]
+    assert found.ids == AutoTokenizer.from_pretrained(model)(found.text).input_ids
+    assert found.first_ids == library_ids(hub_file(model).read_bytes(), found.text)
+    assert "Digits" in found.reason
+    assert "readings-differ" in {finding.code for finding in tokviz.check(model)}

@@ -148,10 +148,10 @@ class App:
         return self.page.locator(f".st-key-picker-{side}")
 
     def chosen(self, side="a"):
-        return self.picker(side).get_by_role("combobox").input_value()
+        return self.picker(side).get_by_role("combobox").first.input_value()
 
     def pick(self, name, side="a"):
-        self.picker(side).get_by_role("combobox").click()
+        self.picker(side).get_by_role("combobox").first.click()
         self.page.get_by_role("option", name=name, exact=True).click()
         return self.settle()
 

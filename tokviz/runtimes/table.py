@@ -1,7 +1,14 @@
 """The table of runtimes. To add a file format, write a module in `readers/` and list its `READER` here."""
 
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
-from tokviz.runtimes.readers import llama_cpp, mistral_common, sentencepiece, tiktoken, tokenizers, transformers
+from tokviz.runtimes.readers import (
+    llama_cpp,
+    mistral_common,
+    sentencepiece,
+    tiktoken,
+    tokenizers,
+    transformers,
+)
 from tokviz.runtimes.readers.base import Reader
 
 #: If several runtimes can read a bundle, the first one is the default.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -18,6 +19,7 @@ from tests.support.damage import (
     step,
     template,
 )
+from tests.support.tiers import marked
 from tests.support.verdicts import verdicts
 from tokviz.analysis.check import RULES, Checker
 from tokviz.analysis.check.rule import EXAMPLE_BASE
@@ -111,7 +113,16 @@ NEAR_MISSES = {
 }
 
 
-@pytest.mark.parametrize("code", RULES)
+@pytest.mark.slow
+def test_readings_that_agree_are_not_reported():
+    rule = RULES["readings-differ"]
+    folder = replace(rule, example={"added_tokens": rule.example["added_tokens"]}).example_folder
+    assert rule.code not in [finding.code for finding in tokviz.check(folder)]
+
+
+@pytest.mark.parametrize(
+    "code", [*sorted(RULES.keys() - {"readings-differ"}), *marked("slow", "readings-differ")]
+)
 def test_a_rule_finds_its_example_and_its_fix_ends_the_finding(code):
     finding = next(f for f in tokviz.check(RULES[code].example_folder) if f.code == code)
     assert finding.message and finding.effect
@@ -122,7 +133,7 @@ def test_a_rule_finds_its_example_and_its_fix_ends_the_finding(code):
         assert code not in [each.code for each in repaired.remaining]
 
 
-@pytest.mark.parametrize("code", [code for code, rule in RULES.items() if rule.phase != "folder"])
+@pytest.mark.parametrize("code", [code for code, rule in RULES.items() if not rule.files])
 def test_a_rule_passes_its_near_miss(code):
     findings = tokviz.check(file(**NEAR_MISSES[code]))
     assert code not in [finding.code for finding in findings]

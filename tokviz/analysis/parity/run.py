@@ -148,9 +148,9 @@ def _shorten(text: str, differs: Callable[[str], bool]) -> str:
     if len(text) > limits.MAX_PARITY_SHORTEN_CHARS:
         return text
     words = re.findall(r"\s+|\S+", text)
-    size = len(words) // 2
+    size, needed = len(words) // 2, r"[^\W\d]" if re.search(r"[^\W\d]", text) else r"\S"
     while size:
-        shorter = (rest for rest in (words[size:], words[:-size]) if re.search(r"\S", "".join(rest)))
+        shorter = (rest for rest in (words[size:], words[:-size]) if re.search(needed, "".join(rest)))
         if kept := next((rest for rest in shorter if differs("".join(rest))), None):
             words = kept
         size = min(size, len(words) - 1) if kept else size // 2

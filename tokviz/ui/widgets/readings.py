@@ -19,6 +19,7 @@ from tokviz.ui.session import state
 from tokviz.ui.session.cache import share
 from tokviz.ui.session.workspace import Entry, Side
 from tokviz.ui.widgets import safe
+from tokviz.views.core.marks import visible
 
 # One thread serves all visitors, so that these checks never crowd out their typing.
 _BACKGROUND = ThreadPoolExecutor(1, "tokviz-readings")
@@ -99,7 +100,7 @@ def _disagreement(entry: Entry, side: Side) -> None:
         _wait_for(check)
     elif not check.exception() and check.result():
         runtime, label, text = check.result()[0]
-        safe.caption(f"{label} gives other ids, for example for {quote(text, width=40)}.")
+        safe.caption(f"{label} gives other ids, for example for {quote(visible(text), width=40)}.")
         with st.container(horizontal=True, gap="small"):
             switch = partial(_read_as, entry, side, runtime)
             st.button(

@@ -58,6 +58,6 @@ export function render({ summary, rows, method }, view) {
       ),
       rows.map((row, index) => reading(row, index, view)),
     ),
-    rows.length > 1 && el("p", { class: "note" }, method),
+    rows.length > 1 && el("p", { class: "muted parity-method" }, method),
   ];
 }

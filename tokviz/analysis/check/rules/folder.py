@@ -5,17 +5,26 @@ from collections.abc import Iterator
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Severity
 from tokviz.analysis.check.rule import Violation, rule
+from tokviz.analysis.parity import first_disagreements
 from tokviz.engine.dialects import LIBRARY_RUNTIMES
 from tokviz.errors import counted, quote
 from tokviz.formats.json.paths import Keys
 from tokviz.formats.sources.model_info import config_file, config_problem, role_files
 from tokviz.runtimes.readers.transformers.overrides import find_overrides
+from tokviz.runtimes.table import readable_files
 
 _TOKENIZER, _MODEL, _GENERATION = "tokenizer_config.json", "config.json", "generation_config.json"
 _JSON_FILES = (_TOKENIZER, "special_tokens_map.json", "added_tokens.json", _MODEL, _GENERATION)
 _UNKNOWN = {"id": 0, "content": "<unk>", "special": True}
 _UNKNOWN |= dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
 _WITH_SPECIAL = {"added_tokens": [_UNKNOWN]}
+_PADDING = {
+    "strategy": {"Fixed": 8},
+    "direction": "Right",
+    "pad_id": 0,
+    "pad_type_id": 0,
+    "pad_token": "<unk>",
+}
 
 
 @rule("damaged-config", "error", {}, phase="folder", files={_TOKENIZER: '{"eos_token": "<unk>",}'})
@@ -165,3 +174,30 @@ def _ids(context: RuleContext) -> set[int]:
 def _size_keys(context: RuleContext) -> Keys:
     is_top_level = "vocab_size" in config_file(context.bundle, _MODEL)
     return ("vocab_size",) if is_top_level else ("text_config", "vocab_size")
+
+
+@rule(
+    "readings-differ",
+    "warning",
+    _WITH_SPECIAL | {"padding": _PADDING},
+    phase="slow",
+    files={_TOKENIZER: {"tokenizer_class": "PreTrainedTokenizerFast"}},
+)
+def readings_differ(context: RuleContext) -> Iterator[Violation]:
+    """Two programs give different ids for this model.
+
+    A model that is trained with one program and served with another then sees other ids than it learned.
+    A difference between tokenizers and transformers is a warning. A difference from another runtime is a
+    note, because those often leave special tokens to the caller. `tokviz parity` gives the cause.
+    """
+    if len(readable_files(context.bundle)) < 2:
+        return
+    for runtime, label, text in first_disagreements(context.bundle):
+        yield Violation(
+            (),
+            f"{label} gives other ids than {context.tok.dialect.label} for {quote(text)}.",
+            f"Use one program everywhere, or run `tokviz parity` to see why {runtime} differs.",
+            text=text,
+            severity=None if {runtime, context.tok.runtime} <= set(LIBRARY_RUNTIMES) else "note",
+            group=runtime,
+        )
