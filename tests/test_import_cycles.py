@@ -7,7 +7,7 @@ import pytest
 
 TOKENIZER = "tokviz.engine.tokenizer"
 # A result keeps a reference to its tokenizer, and imports the class only for the annotation.
-RESULTS = {"tokviz.engine.encoding", "tokviz.engine.trace", "tokviz.engine.explain.base"}
+RESULTS = {f"tokviz.engine.{name}" for name in ("encoding", "trace", "decoding.trace", "explain.base")}
 
 
 def imports(**options):

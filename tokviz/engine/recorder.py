@@ -1,7 +1,10 @@
 """Records what each step of a run produced, to make a trace."""
 
+from collections.abc import Iterable
+
 from tokviz.engine.config.component import Component
 from tokviz.engine.config.stages import LARGE_TABLES, Stage
+from tokviz.engine.decoding import look_up, run_decoders
 from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
@@ -16,6 +19,15 @@ PLAIN_STEPS = {
     "added_tokens": (
         "added_tokens",
         "Extracts added and special tokens from the text, so that no later step can split or change them.",
+    ),
+    "unmatched_special_tokens": (
+        "added_tokens",
+        "This runtime never finds special tokens in the text, so `<s>` there is ordinary text.",
+    ),
+    "lookup": ("", "Looks up the token of each id. An id that no token has is dropped."),
+    "lookup_and_skip": (
+        "",
+        "Looks up the token of each id, and skips special tokens. An id that no token has is dropped.",
     ),
     "normalized_tokens": (
         "added_tokens",
@@ -33,19 +45,28 @@ PLAIN_STEPS = {
 class Recorder:
     """An observer of the pipeline that collects a `Step` for each result."""
 
-    def __init__(self, parts: PipelineParts) -> None:
+    def __init__(self, parts: PipelineParts, earlier: Iterable[Step] = ()) -> None:
         self._parts = parts
-        self.steps: list[Step] = []
+        self.steps = list(earlier)
 
     def observe(
         self, stage: Stage, component: Component | str, result: Pieces | list[TokenSequence] | list[str]
     ) -> None:
         self._add(stage, component, StepOutput(_flat(stage, result)), None)
 
-    def decoder_failed(self, error: TokvizError) -> None:
-        """Add a step with no result for the decoder that raised `error`."""
-        done = sum(step.stage == "decoder" for step in self.steps)
-        self._add("decoder", self._parts.decoders[done], StepOutput([]), str(error))
+    def decode(self, ids: list[int], *, skip_special_tokens: bool) -> tuple[Step, ...]:
+        """Add the steps of decoding, and return all steps. A decoder that fails has no result."""
+        tokens = look_up(self._parts, ids, skip_special_tokens=skip_special_tokens)
+        if not self.steps:
+            self._add(
+                "input", "lookup_and_skip" if skip_special_tokens else "lookup", StepOutput(tokens), None
+            )
+        try:
+            run_decoders(self._parts, tokens, self.observe)
+        except TokvizError as error:
+            done = sum(step.stage == "decoder" for step in self.steps)
+            self._add("decoder", self._parts.decoders[done], StepOutput([]), str(error))
+        return tuple(self.steps)
 
     def _add(self, stage: Stage, component: Component | str, pieces: StepOutput, error: str | None) -> None:
         before = self.steps[-1].pieces if self.steps else None
@@ -53,7 +74,9 @@ class Recorder:
             pieces.words = before if stage == "model" else before.words
         if isinstance(component, str):
             name, (path, summary) = None, PLAIN_STEPS[component]
-            config = self._plain_config(component)
+            config, added = self._plain_config(component), self._parts.added
+            if component == "added_tokens" and not (added.dialect.matches_special_tokens or added.raw.tokens):
+                summary = PLAIN_STEPS["unmatched_special_tokens"][1]
         else:
             name = None if stage in ("truncation", "padding") else component.type
             path, summary = component.path, component.summary

@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from tokviz.engine.config.dialect import Dialect
 from tokviz.engine.decoding import checked_ids, decode
+from tokviz.engine.decoding.trace import DecodeTrace
+from tokviz.engine.decoding.unknown_ids import UnknownIdWarning, unknown_id_notice
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.explain import Explanation, Untouched
 from tokviz.engine.explain.find_word import find_word
@@ -18,7 +20,7 @@ from tokviz.engine.recorder import Recorder
 from tokviz.engine.stages.added_tokens import AddedVocabulary
 from tokviz.engine.stages.length import Padding, Truncation
 from tokviz.engine.token_forms import TokenConventions
-from tokviz.engine.trace import Piece, Trace
+from tokviz.engine.trace import Piece, Step, Trace
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.json.patch import with_value
@@ -140,18 +142,24 @@ class Tokenizer:
         return self._encode(EncodeInput(text, pair, add_special_tokens), unobserved)
 
     def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = True) -> str:
-        """Return the text of the ids. Unknown ids are skipped, as in the library."""
-        return decode(self.parts, checked_ids(ids), skip_special_tokens=skip_special_tokens)
+        """Return the text of the ids. An id that no token has is skipped, with a warning."""
+        numbers = checked_ids(ids)
+        if notice := unknown_id_notice(self.parts, self.info, numbers):
+            warnings.warn(notice, UnknownIdWarning, stacklevel=2)
+        return decode(self.parts, numbers, skip_special_tokens=skip_special_tokens)
+
+    def trace_decode(self, ids: Iterable[int], *, skip_special_tokens: bool = True) -> DecodeTrace:
+        """Decode the ids, and return the result of every step and what a stream emits for each id."""
+        numbers = checked_ids(ids)
+        steps = Recorder(self.parts).decode(numbers, skip_special_tokens=skip_special_tokens)
+        return DecodeTrace(self, numbers, skip_special_tokens, steps)
 
     def trace(self, text: Text, pair: Text | None = None, *, add_special_tokens: bool = True) -> Trace:
         """Encode the text, decode the ids again, and return the result of every step."""
         given, recorder = EncodeInput(text, pair, add_special_tokens), Recorder(self.parts)
         encoding = self._encode(given, recorder.observe)
-        try:
-            decode(self.parts, encoding.ids, skip_special_tokens=True, observe=recorder.observe)
-        except TokvizError as error:
-            recorder.decoder_failed(error)
-        return Trace(self, given.sources, encoding, tuple(recorder.steps))
+        steps = tuple(recorder.steps)
+        return Trace(self, given.sources, encoding, steps, partial(_with_decoder_steps, encoding, steps))
 
     def explain(self, piece: Piece | str) -> Explanation:
         """Explain how the model splits one word.
@@ -233,6 +241,11 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name!r}: {self.model.type}, {self.vocab_size:,} tokens>"
+
+
+def _with_decoder_steps(encoding: Encoding, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    ids = encoding.columns.id.tolist()
+    return Recorder(encoding.tokenizer.parts, steps).decode(ids, skip_special_tokens=True)
 
 
 def _check_option(keys: Keys, names: list[str]) -> None:

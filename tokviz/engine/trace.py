@@ -1,6 +1,6 @@
 """A trace: the record of what each step of one encoding produced."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, overload
@@ -140,7 +140,14 @@ class Trace(Displayable):
     #: The text, both texts of a pair, or every pre-split word.
     sources: tuple[str, ...] = field(repr=False)
     encoding: Encoding
-    steps: tuple[Step, ...]
+    #: The steps from the text to the ids.
+    encoding_steps: tuple[Step, ...] = field(repr=False)
+    _add_decoder_steps: Callable[[], tuple[Step, ...]] = field(repr=False)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """Every step, from the text to the ids and back. The ids are decoded when this is first read."""
+        return self._add_decoder_steps()
 
     @cached_property
     def decoded(self) -> str:
@@ -150,6 +157,6 @@ class Trace(Displayable):
     @property
     def words(self) -> StepOutput:
         """The pieces that the model was given."""
-        before = next(step.before for step in self.steps if step.stage == "model")
+        before = next(step.before for step in self.encoding_steps if step.stage == "model")
         assert before is not None
         return before

@@ -96,7 +96,7 @@ def _whole_tokens(span: TracedSpan) -> TracedSpan:
 
 def _normalized(span: TracedSpan) -> list[str]:
     """Return the normalized text of each code point in the span."""
-    steps = [step for step in span.trace.steps if step.stage in ("input", "normalizer")]
+    steps = [step for step in span.trace.encoding_steps if step.stage in ("input", "normalizer")]
     forms = [""] * len(span.text)
     for part in span.slices(steps[-1].pieces):
         for char, position in zip(part.text, part.positions, strict=True):

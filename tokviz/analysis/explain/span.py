@@ -117,7 +117,7 @@ class TracedSpan:
 
 def model_tokens(trace: Trace) -> TokenColumns:
     """Return the tokens as the model produced them, before truncation and post-processing."""
-    state = next(step.pieces.state for step in trace.steps if step.stage == "model")
+    state = next(step.pieces.state for step in trace.encoding_steps if step.stage == "model")
     assert isinstance(state, TokenColumns)
     return state
 

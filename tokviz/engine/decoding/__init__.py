@@ -33,6 +33,17 @@ def decode(
     parts: PipelineParts, ids: list[int], *, skip_special_tokens: bool, observe: Observer = unobserved
 ) -> str:
     """Run the decoders and return the text. Unknown ids are skipped, as in the library."""
+    return run_decoders(parts, look_up(parts, ids, skip_special_tokens=skip_special_tokens), observe)
+
+
+def is_dropped(parts: PipelineParts, id: int, *, skip_special_tokens: bool) -> bool:
+    """Return whether an id gives the decoders no text, because it is unknown or a skipped special token."""
+    token = parts.id_to_token(id)
+    return token is None or (skip_special_tokens and parts.added.is_skipped_in_decoding(id, token))
+
+
+def look_up(parts: PipelineParts, ids: list[int], *, skip_special_tokens: bool) -> list[str]:
+    """Return the tokens that the decoders get for these ids."""
     if skip_special_tokens and parts.dialect.skips_whisper_prompt:
         ids = _without_prompt(parts, ids)
     known = {id: token for id in set(ids) if (token := parts.id_to_token(id)) is not None}
@@ -45,7 +56,10 @@ def decode(
         }
     if parts.model.reads_bytes:
         known = {id: _in_alphabet(parts, id, token) for id, token in known.items()}
-    tokens = [known[id] for id in ids if id in known]
+    return [known[id] for id in ids if id in known]
+
+
+def run_decoders(parts: PipelineParts, tokens: list[str], observe: Observer = unobserved) -> str:
     if parts.model.reads_bytes:
         tokens = ByteLevel2(format="2.0", dialect=parts.dialect, keys=("decoder",)).decode(tokens)
         observe("decoder", "byte_level", tokens)
