@@ -44,7 +44,7 @@ def test_typing_a_text_ends_the_example_and_spares_ids_that_are_pasted_at_once(a
     app.settle().type("Hello world!")
     expect(ids_editor(app)).to_have_value("[18435, 995]")
     app.main.get_by_role("button", name="Worked examples").click()
-    app.page.get_by_test_id("stPopoverBody").get_by_role("button").first.click()
+    app.page.get_by_role("menuitem").first.click()
     expect(app.editor).not_to_have_value("Hello world!")
     undo(app.settle())
     expect(app.editor).to_have_value("Hello world!")

@@ -21,15 +21,18 @@ WATCH = """([css, runState]) => {
 def test_each_selector_matches_something(app):
     css = read_asset("ui/shell/streamlit_compat.css")
     assert app.open().page.evaluate(WATCH, [css, RUN_STATE]) == css.count("{")
-    app.source_form("Upload").get_by_text("Only you can see it").wait_for()
+    app.source_form("Upload").get_by_test_id("stCaptionContainer").wait_for()
     app.page.keyboard.press("Escape")
-    app.toggle("Text pair").section("What if").pick("byte-bpe").section("Table and export")
+    app.toggle("Text pair").section("What if").pick("byte-bpe")
+    app.main.get_by_role("slider").wait_for(state="attached")  # the scripts of these controls load late
+    app.section("Table and export").main.get_by_test_id("stElementToolbar").wait_for(state="attached")
     app.goto("Compare").section("Corpus").goto("Vocabulary")
     app.main.get_by_text("Longest", exact=True).click()
     app.settle().goto("Check").pick("wordpiece").pick("bpe-broken").goto("Learn")
     app.main.get_by_role("tab", name="WordPiece").hover()
     app.section("WordPiece")
-    assert app.page.evaluate("[...unmatched]") == []
+    unmatched = app.page.evaluate("[...unmatched]")
+    assert not unmatched, "\n".join(unmatched)
 
 
 def test_typing_works_if_the_run_state_cannot_be_found(app):

@@ -73,10 +73,19 @@ def test_a_lesson_travels_with_its_text_and_step_but_no_other_text(app, visit):
     expect(other.page.locator(".player .caption")).to_have_text("Merge 2 of 3")
 
 
+def test_the_players_position_travels(app, visit):
+    app.open("learn").section("BPE")
+    for _ in range(2):
+        app.page.get_by_role("button", name="Forward").click()
+    caption = app.page.locator(".player .caption").inner_text()
+    assert caption.startswith("Merge 3 of")
+    expect(visit().open(share(app)).page.locator(".player .caption")).to_have_text(caption)
+
+
 def test_a_search_of_the_vocabulary_travels(app, visit):
     link = code_of({"page": "vocabulary", "search": {"text": "board"}, "token_id": 134})
     link = share(app.open(f"vocabulary?share={link}"))
-    assert (content(link).search, content(link).token_id) == ({"text": "board"}, 134)
+    assert (content(link).records["vocabulary"]["query"]["text"], content(link).token_id) == ("board", 134)
 
 
 @pytest.mark.parametrize("page", ["mismatch", "check"])

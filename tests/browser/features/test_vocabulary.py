@@ -92,7 +92,7 @@ def test_a_token_on_any_page_leads_to_its_card(app, page, section, within, sampl
     id = stored_ids(sample)[chip.evaluate("chip => chip.token.stored")]
     chip.click()
     card(app, id)
-    assert app.chosen() == sample
+    assert app.chosen("b" if page == "compare" and sample == "byte-bpe" else "a") == sample
 
 
 def test_sorting_and_paging_cover_the_whole_vocabulary(app):
@@ -152,4 +152,7 @@ def test_two_vocabularies(app):
     first_id(app, b["ĠThe"])
     rows(app).first.click()
     card(app, b["ĠThe"])
-    assert app.chosen() == "byte-bpe"
+    expect(app.main).to_contain_text("tokenizer B, byte-bpe")
+    assert (app.chosen("a"), app.chosen("b")) == ("wordpiece", "byte-bpe")
+    assert (app.goto("Compare").chosen("a"), app.chosen("b")) == ("wordpiece", "byte-bpe")
+    assert (the["tokenizer_a"], the["tokenizer_b"]) == ("wordpiece", "byte-bpe")

@@ -196,8 +196,11 @@ def bound(key: str, value: T, store: Callable[[T], object]) -> dict[str, Any]:
     st.selectbox("Tokenizer", names, **state.bound("tokenizer-a", space.a, space.choose))
     """
     # A control whose script is still loading misses the value, and would then report its default as a change.
-    if key not in st.session_state or st.session_state[key] != value or not is_mounted(key):
+    # On another page, the same key is a new widget.
+    is_new = key not in visit().widgets or key not in st.session_state or not is_mounted(key)
+    if is_new or st.session_state[key] != value:
         st.session_state[key] = value
+    visit().widgets.add(key)
     return {"key": key, "on_change": lambda: store(st.session_state[key])}
 
 

@@ -49,5 +49,7 @@ class Visit:
     pages: dict[str, st.Page] = field(default_factory=dict)
     results: Results = field(default_factory=Results)
     screen: Screen = field(default_factory=Screen)
+    #: The keys of the bound widgets that this page has drawn.
+    widgets: set[str] = field(default_factory=set)
     #: Messages that the sidebar shows once.
     announcements: list[str] = field(default_factory=list)

@@ -42,13 +42,13 @@ def run(folder: Path, *, keeps_work: bool = False) -> None:
     )
     st.logo(read_asset("ui/shell/logo.svg"), icon_image=read_asset("ui/shell/icon.svg"), size="large")
     st.html(f"<style>{read_asset('ui/shell/streamlit_compat.css')}{read_asset('ui/shell/shell.css')}</style>")
-    keeps_work = keeps_work and st.context.url is not None  # there is no URL without a browser
+    keeps_work = keeps_work and bool(st.context.url)  # there is no URL without a browser
     with st.container(key="keeper-box"):
         if keeps_work and not keeper.keep():
             return
     visit = state.visit()
     if visit.page != spec.name:
-        visit.page, visit.results = spec.name, Results()
+        visit.page, visit.results, visit.widgets = spec.name, Results(), set()
         visit.screen.clear()
     with st.container():
         control.open_link(spec.name)

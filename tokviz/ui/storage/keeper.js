@@ -196,7 +196,8 @@ class Keeper {
 export function mountKeeper({ parentElement, data, setStateValue }) {
   const page = /** @type {Window & { tokvizKeeper?: Keeper }} */ (window);
   page.tokvizKeeper ??= new Keeper(data.runState);
-  const [keeper, box] = [page.tokvizKeeper, parentElement.querySelector("div")];
+  const keeper = page.tokvizKeeper;
+  const box = /** @type {HTMLElement} */ (parentElement.querySelector(".problem"));
   keeper.showProblem = () => {
     box.querySelector("p").textContent = keeper.problem;
     box.hidden = keeper.problem === keeper.dismissed;
