@@ -76,7 +76,11 @@ def test_every_path_exists(page):
     assert missing_paths(read(page)) == []
 
 
-@pytest.mark.parametrize("page", GENERATED_PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.name == "rules.md")) for page in GENERATED_PAGES],
+    ids=lambda page: page.name,
+)
 def test_generated_pages_are_current(page):
     assert read(page) == GENERATED_PAGES[page](), "Run `python -m scripts.write_docs`."
 

@@ -20,6 +20,11 @@ RUN_STATE = {
 _MOVED = (ImportError, AttributeError, TypeError)
 
 
+def widget_selector(key: str) -> str:
+    """Return the CSS selector of the widget that has this key. If it changes, GGUF files are sent whole."""
+    return f".st-key-{key}"
+
+
 def free_upload(file_id: str) -> None:
     """Make Streamlit drop its own copy of an uploaded file. Otherwise it stays until the visitor leaves."""
     with contextlib.suppress(*_MOVED):

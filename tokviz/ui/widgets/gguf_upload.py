@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from tokviz import limits
+from tokviz.ui.shell.streamlit_compat import widget_selector
 from tokviz.views.core.bundle import bundle_files
 
 
@@ -14,6 +15,5 @@ def send_only_gguf_headers(widget_key: str) -> None:
     watch = st.components.v2.component(
         "tokviz_gguf_upload", js=f"{code.script}export default watchUploads;\n"
     )
-    # Streamlit gives the element of a widget a class that is named after the widget's key.
-    data = {"widget": f".st-key-{widget_key}", "limit": limits.MAX_GGUF_HEADER_BYTES}
+    data = {"widget": widget_selector(widget_key), "limit": limits.MAX_GGUF_HEADER_BYTES}
     watch(key=f"gguf-{widget_key}", data=data)
