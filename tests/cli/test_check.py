@@ -5,7 +5,7 @@ import tokenizers
 from click.testing import CliRunner
 
 from tests.support import DATA
-from tests.support.damage import SOUND
+from tests.support.damage import VALID
 from tokviz.cli import main
 
 
@@ -51,6 +51,6 @@ def test_fix_never_writes_over_the_original(tmp_path, out):
 
 
 def test_nothing_in_the_file_acts_on_the_terminal(tmp_path):
-    (tmp_path / "t.json").write_text(json.dumps(SOUND["words"] | {"\x1b[31m\u202e[bold]": 1}))
+    (tmp_path / "t.json").write_text(json.dumps(VALID["words"] | {"\x1b[31m\u202e[bold]": 1}))
     printed = run(tmp_path / "t.json", "--fix", tmp_path / "out.json").stdout
     assert "[bold]" in printed and not {"\x1b", "\u202e"} & set(printed)

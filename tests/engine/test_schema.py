@@ -6,7 +6,7 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.support.damage import SOUND, added, damaged, step
+from tests.support.damage import VALID, added, damaged, step
 from tests.support.environments import TOKENIZERS_1
 from tests.support.verdicts import verdicts
 from tokviz.engine.pipeline_parts import find_load_errors
@@ -22,8 +22,8 @@ from tokviz.engine.pipeline_parts import find_load_errors
     ],
 )
 def test_an_invalid_model_without_a_type_is_read_as_the_next_type_that_fits(name, change):
-    model = {key: value for key, value in SOUND[name]["model"].items() if key != "type"} | change
-    text = json.dumps(SOUND[name] | {"model": model})
+    model = {key: value for key, value in VALID[name]["model"].items() if key != "type"} | change
+    text = json.dumps(VALID[name] | {"model": model})
     library, tok = tokenizers.Tokenizer.from_str(text), tokviz.load(text.encode())
     assert tok.model.type == type(library.model).__name__
     assert tok.encode("a ab b").ids == library.encode("a ab b").ids

@@ -45,7 +45,7 @@ PADDING = {
     "pad_token": "?",
 }
 
-SOUND = {
+VALID = {
     "bert": {
         "version": "1.0",
         "truncation": TRUNCATION,
@@ -213,7 +213,7 @@ def _damage(config, rng, sound):
 
 def damaged(seed, sound=None):
     """Return the text of one of the valid files, damaged in one to three places."""
-    rng, sound = random.Random(seed), sound or list(SOUND.values())
+    rng, sound = random.Random(seed), sound or list(VALID.values())
     config = json.loads(json.dumps(rng.choice(sound)))
     for _ in range(rng.choice([1, 1, 2, 3])):
         _damage(config, rng, sound)

@@ -6,7 +6,7 @@ import json
 import pytest
 
 import tokviz
-from tests.support.damage import BYTE_LEVEL, METASPACE, SOUND, damaged, step, template
+from tests.support.damage import BYTE_LEVEL, METASPACE, VALID, damaged, step, template
 from tests.support.environments import TOKENIZERS_1
 from tests.support.tokenizers_1 import saved
 from tests.support.verdicts import verdicts
@@ -16,7 +16,7 @@ from tokviz.analysis.check.context import RuleContext
 
 @pytest.fixture(scope="module")
 def saved_by_tokenizers_1():
-    return [json.loads(TOKENIZERS_1.call(saved, json.dumps(config))) for config in SOUND.values()]
+    return [json.loads(TOKENIZERS_1.call(saved, json.dumps(config))) for config in VALID.values()]
 
 
 def has_error(text):
@@ -82,19 +82,19 @@ def _pipelines():
         step("Sequence", pretokenizers=[BYTE_LEVEL]),
     ]
     for members in (*itertools.combinations(steps, 1), *itertools.product(steps, repeat=2)):
-        yield SOUND["roberta"] | {"pre_tokenizer": step("Sequence", pretokenizers=list(members))}
-    processors = [BYTE_LEVEL, template("$A"), template("$A", "$B $A"), SOUND["words"]["post_processor"]]
+        yield VALID["roberta"] | {"pre_tokenizer": step("Sequence", pretokenizers=list(members))}
+    processors = [BYTE_LEVEL, template("$A"), template("$A", "$B $A"), VALID["words"]["post_processor"]]
     for members in (m for count in range(3) for m in itertools.product(processors, repeat=count)):
-        yield SOUND["words"] | {"post_processor": step("Sequence", processors=list(members))}
+        yield VALID["words"] | {"post_processor": step("Sequence", processors=list(members))}
     for name, change in [
         ("roberta", {"dropout": 0.1}),
         ("roberta", {"unk_token": "absent"}),
         ("gpt", {"unk_token": "absent"}),
         ("llama", {"vocab": {"<unk>": 0, "<0xE6>": 1}, "merges": []}),
     ]:
-        yield SOUND[name] | {"model": SOUND[name]["model"] | change}
-    yield SOUND["words"] | {"pre_tokenizer": BYTE_LEVEL}
-    yield SOUND["words"] | {"normalizer": {"prepend": "▁"}}
+        yield VALID[name] | {"model": VALID[name]["model"] | change}
+    yield VALID["words"] | {"pre_tokenizer": BYTE_LEVEL}
+    yield VALID["words"] | {"normalizer": {"prepend": "▁"}}
 
 
 @pytest.mark.reference_env

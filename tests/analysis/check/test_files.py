@@ -9,7 +9,7 @@ import tokenizers
 
 import tokviz
 from tests.support import DATA, HUB_IDS, ROOT, hub_file, outside_file
-from tests.support.damage import SOUND, added, numbered, step
+from tests.support.damage import VALID, added, numbered, step
 from tests.support.verdicts import verdicts
 from tokviz.analysis.check import Checker
 
@@ -195,9 +195,9 @@ def test_repaired_added_tokens_get_their_stated_ids_in_the_library():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SOUND)
+@pytest.mark.parametrize("name", VALID)
 def test_a_tokenizer_is_checked_like_its_file_and_is_not_changed(name):
-    text = json.dumps(SOUND[name])
+    text = json.dumps(VALID[name])
     tok = tokviz.load(text.encode())
     assert tokviz.check(tok) == tokviz.check(text.encode())
     assert not tokviz.check(tok).of("error", "warning")
@@ -212,6 +212,6 @@ def test_a_file_with_no_tokenizer_in_it_gets_one_error_and_cannot_be_repaired(da
 
 
 def test_findings_draw_themselves_with_the_files_text_as_text():
-    source = json.dumps(SOUND["words"] | {"<img src=x>": 1}).encode()
+    source = json.dumps(VALID["words"] | {"<img src=x>": 1}).encode()
     for markup in (tokviz.check(source)._repr_html_(), tokviz.repair(source)._repr_html_()):
         assert "&lt;img src=x&gt;" in markup and "<img" not in markup

@@ -12,7 +12,7 @@ from tests.support.damage import (
     BYTES,
     METASPACE,
     PADDING,
-    SOUND,
+    VALID,
     TRUNCATION,
     added,
     numbered,
@@ -69,7 +69,7 @@ NEAR_MISSES = {
     "wrong-type": {"model": unigram("<unk>", "a", unk_id=0)},
     "out-of-range": {"truncation": TRUNCATION | {"max_length": 2**64 - 1}},
     "invalid-value": {"model": unigram("a", "<unk>", unk_id=1)},
-    "misread-model": {"model": SOUND["gpt"]["model"]},
+    "misread-model": {"model": VALID["gpt"]["model"]},
     "ignored-option": {"pre_tokenizer": METASPACE | {"str_rep": "▁", "add_prefix_space": True}},
     "ignored-type": {"post_processor": step("BertProcessing", cls=["a", 1], sep=["b", 2])},
     "stored-dropout": {"model": bpe("a", dropout=0.0)},
@@ -100,7 +100,7 @@ NEAR_MISSES = {
     "template-without-text": {"post_processor": template("$A", "$B $A")},
     "template-wrong-id": {"post_processor": template("S $A", S=3), "added_tokens": [added("S", 3)]},
     "template-pair-differs": {"post_processor": template("b $A", "b $A $B", b=2)},
-    "post-processor-fails": {"post_processor": SOUND["llama"]["post_processor"]},
+    "post-processor-fails": {"post_processor": VALID["llama"]["post_processor"]},
     "impossible-truncation": {"truncation": TRUNCATION | {"max_length": 4, "stride": 1}},
     "costly-stride": {"truncation": TRUNCATION | {"max_length": 384, "stride": 128}},
     "huge-padding": {"padding": PADDING | {"strategy": {"Fixed": 131_072}}},
@@ -151,7 +151,7 @@ def test_the_library_runs_the_examples_of_warnings_and_notes_and_refuses_those_t
 
 def test_a_repeated_key_is_an_error_exactly_where_the_library_refuses_it():
     files = []
-    for config in (SOUND["bert"], SOUND["t5"]):
+    for config in (VALID["bert"], VALID["t5"]):
         text = json.dumps(config)
         for match in re.finditer(r'"\w+": (?:"[^"]*"|[\w.]+)', text):
             files.append(f"{text[: match.start()]}{match[0]}, {text[match.start() :]}")

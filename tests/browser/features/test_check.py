@@ -4,7 +4,7 @@ import tokenizers
 from playwright.sync_api import expect
 
 from tests.support import hub_file
-from tests.support.damage import SOUND, added
+from tests.support.damage import VALID, added
 
 
 def test_a_file_that_does_not_load_is_one_click_from_its_repair(app):
@@ -31,7 +31,7 @@ def test_an_unticked_fix_stays_among_the_remaining_findings(app):
 
 def test_a_token_stays_text_and_its_finding_opens_in_the_pipeline(app):
     token = "![x](x.png)<b>東京🤗"
-    app.open("check").upload(json.dumps(SOUND["gpt"] | {"added_tokens": [added(token, 99)]}).encode())
+    app.open("check").upload(json.dumps(VALID["gpt"] | {"added_tokens": [added(token, 99)]}).encode())
     expect(app.main).to_contain_text(f'gives "{token}" id 99')
     expect(app.main.locator("img")).to_have_count(0)
     app.page.get_by_role("button", name="See it in the pipeline").click()

@@ -111,8 +111,8 @@ class BPE(Model):
             self.__dict__["table"] = previous.table
 
     def table_errors(self) -> Iterator[FieldError]:
-        if faults := list(super().table_errors()):
-            yield from faults
+        if errors := list(super().table_errors()):
+            yield from errors
             return
         try:
             _ = self.table

@@ -9,6 +9,7 @@ class WordLevel(Model):
 
     splits_words = False
     unknown_covers_word = True
+    drops_spaces = True
 
     unk_token: str
 

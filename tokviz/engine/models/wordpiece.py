@@ -16,6 +16,7 @@ class WordPiece(Model):
     """
 
     unknown_covers_word = True
+    drops_spaces = True
 
     unk_token: str
     continuing_subword_prefix: str

@@ -97,8 +97,8 @@ class Padding(Component):
 
     def load_errors(self) -> Iterator[FieldError]:
         if self.strategy != "BatchLongest" and self.fixed_length is None:
-            fault = type_error((*self.keys, "strategy"), self.strategy, '"BatchLongest" or {"Fixed": length}')
-            yield replace(fault, suggestion=closest(self.strategy, ["BatchLongest"]))
+            error = type_error((*self.keys, "strategy"), self.strategy, '"BatchLongest" or {"Fixed": length}')
+            yield replace(error, suggestion=closest(self.strategy, ["BatchLongest"]))
         if self.format == "2.0" and self.pad_type_id > 255:
             yield FieldError(
                 (*self.keys, "pad_type_id"), "range", f"{self.pad_type_id} should be at most 255"

@@ -8,7 +8,7 @@ from tokviz.views.core.figures import new_figure, plot_label
 from tokviz.views.core.names import short_names
 
 # The label and colour of each kind of row. The colours match view.css.
-_KINDS = (("same", "#1a8556"), ("same pieces, other ids", "#4f62d6"), ("cut differently", "#c2610c"))
+_KINDS = (("same", "#1a8556"), ("same pieces, other ids", "#4f62d6"), ("split differently", "#c2610c"))
 _POINTS = 300
 
 

@@ -75,7 +75,7 @@ function outcome({ steps, pieces, before, after }) {
 /** @param {StagePair} stage */
 function stageLine(stage) {
   const kind = stage.same ? "same" : "different";
-  const said = stage.first ? el("b", {}, "part here") : stage.same ? "same so far" : "differ";
+  const said = stage.first ? el("b", {}, "first difference") : stage.same ? "same so far" : "differ";
   return el(
     "div",
     { role: "row", class: `line stage${stage.first ? " first" : ""}`, "data-stage": stage.stage },

@@ -14,9 +14,9 @@ import { graphemes, isolated, visible } from "../elements/text.js";
 const KINDS = {
   same: "same",
   same_pieces: "same pieces, other ids",
-  different: "cut differently",
+  different: "split differently",
 };
-const FILTERS = { all: "All", differences: "Differences only", cuts: "Other cuts only" };
+const FILTERS = { all: "All", differences: "Differences only", cuts: "Other splits only" };
 /** @param {object} table @param {string} name */
 const rank = (table, name) => Math.max(0, Object.keys(table).indexOf(name));
 
@@ -181,7 +181,7 @@ function turn(view, changes) {
 function filter(data, view) {
   const { cuts, ...rest } = FILTERS;
   const options = data.counts.same_pieces > 0 || view.state.show === "cuts" ? { ...rest, cuts } : rest;
-  return choice("Stretches to show", options, view.state.show ?? "all", (show) => {
+  return choice("Spans to show", options, view.state.show ?? "all", (show) => {
     view.send({ show, page: 0, row: null });
     view.redraw();
   });
@@ -192,7 +192,7 @@ function summary(data, view) {
   const stage = firstStage(data);
   const toPipelines = () => view.root.querySelector(".pipelines").scrollIntoView({ block: "center" });
   const where = stage && [
-    data.same ? "They part only at the " : "They part at the ",
+    data.same ? "They differ only at the " : "They first differ at the ",
     el("button", { class: "jump", onclick: toPipelines }, stage),
     ".",
   ];

@@ -63,7 +63,11 @@ function proof({ text, title, message, sides, proven }, view) {
 /** @param {Setting[]} rows */
 function settings(rows) {
   if (!rows.length)
-    return el("p", { class: "note" }, "The two files have the same settings, whatever their spelling.");
+    return el(
+      "p",
+      { class: "note" },
+      "The two files have the same settings, even where they are written differently.",
+    );
   /** @param {string} text */
   const value = (text) =>
     el("td", { class: text === "absent" || text === "none" ? "value muted" : "value", dir: "ltr" }, text);

@@ -69,7 +69,7 @@ def spelled(tokenizer: Tokenizer, stored: str) -> Record:
 def id_records(tokenizer: Tokenizer, ids: Iterable[int], *, first: int = 0) -> list[Record]:
     """Return the records of ids that have no source text. The first record has the index `first`."""
     records = [token_record(tokenizer, int(id_), index=index) for index, id_ in enumerate(ids, first)]
-    if tokenizer.model.type in ("WordPiece", "WordLevel"):
+    if tokenizer.model.drops_spaces:
         for record in records:
             record["apart"] = not tokenizer.spelling.read(record["stored"]).continues
     return records

@@ -104,11 +104,7 @@ export function render(data, view) {
           (letter) => [data.byteLevel ? "byte-letter" : "byte-letter same", letter],
         ),
     ],
-    changed && [
-      "Normalized",
-      "what tokens are cut from",
-      (row) => cells(row, data.points, ofPoint, normalized),
-    ],
+    changed && ["Normalized", "what the model splits", (row) => cells(row, data.points, ofPoint, normalized)],
     ["Tokens", "", each(({ token, colour }) => symbol(token, { colour }))],
     ["Ids", "", each(({ token }) => el("code", { class: "rung-id" }, String(token.id)))],
   ];

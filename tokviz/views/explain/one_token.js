@@ -24,7 +24,7 @@ function gate({ gate, blocks, message, path }) {
       {
         class: "sign",
         role: "img",
-        "aria-label": blocks ? "stands in the way" : "does not stand in the way",
+        "aria-label": blocks ? "prevents one token" : "does not prevent one token",
       },
       blocks ? "✗" : "✓",
     ),
@@ -40,12 +40,7 @@ export function render(data, view) {
   const blocked = data.checks.some((check) => check.blocks);
   return [
     headline(view, data.text, data),
-    el(
-      "p",
-      { class: "answer" },
-      el("b", {}, data.summary),
-      blocked && " What stands in the way is marked ✗.",
-    ),
+    el("p", { class: "answer" }, el("b", {}, data.summary), blocked && " What prevents that is marked ✗."),
     el("ol", { class: "card gates" }, data.checks.map(gate)),
   ];
 }

@@ -150,7 +150,7 @@ export function render(data, view) {
   const text = el("div", {
     class: "trained-text",
     role: "group",
-    "aria-label": "The text as it stands",
+    "aria-label": "The text after this merge",
     "data-scroll": "text",
     tabindex: 0,
   });

@@ -80,6 +80,6 @@ export function render(data, view) {
     showSelection(view);
     revealEdit(view, part.tokens);
   };
-  const hint = explainer ? "Click a token to see why the word was cut there." : undefined;
+  const hint = explainer ? "Click a token to see why the word was split there." : undefined;
   return [tokenPanel(data, view, { hint, onSelect }), lower];
 }

@@ -23,7 +23,7 @@ function head(data, view) {
   const columns = [
     ["id", "Id", "", `${Math.max(digits, 4) * 7.5 + 14}px`, true],
     ["token", "Stored", "As the file spells it"],
-    ["text", "Readable", "The text that it stands for"],
+    ["text", "Readable", "The text that it represents"],
     ["bytes", "Bytes", "In UTF-8; sorts by their number", "13%"],
     ["length", "Length", "In characters", "58px", true],
     ["script", "Script", "", "68px"],

@@ -39,7 +39,7 @@ def why_subwords() -> None:
 
 
 def _splits_words(tokenizer: Tokenizer) -> bool:
-    return tokenizer.model.type != "WordLevel" and len(tokenizer.trace("two words").words) > 1
+    return tokenizer.model.splits_words and len(tokenizer.trace("two words").words) > 1
 
 
 @guarded_fragment

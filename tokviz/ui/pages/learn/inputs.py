@@ -80,7 +80,7 @@ def word_labels() -> None:
     rule = st.segmented_control(
         "What to label", _RULES, required=True, label_visibility="collapsed", **binding
     )
-    tokenizer = lesson_tokenizer("wordpiece", lambda tokenizer: tokenizer.model.type != "WordLevel")
+    tokenizer = lesson_tokenizer("wordpiece", lambda tokenizer: tokenizer.model.splits_words)
     words, labels = read_labelled(text)
     encoding = state.remember("lesson-labels", (tokenizer, words), lambda: tokenizer.encode(words))
     aligned = align(encoding.word_ids[:SHOWN_TOKENS], labels, every_subword=rule == _RULES[1])

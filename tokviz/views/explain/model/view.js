@@ -14,7 +14,7 @@ import { symbol } from "../../elements/inline_token.js";
 /** @type {Record<string, string>} */
 const PART_NOTES = {
   BPE: "A long word is shown in parts. The merges of other parts fall between these, and change none of them.",
-  Unigram: "A long word is shown in parts. Probabilities are among the ways to cut this part.",
+  Unigram: "A long word is shown in parts. Probabilities are among the ways to split this part.",
 };
 
 /** @param {NearToken[]} entries @param {PictureOptions} options */
