@@ -1,7 +1,10 @@
 """Compare the CPU time of each runtime with its real program: loading a model, and encoding 1 MB."""
 
 import lzma
+import os
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -56,6 +59,32 @@ def _compare(sheet: Sheet, name: str, data: bytes, program: Program) -> None:
     sheet.ratio(f"{name}: encode 1 MB", ours[1], theirs[1], 2)
 
 
+def _process_seconds(code: str) -> float:
+    """Return the CPU time of a new Python process and of its children, with an empty tokviz cache."""
+    start = sum(os.times()[2:4])
+    with tempfile.TemporaryDirectory() as cache:
+        subprocess.run([sys.executable, "-c", code], env=os.environ | {"TOKVIZ_CACHE_DIR": cache}, check=True)
+    return sum(os.times()[2:4]) - start
+
+
+def _compare_transformers(sheet: Sheet, model: str) -> None:
+    """Compare a first load in a new process, because importing transformers is most of its time."""
+    from transformers import AutoTokenizer
+
+    text, source = english(), f"{model}::transformers"
+    ours = _seconds(lambda: tokviz.load(source), lambda tok: tok.encode(text).offsets)
+    theirs = _seconds(
+        lambda: AutoTokenizer.from_pretrained(model),
+        lambda real: real(text, return_offsets_mapping=True, verbose=False),
+    )
+    our_load = _process_seconds(f"import tokviz; tokviz.load({source!r})")
+    their_load = _process_seconds(
+        f"from transformers import AutoTokenizer as A; A.from_pretrained({model!r})"
+    )
+    sheet.ratio(f"transformers {model}: first load", our_load, their_load, 3)
+    sheet.ratio(f"transformers {model}: encode 1 MB", ours[1], theirs[1], 2)
+
+
 def main() -> bool:
     sheet = Sheet()
     for name, (file, program) in CASES.items():
@@ -64,6 +93,7 @@ def main() -> bool:
         path = package_file(f"llama.cpp-models/ggml-vocab-{name}.gguf")
         program = Program(lambda _, path=path: LlamaCpp(path), LlamaCpp.encode)  # type: ignore[misc]
         _compare(sheet, f"llama.cpp {name}", path.read_bytes(), program)
+    _compare_transformers(sheet, "HuggingFaceTB/SmolLM2-135M-Instruct")
     return sheet.missed
 
 

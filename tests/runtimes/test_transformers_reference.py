@@ -162,6 +162,7 @@ def test_a_python_class_gives_its_real_ids_and_says_that_it_is_not_traced(tmp_pa
     assert "cannot trace" in tok.notices[0]
     cases = generated_cases(["</s>", "<extra_id_3>"], 60)
     assert our_results(tok, cases) == real_results(source, cases)
+    assert tokviz.check(tok) == ()
     assert "tokviz" in tok.trace("Hello, wörld")._repr_html_()
     with pytest.raises(TokvizError, match="open the model's folder"):
         tok.to_json()

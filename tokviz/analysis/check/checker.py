@@ -11,6 +11,7 @@ from tokviz.analysis.check.rule import Phase, Rule, Violation
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import unreadable
 from tokviz.analysis.check.rules.folder import damaged_config
+from tokviz.engine.dialects.transformers.untraced import Untraced
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.json.patch import Edit, PathHistory, apply_patch
@@ -106,6 +107,8 @@ class Checker:
         assert self.context
         if rule.library_only and self.context.tok.parts.export_note:
             return
+        if rule.phase in ("run", "slow") and isinstance(self.context.tok.model, Untraced):
+            return  # these rules examine steps, and the steps of such a class are not known
         violations: list[Violation] = []
         # If the tokenizer fails while this rule runs, another rule reports that failure.
         with suppress(TokvizError):

@@ -22,7 +22,7 @@ def changes_of(built: Tokenizer, answer: Answer, folder: Folder) -> tuple[Change
     """Return the changes that turn the folder's tokenizer.json into `built`, in the order of the stages."""
     file = file_tokenizer(folder.bundle) if answer.pipeline and built.model.type != "Untraced" else None
     if file is None:
-        sources = " and ".join(name for name in sorted(folder.bundle.files) if is_vocabulary(name))
+        sources = ", ".join(name for name in sorted(folder.bundle.files) if is_vocabulary(name))
         sentence = f"transformers builds every step itself{f', from {sources}' if sources else ''}."
         return (Change("model", sentence, _class_cause(answer, folder)),)
     return tuple(_Comparison(file, built, answer, folder).changes())
