@@ -14,6 +14,7 @@ from tokviz.engine.encoding import Encoding
 from tokviz.engine.explain import Explanation, Untouched
 from tokviz.engine.explain.find_word import find_word
 from tokviz.engine.models import Model
+from tokviz.engine.new_tokens import NewToken, token_entries, with_added_tokens
 from tokviz.engine.pipeline import Observer, run_pipeline, unobserved
 from tokviz.engine.pipeline_parts import KEYS_2, PipelineParts, read_parts
 from tokviz.engine.recorder import Recorder
@@ -186,6 +187,13 @@ class Tokenizer:
         if is_new:
             edited._check_is_read(keys)
         return edited
+
+    def add_tokens(self, tokens: NewToken | Iterable[NewToken]) -> "Tokenizer":
+        """Return a new tokenizer with more added tokens. They get the ids that the library would give them.
+
+        A token is a string, a `tokenizers.AddedToken`, or a dict such as `{"content": "x", "lstrip": True}`.
+        """
+        return self.with_config(with_added_tokens(self.parts, token_entries(tokens)))
 
     def with_config(self, config: Json) -> "Tokenizer":
         """Return a tokenizer for a changed config. Stages that `config` shares with ours are reused."""

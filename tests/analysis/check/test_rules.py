@@ -48,6 +48,12 @@ def unigram(*pieces, **options):
     return step("Unigram", vocab=[[piece, -1] for piece in pieces], **options)
 
 
+def extended(code, **changes):
+    """Return a rule's example with other fields in its added token."""
+    example = RULES[code].example
+    return example | {"added_tokens": [example["added_tokens"][0] | changes]}
+
+
 def only(code, source):
     (finding,) = (finding for finding in tokviz.check(source) if finding.code == code)
     return finding
@@ -108,6 +114,12 @@ NEAR_MISSES = {
     "stored-padding": {"padding": None},
     "decoder-fails": {"decoder": step("Strip", content="a", start=1, stop=0)},
     "decoder-mismatch": {"decoder": step("Fuse")},
+    "no-decoder": {"pre_tokenizer": None, "model": bpe(" ", "a", "b"), "decoder": step("Fuse")},
+    "added-token-stray-space": extended("added-token-stray-space", lstrip=True),
+    "added-token-splits-words": extended("added-token-splits-words", single_word=True),
+    "added-token-needs-space": extended("added-token-needs-space", normalized=False),
+    "added-token-garbled": extended("added-token-garbled", content="čaj 茶"),
+    "needs-newer-tokenizers": {"model": bpe("a", "aa", merges=["a a"], ignore_merges=False)},
     "needs-tokenizers-1": {"version": "1.0"},
     "refused-by-tokenizers-1": {"pre_tokenizer": BYTE_LEVEL, "model": bpe(*ALPHABET)},
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
+from tokviz.analysis.explain.added_token import missed_added_token
 from tokviz.analysis.explain.span import Slice, TracedSpan
 from tokviz.analysis.explain.why_not_chosen import why_not_chosen
 from tokviz.display import Displayable
@@ -68,7 +69,9 @@ def answer_for(span: TracedSpan) -> OneTokenAnswer:
     form = _stored_form(span, words)
     alone = len(ids) == 1 and (ids[0] != tokenizer.unk_id or tokenizer.token_to_id(form) == ids[0])
     is_one = alone and span.start <= found.source_start[0] and found.source_end[0] <= span.end
+    missed = None if is_one else missed_added_token(span)
     checks = [
+        *([Check("added_tokens", True, missed, "added_tokens")] if missed else []),
         *_normalizer_checks(span, form),
         *_split_checks(span),
         *_model_checks(span, words, form, is_one=bool(is_one)),
@@ -186,10 +189,17 @@ def _model_checks(span: TracedSpan, words: list[Slice], form: str, *, is_one: bo
     if not words:
         return
     if len(words) == 1 and pieces.ids[words[0].piece] >= 0:
-        token = quote(pieces.texts[words[0].piece])
+        whole_id = int(pieces.ids[words[0].piece])
+        token = f"{quote(tokenizer.added.by_id[whole_id].content)} (id {whole_id})"
         yield Check("added_tokens", True, f"The added token {token} is extracted as a whole.", "added_tokens")
         return
     id_ = tokenizer.model.vocabulary.ids.get(form)
+    if id_ is None and (added_id := tokenizer.added.ids.get(content := span.text.strip())) is not None:
+        message = (
+            f"It has {quote(content)} as an added token, id {added_id}, but the model has no such entry."
+        )
+        yield Check("vocabulary", False, message, "added_tokens")
+        return
     if id_ is None:
         yield Check(
             "vocabulary", True, f"It has no entry {quote(form)}.{_similar(tokenizer, form)}", "model.vocab"

@@ -114,8 +114,8 @@ def _choose_definition(bundle: Bundle, known: list[Definition]) -> Definition:
     if not choice:
         return known[0]
     named = definitions().get(choice) or encoding_of(choice, any_suffix=False)
-    if named in known:
-        return cast(Definition, named)
+    if named and named in known:
+        return named
     pattern = named.pattern if named else _checked_regex(choice)
     return replace(known[0], pattern=pattern) if known else Definition(choice, pattern, {})
 

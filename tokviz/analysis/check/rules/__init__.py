@@ -5,6 +5,7 @@ from tokviz.analysis.check.rules import (
     added,
     coverage,
     decoding,
+    extended,
     file,
     folder,
     length,
@@ -27,6 +28,7 @@ _MODULES = (
     templates,
     length,
     decoding,
+    extended,
     versions,
     folder,
 )

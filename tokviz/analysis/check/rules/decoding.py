@@ -94,6 +94,44 @@ def decoder_mismatch(context: RuleContext) -> Iterator[Violation]:
             return
 
 
+@rule(
+    "no-decoder",
+    "warning",
+    {
+        "pre_tokenizer": None,
+        "model": {"type": "BPE", "vocab": {"?": 0, " ": 1, "a": 2, "b": 3}, "merges": [], "unk_token": "?"},
+    },
+)
+def no_decoder(context: RuleContext) -> Iterator[Violation]:
+    """A subword model has no decoder.
+
+    Without a decoder, the library joins all tokens with spaces, also inside a word. If the tokens contain
+    their spaces, Fuse restores the text. If nothing marks where a word starts, no decoder can, and this is
+    only a note. Tokens with a marker such as `##` are reported by `decoder-mismatch`.
+    """
+    tok = context.tok
+    if tok.config.get("decoder") is not None or not tok.model.splits_words or tok.model.reads_bytes:
+        return
+    if _matching_steps(context):
+        return
+    fused, words = context.variant(decoder={"type": "Fuse"}), context.own_words[:6]
+    for word in ["unbelievable", "tokenizers", *(first + second for first in words for second in words)]:
+        if len(ids := context.ids(word)) > 1 and _is_same(fused.decode(ids), word):
+            is_restored = _is_same(fused.decode(context.ids(f"{word} {word}")), f"{word} {word}")
+            fix = Fix("Decode with Fuse.", (put(("decoder",), {"type": "Fuse"}),))
+            effect = f"The ids are right, but {quote(word)} decodes to {quote(tok.decode(ids))}."
+            lost = " No decoder can restore the words, because no token marks where a word starts or ends."
+            yield Violation(
+                ("decoder",),
+                "The model splits words into tokens, but there is no decoder to join them.",
+                effect if is_restored else effect + lost,
+                fix if is_restored else None,
+                word,
+                severity=None if is_restored else "note",
+            )
+            return
+
+
 def _is_same(decoded: str, text: str) -> bool:
     return decoded.strip().lower() == text.lower()
 

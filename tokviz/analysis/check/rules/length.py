@@ -6,7 +6,7 @@ from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import Violation, rule
 from tokviz.engine.stages.length import Truncation
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.patch import put
 from tokviz.formats.json.schema import Json
 from tokviz.limits import max_padded_tokens
@@ -163,9 +163,9 @@ def huge_padding(context: RuleContext) -> Iterator[Violation]:
     ):
         if length and length > max_padded_tokens(0):
             message = f"Every text is padded to {length:,} tokens."
-            yield Violation(
-                ("padding", key), message, "Encoding anything can exhaust memory.", _NO_PADDING, "a"
-            )
+            value = "BatchLongest" if key == "strategy" else None
+            fix = Fix(f"Set it to {quote(value)}.", (put(("padding", key), value),), True, drops_data=True)
+            yield Violation(("padding", key), message, "Encoding anything can exhaust memory.", fix, "a")
             return
 
 

@@ -9,6 +9,7 @@ from tokviz.analysis.check.common_fixes import FAMILIES, MERGES, VOCAB, sentence
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.defaults import converted, default_for, last_resort, option_names
 from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.recover import Pair, merge_candidates, missing_id, same_data
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Rule, Violation, rule
 from tokviz.analysis.component_json import regex_pattern
 from tokviz.engine.config.dialect import DIALECT_OF_FORMAT
@@ -88,6 +89,14 @@ def unknown_key(config: Json, error: FieldError) -> Violation:
     """
     key = str(error.keys[0])
     message = f"{quote(key)} is not a key of format {format_of(config)}"
+    model = config.get("model")
+    if (
+        key in ("vocab", "merges", *option_names(config, ("model",)))
+        and isinstance(model, dict)
+        and not model.get(key)
+    ):
+        fix = Fix("Move it into model.", (remove(error.keys), put(("model", key), config[key])), guesses=True)
+        return _violation(error, fix, f"{message}, but of the model.")
     if key in KEYS_2:
         message += ", only of format 2.0"
     elif (meant := error.suggestion) and abs(len(meant) - len(key)) <= 3:
@@ -189,32 +198,70 @@ def _without_merge(config: Json, keys: Keys) -> Fix:
     if latest and not any(token.startswith(prefix) for token in latest):
         edit = put(("model", "continuing_subword_prefix"), None)
         return Fix("Set the prefix to null, because the merges are valid without it.", (edit,), guesses=True)
+    if (
+        not prefix
+        and right.startswith("##")
+        and all(t in model["vocab"] for t in (left, right, left + right[2:]))
+    ):
+        edit = put(("model", "continuing_subword_prefix"), "##")
+        return Fix('Set the prefix to "##", because the merges are valid with it.', (edit,), guesses=True)
     return Fix("Remove every such merge.", (remove(keys),), changes_ids=True, drops_data=True)
 
 
-@load_error_rule("malformed-merges", {"model": _BPE | {"merges": {"a b": 0}}})
-def malformed_merges(config: Json, error: FieldError) -> Violation:
+@rule("malformed-merges", "error", {"model": _BPE | {"merges": {"a b": 0}}}, phase="load")
+def malformed_merges(context: RuleContext) -> Iterator[Violation]:
     """The merges are not a list of pairs.
 
     Either all merges have the form `["a", "b"]`, or all have the form `"a b"`. The second form cannot
-    represent a token that contains a space.
+    represent a token that contains a space, although releases before `tokenizers` 0.20 wrote such files. The
+    fix finds each merge's two tokens in the vocabulary, and removes only a merge that has no such tokens.
     """
-    merges = value_at(config, MERGES)
+    errors = [error for error in context.load_errors if _rule_code(error) == "malformed-merges"]
+    if not errors:
+        return
+    merges = value_at(context.config, MERGES)
+    if not isinstance(merges, list):
+        yield _violation(errors[0], _as_list(context.config, merges))
+        return
+    candidates = merge_candidates(merges, context.config["model"])
+    fix: Fix | None = _in_one_form(context.config, candidates)
+    for error in errors:
+        if candidates[int(error.keys[2])]:
+            yield _violation(error, fix, group="form")
+            fix = None
+        else:
+            yield _violation(
+                error, Fix("Remove every such merge.", (remove(error.keys),), True, drops_data=True)
+            )
+
+
+def _as_list(config: Json, merges: Any) -> Fix | None:
+    """Return a fix for merges that are an object, or the text of a merges.txt."""
     if isinstance(merges, dict):
         is_ranked = all(type(rank) is int for rank in merges.values())
         listed = sorted(merges, key=merges.__getitem__) if is_ranked else [list(m) for m in merges.items()]
-        return _violation(error, Fix("Write them as a list.", (put(MERGES, listed),), guesses=bool(merges)))
-    if not isinstance(merges, list):
-        return _violation(error, last_resort(config, MERGES))
-    merge, as_text = value_at(config, error.keys), isinstance(merges[0], str) and format_of(config) == "1.0"
-    sides = merge.split() if isinstance(merge, str) else merge
-    if isinstance(sides, list) and [type(side) for side in sides] == [str, str]:
-        if not as_text or " " not in "".join(sides):
-            edit = put(error.keys, " ".join(sides) if as_text else sides)
-            return _violation(error, Fix("Write all merges in one form.", (edit,)), group="form")
-        edit = put((*MERGES, 0), merges[0].split(" "))  # the first merge sets the form
-        return _violation(error, Fix("Write all merges in one form.", (edit,)), group="form")
-    return _violation(error, Fix("Remove every such merge.", (remove(error.keys),), True, drops_data=True))
+        return Fix("Write them as a list.", (put(MERGES, listed),), guesses=bool(merges))
+    if isinstance(merges, str) and " " in merges:
+        lines = [line for line in re.split(r"\r?\n", merges) if line and not line.startswith("#version")]
+        return Fix("Write them as a list.", (put(MERGES, lines),))
+    return last_resort(config, MERGES)
+
+
+def _in_one_form(config: Json, candidates: list[list[Pair]]) -> Fix:
+    """Return a fix that writes every readable merge as text if that is possible, and otherwise as a pair."""
+    merges, pairs = config["model"]["merges"], {i: each[0] for i, each in enumerate(candidates) if each}
+    has_spaces = any(" " in left + right for left, right in pairs.values())
+    as_text = isinstance(merges[0], str) and format_of(config) == "1.0" and not has_spaces
+    headers = [i for i, merge in enumerate(merges) if isinstance(merge, str) and merge.startswith("#version")]
+    written = {i: " ".join(pair) if as_text else list(pair) for i, pair in pairs.items() if i not in headers}
+    edits = [put((*MERGES, i), merge) for i, merge in written.items() if merge != merges[i]]
+    edits += [remove((*MERGES, i)) for i in headers if not as_text]
+    words = (
+        "Write all merges as pairs, which needs tokenizers 0.20."
+        if has_spaces
+        else "Write all merges in one form."
+    )
+    return Fix(words, tuple(edits), guesses=any(len(each) > 1 for each in candidates))
 
 
 @load_error_rule("unknown-name", {"pre_tokenizer": _SPLIT | {"behavior": "removed"}})
@@ -266,12 +313,21 @@ def wrong_type(config: Json, error: FieldError) -> Violation:
         return _violation(error, Fix(f"Write it as {quote(same)}.", (put(error.keys, same),)))
     if error.suggestion is not None:
         return _violation(error, _set(error.keys, error.suggestion, guesses=True))
-    return _violation(error, last_resort(config, error.keys))
+    return _violation(error, _with_missing_id(config, error) or last_resort(config, error.keys))
+
+
+def _with_missing_id(config: Json, error: FieldError) -> Fix | None:
+    """Return a fix that gives a token the only id that is unused, or None."""
+    vocab = value_at(config, VOCAB)
+    is_id = error.keys[:-1] == VOCAB and isinstance(vocab, dict)
+    id = missing_id(vocab) if is_id else None
+    return None if id is None else _set(error.keys, id, guesses=True)
 
 
 def _same_value(config: Json, error: FieldError, value: Any) -> Iterator[Any]:
     """Yield the value converted to the type that its field needs, if that is possible."""
     keys = error.keys
+    yield from same_data(config, keys, value)
     if keys[0] in FAMILIES and step_at(keys) == keys:
         members_key = FAMILIES[str(keys[0])].members_key
         if isinstance(value, str) and (
@@ -303,7 +359,7 @@ def out_of_range(config: Json, error: FieldError) -> Violation:
 
     The usual case is 1e30, which transformers uses as `model_max_length` to mean "no limit".
     """
-    return _violation(error, last_resort(config, error.keys))
+    return _violation(error, _with_missing_id(config, error) or last_resort(config, error.keys))
 
 
 @load_error_rule(

@@ -6,6 +6,8 @@ from typing import Any
 
 from tokviz.analysis.check.common_fixes import FAMILIES, sentence
 from tokviz.analysis.check.context import RuleContext
+from tokviz.analysis.check.findings import Fix
+from tokviz.analysis.check.oldest_version import OLDEST_MEASURED, Requirement, newest, requirements
 from tokviz.analysis.check.rule import Violation, rule
 from tokviz.analysis.component_json import regex_pattern
 from tokviz.engine.config.component import Component
@@ -25,6 +27,43 @@ Refusal = tuple[Keys, str]
 _MEMBERS = ("pre_tokenizer", STAGES["pre_tokenizer"].members_key)
 #: The byte-level characters that Digits treats as numbers.
 _NUMERIC = "²³¹¼½¾"
+
+
+@rule(
+    "needs-newer-tokenizers",
+    "note",
+    {"model": {"type": "BPE", "vocab": {"a": 0, "aa": 1}, "merges": [["a", "a"]]}},
+    library_only=True,
+)
+def needs_newer_tokenizers(context: RuleContext) -> Iterator[Violation]:
+    """Older releases of `tokenizers` refuse this file, or ignore a part of it.
+
+    `tokenizers` 0.20 began to write merges as pairs. Older releases then fail with "data did not match any
+    variant of untagged enum ModelWrapper". Upgrade `tokenizers`, or apply the fix if there is one: it writes
+    the same tokenizer in the older form.
+    """
+    tok = context.tok
+    if tok.runtime != "tokenizers" or tok.format != "1.0" or not (found := requirements(tok)):
+        return
+    first = found[0]
+    if first.is_refused:
+        name = "ModelWrapper" if first.keys[0] == "model" else "…"
+        effect = f'Older releases refuse the file: "data did not match any variant of untagged enum {name}".'
+    else:
+        loads = newest(each for each in found if each.is_refused)
+        effect = f"Older releases from {loads} on load the file, but ignore this and can give other results."
+    message = f"The file needs tokenizers {first.version} or later, because of {first.what}."
+    yield Violation(first.keys, message, effect, _for_older_releases(found))
+
+
+def _for_older_releases(found: list[Requirement]) -> Fix | None:
+    """Return a fix that loses nothing and lowers the oldest release, or None if there is no such fix."""
+    version = newest(each for each in found if each.edit is None)
+    if version == found[0].version:
+        return None
+    releases = f"{version} and later{' (no older release was measured)' * (version == OLDEST_MEASURED)}"
+    edits = tuple(each.edit for each in found if each.edit)
+    return Fix(f"Write the same tokenizer for tokenizers {releases}.", edits)
 
 
 @rule("needs-tokenizers-1", "note", {"version": "2.0"}, library_only=True)
