@@ -139,3 +139,10 @@ def without_blocks(template):
     """Return a template that writes the same text, but has no `{% generation %}` block."""
     opened = re.sub(r"(\{%[-+]?)\s*generation\s*", r"\1 if true ", template)
     return re.sub(r"(\{%[-+]?)\s*endgeneration\s*", r"\1 endif ", opened)
+
+
+def chatml(content="message.content", *, before="", end="<|im_end|>", prompt="<|im_start|>assistant\n"):
+    """Return a ChatML template without a generation block. `content` is a Jinja expression."""
+    turn = f"<|im_start|>{{{{ message.role }}}}\n{{{{ {content} }}}}{end}\n"
+    loop = f"{{% for message in messages %}}{turn}{{% endfor %}}"
+    return f"{before}{loop}{{% if add_generation_prompt %}}{prompt}{{% endif %}}"

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from tokviz import Tokenizer
+from tokviz.analysis.chat import Chat, chat
 from tokviz.analysis.chat.run import chat_bundle
 from tokviz.analysis.stats.run import opened_corpora
 from tokviz.cli import options
@@ -32,6 +33,28 @@ def template(command: _F) -> _F:
 def load(source: str, template: str | None) -> Tokenizer:
     """Load a source as `tokviz.chat` does, and print its notices."""
     return options.load_bundle(chat_bundle(options.open_files(source), has_template=template is not None))
+
+
+def rendered(
+    source: str,
+    file: str,
+    edits: Sequence[str],
+    *,
+    template: str | None,
+    assignments: Sequence[str],
+    add_generation_prompt: bool,
+) -> Chat:
+    """Return the chat of the conversation in a file, after applying `--set`."""
+    conversation, tokenizer = read_messages(file), load(source, template)
+    for edit in edits:
+        tokenizer = tokenizer.edit(*options.parse_edit(edit))
+    return chat(
+        tokenizer,
+        conversation,
+        add_generation_prompt=add_generation_prompt,
+        template=read_template(template),
+        variables=read_variables(assignments),
+    )
 
 
 def read_template(template: str | None) -> Path | str | None:

@@ -138,11 +138,11 @@ def load(source: str, edits: Sequence[str] = (), *, warn_of_overrides: bool = Fa
                 f"These are the ids of tokenizer.json. For those of transformers, use {source}::transformers."
             )
     for edit in edits:
-        tokenizer = tokenizer.edit(*_parse_edit(edit))
+        tokenizer = tokenizer.edit(*parse_edit(edit))
     return tokenizer
 
 
-def _parse_edit(edit: str) -> tuple[str, Any]:
+def parse_edit(edit: str) -> tuple[str, Any]:
     """Return the path and the value of `--set PATH=VALUE`."""
     path, equals, value = edit.partition("=")
     if not equals:

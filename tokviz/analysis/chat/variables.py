@@ -61,7 +61,7 @@ def _effects_of(chat: Chat, variable: Variable) -> VariableEffects:
 
 def _effects(chat: Chat, request: Request, variable: Variable) -> Iterator[Effect]:
     others = {name: value for name, value in request.variables.items() if name != variable.name}
-    values = _values_to_try(variable)
+    values = values_to_try(variable)
     changed = [replace(request, variables=others | {variable.name: value}) for value in values]
     current, unset, *results = chat.renderer.render([request, replace(request, variables=others), *changed])
     for value, result in zip(values, results, strict=True) if not current.error else ():
@@ -73,7 +73,7 @@ def _effects(chat: Chat, request: Request, variable: Variable) -> Iterator[Effec
             )
 
 
-def _values_to_try(variable: Variable) -> list[Any]:
+def values_to_try(variable: Variable) -> list[Any]:
     """Return the values that the template mentions. A lone default gets a second value to compare with."""
     values = list(variable.values[:_MOST_VALUES])
     if all(isinstance(value, bool) for value in values):

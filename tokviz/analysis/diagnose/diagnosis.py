@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
+from tokviz.analysis.chat.result import Chat
+from tokviz.analysis.chat.run import Messages
+from tokviz.analysis.diagnose.conversation import diagnose_conversation, is_conversation
 from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, token_bytes
 from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
 from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, FirstDifference, Hypothesis
@@ -23,7 +27,7 @@ from tokviz.runtimes.load import as_tokenizer
 
 def diagnose(
     tok: Tokenizer | Source,
-    text: Text,
+    text: Text | Messages | Chat,
     ids: Iterable[int] | str,
     *,
     pair: Text | None = None,
@@ -34,7 +38,17 @@ def diagnose(
 
     `ids` is a list, an array, a tensor, or the printed form of one. If no cause is found, the tokenizers in
     `others` are tried on the text.
+
+    `text` may be messages, or the result of `chat`. The other side's ids are then compared with the chat's.
     """
+    if is_conversation(text):
+        if pair is not None:
+            raise TokvizError("A conversation has no second text. Leave out `pair`.")
+        read = _read_ids(ids)
+        return diagnose_conversation(
+            tok, text, read, partial(diagnose, ids=read, add_special_tokens=False, others=tuple(others))
+        )
+    text = cast(Text, text)
     tok, given = as_tokenizer(tok), _read_ids(ids)
     encoding, theirs = tok.encode(text, pair, add_special_tokens=add_special_tokens), ints(given)
     if np.array_equal(encoding.columns.id, theirs):

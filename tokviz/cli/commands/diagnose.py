@@ -9,7 +9,7 @@ import tokviz
 from tokviz.analysis.diagnose import Opinion
 from tokviz.analysis.diagnose.second_opinion import model_source
 from tokviz.analysis.duplicate_special_tokens import duplicate_notice
-from tokviz.cli import options, output
+from tokviz.cli import chat_options, options, output
 from tokviz.errors import TokvizError, quote
 from tokviz.views.diagnose.terminal import diagnosis_text
 
@@ -33,6 +33,9 @@ _NO_IDS: dict[str, Any] = {
 )
 @click.option("--ids-file", metavar="FILE", help="Read the ids from this file; - is standard input.")
 @options.id_list
+@click.option("--messages", metavar="FILE", help="Diagnose the ids of this conversation, in place of TEXT.")
+@chat_options.template
+@click.option("--add-generation-prompt", is_flag=True, help="Render --messages with the generation prompt.")
 @click.option(
     "--against",
     type=click.Choice(["tokenizers", "transformers"]),
@@ -65,14 +68,28 @@ def command(
     special_tokens: bool,
     edits: tuple[str, ...],
     as_json: bool,
+    messages: str | None,
+    **rendering: Any,
 ) -> None:
     """Find why ids from another program differ.
 
     Without ids, the real libraries encode the text, and their ids are diagnosed.
     """
-    given = _read_ids(ids, ids_file, list_number, text_is_piped=text is None and file in (None, "-"))
-    tokenizer = options.load(source, edits)
-    first, second = options.inputs(options.read_text(text, file), pair, pre_split)
+    is_piped = messages == "-" if messages else text is None and file in (None, "-")
+    given = _read_ids(ids, ids_file, list_number, text_is_piped=is_piped)
+    first: object
+    if messages:
+        if given is None or text is not None or any((file, pair, pre_split, against, python)):
+            raise TokvizError(
+                "--messages needs --ids or --ids-file, and takes no text and no second opinion."
+            )
+        first = chat = chat_options.rendered(source, messages, edits, **rendering)
+        tokenizer, second = chat.tokenizer, None
+    elif any(rendering.values()):
+        raise TokvizError("--template, --var and --add-generation-prompt need --messages FILE.")
+    else:
+        tokenizer = options.load(source, edits)
+        first, second = options.inputs(options.read_text(text, file), pair, pre_split)
     arguments: dict[str, Any] = {"tok": tokenizer, "text": first, "pair": second}
     arguments |= {"add_special_tokens": special_tokens, "others": [options.load(other) for other in others]}
     diagnosis = None if given is None else tokviz.diagnose(ids=given, **arguments)

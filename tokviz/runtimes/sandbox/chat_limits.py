@@ -14,6 +14,8 @@ MAX_TEMPLATE_INPUT_CHARS = 80_000_000
 MAX_TEMPLATE_MEMORY_BYTES = 600_000_000
 #: The number of templates that run at the same time. They do not count as child processes of the library.
 MAX_SANDBOXES = 8
+#: The time to search for the chat causes of a mismatch.
+MAX_CHAT_DIAGNOSIS_SECONDS = 20.0
 
 
 def template_seconds(input_chars: int) -> float:
