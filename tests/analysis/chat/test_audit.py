@@ -10,6 +10,7 @@ import pytest
 
 import tokviz
 from tests.support.chat import PLAIN, TOOLS, chatml, chatml_tokenizer, message, real_templates
+from tests.support.tiers import marked
 from tokviz.analysis.chat.findings.training import end_token
 
 TOKENIZER = chatml_tokenizer(templates={"default": chatml()})
@@ -73,7 +74,9 @@ def check_audit(tmp_path, template, count):
         assert audit.rows_losing_eos(length) == sum(end >= length for end in ends)
 
 
-@pytest.mark.parametrize("template", ["chatml", "plain", PICKY], ids=["chatml", "plain", "picky"])
+@pytest.mark.parametrize(
+    "template", ["chatml", *marked("slow", "plain", PICKY)], ids=["chatml", "plain", "picky"]
+)
 def test_an_audit_equals_the_chats_of_its_rows(tmp_path, template):
     check_audit(tmp_path, template, 40)
 

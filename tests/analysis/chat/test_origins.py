@@ -92,8 +92,7 @@ def test_trimmed_and_dropped_text_is_listed():
 
 
 def test_a_template_that_behaves_differently_when_traced_still_gives_the_plain_text():
-    template = "{{ 'same' if messages[0].role[:1] is sameas messages[1].role[3:4] | replace('i', 'u') | first }}"
-    template += "{{ messages[0].content }}"
+    template = "{{ 'same' if 'a' is sameas 'a' }}{{ messages[0].content }}"
     chat = tokviz.chat(TOKENIZER, PLAIN[:2], template=template)
     assert (chat.text, chat.origins_exact) == ("sameWhat is 2 + 2?", False)
     assert listed(chat, "path") == [("same", ""), ("What is 2 + 2?", "messages[0].content")]

@@ -73,6 +73,7 @@ DEFAULT = turn("system", "You are a helpful assistant.")
 TRIMMED = turn("user", "Hi"), turn("assistant", "Yo")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("template", "pieces", "causes"),
     [

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,6 @@ from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
 from tokviz.analysis.diagnose.result import Change, Diagnosis, Hypothesis
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.formats.chat.conversation import Conversation
 from tokviz.formats.sources.resolve import Source
 from tokviz.runtimes.sandbox import chat_limits
 
@@ -28,12 +27,6 @@ class _Guess:
     changes: tuple[Change, ...]
     #: The number of ids to insert or delete to reach the given ids.
     distance: int
-
-
-def is_conversation(text: object) -> bool:
-    """Return whether the `text` of `diagnose` is messages, a dataset's row, or the result of `chat`."""
-    is_list = isinstance(text, list | tuple) and bool(text) and isinstance(text[0], Mapping)
-    return is_list or isinstance(text, Mapping | Conversation | Chat)
 
 
 def diagnose_conversation(

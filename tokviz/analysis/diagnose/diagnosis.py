@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from tokviz.analysis.chat.result import Chat
-from tokviz.analysis.chat.run import Messages
-from tokviz.analysis.diagnose.conversation import diagnose_conversation, is_conversation
 from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, token_bytes
 from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
 from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, FirstDifference, Hypothesis
@@ -24,10 +21,14 @@ from tokviz.formats.ids import parse_ids
 from tokviz.formats.sources.resolve import Source
 from tokviz.runtimes.load import as_tokenizer
 
+if TYPE_CHECKING:
+    from tokviz.analysis.chat.result import Chat
+    from tokviz.analysis.chat.run import Messages
+
 
 def diagnose(
     tok: Tokenizer | Source,
-    text: Text | Messages | Chat,
+    text: "Text | Messages | Chat",
     ids: Iterable[int] | str,
     *,
     pair: Text | None = None,
@@ -41,7 +42,10 @@ def diagnose(
 
     `text` may be messages, or the result of `chat`. The other side's ids are then compared with the chat's.
     """
-    if is_conversation(text):
+    if _is_conversation(text):
+        # Imported here, because a chat's findings load the `check` package, whose rules call `diagnose`.
+        from tokviz.analysis.diagnose.conversation import diagnose_conversation
+
         if pair is not None:
             raise TokvizError("A conversation has no second text. Leave out `pair`.")
         read = _read_ids(ids)
@@ -62,6 +66,12 @@ def diagnose(
     return Diagnosis(
         tok, encoding, given, _difference(encoding, theirs), explanations, clues, search.complete
     )
+
+
+def _is_conversation(text: object) -> bool:
+    """Return whether `text` is messages, a dataset's row, or the result of `chat`."""
+    is_list = isinstance(text, list | tuple) and bool(text) and isinstance(text[0], Mapping)
+    return is_list or isinstance(text, Mapping) or hasattr(text, "messages")
 
 
 def _read_ids(ids: Any) -> list[int]:
