@@ -38,6 +38,8 @@ def read_conversation(record: object) -> list[Message] | None:
     """Return the messages of a record, or None if the record is not a valid conversation."""
     if not isinstance(record, Mapping):
         return read_messages(record)
+    if listed := read_messages(record.get(MESSAGE_LISTS[0])):  # the usual case, read only once
+        return listed
     keys, messages = conversation_keys(record), []
     for key in keys:
         if isinstance(value := record[key], str):

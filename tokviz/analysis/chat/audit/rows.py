@@ -104,7 +104,8 @@ class RowAuditor:
 
     def _signature(self, text: str, tokens: _Tokens, edges: list[int], slots: list[str]) -> Hashable:
         """Return what else findings depend on: special tokens in slots, and tokens that cross an edge."""
-        with_special = tuple(bool(self._special.search(slot)) for slot in slots)
+        has_special = self._special.search("".join(slots))
+        with_special = tuple(bool(self._special.search(slot)) for slot in slots) if has_special else ()
         if not len(tokens.ids):
             return with_special
         crossing = tokens.ends.searchsorted(edges[1:], "right").clip(max=len(tokens.ids) - 1)

@@ -60,6 +60,9 @@ class Shapes:
 
     def _frame(self, text: str, slots: list[str]) -> tuple[str, ...]:
         """Append the text's slots, and return the texts around them."""
+        if text and len(text.strip()) == len(text) and not self._marker.search(text):
+            slots.append(text)
+            return ("", "")
         frame = [""]
         for index, part in enumerate(self._marker.split(text)):
             if index % 2 or not (core := part.strip()):
