@@ -58,16 +58,15 @@ function tokenRow(token, data, view) {
   const cells = [
     el("td", { class: "number" }, String(token.id)),
     el("td", { class: "form", title: token.stored }, isolated(token.stored)),
-    el(
-      "td",
-      { title: roleLabel(token) },
-      loneChip(token),
-      token.roles && el("span", { class: "muted" }, ` ${roleLabel(token)}`),
-    ),
+    el("td", {}, loneChip(token)),
     el("td", { class: "raw optional", title: `${count(token.size, "byte")}: ${token.hex}` }, token.hex),
     el("td", { class: "number" }, String(token.length)),
     el("td", { class: "optional", title: token.script }, token.script),
-    el("td", { title: data.kinds[token.sort] }, token.sort),
+    el(
+      "td",
+      { title: `${data.kinds[token.sort]} ${roleLabel(token)}`.trim() },
+      token.roles?.join(", ").toUpperCase() ?? token.sort,
+    ),
     data.weight && el("td", { class: "number" }, String(weight)),
   ];
   const attributes = {

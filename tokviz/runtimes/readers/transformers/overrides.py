@@ -120,8 +120,8 @@ def _templates(config: Json, tok: Tokenizer) -> Iterator[Override]:
 def _listed_tokens(bundle: Bundle, config: Json, tok: Tokenizer) -> Iterator[Override]:
     listed = config.get("added_tokens_decoder")
     if not isinstance(listed, dict):
-        for content in config_file(bundle, "added_tokens.json").keys() - tok.added.ids.keys():
-            yield _addition("added_tokens.json", (content,), content)
+        for token in sorted(config_file(bundle, "added_tokens.json").keys() - tok.added.ids.keys()):
+            yield _addition("added_tokens.json", (token,), token)
         return
     for key, entry in listed.items():
         if not (isinstance(entry, dict) and isinstance(content := entry.get("content"), str) and content):

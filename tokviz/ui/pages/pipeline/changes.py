@@ -21,4 +21,4 @@ def show_changes() -> None:
         if lines := [
             line for edit in dict.fromkeys(e for c in changes for e in c.patch) for line in edit.diff()
         ]:
-            st.code("\n".join(lines), language="diff", wrap_lines=True)
+            st.code("\n".join(lines), language=None, wrap_lines=True)
