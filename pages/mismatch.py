@@ -1,6 +1,6 @@
 """Mismatch: why ids from elsewhere differ from this tokenizer's."""
 
-from tokviz.ui.pages.mismatch import diagnose, second_opinion, verify
+from tokviz.ui.pages.mismatch import decoded, diagnose, second_opinion, verify
 from tokviz.ui.shell.sections import sections
 from tokviz.ui.widgets.options import encode_options
 
@@ -11,6 +11,7 @@ sections(
     "mismatch",
     {
         diagnose.SECTION: diagnose.diagnose_ids,
+        "Decoded text": decoded.decoded_text,
         "Golden files": verify.golden_files,
         "Second opinion": second_opinion.ask_the_libraries,
     },

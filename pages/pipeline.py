@@ -1,6 +1,6 @@
 """Pipeline: a text's tokens, and every step that led to them."""
 
-from tokviz.ui.pages.pipeline import encode, explain
+from tokviz.ui.pages.pipeline import decode, encode, explain
 from tokviz.ui.pages.pipeline.changes import show_changes
 from tokviz.ui.pages.pipeline.trace import Panel, show_trace
 from tokviz.ui.pages.pipeline.what_if import what_if
@@ -15,7 +15,7 @@ PANELS = [
     Panel("ladder", "Ladder", explain.ladder, explains=True),
     Panel("what-if", "What if", what_if),
     Panel("table", "Table and export", encode.table),
-    Panel("decode", "Decode ids", encode.decode),
+    Panel("decode", "Decode ids", decode.decode),
 ]
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     )
     from tokviz.analysis.check import check, repair
     from tokviz.analysis.compare.comparison import compare
+    from tokviz.analysis.decode.diagnosis import diagnose_decoded
     from tokviz.analysis.diagnose import diagnose
     from tokviz.analysis.diagnose.second_opinion import second_opinion
     from tokviz.analysis.diff import diff
@@ -54,6 +55,7 @@ _MODULES = {
     "repair": "tokviz.analysis.check",
     "compare": "tokviz.analysis.compare.comparison",
     "diagnose": "tokviz.analysis.diagnose",
+    "diagnose_decoded": "tokviz.analysis.decode.diagnosis",
     "second_opinion": "tokviz.analysis.diagnose.second_opinion",
     "diff": "tokviz.analysis.diff",
     "ladder": "tokviz.analysis.explain.ladder",
@@ -83,6 +85,7 @@ __all__ = [
     "compare_labels",
     "compare_vocabularies",
     "diagnose",
+    "diagnose_decoded",
     "diff",
     "golden_file",
     "ladder",

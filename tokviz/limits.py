@@ -41,6 +41,8 @@ def hub_download_seconds(size_bytes: int) -> float:
 MAX_CHARSMAP_REPLACEMENT_CHARS = 1_000
 #: The number of ids that the stream of a decode trace keeps while it emits nothing.
 MAX_STREAM_CONTEXT_IDS = 1_000
+#: The length of text in which the changes of a round trip are traced to their steps at one time.
+MAX_ROUND_TRIP_CHARS = 4_000
 #: The length of a pattern.
 MAX_PATTERN_CHARS = 100_000
 #: The nesting of groups in a pattern.

@@ -99,7 +99,7 @@ def test_gpt2_holds_the_bytes_of_a_split_character():
     ("decoder", "tokens", "words"),
     [
         (LLAMA, ["▁a", "▁a"], "loses its space. The Strip decoder"),
-        (LLAMA, ["l", *BYTES[:3]], "B1 include only a part of a character"),
+        (LLAMA, ["l", *BYTES[:3]], "only a part of a character"),
         (CTC, ["l", "l"], "The CTC decoder merges it with the same token before it. A double"),
         (CTC, ["l", "<pad>", "l"], 'skipping special tokens first removed the "<pad>"'),
         (WORDPIECE, ["l", "##s"], 'The WordPiece decoder treats it differently after other tokens: "s"'),

@@ -51,6 +51,8 @@ def _views_of_one(tokenizer):
         tokviz.ladder(tokenizer, "é 東"),
         tokviz.why_not_one_token(tokenizer, "Hello there"),
         tokviz.diagnose(tokenizer, TEXT, tokenizer.encode(TEXT.lower()).ids[:-1]),
+        tokenizer.trace_decode([*encoding.ids, 10**6]),
+        tokviz.diagnose_decoded(tokenizer, encoding.ids, " ".join(encoding.tokens)),
         vocabulary,
         vocabulary.card(tokenizer.id_to_token(tokenizer.encode("the the", add_special_tokens=False).ids[-1])),
     ]

@@ -5,6 +5,7 @@ from functools import singledispatch
 from tokviz.analysis.check.findings import Findings
 from tokviz.analysis.check.repairs import Repair
 from tokviz.analysis.compare.comparison import Comparison
+from tokviz.analysis.decode.diagnosis import DecodedDiagnosis
 from tokviz.analysis.diagnose.result import Diagnosis
 from tokviz.analysis.diff import Diff
 from tokviz.analysis.explain.ladder import Ladder
@@ -15,12 +16,15 @@ from tokviz.analysis.verify.result import Verification
 from tokviz.analysis.vocabulary.card import Card
 from tokviz.analysis.vocabulary.listing import Listing
 from tokviz.analysis.vocabulary.overlap import VocabularyComparison
+from tokviz.engine.decoding.trace import DecodeTrace
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.explain import Explanation
 from tokviz.engine.trace import Trace
 from tokviz.views.check.view import findings_view, repair_view
 from tokviz.views.compare import view as compare
 from tokviz.views.core.view import View
+from tokviz.views.decode import diagnosis as decoded
+from tokviz.views.decode.view import decode_view
 from tokviz.views.diagnose import view as diagnose
 from tokviz.views.diff import view as diff
 from tokviz.views.encode import tokens
@@ -44,6 +48,8 @@ def to_view(result: object) -> View:
 
 to_view.register(Card, card_view)
 to_view.register(Comparison, compare.notebook_view)
+to_view.register(DecodedDiagnosis, decoded.diagnosis_view)
+to_view.register(DecodeTrace, decode_view)
 to_view.register(Diagnosis, diagnose.notebook_view)
 to_view.register(Diff, diff.notebook_view)
 to_view.register(Encoding, tokens.notebook_view)

@@ -81,7 +81,7 @@ def test_ids_are_copied_and_pasted_ids_are_decoded(app):
     pasted = library().encode("something else").ids
     app.section("Decode ids").page.get_by_role("textbox", name="Ids").fill(f"tensor([{[*pasted, 999_999]}])")
     expect(app.main.get_by_test_id("stCode")).to_have_text(library().decode(pasted))
-    expect(app.main).to_contain_text("skipped by decode: 999999")
+    expect(app.main).to_contain_text("Skipped id 999999")
 
 
 def test_all_ids_of_a_text_in_several_parts_are_copied(app):

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from tokviz.analysis.chat.render import Renderer, Request
 from tokviz.analysis.chat.template import Template
 from tokviz.analysis.check.findings import Finding, Findings
+from tokviz.display import Printable
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.chat.conversation import Message
@@ -110,7 +111,7 @@ class ChatFinding(Finding):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Chat:
+class Chat(Printable):
     """A conversation as a model reads it. `text`, `ids` and the mask equal those of `apply_chat_template`."""
 
     text: str

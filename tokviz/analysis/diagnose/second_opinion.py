@@ -10,6 +10,7 @@ from typing import Any
 
 from tokviz.analysis.diagnose.diagnosis import diagnose
 from tokviz.analysis.diagnose.result import Diagnosis
+from tokviz.display import Printable
 from tokviz.engine.config.dialect import TOKENIZERS_0_23
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
@@ -37,7 +38,7 @@ _FAILURES = {
 
 
 @dataclass(frozen=True)
-class Opinion:
+class Opinion(Printable):
     """The result of running the real library on a tokenizer and a text."""
 
     library: str

@@ -5,8 +5,10 @@ import sys
 import click
 
 from tokviz.cli import options, output
-from tokviz.errors import quote
+from tokviz.errors import TokvizError, quote
 from tokviz.views.core.terminal import literal
+from tokviz.views.decode.json import decode_trace_fields
+from tokviz.views.decode.terminal import decode_trace_text
 
 
 # Unknown options are let through, so that a negative id is reported as an invalid id.
@@ -26,6 +28,13 @@ from tokviz.views.core.terminal import literal
     is_flag=True,
     help="Write the exact text, with its control characters and without a final newline.",
 )
+@click.option(
+    "--trace",
+    "show_trace",
+    is_flag=True,
+    help="Show each decoder's result, and what a stream emits for each id.",
+)
+@click.option("--all", "show_all", is_flag=True, help="With --trace, show every id, not only the first ones.")
 @options.as_json
 def command(
     source: str,
@@ -35,6 +44,8 @@ def command(
     list_number: int | None,
     edits: tuple[str, ...],
     raw: bool,
+    show_trace: bool,
+    show_all: bool,
     as_json: bool,
 ) -> None:
     """Turn ids back into text.
@@ -43,18 +54,24 @@ def command(
     """
     if unknown_option := next((item for item in ids if item.startswith("--")), None):
         raise click.UsageError(f"No such option {quote(unknown_option)}.")
+    if raw and show_trace:
+        raise TokvizError("--raw writes only the text, so it cannot be combined with --trace.")
     tokenizer = options.load(source, edits)
     numbers = options.read_ids(" ".join(ids) if ids else None, file, list_number, what="IDS")
-    text = tokenizer.decode(numbers, skip_special_tokens=not special_tokens)
-    if unknown := [id_ for id_ in dict.fromkeys(numbers) if tokenizer.id_to_token(id_) is None]:
-        output.note(
-            f"Skipped ids that {tokenizer.name} does not have, as the library does: {quote(unknown)}."
-        )
-    if note := tokenizer.info.spare_rows_note(unknown):
-        output.note(note)
+    trace = tokenizer.trace_decode(numbers, skip_special_tokens=not special_tokens)
+    if (error := trace.steps[-1].error) and not show_trace:
+        raise TokvizError(error)
+    if trace.notice:
+        output.note(trace.notice)
     if as_json:
-        output.print_json({"text": text, "ids": numbers, "unknown_ids": unknown})
+        fields = {"text": trace.text, "ids": numbers, "unknown_ids": trace.unknown_ids}
+        output.print_json(fields | (decode_trace_fields(trace) if show_trace else {}))
+    elif show_trace:
+        console = output.console()
+        console.print(decode_trace_text(trace, width=console.width, whole=show_all), crop=False)
     elif raw:
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write(trace.text.encode())
     else:
-        print(literal(text))
+        print(literal(trace.text))
+    if error:
+        raise SystemExit(1)

@@ -116,7 +116,7 @@ class _Player:
         data = b"" if is_skipped else self._conventions.read(token).data
         self._held = self._held + data if is_waiting else b""
         if _REPLACEMENT in alone and _REPLACEMENT.encode() not in data and (is_waiting or was_holding):
-            problem = f"Its bytes {data.hex(' ').upper()} include only a part of a character."
+            problem = "It contains only a part of a character. Alone, those bytes are not valid UTF-8."
         elif is_waiting or was_holding or emitted == alone:
             problem = None
         else:

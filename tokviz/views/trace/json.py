@@ -1,15 +1,19 @@
 """A trace as JSON."""
 
+from dataclasses import asdict
+
+from tokviz.analysis.decode.round_trip import RoundTripChange, round_trip_changes
 from tokviz.engine.trace import Step, Trace
 from tokviz.formats.sources.model_info import Change
 from tokviz.views.encode.json import encoding_fields
 
 
 def trace_fields(trace: Trace) -> dict[str, object]:
-    steps = [_step_fields(step) for step in trace.steps]
+    steps = [step_fields(step) for step in trace.steps]
     changes = list(map(_change_fields, trace.tokenizer.info.changes))
     fields = {"steps": steps, "encoding": encoding_fields(trace.encoding), "decoded": trace.decoded}
-    return {**fields, "changes": changes}
+    round_trip = list(map(_round_trip_fields, round_trip_changes(trace)))
+    return {**fields, "changes": changes, "round_trip": round_trip}
 
 
 def _change_fields(change: Change) -> dict[str, object]:
@@ -17,7 +21,13 @@ def _change_fields(change: Change) -> dict[str, object]:
     return {"stage": change.stage, "sentence": change.sentence, "cause": change.cause, "diff": diff}
 
 
-def _step_fields(step: Step) -> dict[str, object]:
+def _round_trip_fields(change: RoundTripChange) -> dict[str, object]:
+    fields = asdict(change)
+    blame = fields.pop("blame")
+    return {**fields, **blame}
+
+
+def step_fields(step: Step) -> dict[str, object]:
     about = {
         name: getattr(step, name) for name in ("stage", "component", "path", "summary", "changed", "error")
     }

@@ -1,16 +1,15 @@
 """Marks the characters that a text lost or gained by being encoded and then decoded."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 from rapidfuzz.distance import Indel
 
+from tokviz.analysis.decode.blame import Blame
+from tokviz.analysis.decode.round_trip import RoundTripChange
 from tokviz.errors import counted
 from tokviz.views.elements.token_chip import Record
 
-
-def is_lossless(sources: tuple[str, ...], decoded: str) -> bool:
-    """Return whether `decoded` is the sources joined, either by spaces or by nothing."""
-    return decoded in ("".join(sources), " ".join(sources))
+_PLACE_CHARS = 40
 
 
 def compare_round_trip(
@@ -45,3 +44,16 @@ def _verdict(lost: int, gained: int, *, lossless: bool) -> str:
         if count
     ]
     return f"The round trip {' and '.join(changes)}, marked above."
+
+
+def grouped_causes(changes: Iterable[RoundTripChange]) -> list[Record]:
+    """Return each distinct `sentence` with its `path` and its `places`, in the order of the text."""
+    groups: dict[Blame, list[Record]] = {}
+    for change in changes:
+        texts = {"original": change.original[:_PLACE_CHARS], "decoded": change.decoded[:_PLACE_CHARS]}
+        groups.setdefault(change.blame, []).append(
+            {**texts, "sequence": change.sequence, "span": change.span}
+        )
+    return [
+        {"sentence": blame.sentence, "path": blame.path, "places": places} for blame, places in groups.items()
+    ]

@@ -1,7 +1,7 @@
 // The list of steps, and the input and output of the chosen step.
 /** @import { State } from "../browser/types" */
 /** @import { OnSelect } from "../encode/types" */
-/** @import { Piece, Step, StepOutput, StepperContext, TracePart } from "./types" */
+/** @import { Piece, RoundTripCause, Step, StepOutput, StepperContext, TracePart } from "./types" */
 import { hue, isGap, tokenStrip } from "../elements/token_chip.js";
 import { button } from "../browser/controls.js";
 import { count, el, number, targetOf } from "../browser/dom.js";
@@ -155,26 +155,41 @@ function row(name, stage, other, tag, { part, onSelect }) {
 
 /** @param {TracePart} part @param {StepperContext} context */
 function roundTrip(part, context) {
-  const { text, decoded, verdict, same } = part.roundTrip;
+  const { text, decoded, verdict, same, causes } = part.roundTrip;
   return [
     row("Decoded", decoded, null, "ins", context),
     !same && row("Original", text, null, "del", context),
     el("p", { class: `step-verdict ${same ? "good" : "bad"}` }, verdict),
+    causes.length > 0 && el("ul", { class: "step-causes" }, causes.map(cause)),
   ];
+}
+
+/**
+ * Return the places that one step changes in a round trip, and the sentence that names the step.
+ * @param {RoundTripCause} cause
+ */
+function cause({ places, count: total, sentence }) {
+  /** @param {string} text */
+  const side = (text) => (text ? el("bdi", {}, visible(text)) : el("i", {}, "nothing"));
+  const chips = places.map(({ original, decoded, start, end }) =>
+    link(el("span", { class: "step-place" }, side(original), " → ", side(decoded)), start, Math.max(end, start + 1)),
+  );
+  const more = total > places.length && el("span", { class: "muted" }, `and ${number(total - places.length)} more `);
+  return el("li", {}, chips, more, sentence);
 }
 
 /** @param {Step[]} steps @param {number} index @param {StepperContext} context */
 function rows(steps, index, context) {
   const { part } = context;
   const after = stageAt(part, index);
-  if (index === 0) return row("Text", after, null, "ins", context);
+  if (index === 0) return row(part.roundTrip ? "Text" : "Tokens", after, null, "ins", context);
   const before = stageAt(part, index - 1);
   if (steps[index].error)
     return [
       row("Before", before, null, "del", context),
       el("p", { class: "step-verdict bad" }, steps[index].error),
     ];
-  if (index === steps.length - 1)
+  if (index === steps.length - 1 && part.roundTrip)
     return [row("Before", before, null, "del", context), roundTrip(part, context)];
   if (!steps[index].changed) return row("Unchanged", after, null, "ins", context);
   return [row("Before", before, after, "del", context), row("After", after, before, "ins", context)];

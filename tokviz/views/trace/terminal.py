@@ -2,13 +2,15 @@
 
 import itertools
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.segment import Segment, Segments
 
+from tokviz.analysis.decode.round_trip import is_lossless, is_short, round_trip_changes
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Step, Trace
 from tokviz.errors import counted
+from tokviz.limits import MAX_ROUND_TRIP_CHARS
 from tokviz.views.core.marks import visible
 from tokviz.views.core.terminal import (
     BOLD,
@@ -23,23 +25,17 @@ from tokviz.views.core.terminal import (
     token_cells,
     wrap_cells,
 )
-from tokviz.views.trace.round_trip import is_lossless
+from tokviz.views.trace.round_trip import grouped_causes
 
 _INDENT = "    "
 _PIECES_SHOWN = 120
 _CHARS_SHOWN = 600
+_PLACES_SHOWN = 4
 
 
 def trace_text(trace: Trace, *, width: int, readable: bool = False, whole: bool = False) -> Segments:
-    """Return each step with its pieces. A step that changed nothing takes one line."""
-    segments: list[Segment] = []
-    for number, step in enumerate(trace.steps, 1):
-        title = f"{number:>2}  {step.stage}" + (f": {visible(step.component)}" if step.component else "")
-        if step.changed or step.stage == "input" or number == len(trace.steps):
-            segments += [Segment(title, BOLD), NEWLINE]
-            segments += _step_body(trace.tokenizer, step, width - len(_INDENT), readable, whole)
-        else:
-            segments += [Segment(f"{title} (no change)", DIM), NEWLINE]
+    """Return the steps, and whether decoding gives the text back."""
+    segments = steps_text(trace.tokenizer, trace.steps, width=width, readable=readable, whole=whole)
     lossless = is_lossless(trace.sources, trace.decoded)
     verdict = "gives the text back" if lossless else "does not give the text back"
     if error := trace.steps[-1].error:
@@ -51,8 +47,36 @@ def trace_text(trace: Trace, *, width: int, readable: bool = False, whole: bool 
             NEWLINE,
             Segment(f"{counted(len(trace.encoding), 'token')}; decoding {verdict}."),
             NEWLINE,
+            *(part for line in _round_trip_lines(trace, whole) for part in (Segment(line), NEWLINE)),
         ]
     )
+
+
+def steps_text(
+    tokenizer: Tokenizer, steps: Sequence[Step], *, width: int, readable: bool = False, whole: bool = False
+) -> Iterator[Segment]:
+    """Yield each step with its pieces. A step that changed nothing takes one line."""
+    for number, step in enumerate(steps, 1):
+        title = f"{number:>2}  {step.stage}" + (f": {visible(step.component)}" if step.component else "")
+        if step.changed or step.stage == "input" or number == len(steps):
+            yield from (Segment(title, BOLD), NEWLINE)
+            yield from _step_body(tokenizer, step, width - len(_INDENT), readable, whole)
+        else:
+            yield from (Segment(f"{title} (no change)", DIM), NEWLINE)
+
+
+def _round_trip_lines(trace: Trace, whole: bool) -> Iterator[str]:
+    """Yield the places where the round trip changes the text, each group with the step that does it."""
+    if trace.steps[-1].error or is_lossless(trace.sources, trace.decoded):
+        return
+    for cause in grouped_causes(round_trip_changes(trace)):
+        places = cause["places"][: None if whole else _PLACES_SHOWN]
+        shown = [f"{cell_text(p['original'])} → {cell_text(p['decoded'])} at {p['span'][0]}" for p in places]
+        more = len(cause["places"]) - len(places)
+        yield _INDENT + ", ".join(shown) + f" and {more:,} more" * bool(more)
+        yield literal(f"{_INDENT}  {cause['sentence']}" + f" ({cause['path']})" * bool(cause["path"]))
+    if not is_short(trace):
+        yield f"{_INDENT}At most the first {MAX_ROUND_TRIP_CHARS:,} characters were examined, on their own."
 
 
 def _changes(tokenizer: Tokenizer, width: int) -> Iterator[Segment]:

@@ -37,10 +37,19 @@ export interface Step {
   json: string | null;
 }
 
+/** One step that changes the text in a round trip, and the first of the `count` places where it does. */
+export interface RoundTripCause {
+  sentence: string;
+  path: string;
+  count: number;
+  places: { original: string; decoded: string; start: number; end: number }[];
+}
+
 export interface TracePart extends TokensPart {
   /** One entry for each step. It is null if the step changed nothing. */
   stages: (StepOutput | null)[];
-  roundTrip: { text: StepOutput; decoded: StepOutput; same: boolean; verdict: string };
+  /** A trace that starts from ids has no round trip. */
+  roundTrip?: { text: StepOutput; decoded: StepOutput; same: boolean; verdict: string; causes: RoundTripCause[] };
 }
 
 /** A tab under the tokens. `explains` is true if its content is about the selection. */

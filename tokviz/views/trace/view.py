@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from tokviz.analysis.decode.round_trip import is_lossless, round_trip_changes
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.trace import Step, Trace
@@ -13,11 +14,12 @@ from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record
 from tokviz.views.encode.tokens import TokenPager
 from tokviz.views.trace.explained import NOTEBOOK_BYTES, with_explanations
-from tokviz.views.trace.round_trip import compare_round_trip, is_lossless
+from tokviz.views.trace.round_trip import compare_round_trip, grouped_causes
 from tokviz.views.trace.stepper import decode_part, decoder_stage, text_stage
 
 # This is about 100 kB of English text, and gives a file of a few megabytes.
 EXPORTED_PAGES = 50
+_SHOWN_PLACES = 8
 _JSON_CHARS = 3_000
 _JSON_ADDED_TOKENS = 10
 
@@ -70,7 +72,7 @@ class TraceViews:
         payload["figures"].append(
             {"label": "round trip", "value": verdict, "tone": "good" if self._lossless else "bad"}
         )
-        payload.update(steps=list(_steps(self.trace.steps)), panels=list(panels))
+        payload.update(steps=list(step_records(self.trace.steps)), panels=list(panels))
         payload["parts"] = [self._part(part) for part in self._pager.chosen(page, pages)]
         name = self.trace.tokenizer.name
         return View("trace/view", payload, f"Trace through {name}" if name else "Trace")
@@ -111,10 +113,26 @@ class TraceViews:
         if self._lossless and len(self._pager.parts) > 1:
             decoded = text  # The whole text is restored, even if a part ends inside a token.
         separators = self.axis.separators(part.start, part.end)
-        return compare_round_trip(text, decoded, start=start, separators=separators, lossless=self._lossless)
+        record = compare_round_trip(
+            text, decoded, start=start, separators=separators, lossless=self._lossless
+        )
+        return {**record, "causes": [] if record["same"] else self._causes(part)}
+
+    def _causes(self, part: Part) -> list[Record]:
+        """Return why the round trip changes this part. Each place gets its `start` and `end` on the axis."""
+        causes = grouped_causes(round_trip_changes(self.trace, part.start, part.end))
+        for cause in causes:
+            for place in cause["places"]:
+                place["start"], place["end"] = (
+                    self.axis.bases[place.pop("sequence")] + place.pop("span")
+                ).tolist()
+            inside = [p for p in cause["places"] if part.start <= p["start"] < part.end + part.last]
+            cause.update(places=inside[:_SHOWN_PLACES], count=len(inside))
+        return [cause for cause in causes if cause["count"]]
 
 
-def _steps(steps: Sequence[Step]) -> Iterator[Record]:
+def step_records(steps: Sequence[Step]) -> Iterator[Record]:
+    """Yield the record of each step for the list in `stepper.js`."""
     seen: Counter[str] = Counter()
     for step in steps:
         seen[step.stage] += 1

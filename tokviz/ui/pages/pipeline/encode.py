@@ -1,6 +1,4 @@
-"""The Pipeline page's panels for the encoding as a table, and for decoding pasted ids."""
-
-import json
+"""The Pipeline page's panel for the encoding as a table."""
 
 import streamlit as st
 
@@ -9,19 +7,14 @@ from tokviz.engine.trace import Trace
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PageState
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.bridge import show, view_state
-from tokviz.ui.widgets.editor import editor
-from tokviz.ui.widgets.pasted_ids import read_pasted_ids
+from tokviz.ui.widgets.bridge import show
 from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.core.view import View
 from tokviz.views.encode.table import encoding_csv, encoding_json, encoding_table
-from tokviz.views.encode.tokens import tokens_view
 from tokviz.views.trace.selection import Selection
 from tokviz.views.trace.view import export_page
 
 _TABLE_ROWS = 5_000
-_SHOWN_CHARS = 20_000
-_SAMPLE_IDS = 200
 
 
 class TableState(PageState, key="table"):
@@ -29,10 +22,6 @@ class TableState(PageState, key="table"):
     #: The overflow window that is shown. Window 0 is the encoding itself.
     window: int = 1
     first_row: int = 0
-
-
-class DecodeState(PageState, key="decode"):
-    skip_special_tokens: bool = True
 
 
 def table(trace: Trace, _: Selection | None) -> None:
@@ -79,32 +68,3 @@ def _window(trace: Trace) -> Encoding:
     )
     safe.caption(f"of {last:,}; 0 is the encoding itself")
     return windows[page.window]
-
-
-def decode(trace: Trace, _: Selection | None) -> None:
-    own = json.dumps(trace.encoding.columns.id[:_SAMPLE_IDS].tolist())
-    page = state.get(DecodeState)
-    typed = editor(
-        "decode", own, label="Ids", rows=1, hint="a list, a tensor, or numbers with spaces between"
-    )
-    skip = st.toggle("Skip special tokens", **state.bound_field(page, "skip_special_tokens"))
-    if not typed.strip():
-        safe.caption("Paste ids to see their text and their tokens.")
-        return
-    tokenizer = trace.tokenizer
-    if (ids := read_pasted_ids(typed, key="decode", is_example=typed == own)) is None:
-        return
-    if missing := [id_ for id_ in dict.fromkeys(ids) if tokenizer.id_to_token(id_) is None]:
-        listed = ", ".join(map(str, missing[:8])) + (" …" if len(missing) > 8 else "")
-        cause = tokenizer.info.spare_rows_note(missing) or "Are these another tokenizer's ids?"
-        safe.warning(f"Not in the vocabulary, and so skipped by decode: {listed}. {cause}")
-    text = tokenizer.decode(ids, skip_special_tokens=skip)
-    st.code(
-        text[:_SHOWN_CHARS] or " ",
-        language=None,
-        wrap_lines=True,
-        height="content" if len(text) < 600 else 200,
-    )
-    if len(text) > _SHOWN_CHARS:
-        st.download_button(f"All {len(text):,} characters", text, "decoded.txt", icon=":material/download:")
-    show(tokens_view(tokenizer, ids, page=view_state("decode").get("page")), key="decode")

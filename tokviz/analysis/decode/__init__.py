@@ -1,0 +1,1 @@
+"""Analyses of decoding: why a round trip changes a text, and why another program decodes ids differently."""

@@ -1,0 +1,52 @@
+"""The Mismatch page's section for ids that another program decodes to a different text."""
+
+import json
+
+import streamlit as st
+
+from tokviz.analysis.decode.diagnosis import diagnose_decoded
+from tokviz.ui.session import state
+from tokviz.ui.session.records import PageState
+from tokviz.ui.shell.guard import guarded_fragment
+from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.bridge import show
+from tokviz.ui.widgets.editor import editor
+from tokviz.ui.widgets.pasted_ids import read_pasted_ids
+from tokviz.views.decode.diagnosis import diagnosis_view
+
+_IDS, _TEXT = "decoded-ids", "decoded-text"
+_EXAMPLE = "Hello, unbelievable 東京!"
+
+
+class DecodedState(PageState, key="decoded"):
+    skip_special_tokens: bool = True
+
+
+@guarded_fragment
+def decoded_text() -> None:
+    tokenizer, texts = state.tokenizer(), state.workspace().texts
+    example_ids = tokenizer.encode(_EXAMPLE).ids
+    left, right = st.columns(2, gap="small")
+    with left:
+        typed = editor(_IDS, json.dumps(example_ids), label="Ids")
+    # The example's text belongs to the example's ids, so it goes away when the visitor gives other ids.
+    example = "" if _IDS in texts else "".join(tokenizer.decode([id]) for id in example_ids)
+    with right:
+        decoded = editor(_TEXT, example, label="Text from elsewhere")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        binding = state.bound_field(state.get(DecodedState), "skip_special_tokens")
+        skip = st.toggle("Skip special tokens here", **binding)
+        if _IDS not in texts and _TEXT not in texts:
+            safe.caption("This example decodes each id alone. Paste your own ids and text over it.")
+    if not typed.strip() or (_IDS in texts and _TEXT not in texts):
+        safe.notice("Paste some ids, and the text that the other side decoded from them.")
+        return
+    with st.container():
+        if (ids := read_pasted_ids(typed, key=_IDS, is_example=_IDS not in texts)) is None:
+            return
+    diagnosis = state.remember(
+        "decoded-diagnosis",
+        (tokenizer, ids, decoded, skip),
+        lambda: diagnose_decoded(tokenizer, ids, decoded, skip_special_tokens=skip),
+    )
+    show(diagnosis_view(diagnosis), key="decoded")

@@ -1,0 +1,1 @@
+"""The views of decoding: a decode trace, and the diagnosis of a decoded text."""
