@@ -55,8 +55,8 @@ class SentencePieceFile:
 
 def read_sentencepiece_model(data: bytes, name: str) -> SentencePieceFile:
     """Parse a model. Raise TokvizError if the file is damaged, or if `sentencepiece` would refuse it."""
-    from google.protobuf.message import DecodeError
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+    from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     try:
         proto = ModelProto.FromString(data)

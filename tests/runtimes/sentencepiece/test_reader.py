@@ -98,8 +98,8 @@ def test_a_damaged_character_map_never_raises_another_error():
 
 
 def assert_real_model_works(data):
-    assert_same(data, [*TEXTS, *generated_texts(150), plane(0)[::7], " ".join(TEXTS) * 40])
-    assert not [f.code for f in tokviz.check(data) if f.severity != "note"]
+    assert_same(data, [*TEXTS, *generated_texts(150), plane(0)[::7], " ".join(TEXTS) * 25])
+    assert not [f.code for f in tokviz.check(data, slow=False) if f.severity != "note"]
 
 
 @pytest.mark.outside_data

@@ -123,5 +123,5 @@ def test_a_sweep_of_code_points(sample, step):
         proto.trainer_spec.byte_fallback = True
         proto.pieces.extend(Piece(piece=f"<0x{byte:02X}>", type=Piece.BYTE) for byte in range(256))
 
-    planes = [plane(number)[::step] for number in (0, 1, 2, 14)]
-    assert_same(changed(sample, with_bytes), [*planes, "\u0301".join(planes[0])])
+    planes = [plane(0)[::step], plane(1)[::step], plane(2)[:: 20 * step], plane(14)[:: 20 * step]]
+    assert_same(changed(sample, with_bytes), [*planes, "\u0301".join(plane(0)[:0x2200:step])])

@@ -54,11 +54,11 @@ def blame(trace: Trace, step: Step | str, sequence: int, start: int, old: str, n
     if old == " " and not new and step.stage == "pre_tokenizer":
         step = _cleaning_decoder(trace, trace.sources[sequence][start + 1 : start + 2]) or step
     settings = _settings(trace, step, start, old)
-    sentence = _special_sentence(trace, step, sequence, start, old, new)
-    if sentence is None:
-        verb = "changes" if old and new else "removes" if old else "adds"
-        because = f", because of {' and '.join(settings)}" if settings else ""
-        sentence = f"{_name(step)} {verb} it{because}."
+    verb = "changes" if old and new else "removes" if old else "adds"
+    because = f", because of {' and '.join(settings)}" if settings else ""
+    sentence = (
+        _special_sentence(trace, step, sequence, start, old, new) or f"{_name(step)} {verb} it{because}."
+    )
     return Blame(step.stage, step.component, step.path, settings, sentence)
 
 
@@ -139,6 +139,8 @@ def _special_sentence(trace: Trace, step: Step, sequence: int, start: int, old: 
         return f"The added token beside it takes the whitespace, because of {flag}."
     if step.stage == "decoder":
         return _decoder_sentence(trace, step, sequence, start, old, new)
+    if step.stage == "pre_tokenizer" and old.isspace() and new == " ":
+        return f"{_name(step)} removes the whitespace, and decoding puts one space there."
     if not old and new.isspace() and start and _starts_piece(trace.encoding_steps[1], sequence, start):
         setting = "".join(f", because of {name}" for name in _settings(trace, step, start, old))
         return f"{_name(step)} also adds a space after an added token{setting}."

@@ -5,6 +5,7 @@ characters that were removed and those that were inserted make one change.
 """
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, pairwise
@@ -123,25 +124,28 @@ def _change(trace: Trace, chars: list[_Char], start: int, bases: list[int]) -> I
         start += len(old)
 
 
-def _by_step(lost: list[_Char], gained: list[_Char]) -> list[tuple[Step | str | None, str, str]]:
-    """Divide a change among its steps. Each result is a step, the text that it lost, and what came instead.
+def _by_step(lost: list[_Char], gained: list[_Char]) -> Iterator[tuple[Step | str | None, str, str]]:
+    """Divide a change among its steps. Yield each step, the text that it lost, and what came instead.
 
-    `Ab` that became ` ab` gives a space that one step added, and `A` that another step changed to `a`.
+    `A` that became ` a` gives a space that one step added, and `A` that another step changed to `a`.
     """
-    olds = [(step, _text(list(run)), "") for step, run in groupby(lost, attrgetter("responsible"))]
-    news = [(step, "", _text(list(run))) for step, run in groupby(gained, attrgetter("inserted_by"))]
-    if not olds:
-        return news
-    main = max(range(len(olds)), key=lambda index: not olds[index][1].isspace())
-    step, old, _ = olds[main]
+    olds = deque((step, list(run)) for step, run in groupby(lost, attrgetter("responsible")))
+    for step, run in groupby(gained, attrgetter("inserted_by")):
+        new = _text(list(run))
+        count = next((n for n, old in enumerate(olds, 1) if _is_replaced(*old, step, new)), 0)
+        for number in range(1, count + 1):
+            remover, chars = olds.popleft()
+            yield remover, _text(chars), new if number == count else ""
+        if not count:
+            yield step, "", new
+    yield from ((step, _text(chars), "") for step, chars in olds)
 
-    def take_space(index: int) -> list[tuple[Step | str | None, str, str]]:
-        is_separate = news and news[index][2].isspace() and news[index][0] != step and not old.isspace()
-        return [news.pop(index)] if is_separate else []
 
-    before, after = take_space(0), take_space(-1)
-    olds[main] = step, old, "".join(new for _, _, new in news)
-    return before + olds + after
+def _is_replaced(remover: Step | str | None, old: list[_Char], inserter: Step | str | None, new: str) -> bool:
+    """Return whether the text that one step inserted takes the place of some removed characters."""
+    if remover == inserter or new.isspace():
+        return remover == inserter or _text(old).isspace() or set(_text(old)) == {"▁"}
+    return (isinstance(remover, Step) and remover.stage == "model") or any(char.survives for char in old)
 
 
 def _text(chars: list[_Char]) -> str:

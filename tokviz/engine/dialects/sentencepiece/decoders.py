@@ -13,13 +13,14 @@ from tokviz.engine.dialects.sentencepiece import normalizers
 from tokviz.engine.dialects.sentencepiece.normalizers import SPACE_MARKER
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.stages.decoders import DECODERS, Decoder, Verbatim
+from tokviz.engine.stages.normalizers import Normalizer
 from tokviz.engine.text.pieces import Pieces
 from tokviz.formats.json.schema import FieldError
 
 _BYTE_OF_PIECE = {piece: byte for byte, piece in enumerate(BYTE_TOKENS)}
 # Python writes one U+FFFD for an incomplete character, and SentencePiece writes one for each of its bytes.
 _EACH_BYTE = "tokviz.replace_each_byte"
-codecs.register_error(_EACH_BYTE, lambda error: ("\ufffd", error.start + 1))  # type: ignore[attr-defined]
+codecs.register_error(_EACH_BYTE, lambda error: ("\ufffd", error.start + 1))
 
 
 @DECODERS.add
@@ -96,7 +97,7 @@ class Denormalizer(Decoder):
     escape_whitespaces: bool = False
 
     @cached_property
-    def _steps(self) -> list[normalizers.Normalizer]:
+    def _steps(self) -> list[Normalizer]:
         place: dict[str, Any] = {"format": self.format, "dialect": self.dialect, "keys": self.keys}
         escape = self.escape_whitespaces
         steps = (

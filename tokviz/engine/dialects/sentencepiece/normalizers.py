@@ -57,12 +57,8 @@ class CharacterMap(Normalizer):
         mapped = {text: result for text in texts if (result := self._map(text))}
         if not mapped:
             return pieces
-        starts, ends = (
-            pieces.rewrite(
-                lambda t, side=side: (mapped[t].text, mapped[t][side]) if t in mapped else (t, None)
-            )  # type: ignore[misc]
-            for side in (1, 2)
-        )
+        starts = pieces.rewrite(lambda t: (m.text, m.first) if (m := mapped.get(t)) else (t, None))
+        ends = pieces.rewrite(lambda t: (m.text, m.last) if (m := mapped.get(t)) else (t, None))
         return replace(starts, char_end=ends.char_end)
 
     def _map(self, text: str) -> Mapped | None:
