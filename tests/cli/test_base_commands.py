@@ -86,7 +86,7 @@ def test_notices_stay_out_of_the_json():
 def test_decode_names_the_ids_that_it_skips():
     printed = run("decode", "wordpiece-opcodes", "[75,", "99999,", "72]", "--json")
     assert json.loads(printed.stdout)["text"] == reference("wordpiece-opcodes").decode([75, 99999, 72])
-    assert "[99999]" in printed.stderr
+    assert "Skipped id 99999" in printed.stderr
 
 
 def test_a_trace_lists_steps_with_their_pieces():

@@ -30,3 +30,22 @@ def test_a_trace_says_why_the_round_trip_fails():
     )
     (change,) = json.loads(run("trace", "wordpiece", "a Cat", "--json").stdout)["round_trip"]
     assert (change["span"], change["path"], change["settings"]) == ([2, 3], "normalizer", ["lowercase"])
+
+
+def test_a_decoded_text_is_diagnosed_from_ids_or_from_a_text():
+    ids = str(reference("sentencepiece-bpe").encode("a b").ids)
+    for given in (["--ids", ids], ["a b"], ["a b", "--ids", ids]):
+        result = run("diagnose", "sentencepiece-bpe", *given, "--decoded", "ab", "--json")
+        assert (result.exit_code, json.loads(result.stdout)["explanations"][0]["causes"]) == (
+            1,
+            ["token-by-token"],
+        )
+    assert run("diagnose", "sentencepiece-bpe", "--ids", "-", "--decoded", "a b", input=ids).exit_code == 0
+
+
+def test_ids_that_differ_are_reported_although_their_text_matches():
+    ids = str(reference("sentencepiece-bpe").encode("a b", add_special_tokens=False).ids)
+    result = run("diagnose", "sentencepiece-bpe", "a b", "--ids", ids, "--decoded", "a b")
+    assert (
+        result.exit_code == 1 and "special-tokens-omitted" in result.stdout and "texts match" in result.stdout
+    )

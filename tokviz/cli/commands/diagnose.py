@@ -10,6 +10,7 @@ from tokviz.analysis.diagnose import Opinion
 from tokviz.analysis.diagnose.second_opinion import model_source
 from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.cli import chat_options, options, output
+from tokviz.cli import decoded as decoding
 from tokviz.errors import TokvizError, quote
 from tokviz.views.diagnose.terminal import diagnosis_text
 
@@ -33,6 +34,7 @@ _NO_IDS: dict[str, Any] = {
 )
 @click.option("--ids-file", metavar="FILE", help="Read the ids from this file; - is standard input.")
 @options.id_list
+@decoding.option
 @click.option("--messages", metavar="FILE", help="Diagnose the ids of this conversation, in place of TEXT.")
 @chat_options.template
 @click.option("--add-generation-prompt", is_flag=True, help="Render --messages with the generation prompt.")
@@ -60,6 +62,7 @@ def command(
     ids: str | None,
     ids_file: str | None,
     list_number: int | None,
+    decoded: str | None,
     against: tuple[str, ...],
     python: str | None,
     others: tuple[str, ...],
@@ -73,10 +76,18 @@ def command(
 ) -> None:
     """Find why ids from another program differ.
 
-    Without ids, the real libraries encode the text, and their ids are diagnosed.
+    Without ids, the real libraries encode the text, and their ids are diagnosed. With --decoded, the decoded
+    text is diagnosed.
     """
     is_piped = messages == "-" if messages else text is None and file in (None, "-")
-    given = _read_ids(ids, ids_file, list_number, text_is_piped=is_piped)
+    only_ids = decoded is not None and text is None and not (file or messages)
+    given = _read_ids(ids, ids_file, list_number, text_is_piped=is_piped and not only_ids)
+    if decoded is not None:
+        decoded = options.read_text(decoded, None, what="--decoded")
+        if against or python:
+            raise TokvizError("--decoded takes no second opinion. Leave out --against and --python.")
+        if only_ids and given is not None:
+            decoding.report(options.load(source, edits), given, decoded, None, as_json=as_json)
     first: object
     if messages:
         if given is None or text is not None or any((file, pair, pre_split, against, python)):
@@ -93,6 +104,10 @@ def command(
     arguments: dict[str, Any] = {"tok": tokenizer, "text": first, "pair": second}
     arguments |= {"add_special_tokens": special_tokens, "others": [options.load(other) for other in others]}
     diagnosis = None if given is None else tokviz.diagnose(ids=given, **arguments)
+    if decoded is not None:
+        if given is None:
+            given = tokenizer.encode(arguments["text"], second, add_special_tokens=special_tokens).ids
+        decoding.report(tokenizer, given, decoded, diagnosis, as_json=as_json)
     wants_opinions = given is None or against or python
     opinions = list(_opinions(source, against, python, arguments)) if wants_opinions else []
     found = [each for each in (diagnosis, *(opinion.diagnosis for opinion in opinions)) if each]

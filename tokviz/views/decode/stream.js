@@ -1,7 +1,7 @@
 // Plays ids as a stream: what each id emits, what is held back, and what the id gives alone.
 /** @import { StreamRow, ViewPayload } from "./types" */
 import { el, number } from "../browser/dom.js";
-import { reveal, replace } from "../browser/redraw.js";
+import { replace } from "../browser/redraw.js";
 import { player } from "../elements/player.js";
 import { isolated, visible } from "../elements/text.js";
 import { tokenChip } from "../elements/token_chip.js";
@@ -39,13 +39,22 @@ function soFar(rows, count, field) {
 }
 
 /**
+ * Scroll a row to the middle of its box, where the table's sticky heading cannot cover it.
+ * @param {HTMLElement} row @param {HTMLElement} box
+ */
+function centre(row, box) {
+  box.scrollTop = row.offsetTop - (box.clientHeight - row.offsetHeight) / 2;
+}
+
+/**
  * Return the stream's `node`, and the `controls` that play it.
  * @param {ViewPayload} data
  */
 export function streamPlayer({ rows, first, total, verdict }) {
   const lines = rows.map(tableRow);
   /** @param {string} label */
-  const box = (label) => el("div", { class: "mono", dir: "auto", tabindex: 0, role: "group", "aria-label": label });
+  const box = (label) =>
+    el("div", { class: "mono", dir: "auto", tabindex: 0, role: "group", "aria-label": label });
   const [streamed, alone] = [box("The stream"), box("Each id alone")];
   const headings = HEADINGS.map((heading) => el("th", { scope: "col" }, heading));
   const table = el("table", {}, el("thead", {}, el("tr", {}, headings)), el("tbody", {}, lines));
@@ -58,17 +67,39 @@ export function streamPlayer({ rows, first, total, verdict }) {
     });
     replace(streamed, soFar(rows, count, "emitted"));
     replace(alone, soFar(rows, count, "alone"));
-    if (table.isConnected) reveal(lines[Math.max(count - 1, 0)]);
+    if (table.isConnected) centre(lines[Math.max(count - 1, 0)], table.parentElement);
     return `${number(first + count)} of ${number(total)} ids have arrived`;
   }
 
-  const controls = player({ last: rows.length, start: rows.length, noun: "Ids that have arrived", onStep }).node;
+  const controls = player({
+    last: rows.length,
+    start: rows.length,
+    noun: "Ids that have arrived",
+    onStep,
+  }).node;
   const node = el(
     "div",
     { class: "stream" },
-    el("div", { class: "stream-texts" }, el("b", {}, "The stream"), streamed, el("b", {}, "Each id alone"), alone),
+    el(
+      "div",
+      { class: "stream-texts" },
+      el("b", {}, "The stream"),
+      streamed,
+      el("b", {}, "Each id alone"),
+      alone,
+    ),
     verdict && el("p", { class: "stream-verdict" }, verdict),
-    el("div", { class: "stream-table", tabindex: 0, role: "group", "aria-label": "Ids in order", "data-scroll": "stream" }, table),
+    el(
+      "div",
+      {
+        class: "stream-table",
+        tabindex: 0,
+        role: "group",
+        "aria-label": "Ids in order",
+        "data-scroll": "stream",
+      },
+      table,
+    ),
   );
   return { node, controls };
 }

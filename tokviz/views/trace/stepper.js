@@ -172,9 +172,14 @@ function cause({ places, count: total, sentence }) {
   /** @param {string} text */
   const side = (text) => (text ? el("bdi", {}, visible(text)) : el("i", {}, "nothing"));
   const chips = places.map(({ original, decoded, start, end }) =>
-    link(el("span", { class: "step-place" }, side(original), " → ", side(decoded)), start, Math.max(end, start + 1)),
+    link(
+      el("span", { class: "step-place" }, side(original), " → ", side(decoded)),
+      start,
+      Math.max(end, start + 1),
+    ),
   );
-  const more = total > places.length && el("span", { class: "muted" }, `and ${number(total - places.length)} more `);
+  const more =
+    total > places.length && el("span", { class: "muted" }, `and ${number(total - places.length)} more `);
   return el("li", {}, chips, more, sentence);
 }
 

@@ -4,7 +4,9 @@ import itertools
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from rich.console import Console
 from rich.segment import Segment, Segments
+from rich.text import Text
 
 from tokviz.analysis.decode.round_trip import is_lossless, is_short, round_trip_changes
 from tokviz.engine.tokenizer import Tokenizer
@@ -47,7 +49,7 @@ def trace_text(trace: Trace, *, width: int, readable: bool = False, whole: bool 
             NEWLINE,
             Segment(f"{counted(len(trace.encoding), 'token')}; decoding {verdict}."),
             NEWLINE,
-            *(part for line in _round_trip_lines(trace, whole) for part in (Segment(line), NEWLINE)),
+            *(part for line in _round_trip_lines(trace, whole) for part in _wrapped(line, width)),
         ]
     )
 
@@ -77,6 +79,13 @@ def _round_trip_lines(trace: Trace, whole: bool) -> Iterator[str]:
         yield literal(f"{_INDENT}  {cause['sentence']}" + f" ({cause['path']})" * bool(cause["path"]))
     if not is_short(trace):
         yield f"{_INDENT}At most the first {MAX_ROUND_TRIP_CHARS:,} characters were examined, on their own."
+
+
+def _wrapped(line: str, width: int) -> Iterator[Segment]:
+    """Yield a line in rows that fit the width, each with the line's indentation."""
+    indent = line[: len(line) - len(line.lstrip(" "))]
+    for row in Text(line.lstrip(" ")).wrap(Console(), max(width - len(indent), 20)):
+        yield from (Segment(indent + row.plain.rstrip()), NEWLINE)
 
 
 def _changes(tokenizer: Tokenizer, width: int) -> Iterator[Segment]:

@@ -49,7 +49,13 @@ export interface TracePart extends TokensPart {
   /** One entry for each step. It is null if the step changed nothing. */
   stages: (StepOutput | null)[];
   /** A trace that starts from ids has no round trip. */
-  roundTrip?: { text: StepOutput; decoded: StepOutput; same: boolean; verdict: string; causes: RoundTripCause[] };
+  roundTrip?: {
+    text: StepOutput;
+    decoded: StepOutput;
+    same: boolean;
+    verdict: string;
+    causes: RoundTripCause[];
+  };
 }
 
 /** A tab under the tokens. `explains` is true if its content is about the selection. */

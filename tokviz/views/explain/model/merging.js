@@ -48,7 +48,7 @@ function verdict(tree, row, next, draw) {
   if (!next) {
     const reason =
       row.length > 1
-        ? "No two neighbours are in the list of merges, so these are the tokens."
+        ? "No two neighbours can merge, so these are the tokens."
         : "One symbol is left: it is the token.";
     return [el("p", { class: "winning" }, el("b", {}, "Done. "), reason)];
   }
@@ -57,7 +57,7 @@ function verdict(tree, row, next, draw) {
   const rivals = candidates(tree, row).filter(({ left }) => left !== next.children[0]);
   const tied = rivals[0]?.rank === next.rank;
   const why = !rivals.length
-    ? "the only pair in the list of merges"
+    ? "the only pair that can merge"
     : tied
       ? "the lowest, and the leftmost of its equals"
       : "the lowest";
@@ -119,7 +119,7 @@ export function merging(tree, { stored, firstColour, memory }) {
   const legend = el(
     "p",
     { class: "legend" },
-    "Merge tree. Each number is a rank: the pair's place in the list of merges, from 0.",
+    "Merge tree. Each number is a rank: the pair with the lowest rank merges first.",
   );
   return el(
     "div",
