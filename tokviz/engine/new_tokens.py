@@ -24,7 +24,10 @@ NewToken = str | Mapping[str, Any] | HasContent
 
 
 def token_entries(tokens: NewToken | Iterable[NewToken]) -> list[Json]:
-    """Return each token's `content` and flags. Empty tokens are skipped, and a repeat sets the flags."""
+    """Return a dict of `content` and flags for each token.
+
+    Empty tokens are skipped. If a token is given twice, its last flags count.
+    """
     is_one = isinstance(tokens, str | bytes | Mapping) or not isinstance(tokens, Iterable)
     entries = map(_entry, [tokens] if is_one else tokens)  # type: ignore[arg-type]
     return list({entry["content"]: entry for entry in entries if entry["content"]}.values())
@@ -53,7 +56,7 @@ def _entry(token: object) -> Json:
 
 
 def with_added_tokens(parts: PipelineParts, entries: list[Json]) -> Json:
-    """Return the config with the entries of `token_entries`. A token that exists keeps its id."""
+    """Return the tokenizer's JSON with `entries` in its added tokens. A token that exists keeps its id."""
     known, vocab = parts.added.ids, parts.model.vocabulary.ids
     first = _first_new_id(parts)
     fresh, new = count(first), {}

@@ -51,7 +51,7 @@ def split_into_words(
 ) -> Pieces:
     """Run every stage before the model, and return the words that the model will get.
 
-    A space is first put before the sources that `prefixed` marks.
+    `prefixed` has a flag for each source text. A space is put before each flagged text.
     """
 
     def run(
@@ -93,7 +93,7 @@ def run_pipeline(
 
 
 def _pre_split_sources(given: EncodeInput) -> Bools:
-    """Return whether each source is a word of pre-split input."""
+    """Return a flag for each source text, which is true if the text is a word of pre-split input."""
     is_first = np.arange(len(given.sources)) < given.first_count
     return np.where(is_first, not isinstance(given.text, str), not isinstance(given.pair, str))
 

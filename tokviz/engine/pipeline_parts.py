@@ -77,11 +77,11 @@ class PipelineParts:
 
     @property
     def runs_real_class(self) -> bool:
-        """Whether a step gets its result from a transformers class, so that no file can describe the step."""
+        """Whether some step calls a real transformers class. No JSON file can describe such a step."""
         return any(isinstance(each, Untraced | UntracedDecoder) for each in self.components)
 
     def to_json(self, *, indent: int | None = 2) -> str:
-        """Return the config as text. It keeps the `tokviz` key only if the library cannot run it."""
+        """Return the pipeline as JSON text. The `tokviz` key is kept only if `tokenizers` cannot run it."""
         config = {key: value for key, value in self.config.items() if key != KEY or self.export_note}
         return json.dumps(config, ensure_ascii=False, indent=indent)
 
@@ -94,7 +94,10 @@ def format_of(config: Json) -> Format:
 
 
 def find_load_errors(config: Json) -> tuple[FieldError, ...]:
-    """Return every reason why the library version that writes the file's format refuses the file."""
+    """Return every reason why `tokenizers` refuses to load this JSON, or nothing if it loads.
+
+    Format 1.0 is checked as by tokenizers 0.23, and format 2.0 as by tokenizers 1.0.
+    """
     try:
         read_parts(config)
     except InvalidTokenizerError as error:

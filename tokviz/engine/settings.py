@@ -33,7 +33,7 @@ _REWRITTEN_PATTERNS = {
 
 @dataclass(frozen=True)
 class Setting:
-    """One component, or one of the components that format 2.0 would write for it."""
+    """The type and the options of one component, in a form that can be compared between files."""
 
     type: str
     path: str
@@ -80,7 +80,7 @@ def splitting_settings(tok: Tokenizer, *, as_format_2: bool) -> list[Setting]:
 
 
 def _in_format_2(components: Sequence[pre_tokenizers.PreTokenizer]) -> list[Setting]:
-    """Return format 1.0 pre-tokenizers as tokenizers 1.0 would save them in format 2.0."""
+    """Return the settings that these pre-tokenizers have after tokenizers 1.0 converts them to format 2.0."""
     found: list[Setting] = []
     byte_level: list[Setting] = []
     for component in components:

@@ -11,7 +11,7 @@ _METASPACES = (pre_tokenizers.Metaspace, piece_normalizers.Metaspace, decoders.M
 
 @dataclass(frozen=True)
 class TokenMeaning:
-    """The text that one stored token represents."""
+    """The bytes that one stored token represents, and whether the token continues or ends a word."""
 
     #: The text in UTF-8, without prefix or suffix. A byte-level token may be only part of a character.
     data: bytes

@@ -46,7 +46,11 @@ def parse_header(data: bytes, *, name: str) -> Metadata:
 
 
 class _HeaderReader:
-    """Reads a header's entries in order. With a stream, it fetches bytes as needed and builds no values."""
+    """A reader of the key-value entries in a GGUF header.
+
+    Given `data`, it parses the values. Given a `stream`, it only copies the header's bytes into `data`, and
+    stops at the end of the header.
+    """
 
     def __init__(self, data: bytes, stream: BinaryIO | None, name: str) -> None:
         self.data: Any = bytearray() if stream else data
@@ -118,7 +122,7 @@ class _HeaderReader:
         return bytes(self.data[start : self._position])
 
     def _fetch(self, end: int) -> int:
-        """Make the first `end` bytes available. Return how many bytes are available."""
+        """Read until `data` has `end` bytes, and return its size. Raise an error if the file ends first."""
         if end > limits.MAX_GGUF_HEADER_BYTES:
             raise LimitError(
                 f"The header of {self._name} passes the limit of {limits.MAX_GGUF_HEADER_BYTES / 1e6:g} MB "

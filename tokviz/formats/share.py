@@ -36,7 +36,10 @@ class _Record(BaseModel):
 
 
 class Reference(_Record):
-    """A tokenizer. A link cannot contain a `file`, so it has only the file's name, to show to the reader."""
+    """How a share link names a tokenizer: as a sample, a Hub id or a file.
+
+    For a file, the link has only the name, to show to the reader.
+    """
 
     kind: Literal["sample", "hub", "file"]
     name: Name
@@ -90,7 +93,7 @@ class Selection(_Record):
 
 
 class Place(_Record):
-    """The visitor's position in one view."""
+    """The visitor's position in one view, such as the chosen step, panel and page."""
 
     step: Name | Number | None = None
     panel: Name | None = None
@@ -135,7 +138,10 @@ class Link(_Record):
 
 
 def pack(link: Link, *, room: int = limits.MAX_LINK_CHARS) -> tuple[str, Link]:
-    """Return a code of at most `room` characters, and the link without the parts that did not fit."""
+    """Return the link's code, of at most `room` characters, and the link that this code really contains.
+
+    Texts and edits that do not fit are left out.
+    """
     while (code := _code(link)) is None or len(code) > room:
         link = _without_longest(link)
     return code, link

@@ -1,1 +1,1 @@
-"""What a tokenizer.json says: how its JSON objects become components."""
+"""Turns the JSON objects of a tokenizer.json into components, and defines the stages and `Dialect`."""

@@ -15,7 +15,10 @@ from tokviz.formats.json.schema import FieldError, Format, Spec
 
 
 class Component(Spec):
-    """One JSON object of the pipeline. Its fields are the schema, and users see its docstring."""
+    """The base class of the objects that do a stage's work, such as the normalizer `Lowercase`.
+
+    A subclass's fields are the schema of its JSON object. Users see the first paragraph of its docstring.
+    """
 
     type: ClassVar[str]
     formats: ClassVar[tuple[Format, ...]] = ("1.0", "2.0")
@@ -49,7 +52,10 @@ class Component(Spec):
 
     @property
     def space_marker(self) -> str:
-        """The character that this component writes in place of a space, if it is a private component."""
+        """The character that this component writes in place of a space, such as `▁`, or "".
+
+        Only the private components, which no ordinary tokenizer.json can name, override this property.
+        """
         return ""
 
     @classmethod
@@ -62,7 +68,7 @@ class Component(Spec):
         return iter(())
 
     def load_error(self, problem: str, *keys: str | int) -> FieldError:
-        """Return a reason to refuse the file, for the field at `keys` inside this component."""
+        """Return a `FieldError` that refuses the file because of the field at `keys` in this component."""
         return FieldError((*self.keys, *keys), "invalid", problem)
 
     def encode_error(self, problem: str, *keys: str | int) -> TokvizError:

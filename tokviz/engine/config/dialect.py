@@ -1,7 +1,7 @@
 """Dialects: the ways in which programs differ when they run the same pipeline.
 
 A file's *format* is its JSON schema, and decides what loads. A *dialect* decides what happens at run time.
-Each quirk has a name here. Its default is what most programs do.
+Each difference is one field of `Dialect`. The field's default is what most programs do.
 """
 
 from dataclasses import dataclass

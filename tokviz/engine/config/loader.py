@@ -26,7 +26,7 @@ class Loader:
         return family.types(self.format, private=self.dialect.runtime != "tokenizers")
 
     def component(self, cls: type[C], raw: object, keys: Keys) -> C | None:
-        """Return the JSON object at `keys` as a `cls`, or None if it is not a valid one."""
+        """Validate the JSON object at `keys`, and return an instance of `cls`, or None if it is invalid."""
         if not isinstance(raw, dict):
             self.errors.append(type_error(keys, raw, "an object"))
             return None
@@ -66,7 +66,7 @@ class Loader:
             self.errors.append(choice_error((*keys, "type"), name, names))
 
     def _by_shape(self, family: Family[C], raw: object, keys: Keys) -> C | None:
-        """Return the first component whose fields `raw` has, whatever its `type` says."""
+        """Return the first component whose fields match the JSON object `raw`. Its `type` key is ignored."""
         candidates = (self.trial().component(cls, raw, keys) for cls in family.classes if cls.known_by_shape)
         return next(filter(None, candidates), None)
 

@@ -20,7 +20,7 @@ Stage = Literal[
 
 @dataclass(frozen=True)
 class StageInfo:
-    """What all layers need to know about one stage."""
+    """The label of one stage, and where its components are in the JSON and in `PipelineParts`."""
 
     #: The stage's name in a sentence.
     label: str

@@ -18,7 +18,10 @@ def explain_alone(
     skip: bool,
     dropped: int | None,
 ) -> str:
-    """Return a sentence that names the decoder. `dropped` is a special token that was skipped before `id`."""
+    """Return a sentence on why `id` decodes to `emitted` after the ids `before`, but to `alone` by itself.
+
+    `dropped` is a special token that was skipped before `id`.
+    """
     step = _responsible_step(parts, before, id, skip)
     if step == "no_decoder":
         return "With no decoder, tokens are joined with spaces. Alone, the token gets no space."
@@ -36,7 +39,7 @@ def explain_alone(
 
 
 def _responsible_step(parts: PipelineParts, before: Sequence[int], id: int, skip: bool) -> Component | str:
-    """Return the step from which on decoding all the ids differs from decoding them in two runs."""
+    """Return the decoding step that treats `id` differently when the ids `before` precede it."""
     together, first, second = (_outputs(parts, ids, skip) for ids in ([*before, id], list(before), [id]))
     responsible = together[-1][0]
     for (step, whole), (_, left), (_, right) in reversed(list(zip(together, first, second, strict=True))):

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Explanation(Displayable):
-    """How the model split one `word`, given in stored form: its `tokens` and `ids`, and the `decisions`."""
+    """How the model split one word: the resulting `tokens` and `ids`, and the model's `decisions`.
+
+    `word` is in stored form, such as `Ġthe`.
+    """
 
     def __init__(self, tokenizer: "Tokenizer", word: str, subwords: Subwords | None = None) -> None:
         self.tokenizer, self.word = tokenizer, word
@@ -23,7 +26,10 @@ class Explanation(Displayable):
 
     @staticmethod
     def of(tokenizer: "Tokenizer", word: str) -> "Explanation":
-        """Return the explanation that the tokenizer's model registered. `word` goes to the model as it is."""
+        """Explain `word` with the class that is registered for the tokenizer's model.
+
+        The word is not normalized or pre-tokenized first.
+        """
         registered = (_EXPLANATIONS.get(cls) for cls in type(tokenizer.model).__mro__)
         return next(filter(None, registered), Explanation)(tokenizer, word)
 
@@ -65,7 +71,10 @@ def explains(model: type[Model]) -> Callable[[type[E]], type[E]]:
 
 
 class Untouched(Explanation):
-    """Explains a token that the model never saw: an added token, or one `inserted` after the model."""
+    """The explanation of a token that the model never saw.
+
+    It is an added token, or a token that a later stage `inserted`, such as padding.
+    """
 
     def __init__(self, tokenizer: "Tokenizer", word: str, id: int, *, inserted: bool) -> None:
         super().__init__(tokenizer, word, ((id,), (len(word.encode()),), (word,)))

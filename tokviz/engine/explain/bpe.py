@@ -15,7 +15,7 @@ from tokviz.errors import counted
 
 @dataclass(frozen=True)
 class Candidate:
-    """Two neighbouring symbols that have a merge at `rank`. They merge into the token `id`."""
+    """Two neighbouring symbols that BPE could merge, with the merge's `rank` and the resulting token."""
 
     left: str
     right: str
@@ -29,19 +29,19 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Merge(Candidate):
-    """The candidate that won, after `step` earlier merges."""
+    """One merge that BPE made. `step` is the number of merges before it."""
 
     step: int
     run: "MergeRun" = field(compare=False, repr=False)
 
     @property
     def rivals(self) -> list[Candidate]:
-        """The other candidates at that step, lowest rank first."""
+        """The other pairs that could have merged at this step, lowest rank first."""
         return [other for other in self.run.candidates(self.step) if other.place != self.place]
 
 
 class MergeRun:
-    """Every merge that the model makes on some starting symbols, which are given by their ids."""
+    """The series of merges that BPE makes, starting from a list of symbol ids."""
 
     def __init__(self, model: BPE, ids: Sequence[int]) -> None:
         self.model, self.ids = model, ids
@@ -54,7 +54,7 @@ class MergeRun:
         self.merges = tuple(merges)
 
     def standing(self, step: int) -> dict[int, int]:
-        """Return the ids after `step` merges, keyed by the starting symbol at which each begins."""
+        """Return the symbols after `step` merges, as {index of the symbol's first starting symbol: id}."""
         standing = dict(enumerate(self.ids))
         for merge in self.merges[:step]:
             standing[merge.place] = merge.id
@@ -108,12 +108,12 @@ class BpeExplanation(Explanation):
 
     @cached_property
     def symbol_bytes(self) -> list[int]:
-        """The byte of the word at which each starting symbol begins, and then the end of the last symbol."""
+        """The byte offsets of the starting symbols, and the end: `a é b` gives `[0, 1, 3, 4]`."""
         return [0, *accumulate(self._start[1])]
 
     @cached_property
     def bounds(self) -> list[int]:
-        """The starting symbol at which each token begins, and then the number of symbols."""
+        """The index of each token's first starting symbol, and the end: `low er` gives `[0, 3, 5]`."""
         return [bisect_left(self.symbol_bytes, byte) for byte in [0, *accumulate(self._subwords[1])]]
 
     @cached_property

@@ -12,7 +12,10 @@ from tokviz.formats.encode_input import checked_strings
 
 
 def find_word(parts: PipelineParts, piece: Piece | str) -> str | Piece:
-    """Return the word as the model's `tokenize` takes it, or the token if the model never saw it."""
+    """Return the word to explain for a piece of a trace or a text, as the model's `tokenize` takes it.
+
+    For a token that the model never saw, such as an added token, return the token's `Piece`.
+    """
     if isinstance(piece, str):
         checked_strings(piece)
         if piece in parts.added.ids:

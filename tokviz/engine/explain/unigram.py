@@ -42,7 +42,7 @@ _Partial = tuple[float, Edge | None, "_Partial | None"]
 
 
 class Lattice:
-    """Every token that fits between two positions of a word. `edges` are ordered by their start."""
+    """All tokens that match in a span of a word, as `edges` that are sorted by their start."""
 
     def __init__(self, edges: Sequence[Edge], start: int, end: int) -> None:
         self.edges, self.start, self.end = edges, start, end
@@ -112,7 +112,7 @@ class UnigramExplanation(Explanation):
 
     @property
     def cuts(self) -> list[int]:
-        """The positions that the best path goes through, both ends included."""
+        """The positions in the word where the tokens of the best path start and end."""
         return self._run[0]
 
     def between(self, start: int, end: int) -> Lattice:

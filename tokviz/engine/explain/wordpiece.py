@@ -11,7 +11,10 @@ from tokviz.errors import counted, quote
 
 @dataclass(frozen=True)
 class Attempt:
-    """One lookup of `word[start:end]` in the form `token`. `id` is None if the vocabulary lacks it."""
+    """One search for `word[start:end]` in the vocabulary, written as `token`, such as `##ing`.
+
+    `id` is None if the vocabulary lacks the token.
+    """
 
     start: int
     end: int

@@ -27,7 +27,7 @@ _BYTES_A_WORD, _BYTES_A_TOKEN = 300, 25
 
 
 class WordCache(dict[str, Subwords]):
-    """The tokens of the words that one model has seen.
+    """A cache of the tokens of each word that one model has split.
 
     A cache can be a thousand times larger than a small file, so all the caches share one memory limit.
     """
@@ -101,14 +101,15 @@ class Model(Component):
         return ()
 
     def word_starts(self, text: str) -> Bools | None:
-        """Return whether a word starts at each character, if the model gets a whole text and not one word.
+        """Return a flag for each character of a text, which is true where a word starts.
 
-        The result decides only the word ids. None means that the pre-tokenizer's pieces are the words.
+        This is for models that get a whole text, and it decides only the word ids. Other models return None:
+        their words are the pre-tokenizer's pieces.
         """
         return None
 
     def input_form(self, text: str) -> str:
-        """Return a word of a trace as `tokenize` takes it: in byte-level characters if `reads_bytes`."""
+        """Return a word as `tokenize` takes it. If the model `reads_bytes`, " the" becomes `Ġthe`."""
         return to_alphabet(text.encode()) if self.reads_bytes else text
 
     @property
@@ -126,7 +127,7 @@ class Model(Component):
         return Vocabulary(self.vocab)
 
     def share_tables(self, previous: "Model") -> None:
-        """Reuse the tables that `previous` built, if they come from the same JSON objects."""
+        """Reuse the lookup tables of the model `previous`, if both models have the same JSON for them."""
         if previous.vocab is self.vocab and isinstance(self.vocab, list) == self.lists_vocab:
             self.__dict__["vocabulary"] = previous.vocabulary
 
@@ -140,7 +141,7 @@ class Model(Component):
         return WordCache()
 
     def tokenize_all(self, words: list[str]) -> list[Subwords]:
-        """Return the tokens of each distinct word. Short words are cached for the next keystroke."""
+        """Return the tokens of each of these distinct words. Short words are cached for later calls."""
         cache = self.word_cache
         known = list(map(cache.get, words))
         new = self._tokenize_new([word for word, result in zip(words, known, strict=True) if result is None])

@@ -155,7 +155,10 @@ class BPE(Model):
 
     @cached_property
     def _ids_by_bytes(self) -> dict[str, int]:
-        """The vocabulary as tokenizers 1.0 searches a byte-level model: an entry " " is also found as `Ġ`."""
+        """The id of each token. In a byte-level model of format 2.0, an entry " " is also listed as `Ġ`.
+
+        tokenizers 1.0 looks tokens up in this way.
+        """
         ids = self.vocabulary.ids
         if not self.reads_bytes:
             return ids
@@ -163,7 +166,7 @@ class BPE(Model):
         return foreign | ids if foreign else ids
 
     def whole_word_id(self, word: str) -> int | None:
-        """Return the word's id if the model takes it whole, as `ignore_merges` does, or else None."""
+        """Return the word's id if the model skips merging for it, as with `ignore_merges`, or else None."""
         if self.looks_up_whole_words:
             return self._ids_by_bytes.get(word)
         if self.reads_bytes and len(word) == 1 and not self.end_of_word_suffix and word not in self.vocab:

@@ -11,7 +11,7 @@ _TRIED_WITHOUT_TYPE = ("BPE", "WordPiece", "WordLevel", "Unigram")
 
 
 def model_type_by_shape(raw: dict[str, Any]) -> str:
-    """Return the type that a model with no `type` has, judging by its fields."""
+    """Return the type of a model that has no `type` key, from its other keys: `merges` means BPE."""
     if isinstance(raw.get("vocab"), list):
         return "Unigram"
     if "merges" in raw:
@@ -54,7 +54,7 @@ def _read_as(cls: type[Model], raw: dict[str, Any], loader: Loader, previous: Mo
 
 
 def _panics(raw: dict[str, Any], first: FieldError) -> bool:
-    """Return whether the first invalid merge makes the library panic, so that it tries no other type.
+    """Return whether the library crashes on `first`, the first invalid merge. It then tries no other model.
 
     The library joins a merge's two sides in a buffer that is as long as the longest token.
     """

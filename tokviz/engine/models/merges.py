@@ -29,7 +29,7 @@ _NO_RANK = 2**29
 
 
 class MergeTable:
-    """The merges by rank: `lefts[rank]` and `rights[rank]` merge into the id `results[rank]`."""
+    """BPE's merges by rank: the tokens `lefts[rank]` and `rights[rank]` give the id `results[rank]`."""
 
     def __init__(self, merges: list[Any], vocabulary: Vocabulary, prefix: str, format: Format) -> None:
         """Build the table. Invalid merges raise ValueError or KeyError, and `merge_errors` describes them."""
@@ -51,7 +51,7 @@ class MergeTable:
         return self.results[self.ranks[left_id << 32 | right_id]]
 
     def row_rank(self, row: int) -> int:
-        """Return the rank of the merge at this index of `lefts`, `rights` and `results`."""
+        """Return the rank of the merge at index `row` of `lefts`. Only in a subclass can the two differ."""
         return row
 
     def can_make(self, id: int) -> bool:
@@ -59,7 +59,7 @@ class MergeTable:
         return id in self.results
 
     def usual_merge(self, id: int) -> tuple[str, str, int] | None:
-        """Return the two sides and the rank of the first merge that gives this token, or None."""
+        """Return (left, right, rank) of the first merge that gives this token, or None."""
         if not self.can_make(id):
             return None
         rank = self.results.index(id)
@@ -88,7 +88,7 @@ class MergeTable:
     def merge_by_heap(
         self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None
     ) -> tuple[list[int], list[int]]:
-        """Merge with a heap of pairs. This makes the same merges in the same order, and suits a long word."""
+        """Make the same merges as `merge_by_scanning`, but with a heap, which is faster for long words."""
         rank_of, count = self.ranks.get, len(ids)
         # Heap entries are `rank << 32 | place`. A symbol that was merged into its left neighbour gets size 0.
         pairs = enumerate(pairwise(ids))

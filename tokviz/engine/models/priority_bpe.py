@@ -26,7 +26,7 @@ _LONG_WORD = 48
 
 
 class PriorityTable(MergeTable):
-    """The merges that follow from the rank of each token.
+    """A merge table for a vocabulary in which the tokens have ranks and no merges are listed.
 
     Merging needs only `priorities`. The lists of all possible pairs are slow to build, so they are built when
     an analysis first asks for them. Their rows are in the order of the ranks, but a row's index is no rank.
@@ -51,7 +51,10 @@ class PriorityTable(MergeTable):
         return token in self.priorities and bool(self.pairs_of(token))
 
     def usual_merge(self, id: int) -> tuple[str, str, int] | None:
-        """Return the last merge of the token's own characters, or else any pair that makes the token."""
+        """Return (left, right, rank) of a merge that gives this token, or None if there is no such merge.
+
+        The preferred merge is the last one that BPE makes when it encodes the token's own text.
+        """
         if not self.can_make(id):
             return None
         token = self.vocabulary.tokens[id]
@@ -159,7 +162,7 @@ class PriorityBPE(BPE):
         raise NotImplementedError
 
     def kept_priorities(self) -> dict[str, int]:
-        """Return `token_priorities`, without the tokens that a number in `merges` leaves out."""
+        """Return `token_priorities`. If `merges` is a number n, keep only the n lowest-ranked merges."""
         priorities = self.token_priorities()
         if self.merges is not None:
             results = sorted((token for token in priorities if len(token) > 1), key=priorities.__getitem__)

@@ -107,9 +107,10 @@ class Unigram(Model):
         return _walk_back(best)
 
     def _extend(self, best: list[_Best], word: str, lattice: list[Edge] | None = None) -> None:
-        """Append the best way to reach each remaining position of the word to `best`.
+        """Run the Viterbi algorithm from position `len(best)` to the word's end, and append to `best`.
 
-        If two ways have equal scores, the one whose last token starts earlier wins.
+        `best[i]` describes the best way to split `word[:i]`. If two ways have equal scores, the one whose
+        last token starts earlier wins.
         """
         vocabulary, scores = self.vocabulary, self.scores
         find, neighbours, wall = vocabulary.ids.get, vocabulary.neighbours, best[-1][3]
@@ -147,7 +148,7 @@ class Unigram(Model):
         return results
 
     def _path_tokens(self, word: str, best: list[_Best]) -> Subwords:
-        """Return the tokens on the best path. This is a shortcut for words with no unknowns."""
+        """Return the tokens on the best path that `_extend` recorded in `best`."""
         ids, tokens, end = [], [], len(word)
         while end:
             _, start, id, _ = best[end]

@@ -25,7 +25,7 @@ class Vocabulary:
 
     @cached_property
     def tokens(self) -> dict[int, str]:
-        """The token of each id. For a shared id the library picks at random, and we pick the last."""
+        """The token of each id. If two tokens share an id, the last is used; the library picks at random."""
         if self._listed is not None:
             return dict(enumerate(self._listed))
         return dict(zip(self.ids.values(), self.ids, strict=True))
@@ -76,7 +76,7 @@ class Vocabulary:
         return self._long_lengths(slice(-SHORT, None))
 
     def _long_lengths(self, part: slice) -> dict[str, list[int]]:
-        """Return the lengths of the few long tokens, keyed by the first or last characters of each."""
+        """Return the lengths of the tokens longer than `SHORT`, keyed by the slice `part` of each token."""
         lengths: dict[str, set[int]] = {}
         for token in self.ids if self._longest > SHORT else ():
             if len(token) > SHORT:

@@ -9,13 +9,13 @@ _MAX_STEPS = 200
 
 
 def size(node: Node) -> int:
-    """Return the number of nodes that `regex` builds. It makes one copy for each required repetition."""
+    """Return the pattern's size after the `regex` package compiles it. `a{100}` counts as about 100 nodes."""
     copies = node.least + 1 if isinstance(node, Repeat) else 1
     return 1 + copies * sum(map(size, children(node)))
 
 
 def is_linear(root: Node, space: CharSet) -> bool:
-    """Return whether a search is proven to take few steps per character, and so needs no time limit.
+    """Return whether a search with this pattern surely takes linear time, and so needs no time limit.
 
     This is true for the patterns of well-known tokenizers. Reading the clock would triple their time.
     """
@@ -53,7 +53,7 @@ def _steps(node: Node, *, final: bool) -> float:
 
 
 def _series_steps(items: tuple[Node, ...], *, final: bool) -> float:
-    """Return the bound of `_steps` for items that must match one after another."""
+    """Return the upper bound that `_steps` describes, for items that must match one after another."""
     steps = 0.0
     for item in reversed(items):
         own = _steps(item, final=final)

@@ -222,7 +222,7 @@ class Oniguruma(Parser):
         return nodes
 
     def long_matches(self, ahead: tuple[CharSet, ...]) -> tuple[int, list[Node]]:
-        """Find the case-insensitive matches of another length, such as ß for ss.
+        """Find what matches the next characters if case is ignored, but has another length, as ß matches ss.
 
         Return how many of the characters in `ahead` are covered, and the other nodes that match them.
         """
@@ -233,7 +233,7 @@ class Oniguruma(Parser):
         return 1, self.expanded_folds(ahead[0]) if ahead[0].edges[:1] > (0x7F,) else []
 
     def expanded_folds(self, members: CharSet) -> list[Node]:
-        """Return a node for each multi-character match of a member, such as ss for ß."""
+        """Return a node for each longer text that matches one of `members` if case is ignored: ss for ß."""
         folds = (fold for char, fold in sets.long_folds(self.unicode).items() if ord(char) in members)
         return [series(*(self.folded(sets.one_of(char)) for char in fold)) for fold in dict.fromkeys(folds)]
 

@@ -109,7 +109,7 @@ class Parser(ABC):
         return members
 
     def folded(self, members: CharSet) -> CharSet:
-        """Return `members`, with their other cases added if the pattern ignores case here."""
+        """Return the set `members`. If the pattern ignores case here, {a} becomes {a, A}."""
         return sets.fold(members, self.unicode) if "i" in self.flags else members
 
     # Reading

@@ -24,7 +24,7 @@ Matches = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]
 
 
 class Pattern:
-    """A pattern that matches as in the library. An invalid pattern raises a TokvizError.
+    """A compiled pattern that finds the same matches as the library. An invalid one raises TokvizError.
 
     `syntax` is "oniguruma", "fancy_regex" or "literal".
     """
@@ -36,10 +36,10 @@ class Pattern:
         )
 
     def find(self, texts: Sequence[str]) -> Matches:
-        """Return the matches in each text: "a" in ["aba", "a"] gives ([2, 1], [0, 2, 0], [1, 3, 1]).
+        """Return the number of matches in each text, then the starts and the ends of all the matches.
 
-        For speed, the texts are joined with a separator and searched in one pass. No match crosses the
-        separator.
+        The pattern "a" in ["aba", "a"] gives ([2, 1], [0, 2, 0], [1, 3, 1]). For speed, the texts are joined
+        with a separator and searched in one pass. No match crosses the separator.
         """
         if len(texts) == 1:
             starts, ends = self._finder.spans(texts)

@@ -27,10 +27,10 @@ _MAX_COUNT = 2**31 - 2  # the highest repeat count in Python's engines; no text 
 
 
 class Alphabet:
-    """The symbols for one pattern. Each ASCII character is its own symbol.
+    """A map from characters to symbols, where characters that one pattern treats alike share a symbol.
 
-    With the only class `[aé]`, "a" stays "a", "é" gets one symbol, and all other non-ASCII characters share
-    another. The separator is in no class, so no match or look-around crosses it.
+    Each ASCII character is its own symbol. With the only class `[aé]`, "é" gets one symbol, and all other
+    non-ASCII characters share another. The separator is in no class, so no match or look-around crosses it.
     """
 
     separator = "\x80"
@@ -47,7 +47,10 @@ class Alphabet:
         self._narrow = self._symbols.max() < 0x100
 
     def _inside(self, members: CharSet) -> AnyInts:
-        """Return the indexes of the ranges that are in the set. Range i begins at `_starts[i]`."""
+        """Return the indexes of the alphabet's code point ranges that are in the set `members`.
+
+        Range i begins at `_starts[i]`.
+        """
         places = self._starts.searchsorted(members.edges)
         return ranges(places[::2], places[1::2] - places[::2])
 
@@ -84,7 +87,7 @@ class FullAlphabet:
 
 
 class Translation:
-    """A pattern in the syntax that `re` and `regex` share, and the alphabet to convert texts to."""
+    """A pattern rewritten for Python's `re` and `regex`, and the `Alphabet` in which texts are searched."""
 
     def __init__(self, root: Node) -> None:
         nodes = list(walk(root))

@@ -41,7 +41,7 @@ class AddedToken2(AddedToken):
 
 @dataclass(frozen=True)
 class AddedVocabulary:
-    """The added tokens with their real ids, and the matchers that find them in a text."""
+    """The added tokens, the ids that they get on loading, and the matchers that find them in a text."""
 
     dialect: Dialect
     by_id: dict[int, AddedToken]
@@ -64,10 +64,10 @@ class AddedVocabulary:
         normalizers: Sequence[Normalizer],
         dialect: Dialect,
     ) -> "AddedVocabulary":
-        """Give each added token its id.
+        """Return the added vocabulary, in which each token has the id that the dialect gives it.
 
-        A token that is in the model's vocabulary keeps that id. The others get the next ids after the
-        vocabulary.
+        Some dialects keep the ids that the file states. In the others, a token that is in the model's
+        vocabulary keeps that id, and the rest get the next ids after the vocabulary.
         """
         if dialect.keeps_stated_ids:
             return cls._with_stated_ids([token for token in tokens if token.content], normalizers, dialect)
@@ -111,12 +111,12 @@ class AddedVocabulary:
 
     @cached_property
     def raw(self) -> "Matcher":
-        """The matcher for the original text."""
+        """The matcher for the added tokens that are searched in the text before it is normalized."""
         return self._matcher(normalized=False)
 
     @cached_property
     def normalized(self) -> "Matcher":
-        """The matcher for the normalized text."""
+        """The matcher for the added tokens that are searched in the text after it is normalized."""
         return self._matcher(normalized=True)
 
     def _matcher(self, *, normalized: bool) -> "Matcher":
@@ -229,7 +229,10 @@ class Matcher:
         )
 
     def _match_everywhere(self, text: str, position: int) -> tuple[int, int] | None:
-        """Return the next match when a token normalizes to nothing, and so matches at every position."""
+        """Return the next match, for a file with an added token that normalizes to the empty text.
+
+        Such a token matches at every position.
+        """
         if position > len(text) or not text:
             return None
         length = self._longest_at(text, position)

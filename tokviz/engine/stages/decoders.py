@@ -18,7 +18,7 @@ from tokviz.formats.json.schema import Char, Count, Format
 
 
 class Verbatim(str):
-    """The text of an added token, for a decoder that must not read it as a stored form."""
+    """A string that later decoders must not change, such as the text of an added token."""
 
 
 class Decoder(Component):

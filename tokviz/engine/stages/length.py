@@ -33,7 +33,7 @@ class Truncation(Component):
         return [self._truncate(run, length) for run, length in zip(runs, lengths, strict=True)]
 
     def _lengths(self, lengths: list[int], room: int) -> list[int]:
-        """Return how many tokens each text keeps, if all texts together may keep `room`."""
+        """Return how many tokens each text keeps, if all texts together may keep `room` tokens."""
         excess = sum(lengths) - room
         if room == 0 or excess <= 0:
             return [min(length, room) for length in lengths]

@@ -56,7 +56,7 @@ def tokenize(model: Model, pieces: Pieces, sources: Sequence[str]) -> TokenColum
 
 
 def _numbered_words(label: Ints, piece: Ints, source: Ints) -> Ints:
-    """Return each token's word id. A word starts where the label or the piece changes.
+    """Return each token's word id. A new word starts wherever the array `label` or `piece` changes.
 
     The labels `[4, 4, 5, 5]` and the pieces `[0, 0, 0, 1]` of one source give `[0, 0, 1, 2]`.
     """

@@ -27,7 +27,10 @@ def with_prefix(pieces: Pieces, prefix: str, where: Bools | None = None) -> Piec
 
 
 def with_marked_spaces(pieces: Pieces, marker: str, scheme: PrependScheme, is_first: Bools) -> Pieces:
-    """Replace each space by `marker`, and put a marker before the pieces that `scheme` names."""
+    """Replace each space by `marker`, and put a marker before all pieces, the first piece or none.
+
+    `scheme` chooses which: "always", "first" or "never".
+    """
     pieces = pieces.rewrite(lambda text: (text.replace(" ", marker), None))
     return (
         pieces if scheme == "never" else with_prefix(pieces, marker, is_first if scheme == "first" else None)

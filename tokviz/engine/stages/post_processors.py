@@ -22,7 +22,7 @@ TokenAndId = Annotated[tuple[Annotated[str, Strict()], Annotated[Id, Strict()]],
 
 @dataclass(frozen=True)
 class Request:
-    """What a post-processor needs besides the tokens."""
+    """The options that a post-processor gets: whether to add special tokens, and how to look up an id."""
 
     add_special_tokens: bool
     id_to_token: Callable[[int], str | None]

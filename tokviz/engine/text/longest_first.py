@@ -20,10 +20,13 @@ class Strips(Protocol):
 
 
 class LongestFirst:
-    """Chooses between overlapping occurrences of added tokens."""
+    """A matcher that chooses the longest of several overlapping added tokens, wherever it starts."""
 
     def __init__(self, tokens: Mapping[str, tuple[int, Strips]], skipped: Iterable[str]) -> None:
-        """Take each token's id and flags. A `skipped` token never matches, but still affects ties."""
+        """Sort the tokens, which map a text to its id and flags.
+
+        A `skipped` token never matches, but it still affects the order of tokens with equal lengths.
+        """
         by_id = sorted(tokens, key=lambda form: tokens[form][0])
         ordered = _sorted_by_size([(len(form.encode()), form) for form in by_id])
         self._tokens, self._turns = tokens, {form: turn for turn, (_, form) in enumerate(ordered)}
@@ -62,7 +65,7 @@ class LongestFirst:
             yield start, end, id
 
     def _match(self, text: str, start: int, limit: int) -> tuple[int, int, int] | None:
-        """Return the turn and the span of the longest token that starts at `start` and ends by `limit`."""
+        """Return (priority, start, end) of the longest token that starts at `start` and ends by `limit`."""
         for end in range(limit, start, -1):
             if (turn := self._turns.get(text[start:end])) is not None:
                 return turn, start, end

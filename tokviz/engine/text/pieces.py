@@ -89,10 +89,10 @@ class Pieces:
             )
 
     def group(self, chosen: Bools) -> tuple[list[str], list[str], Ints]:
-        """Return the distinct texts of the chosen pieces, those of the other pieces, and each piece's index.
+        """Return the distinct texts of the chosen pieces, those of the rest, and an index for each piece.
 
-        The index counts through both lists. For the pieces `a [CLS] b a`, with all but `[CLS]` chosen, the
-        result is `["a", "b"]`, `["[CLS]"]` and `[0, 2, 1, 0]`.
+        The index is the position of the piece's text in the two lists joined. For the pieces `a [CLS] b a`,
+        with all but `[CLS]` chosen, the result is `["a", "b"]`, `["[CLS]"]` and `[0, 2, 1, 0]`.
         """
         size = len(self.unique_texts)
         keys = self.text_index + size * ~chosen
@@ -159,10 +159,11 @@ class Pieces:
         return self._spread([*rewriter(unique), *((text, None) for text in kept)], place)
 
     def transform(self, rewriter: Callable[[str], Rewrite], *, only_changes: bool = False) -> "Pieces":
-        """Change the texts as `rewrite` does, with the quirk `rewrites_after_inserted_text`.
+        """Change the texts as `rewrite` does, but copy how tokenizers 0.23 treats inserted characters.
 
         Characters that a step inserted before a piece have no source. tokenizers 0.23 rewrites the whole
-        piece, but then puts the result after those characters, or panics if the result does not fit.
+        piece, but then puts the result after those characters, or panics if the result does not fit. The
+        dialect calls this `rewrites_after_inserted_text`.
         """
         if not (self.char_start == self.char_end).any():
             return self.rewrite(rewriter)

@@ -44,7 +44,7 @@ def runs(texts: list[str], labels: Ints, alone: Bools | None = None) -> Splits:
 
 
 def split(texts: list[str], matches: Splits, behavior: Behavior, *, invert: bool = False) -> Splits:
-    """Return the pieces that a behaviour makes from the matches.
+    """Split the texts at the matches. `behavior` says whether a match is dropped, kept alone or joined.
 
     With the pattern `-`, the five behaviours turn `a--b` into `a b`, `a - - b`, `a- - b`, `a - -b` and `a --
     b`.

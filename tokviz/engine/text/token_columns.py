@@ -34,7 +34,7 @@ class _Row:
 
 @dataclass(frozen=True, eq=False)
 class TokenColumns:
-    """One array for each property of a list of tokens."""
+    """A list of tokens, stored as one array for each property, such as `id`, `start` and `type_id`."""
 
     token: Strings
     numbers: Ints
@@ -91,7 +91,7 @@ class TokenColumns:
 
 @dataclass(frozen=True, eq=False)
 class TokenSequence:
-    """A list of tokens, the index range of each text in it, and the windows that truncation removed.
+    """A list of tokens, with the index range of each input text and the overflow windows of truncation.
 
     The windows are built only when they are read, because a pair can have very many. Their number and their
     greatest length are known before that.
@@ -136,7 +136,10 @@ class TokenSequence:
 
 
 def join(runs: Sequence[TokenSequence]) -> TokenSequence:
-    """Join token sequences. Each other combination of a sequence or one of its windows becomes a window."""
+    """Concatenate token sequences, such as the two texts of a pair.
+
+    The result has one overflow window for each other way to combine the sequences and their own windows.
+    """
     ranges: dict[int, tuple[int, int]] = {}
     length, combinations = 0, 1
     for run in runs:

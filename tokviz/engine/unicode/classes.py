@@ -1,4 +1,4 @@
-"""The character classes and scripts that normalizers, pre-tokenizers and added tokens test."""
+"""The character classes and scripts that normalizers, pre-tokenizers and added tokens use."""
 
 import functools
 

@@ -1,4 +1,4 @@
-"""Lower case and the four normal forms, with the library's tables and alignment.
+"""Converts text to lower case, NFC, NFD, NFKC or NFKD with the library's tables, and tracks positions.
 
 Each array of code points has a parallel array, `consumed`. It gives the number of original characters that
 each code point replaces. Decomposing "é" gives e and U+0301 with [1, 0]. Composing those two gives "é" with

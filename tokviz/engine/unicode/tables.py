@@ -1,4 +1,4 @@
-"""The stored tables, read on first use. scripts/derive_unicode_tables.py writes them."""
+"""Reads the stored Unicode tables on first use. scripts/derive_unicode_tables.py writes them."""
 
 import functools
 import json
@@ -21,7 +21,10 @@ def stored(name: str, unicode: Tables) -> Any:
 
 
 def edges(runs: str) -> NDArray[np.int64]:
-    """Return the code points at which a stored set starts and stops: "48 10" gives [48, 58], the digits."""
+    """Return the code points at which the ranges of a stored set start and stop.
+
+    A set is stored as the distances between those code points: "48 10" gives [48, 58], the digits.
+    """
     return np.array(runs.split(), np.int64).cumsum()
 
 

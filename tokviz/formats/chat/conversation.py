@@ -26,7 +26,7 @@ _EXAMPLE = '[{"role": "user", "content": "Hi"}]'
 
 @dataclass(frozen=True)
 class Conversation:
-    """Messages in OpenAI's shape, and what their record says besides."""
+    """A list of messages in OpenAI's format, with any tools, template variables, stored ids and labels."""
 
     messages: list[Message]
     tools: list[dict[str, Any]] | None = None
@@ -61,7 +61,7 @@ def is_record(value: object) -> bool:
 
 
 def read_conversation(value: Any) -> Conversation:
-    """Read JSON data: a list of messages, or a record such as `{"messages": […], "tools": […]}`."""
+    """Return the conversation in parsed JSON: one message, a list of them, or `{"messages": […], …}`."""
     listed = _listed_messages(value) if isinstance(value, dict) else None
     if listed is None:
         is_message = isinstance(value, dict) and ("role" in value or "from" in value)
@@ -92,7 +92,7 @@ def read_tools(value: Any) -> list[dict[str, Any]] | None:
 
 
 def plain_data(value: Any, depth: int = 0) -> Any:
-    """Return a copy as JSON data. An object such as an image becomes `"<Image>"`, as in transformers."""
+    """Return a copy of a value with only JSON types. An image becomes `"<Image>"`, as in transformers."""
     if depth > limits.MAX_JSON_DEPTH:
         raise LimitError(
             f"The conversation is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels."

@@ -39,7 +39,7 @@ class _RecordLog(Log):
 
 
 class ChatPass:
-    """One pass over the conversations of a corpus."""
+    """An iterator that reads the conversations of a corpus once, from start to end."""
 
     def __init__(self, corpus: Corpus) -> None:
         self.texts = CorpusPass(corpus)
@@ -65,7 +65,10 @@ def has_conversations(corpus: Corpus) -> bool:
 
 
 def conversation_at(corpus: Corpus, line: int) -> Conversation:
-    """Return the conversation that starts on a line, or has this number in an array or a Parquet file."""
+    """Return the conversation that starts on this line of a corpus.
+
+    In a JSON array or a Parquet file, `line` is the number of the item or the row.
+    """
     reader = ChatPass(replace(corpus, skip_bad_rows=True))
     row = next((row for row in reader if row.line >= line), None)
     if row is None or row.line != line:

@@ -17,7 +17,7 @@ Samples = Mapping[str, Sequence[str]]
 
 
 class ColumnError(TokvizError):
-    """It is not clear which column contains the text. `columns` are the candidates."""
+    """The error for a table in which no single column is clearly the text. `columns` are the candidates."""
 
     def __init__(self, message: str, columns: Sequence[str]) -> None:
         super().__init__(message)
@@ -25,7 +25,7 @@ class ColumnError(TokvizError):
 
 
 def named(columns: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Return the columns that have one of these names, in upper or lower case."""
+    """Return the columns that have one of these names, ignoring case."""
     folded = {name.strip().casefold() for name in names}
     return [column for column in columns if column.strip().casefold() in folded]
 

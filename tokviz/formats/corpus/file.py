@@ -36,7 +36,10 @@ _SUFFIXES = {
 
 @dataclass(frozen=True)
 class Corpus:
-    """A file that can be read many times. A `source` of bytes is an upload, which has a size limit."""
+    """A file of texts, and the options for reading it. It can be read many times.
+
+    `source` is a path, or the bytes of an upload. Only an upload has a size limit.
+    """
 
     name: str
     source: Path | bytes = field(repr=False)
@@ -69,7 +72,7 @@ class Corpus:
 
 
 def lasting_path(path: str | os.PathLike[str], spare: Path) -> Path:
-    """Return a path that can be read twice. A pipe, or standard input (`-`), is copied to `spare`."""
+    """Return a path that can be read twice. A pipe or standard input (`-`) is copied to the file `spare`."""
     found = Path(os.path.expanduser(path))
     with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else opened(found) as stream:
         if path != "-" and found.is_file():
@@ -80,7 +83,7 @@ def lasting_path(path: str | os.PathLike[str], spare: Path) -> Path:
 
 
 class CorpusPass:
-    """One pass over the rows that contain text. `log` and `share_read` are updated during the pass."""
+    """An iterator that reads the texts of a corpus once. It updates `log` and `share_read` as it goes."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus

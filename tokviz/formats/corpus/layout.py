@@ -34,7 +34,7 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """One way to read the first lines of a table."""
+    """One way to read a table: the `csv` options, the first rows, and which row is the header."""
 
     dialect: dict[str, Any]
     """The options for `csv.reader`."""
@@ -54,7 +54,7 @@ class Layout:
 def find_layout(
     sample: list[str], wanted: str | None, header_row: int | None, *, tabs: bool
 ) -> Layout | None:
-    """Try each separator, and return the layout with the most convincing header. An empty file has none."""
+    """Try each separator, and return the layout with the most likely header, or None for an empty file."""
     names = TEXT_NAMES if wanted is None else [wanted]
     separators = "\t" + _SEPARATORS if tabs else _SEPARATORS
     if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])) and hint[1] != '"':
@@ -94,7 +94,10 @@ def looks_like_names(cells: Sequence[str]) -> bool:
 
 
 def _dialect(sample: list[str], separator: str) -> dict[str, Any]:
-    """Return the options for a separator. A cell such as `"Hi," she said` shows that a TSV has no quoting."""
+    """Return the `csv.reader` options for a separator.
+
+    Quoting is turned off for a TSV file with a cell such as `"Hi," she said`.
+    """
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
     if separator == "\t" and any("\t" in line for line in sample):
         try:
@@ -117,7 +120,7 @@ def _records(sample: list[str], dialect: dict[str, Any]) -> list[Record]:
 
 
 def _header_index(records: list[Record], names: Sequence[str]) -> int:
-    """Return the index of the first row that is as wide as the table, unless that row is clearly a title.
+    """Return the index of the header: the first row as wide as the table, unless that row is a title.
 
     A row of data can look like a header, so a later row needs more evidence than a familiar word.
     """
@@ -145,7 +148,10 @@ def _is_full(row: Record, width: int) -> bool:
 
 
 def _is_set_apart(records: list[Record], index: int, first: int) -> bool:
-    """Return whether a row of names is unlike a row of data under the header `records[first]`."""
+    """Return whether row `index` looks like the real header, and not like data below row `first`.
+
+    The signs are an empty line before it, numbers below it, or a title directly above it.
+    """
     follows_gap = records[index].first_line > records[index - 1].last_line + 1
     is_spaced_out = index + 1 < len(records) and records[index + 1].first_line > records[index].last_line + 1
     if (follows_gap and not is_spaced_out) or _heads_numbers(records, index):
@@ -155,7 +161,7 @@ def _is_set_apart(records: list[Record], index: int, first: int) -> bool:
 
 
 def _heads_numbers(records: list[Record], index: int) -> bool:
-    """Return whether a row has only names, and one of the names is above a column of numbers."""
+    """Return whether row `index` has only column names, and one of them is above a column of numbers."""
     below = [record.cells for record in records[index + 1 :]]
     return (
         bool(below)

@@ -53,7 +53,7 @@ def _texts(values: Any) -> Iterable[str | None]:
 
 
 def _conversation_columns(schema: Any, log: Log) -> list[str]:
-    """Return the columns that form a conversation. A requested column or a "text" column comes first."""
+    """Return the columns that form a conversation, or none if a column was requested or is named "text"."""
     message = [{"role": "", "content": ""}]  # represents any list of structs
     record = {
         name: message if kind.startswith(("list<", "large_list<")) and "struct<" in kind else ""

@@ -29,7 +29,7 @@ class Preview:
 
 
 def preview(corpus: Corpus) -> Preview:
-    """Read the start of a corpus. An error is not raised here, because measuring the corpus reports it."""
+    """Return the first rows of a corpus. Errors are ignored, because measuring the corpus reports them."""
     reader, texts, is_readable = CorpusPass(corpus), [], False
     with contextlib.suppress(TokvizError):
         for number, text in islice(reader, _TEXTS):

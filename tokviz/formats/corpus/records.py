@@ -84,7 +84,7 @@ def _document_values(stream: TextIO, log: Log) -> Iterator[_Record]:
 
 
 def _items(value: object) -> list[Any] | None:
-    """Return the records inside a file's only value, or None if the value is itself a record."""
+    """Return the list of records in a file's only JSON value, or None if that value is itself a record."""
     if read_conversation(value):
         return None
     if not isinstance(value, dict):
@@ -122,7 +122,7 @@ def _sample(records: Iterator[_Record]) -> list[_Record]:
 
 
 def _are_conversations(sample: list[Any], log: Log) -> bool:
-    """Return whether to measure conversations. A requested column or a "text" field comes first."""
+    """Return whether to read the records as conversations. A requested or a "text" field prevents that."""
     objects = [record for record in sample if isinstance(record, dict)]
     if objects and (log.wanted is not None or any(record.get("text") for record in objects)):
         return False

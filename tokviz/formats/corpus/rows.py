@@ -21,7 +21,7 @@ _REPORTED_ROWS = 5
 
 @dataclass
 class Log:
-    """What has been found so far in one pass over a file: its layout, and its bad rows."""
+    """The options of one pass over a corpus file, and what the pass found: layout, bad rows and notices."""
 
     name: str
     wanted: str | None
@@ -59,7 +59,7 @@ class Log:
         return (*self.remarks.values(), *more)
 
     def surrogate_problem(self, surrogate: str) -> tuple[str, str]:
-        """Return the problem that a match of `SURROGATE` shows, and its remedy."""
+        """Return the problem that a surrogate shows (a bad byte, or half a character), and its remedy."""
         if not "\udc80" <= surrogate <= "\udcff":
             return f"U+{ord(surrogate):04X} is half of a character", "Remove it"
         remedy = "Choose the file's encoding (Excel often uses cp1252) or save the file as UTF-8"

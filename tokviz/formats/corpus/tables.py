@@ -91,7 +91,7 @@ def _texts(body: Sequence[Record], index: int) -> list[str]:
 def _records(
     lines: Iterator[str], dialect: dict[str, Any], skipped: int, width: int, log: Log
 ) -> Iterator[tuple[int, list[str]]]:
-    """Yield the first line and the cells of each row. `skipped` lines come before `lines`."""
+    """Yield the line number and the cells of each row. `skipped` is the number of lines before `lines`."""
     taken: list[str] = []  # the lines of the current row
     reader = csv.reader(_remembered(lines, taken), strict=True, **dialect)
     separator = dialect["delimiter"]

@@ -11,7 +11,10 @@ _MISSING = ("None", "nan", "<NA>")  # how Python, NumPy, pandas and Arrow print 
 
 
 def corpus_of_texts(texts: Iterable[object], spare: Path, *, skip_bad_rows: bool = False) -> Corpus:
-    """Write the texts to the file `spare`, because a corpus is read once for each tokenizer."""
+    """Write the texts to the temporary file `spare`, and return that file as a corpus.
+
+    A file is needed because a corpus is read once for each tokenizer.
+    """
     if not isinstance(texts, Iterable) or isinstance(texts, bytes | Mapping) or hasattr(texts, "columns"):
         raise TokvizError(
             f"A {type(texts).__name__} is not a series of texts. "

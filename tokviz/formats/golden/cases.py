@@ -32,7 +32,10 @@ Words = tuple[str, ...]
 
 @dataclass(frozen=True)
 class GoldenCase:
-    """One list of ids. A text with two lists, with and without special tokens, makes two cases."""
+    """One test of a golden file: an input and the ids that it must get.
+
+    A text that has two lists of ids, with and without special tokens, makes two cases.
+    """
 
     #: The number of its text in the file, from 1, and the key of its list.
     number: int
@@ -50,7 +53,7 @@ class GoldenCase:
 
 @dataclass(frozen=True)
 class Golden:
-    """A golden file that has been read."""
+    """A parsed golden file: the cases for each model that it names, and the notices from reading it."""
 
     name: str
     #: The cases of each model. A file that names no models has one, called "".
@@ -169,7 +172,7 @@ def _id_lists(case: Any) -> list[str]:
 
 
 def _lists_ids(key: str, case: dict[str, Any]) -> bool:
-    """Return whether a key such as "tokens" has numbers in this case, and so has ids."""
+    """Return whether an ambiguous key, such as "tokens", contains ids and not strings in this case."""
     if key not in MAYBE_IDS or not isinstance(value := case.get(key), list):
         return False
     items = [item for row in value for item in (row if isinstance(row, list) else [row])]
@@ -245,7 +248,10 @@ def _case(case: dict[str, Any], keys: Keys, number: int, special: bool | None) -
 
 
 def _fields_of_list(fields: dict[str, Any], key: str, id_lists: dict[str, tuple[int, ...]]) -> dict[str, Any]:
-    """Return the fields of one id list. A field belongs to the first list of its length, if any."""
+    """Return the fields, such as offsets, that belong to the id list under `key`.
+
+    A field belongs to the first id list of the same length, or else to the first id list.
+    """
 
     def owner(value: Any) -> str:
         fitting = [

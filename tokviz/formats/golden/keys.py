@@ -44,7 +44,7 @@ _CASE_METADATA = re.compile(
 
 
 class UnusedStringsError(TokvizError):
-    """A golden file has strings under `keys` that would not be checked, and one may be a text."""
+    """The error for a golden file with strings under unknown `keys`, which may be texts that go untested."""
 
     def __init__(self, name: str, keys: Sequence[str]) -> None:
         super().__init__(
@@ -62,7 +62,7 @@ def normalized(key: str) -> str:
 
 
 def unused_in_case(case: dict[str, Any], texts: Collection[object]) -> Iterator[str]:
-    """Yield the keys of a case whose strings are not among its `texts`, and are not known metadata."""
+    """Yield the keys of a case that contain strings which are neither its `texts` nor known metadata."""
     for key, value in case.items():
         is_text = (tuple(value) if isinstance(value, list) else value) in texts
         if not is_text and not _CASE_METADATA.fullmatch(key):

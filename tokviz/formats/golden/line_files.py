@@ -38,7 +38,7 @@ def id_lines(file: RawFile, count: int | None) -> list[list[int]] | None:
 
 
 def read_texts(file: RawFile) -> tuple[list[str], tuple[str, ...]]:
-    """Return the texts and notices of a JSON list, llama.cpp's `.inp` file, or a file of one text a line."""
+    """Return a file's texts, and notices. The file is a JSON list, a `.inp` file or one text per line."""
     text, notices = decode_text(file.data, file.name)
     if "\n" not in text:
         text = text.replace("\r", "\n")  # as Excel for Mac ends lines

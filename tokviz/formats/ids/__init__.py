@@ -84,7 +84,7 @@ def _candidates(text: str) -> list[Candidate]:
 
 
 def _is_count(candidate: Candidate, lengths: set[str]) -> bool:
-    """Return whether the candidate is only a remark on another list, as in `Tokens: 4` or `(4)`."""
+    """Return whether the candidate is only the length of another list, as in `Tokens: 4` or `(4)`."""
     if len(candidate.items) != 1 or not lengths:
         return False
     return candidate.bracket == "(" or (not candidate.bracket and candidate.items[0] in lengths)

@@ -72,7 +72,10 @@ def _parse(text: str) -> _Group:
 
 
 def _child(parent: _Group, bracket: str, before: str) -> _Group:
-    """Return a new group. It takes its parent's label and role unless its own label says more."""
+    """Return the group for an opening bracket, labelled by the text `before` it, such as `input_ids=`.
+
+    The group takes its parent's label and role if its own label does not say what it contains.
+    """
     before = before.rstrip()[-_LABEL_CHARS:]
     match = _LABEL.search(before)
     label = " ".join((match[1] if match else re.split(r"[,;\n:=]", before)[-1]).split())
@@ -83,7 +86,7 @@ def _child(parent: _Group, bracket: str, before: str) -> _Group:
 
 
 def _children(parent: _Group) -> Iterator[Candidate]:
-    """Yield the lists inside a group. The rows of a batch share a label, so they get numbers."""
+    """Yield the lists inside a group. Lists with the same label are numbered: `row 1`, `row 2`."""
     found = [candidate for child in parent.children for candidate in _lists(child)]
     if len(found) > 1 and len({each.name for each in found}) == 1:
         found = [replace(each, name=f"{each.name} row {row}".lstrip()) for row, each in enumerate(found, 1)]

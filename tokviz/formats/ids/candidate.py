@@ -28,7 +28,7 @@ _NAMES_OTHER = re.compile(
 
 
 class Role(enum.Enum):
-    """What a label says that a list contains."""
+    """What a list contains according to its label: token ids, other numbers, or unknown."""
 
     IDS = enum.auto()
     OTHER = enum.auto()
@@ -47,7 +47,7 @@ def role_of(label: str) -> Role:
 
 @dataclass(frozen=True)
 class Candidate:
-    """The items of one list, still as text. Only the lists that are kept are converted to ids."""
+    """A list of numbers that may be the token ids. Its items are still strings."""
 
     name: str
     items: Sequence[str]
@@ -77,7 +77,7 @@ def is_numeric(item: str) -> bool:
 
 
 def looks_like_numbers(items: Sequence[str]) -> bool:
-    """Return whether most items are numbers. Such a list is reported if it has a bad item, not skipped."""
+    """Return whether most items are numbers. A bad item in such a list is an error to report."""
     return 2 * sum(map(is_numeric, items)) > len(items)
 
 
@@ -87,7 +87,7 @@ def is_index(items: Sequence[str], *, first: Sequence[int] = (0, 1)) -> bool:
 
 
 def thousands_problem(text: str) -> str:
-    """Return a message if the text has `7,592` among numbers that are separated in another way."""
+    """Return an error message if a comma may be a thousands separator, as in `101 7,592 102`, or else ""."""
     parts = re.split(r",?[\s;]+", text.strip())
     grouped = [part for part in parts if "," in part]
     if len(grouped) > 0 and len(parts) > 1 and all(map(_THOUSANDS.fullmatch, grouped)):

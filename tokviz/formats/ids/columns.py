@@ -87,7 +87,10 @@ def _counts_up(items: list[str]) -> bool:
 
 
 def _grid_columns(rows: list[list[str]], columns: dict[int, list[str]]) -> list[Candidate]:
-    """Read lines of bare numbers. They are one wrapped list, unless the first column may be an index."""
+    """Return the candidates for lines that have only numbers.
+
+    The lines are one list that was wrapped, unless the first column may be an index.
+    """
     first = [cell.removesuffix(".") for cell in columns.get(0, [])]  # a numbered list has "1."
     if len(set(map(len, rows))) > 1 or not all(cell.isdecimal() for cell in first):
         return []

@@ -29,7 +29,7 @@ class _Run:
 
 
 def bare_lists(text: str) -> list[Candidate]:
-    """Return each run of lines that have numbers, with the label before it."""
+    """Return the lists without brackets: each run of lines with numbers, named by the label before it."""
     runs = [_Run("")]
     for line in _NEXT_LABEL.sub("\n", text).split("\n"):
         label, rest = _split_label(line.strip())
@@ -60,7 +60,7 @@ def _split_label(line: str) -> tuple[str | None, str]:
 
 
 def _readings(run: _Run) -> Iterator[Candidate]:
-    """Yield the run as one list. Yield two lists if its first number may be a count."""
+    """Yield the run's numbers as a list. If the first may be a count, also yield the list without it."""
     text, role = "\n".join(run.lines), role_of(run.label)
     items, first = split_items(text), split_items(run.lines[0])
     problem = thousands_problem(text)

@@ -1,1 +1,1 @@
-"""JSON as people save it, paths into it, and validation against a schema."""
+"""Parses JSON files, edits the parsed values by path, and validates them against a schema."""

@@ -14,7 +14,10 @@ _DIFF_WIDTH = 400
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """One change at one path. Edits are hashable, and the values 1, 1.0 and true count as different."""
+    """One change to JSON: set, remove, rename or insert the value at a path.
+
+    Edits are hashable, and the values 1, 1.0 and true count as different.
+    """
 
     keys: Keys
     action: Literal["set", "remove", "rename", "insert"]
@@ -119,7 +122,7 @@ def apply_patch(node: Any, patch: Iterable[Edit], _depth: int = 0) -> Any:
 
 
 def with_value(document: Any, keys: Keys, value: Any) -> Any:
-    """Return a copy with one value set, as a user asks for it: None removes a list item.
+    """Return a copy of the document with the value at `keys` set. The value None removes a list item.
 
     Unlike `apply_patch`, this raises TokvizError if the path does not exist.
     """

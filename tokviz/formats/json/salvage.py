@@ -30,7 +30,10 @@ class Found:
 
 
 def blank_page_markup(text: str) -> tuple[str, tuple[str, ...]]:
-    """Return the text without table bars and no-break indents, and notices. Lines and columns do not move."""
+    """Return a text that was copied from a web page without its table bars and no-break indents.
+
+    The remaining text keeps its line and column numbers. The second result has notices on what was removed.
+    """
     notices = []
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text, rows = _TABLE_ROW.subn(_table_cell, _TABLE_RULE.sub("", text))

@@ -23,14 +23,14 @@ FieldErrorKind = Literal["missing", "type", "range", "choice", "unknown-key", "i
 
 
 class Spec(BaseModel):
-    """A JSON object read as strictly as the library reads it: no coercion, and unknown keys ignored."""
+    """The base class of JSON schemas. As in the library, types must match and unknown keys are ignored."""
 
     model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
 
 
 @dataclass(frozen=True)
 class FieldError:
-    """One reason for which the library refuses a file."""
+    """One reason why the library refuses a file, with the JSON path of the wrong field."""
 
     keys: Keys
     kind: FieldErrorKind
@@ -47,7 +47,7 @@ class FieldError:
 
 
 class InvalidTokenizerError(TokvizError):
-    """The library version that reads this file's format would refuse it."""
+    """The error for a file that `tokenizers` would refuse to load. It lists every reason."""
 
     def __init__(self, errors: Iterable[FieldError]) -> None:
         self.faults = tuple(errors)
@@ -84,7 +84,10 @@ S = TypeVar("S", bound=Spec)
 
 
 def validate(spec: type[S], value: object, keys: Keys, errors: list[FieldError]) -> S | None:
-    """Return `value`, whose path is `keys`, as a `spec`. If invalid, add to `errors` and return None."""
+    """Return `value` as an instance of the schema `spec`. If it is invalid, add to `errors` and return None.
+
+    `keys` is the value's JSON path, for the messages.
+    """
     try:
         return spec.model_validate(value)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Files that are mistaken for a tokenizer.json and refused: what each file is, and what to open instead."""
+"""Recognises files that people mistake for a tokenizer.json, and says what to open instead."""
 
 import json
 import re
@@ -68,7 +68,7 @@ _STAGES = {"added_tokens", "normalizer", "pre_tokenizer", "post_processor"}
 
 
 def describe_by_start(data: bytes) -> str | None:
-    """Return the end of the sentence "The file is …", or None if the first bytes match no signature."""
+    """Say what kind of file starts with these bytes, or return None. The text completes "The file is …"."""
     start, encoding = data[:2000], json.detect_encoding(data)
     if encoding != "utf-8":
         start = start.decode(encoding, "replace").encode()
@@ -76,7 +76,10 @@ def describe_by_start(data: bytes) -> str | None:
 
 
 def describe_by_content(value: Any) -> str | None:
-    """Return the end of the sentence "The file is …", or None if the JSON may be a tokenizer.json."""
+    """Say what kind of JSON this is, or return None if it may be a tokenizer.json.
+
+    The text completes the sentence "The file is …".
+    """
     if isinstance(value, str) and '"class_name"' in value[:100]:
         return _KERAS  # the Keras guide saves the JSON as a string inside JSON
     if not isinstance(value, dict):

@@ -39,7 +39,10 @@ PRESETS = (
 
 
 class HubUnavailableError(TokvizError):
-    """The Hub cannot be reached or does not know the name, so the name may be a mistyped path or sample."""
+    """The error for a Hub that cannot be reached, or that has no model of this name.
+
+    The name may then be a mistyped path or sample.
+    """
 
 
 def read_hub(hub_id: str, *, progress: Progress | None = None) -> Bundle:

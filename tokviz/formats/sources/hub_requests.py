@@ -24,7 +24,7 @@ _RANGE_BYTES = 4_000_000
 
 
 class RequestError(Exception):
-    """An error of the Hub client. The wrapper tells it from an error in the caller's `progress`."""
+    """A wrapper that distinguishes an error of the Hub client from an error in the `progress` callback."""
 
     def __init__(self, error: BaseException) -> None:
         self.error = error
@@ -181,9 +181,10 @@ def _result(future: Future[_T], seconds: float, tick: Callable[[], None] = lambd
 
 
 def _counting_bar(received: Counter[int]) -> Any:
-    """Return a silent tqdm class that counts the bytes of each bar. The client reports progress only so.
+    """Return a tqdm class that draws nothing, and adds the bytes of each progress bar to `received`.
 
-    A Xet download has two bars, for the bytes received and the bytes written. They must not be added up.
+    The Hub client has no other way to report progress. A Xet download has two bars, for the bytes received
+    and the bytes written. They must not be added up.
     """
     from huggingface_hub.utils.tqdm import tqdm
 

@@ -43,7 +43,7 @@ class ModelInfo:
     changes: tuple[Change, ...] = ()
 
     def spare_rows_note(self, unknown_ids: Iterable[int]) -> str:
-        """Return a sentence on those ids without a token that are rows of the model, or "" if none is."""
+        """Return a sentence if some ids have no token but have an embedding row in the model, or else ""."""
         spare = [id for id in unknown_ids if id < (self.embedding_rows or 0)]
         if not spare:
             return ""
@@ -57,7 +57,7 @@ class ModelInfo:
         return tuple(role.removesuffix("_token") for role, each in self.roles.items() if each == token)
 
     def updated(self, other: "ModelInfo") -> "ModelInfo":
-        """Return a copy with every field that `other` states."""
+        """Return a copy in which each non-empty field of `other` replaces this object's field."""
         return replace(self, **{name: value for name, value in vars(other).items() if value})
 
 
@@ -94,7 +94,7 @@ def config_file(bundle: Bundle, name: str) -> dict[str, Any]:
 
 
 def config_problem(bundle: Bundle, name: str) -> str:
-    """Return why transformers, which is strict, cannot read a JSON file. Return "" if it can, or has none."""
+    """Return why transformers cannot parse the JSON file `name`, or "" if it can or the file is absent."""
     try:
         value = json.loads(bundle.files.get(name, b"{}").decode())
     except (ValueError, RecursionError) as error:
