@@ -39,6 +39,9 @@ def test_offsets_and_word_ids_point_at_the_text(load):
     assert encoding.tokens == ["<s>", "▁a", "▁test", "s", "▁!", "</s>"]
     assert encoding.offsets[1:-1] == [(0, 1), (3, 7), (7, 8), (8, 9)]
     assert encoding.word_ids == [None, 0, 1, 1, 2, None]
+    for name in ("gemma4", "llama"):
+        encoding = load(SMALL_VOCABULARIES[name]).encode(" a test")
+        assert (encoding.offsets[-1], encoding.word_ids[-1]) == ((2, 7), 1)
 
 
 @pytest.mark.parametrize("name", SMALL_VOCABULARIES)

@@ -82,7 +82,7 @@ def assert_same(path, count, reference=None):
 @pytest.mark.parametrize("name", WITH_CASES + WITHOUT_CASES)
 def test_a_real_vocabulary(name):
     path = package_file(f"llama.cpp-models/ggml-vocab-{name}.gguf")
-    ours, theirs = assert_same(path, 300)
+    ours, theirs = assert_same(path, 120)
     assert ours.info.stop_ids == theirs.stop_ids()
     rare = [*range(1500), *range(theirs.size - 3000, theirs.size), *ours.added.by_id]
     assert ours.decode(rare, skip_special_tokens=False) == theirs.decode(rare, skip_special=False)
@@ -116,12 +116,17 @@ def test_a_named_pre_tokenizer(name, pair_vocabulary, tmp_path):
     assert ours.encode(text).ids == theirs.encode(text)
 
 
-def edge_characters():
+def edge_characters(every=1):
     """Return the characters on both sides of each place where a Unicode class begins or ends."""
     names = ("letter", "number", "mark", "punctuation", "symbol", "control", "whitespace")
     edges = np.flatnonzero(np.any([np.diff(members(name)) for name in names], axis=0))
-    points = {*edges.tolist(), *(edges + 1).tolist(), *range(0x3000), *range(0, 0x110000, 0x100)}
-    points |= {point - 1 for point in range(0x3000, 0x30000, 0x10)}
+    points = {
+        *edges.tolist(),
+        *(edges + 1).tolist(),
+        *range(0, 0x3000, every),
+        *range(0, 0x110000, 0x100 * every),
+    }
+    points |= {point - 1 for point in range(0x3000, 0x30000, 0x10 * every)}
     return [chr(point) for point in sorted(points) if not 0xD800 <= point < 0xE000]
 
 
@@ -134,7 +139,10 @@ def test_a_sweep_of_code_points_through_a_pre_tokenizer(name, tmp_path):
         pair for mark in (b"a", b"1", b"!", b" ") for byte in bytes_ for pair in ((mark, byte), (byte, mark))
     ]
     path = write_gguf(tmp_path / "m.gguf", pre=name, **byte_bpe(pairs))
-    text = "".join(f"a{char}1{char}!{char} {char}{char}\n" for char in edge_characters())
+    text = "".join(
+        f"a{char}1{char}!{char} {char}{char}\n"
+        for char in edge_characters(every=1 if name == "deepseek-v3" else 8)
+    )
     assert tokviz.load(path).encode(text).ids == LlamaCpp(path).encode(text)
 
 

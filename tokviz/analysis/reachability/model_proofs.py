@@ -11,7 +11,7 @@ from functools import cached_property, singledispatch
 from typing import Any, Generic, TypeVar
 
 from tokviz.engine.config.stages import Stage
-from tokviz.engine.dialects.llama_cpp.bpe import TextBPE
+from tokviz.engine.dialects.llama_cpp.bpe import GgufBPE
 from tokviz.engine.models import BPE, Model, Unigram, WordLevel, WordPiece
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.stages.decoders import byte_of_token
@@ -182,6 +182,6 @@ model_prover.register(WordPiece, _WordPieceProver)
 
 
 @model_prover.register
-def _text_bpe_prover(model: TextBPE, tok: Tokenizer) -> ModelProver[Any] | None:
+def _gguf_bpe_prover(model: GgufBPE, tok: Tokenizer) -> ModelProver[Any] | None:
     # Merges that leave the vocabulary can end in fallback bytes, which the proofs do not consider.
     return None if model.table.leaves_vocabulary else _BpeProver(model, tok)

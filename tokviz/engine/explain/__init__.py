@@ -5,7 +5,7 @@ Importing a module registers its explanation for a model, with `@explains(ModelC
 
 from tokviz.engine.explain.base import Explanation, Untouched
 from tokviz.engine.explain.bpe import BpeExplanation
-from tokviz.engine.explain.llama_cpp import TextBpeExplanation
+from tokviz.engine.explain.llama_cpp import GgufBpeExplanation
 from tokviz.engine.explain.unigram import UnigramExplanation
 from tokviz.engine.explain.wordlevel import WordLevelExplanation
 from tokviz.engine.explain.wordpiece import WordPieceExplanation
@@ -13,7 +13,7 @@ from tokviz.engine.explain.wordpiece import WordPieceExplanation
 __all__ = [
     "BpeExplanation",
     "Explanation",
-    "TextBpeExplanation",
+    "GgufBpeExplanation",
     "UnigramExplanation",
     "Untouched",
     "WordLevelExplanation",

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from tokviz.engine.dialects.llama_cpp.bpe import TextBPE
+from tokviz.engine.dialects.llama_cpp.bpe import GgufBPE
 from tokviz.engine.explain.base import explains, listed
 from tokviz.engine.explain.bpe import BpeExplanation
 from tokviz.errors import counted
 
 
-@explains(TextBPE)
-class TextBpeExplanation(BpeExplanation):
+@explains(GgufBPE)
+class GgufBpeExplanation(BpeExplanation):
     """The merges that llama.cpp made in one word."""
 
     @property
-    def model(self) -> TextBPE:
-        assert isinstance(self.tokenizer.model, TextBPE)
+    def model(self) -> GgufBPE:
+        assert isinstance(self.tokenizer.model, GgufBPE)
         return self.tokenizer.model
 
     @cached_property

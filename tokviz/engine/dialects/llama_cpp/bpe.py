@@ -5,7 +5,7 @@ merges run. Afterwards it becomes byte tokens or is dropped.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, count
 
 import numpy as np
@@ -13,8 +13,8 @@ import numpy as np
 from tokviz.engine.models import BPE, MODELS, Model, Subwords, Vocabulary
 from tokviz.engine.models.bpe import CharEvent
 from tokviz.engine.models.merges import MergeTable, merge_sides
-from tokviz.engine.text.arrays import Ints, ints
-from tokviz.engine.unicode.points import CODE_SPACE
+from tokviz.engine.text.arrays import Bools, Ints, ints
+from tokviz.engine.unicode.points import CODE_SPACE, code_points
 from tokviz.formats.json.schema import FieldError
 
 _FIRST_TEMPORARY_ID = 2**31
@@ -73,7 +73,7 @@ class _Table(MergeTable):
 
 
 @MODELS.add
-class TextBPE(BPE):
+class GgufBPE(BPE):
     """Starts from single characters, and repeatedly merges the neighbouring pair that comes first in the list
     of merges. A symbol that is not in the vocabulary at the end becomes byte tokens or is dropped.
     """
@@ -109,7 +109,7 @@ class TextBPE(BPE):
         return ids[ids < _FIRST_TEMPORARY_ID], ranks[ids < _FIRST_TEMPORARY_ID]
 
     def share_tables(self, previous: Model) -> None:
-        if isinstance(previous, TextBPE):
+        if isinstance(previous, GgufBPE):
             super().share_tables(previous)
 
     def whole_word_id(self, word: str) -> int | None:
@@ -119,8 +119,28 @@ class TextBPE(BPE):
     def tokenize(self, word: str) -> Subwords:
         if (id := self.whole_word_id(word)) is not None:
             return (id,), (len(word.encode()),), (word,)
-        merged = super().tokenize(word)
-        return merged if max(merged[0]) < _FIRST_TEMPORARY_ID else self._without_temporary_ids(merged)
+        return self._looked_up(super().tokenize(word))
+
+    def _tokenize_new(self, words: list[str]) -> dict[str, Subwords]:
+        """Tokenize the words. With byte fallback a word is a whole line, so equal parts are merged once."""
+        if not self.byte_fallback or len(words) < 2:
+            return super()._tokenize_new(words)
+        merge_part = cache(lambda part: self.merge(*self.symbols(part)))
+
+        def tokenize_line(line: str) -> Subwords:
+            parts = map(merge_part, self.table.independent_parts(line, all_bytes=True))
+            ids, sizes, tokens = (tuple(chain.from_iterable(column)) for column in zip(*parts, strict=True))
+            return self._looked_up((ids, sizes, tokens))
+
+        return {w: tokenize_line(w) if self.whole_word_id(w) is None else self.tokenize(w) for w in words}
+
+    def word_starts(self, text: str) -> Bools | None:
+        if not self.byte_fallback:
+            return None
+        is_space = code_points(text) == ord("▁")
+        starts = np.zeros(len(text), bool)
+        starts[1:] = is_space[1:] & ~is_space[:-1]
+        return starts
 
     def _cover_unknowns(
         self, forms: list[str], found: list[int | None], sizes: list[int], log: list[CharEvent]
@@ -138,8 +158,10 @@ class TextBPE(BPE):
             return [self.vocabulary.byte_ids[byte] for byte in text.encode()]
         return [self.vocabulary.ids.get(chr(byte)) if byte < 128 else None for byte in text.encode()]
 
-    def _without_temporary_ids(self, merged: Subwords) -> Subwords:
+    def _looked_up(self, merged: Subwords) -> Subwords:
         """Replace each symbol that is not a token by its bytes. A dropped byte joins a neighbour's span."""
+        if max(merged[0]) < _FIRST_TEMPORARY_ID:
+            return merged
         ids: list[int] = []
         starts, position = [], 0
         for id, size, text in zip(*merged, strict=True):

@@ -43,7 +43,7 @@ def bpe(header: Header, chosen: str | None) -> Pipeline:
     roles = {} if is_gemma else {"eos": 11} | ({"bos": 11} if named.has_default_bos else {})
     tokens = Tokens(header, roles)
     model = {
-        "type": "TextBPE",
+        "type": "GgufBPE",
         "ignore_merges": named.ignore_merges,
         "byte_fallback": not named.byte_level,
         **({"whole_line_breaks": True} if name == "gemma4" else {}),
