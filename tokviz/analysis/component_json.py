@@ -1,4 +1,4 @@
-"""Writes the JSON of new components, in format 1.0 or format 2.0, for check's fixes and diagnose's causes."""
+"""Builds the JSON of new components, in format 1.0 or format 2.0. Check's fixes and the causes use it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -49,7 +49,7 @@ def added_token(format: Format, content: str, id: int, *, special: bool) -> Json
 
 
 def text_piece(format: Format, name: str) -> Json:
-    """Return the template piece for text "A" or "B"."""
+    """Return the JSON item that places text "A" or "B" in a post-processor's template."""
     type_id = "AB".index(name)
     if format == "2.0":
         return {"seq": name, "type_id": type_id}

@@ -44,7 +44,7 @@ def rendered(
     assignments: Sequence[str],
     add_generation_prompt: bool,
 ) -> Chat:
-    """Return the chat of the conversation in a file, after applying `--set`."""
+    """Read the conversation in a file, apply `--set` to the tokenizer, and return the rendered `Chat`."""
     conversation, tokenizer = read_messages(file), load(source, template)
     for edit in edits:
         tokenizer = tokenizer.edit(*options.parse_edit(edit))
@@ -58,7 +58,7 @@ def rendered(
 
 
 def read_template(template: str | None) -> Path | str | None:
-    """Return a path, unless the argument is a template's name or text."""
+    """Return the value of `--template` as a `Path`, or unchanged if it is a template's name or text."""
     if template is None or "{{" in template or "{%" in template:
         return template
     return Path(template) if os.path.isfile(template) or {".", "/", os.sep} & set(template) else template

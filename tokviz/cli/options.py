@@ -53,7 +53,10 @@ readable = click.option(
 
 
 def _reading_option(*names: str, **attributes: Any) -> Callable[[_F], _F]:
-    """Return an option that says how to read a source. `open_files` applies it, so commands do not get it."""
+    """Return a click option that says how to read a source, such as `--env`.
+
+    `open_files` applies the option, so the command's function does not get it as a parameter.
+    """
 
     def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
         if value:
@@ -103,7 +106,7 @@ def encoding(command: _F) -> _F:
 
 
 def open_files(source: str) -> Bundle:
-    """Return a source's files, with the reading that the options choose."""
+    """Return a source's files as a `Bundle`, with options such as `--env` and `--pattern` applied."""
     with output.download_progress() as progress:
         bundle = open_source(source, progress=progress)
     context = click.get_current_context()
@@ -168,7 +171,10 @@ def read_text(text: str | None, file: str | None, *, what: str = "TEXT") -> str:
 
 
 def read_ids(text: str | None, file: str | None, list_number: int | None, *, what: str) -> list[int]:
-    """Return the ids in the argument, the file or standard input. Say what was read, unless it is plain."""
+    """Return the ids in the argument, the file or standard input.
+
+    If the input has more than bare numbers, print a note that says which list was read.
+    """
     given = _read(text, file, what)
     printed = decode_text(given.data, given.name)[0] if given.data.strip() else ""
     lists = find_id_lists(printed)

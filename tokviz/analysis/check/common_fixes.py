@@ -25,7 +25,10 @@ _UNKNOWN_NAME = re.compile(r"[<\[]\|?unk(nown)?\|?[>\]]", re.IGNORECASE)
 
 
 def step_at(keys: Keys) -> Keys:
-    """Return the path of the step that contains `keys`: a stage, or a member of the stage's Sequence."""
+    """Return the path of the component that contains the field at `keys`.
+
+    For example, `normalizer.normalizers[1].content` gives `normalizer.normalizers[1]`.
+    """
     family, length = FAMILIES.get(str(keys[0])), 1
     while family and len(keys) >= length + 2 and keys[length] == family.members_key:
         length += 2

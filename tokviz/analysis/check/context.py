@@ -38,7 +38,10 @@ _MAX_SEARCHES = 200
 
 
 class RuleContext:
-    """A parsed file, with its tokenizer (`loaded`) or the reasons why it does not load (`load_errors`)."""
+    """A rule's argument: the parsed file, its tokenizer, and helpers that encode sample texts.
+
+    If the file does not load, `loaded` is None and `load_errors` has the reasons.
+    """
 
     def __init__(
         self,
@@ -50,7 +53,10 @@ class RuleContext:
         bundle: Bundle | None = None,
         info: ModelInfo | None = None,
     ) -> None:
-        """`text` is the file's raw JSON. The vocabulary and merges of `similar` are reused if unchanged."""
+        """Try to build the tokenizer of `config`. `text` is the file's raw JSON.
+
+        The vocabulary and the merges of the tokenizer `similar` are reused if they are unchanged.
+        """
         self.config, self.text, self.notices = config, text, notices
         #: The model's files, and what they say about it. Only "folder" rules read them.
         self.bundle, self.info = bundle or Bundle("", {}), info or ModelInfo()
@@ -65,7 +71,7 @@ class RuleContext:
 
     @property
     def tok(self) -> Tokenizer:
-        """The tokenizer. Only "run" and "slow" rules can rely on it."""
+        """The file's tokenizer. Rules of the phases "file" and "load" must not use it."""
         assert self.loaded, "the file does not load, so it has no tokenizer"
         return self.loaded
 
@@ -100,7 +106,7 @@ class RuleContext:
         return self.tok.spelling.read(token).data.decode(errors="ignore")
 
     def text_for(self, token: str) -> str | None:
-        """Return a text that produces the token, or None. Only the token's own text is tried."""
+        """Return a text that produces the token, or None. Only variants of the token's text are tried."""
         self._searches += 1
         if self._searches > _MAX_SEARCHES:
             return None
@@ -110,7 +116,7 @@ class RuleContext:
 
     @cached_property
     def own_words(self) -> list[str]:
-        """Sample words from the vocabulary. English is no fair test of a tokenizer for DNA or Thai."""
+        """Sample words from the vocabulary, for testing tokenizers that were not made for English."""
         tok, ids = self.tok, self.tok.model.vocabulary.ids
         spread = [*islice(ids, 0, None, max(len(ids) // 40, 1)), *islice(ids, 400)]
         plain = (token for token in spread if token not in tok.added.ids and ids[token] != tok.unk_id)

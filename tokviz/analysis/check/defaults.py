@@ -150,7 +150,10 @@ def option_names(config: Json, keys: Keys) -> list[str]:
 
 
 def last_resort(config: Json, keys: Keys) -> Fix | None:
-    """Return a fix that sets the default value, or else removes the smallest part that contains `keys`."""
+    """Return the fix to use when the intended value at `keys` is unknown.
+
+    The fix sets a default value, or else removes the smallest part of the file that contains `keys`.
+    """
     for value in default_for(config, keys):
         if repr(value) != repr(value_at(config, keys)) or keys[-1] not in value_at(config, keys[:-1]):
             return Fix(f"Set it to {quote(value)}.", (put(keys, value),), drops_data=True, guesses=True)

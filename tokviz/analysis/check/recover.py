@@ -17,7 +17,7 @@ _MEMBER_LISTS = {stage.members_key for stage in STAGES.values() if stage.members
 
 
 def merge_candidates(merges: Sequence[Any], model: Json) -> list[list[Pair]]:
-    """Return the pairs that each merge can mean. A merge that cannot be read has none.
+    """Return, for each merge, the (left, right) pairs that it can mean. An unreadable merge has none.
 
     `"y  the "` can be split at each of its spaces. A split counts if the vocabulary has both sides and their
     result. If several splits count, those whose sides the earlier merges can make are preferred.
@@ -54,7 +54,10 @@ def _splits(merge: Any) -> list[Pair]:
 
 
 def same_data(config: Json, keys: Keys, value: Any) -> Iterator[Any]:
-    """Yield a list of added tokens, an added token or a template in the form that the library reads."""
+    """Yield `value` rewritten in the form that the library reads, if it has a known wrong form.
+
+    For example, the added tokens `{"<x>": 5}` become a list of entries. Templates are also converted.
+    """
     if keys == ("added_tokens",) and isinstance(value, dict) and value:
         yield [value] if "content" in value else list(_added_tokens(value))
     elif keys[0] == "added_tokens" and len(keys) == 2 and isinstance(value, str) and value:
@@ -80,7 +83,7 @@ def _added_tokens(listed: Json) -> Iterator[Any]:
 
 
 def _template_piece(text: str) -> Json:
-    """Return a piece that is written as for the library's constructor: `$A`, `$B:1`, `$1` or `[SEP]:1`."""
+    """Return the JSON of a template item that is written as a string: `$A`, `$B:1`, `$1` or `[SEP]:1`."""
     name, type_id = (
         (match[1], int(match[2])) if (match := re.fullmatch(r"(.+):([0-9]{1,9})", text)) else (text, 0)
     )

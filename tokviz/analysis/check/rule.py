@@ -89,8 +89,9 @@ def rule(
     """Make a rule from a function that yields violations.
 
     The first line of the function's docstring is the rule's title, and the rest says why the problem matters.
-    Users see both. `example` is a file that has the problem, and the tests check it. `files` are
-    the other files of its folder.
+    Users see both. `example` is a file that has the problem, and the tests check it. `files` are the other
+    files of the example's folder. `phase` says when the rule runs. A `library_only` rule skips pipelines that
+    the `tokenizers` library cannot run.
     """
 
     def make(check: Check) -> Rule:

@@ -49,7 +49,7 @@ class AlignedRow:
 
 
 class AlignedRows(Sequence[AlignedRow]):
-    """The aligned rows, stored in arrays. An `AlignedRow` is created on demand.
+    """The rows that align two encodings of one text. An `AlignedRow` is built when it is read.
 
     `text` is the source texts joined by spaces, and `bases` has the start of each. `starts` and `ends` are
     positions in `text`, or -1 for a row without text. Row `n` has A's tokens from `a_bounds[n]` to
@@ -70,7 +70,7 @@ class AlignedRows(Sequence[AlignedRow]):
         self.kinds: Ints = np.where(same_ids, 0, np.where(same_pieces, 1, 2))
 
     def _agree(self, a: Ints, b: Ints) -> Bools:
-        """Return, for each row, whether both sides have the same values. `a` and `b` have one a token."""
+        """Return, for each row, whether both sides have equal values. `a` and `b` have one per token."""
         sizes = np.diff(self.a_bounds)
         agree: Bools = sizes == np.diff(self.b_bounds)
         sizes = sizes * agree
@@ -107,7 +107,7 @@ def _tokens(columns: TokenColumns, bounds: Ints, row: int) -> Tokens:
 
 
 class _Placed(NamedTuple):
-    """Each token's interval [low, high) on the axis, and its span [start, end) in the text.
+    """Each token's interval [low, high) on the `_Axis`, and its span [start, end) in the text.
 
     Tokens whose intervals overlap belong in the same row.
     """
@@ -159,7 +159,7 @@ class _Axis:
         return _Placed(low, np.maximum(high, low + 1), starts, ends)
 
     def _inserted_at(self, columns: TokenColumns, textual: Bools, lap: Ints, base: Ints) -> Ints:
-        """Return where each token without text goes: at the start, at the end, or before the next text."""
+        """Return the axis position of each inserted token: the start, the end, or before the next text."""
         before, after = -1, int(lap.max(initial=0)) + self._length + 1
         places = np.r_[before, (lap + base)[1:], after][textual.cumsum()]
         real = (columns.attention > 0).cumsum()

@@ -45,7 +45,7 @@ class Comparison(Displayable):
 
     @property
     def first_stage(self) -> Stage | None:
-        """The stage from which the sides stay different, or None if the ids and decoded texts are equal."""
+        """The first stage after which A and B never agree again. None if ids and decoded texts agree."""
         pair = first_differing_stage(self.stages)
         return pair.stage if pair else None
 

@@ -16,7 +16,7 @@ _ORDER.insert(_ORDER.index("normalizer") + 1, "added_tokens")
 
 @dataclass(frozen=True)
 class StageOutput:
-    """One side's steps in a stage (possibly none), and its pieces after those steps."""
+    """The steps that one tokenizer ran in a stage (possibly none), and the pieces after those steps."""
 
     steps: tuple[Step, ...]
     pieces: StepOutput
@@ -59,7 +59,7 @@ def pair_stages(a: Trace, b: Trace) -> tuple[StagePair, ...]:
 
 
 def first_differing_stage(pairs: tuple[StagePair, ...]) -> StagePair | None:
-    """Return the stage from which the sides stay different, ignoring differences that a later stage undoes.
+    """Return the first stage after which the two sides never agree again.
 
     If the ids are equal, return the decoder if the decoded texts differ, and otherwise None.
     """
@@ -73,7 +73,10 @@ def first_differing_stage(pairs: tuple[StagePair, ...]) -> StagePair | None:
 
 
 def _by_stage(trace: Trace) -> list[tuple[Step, ...]]:
-    """Return the steps of a trace in one group for each stage, in running order."""
+    """Return the trace's steps as one tuple for each stage of `_ORDER`. An unused stage has an empty tuple.
+
+    Added tokens have two tuples, because they are extracted both before and after the normalizer.
+    """
     groups: list[tuple[Step, ...]] = [()] * len(_ORDER)
     place = 0
     for step in trace.steps:
@@ -84,14 +87,20 @@ def _by_stage(trace: Trace) -> list[tuple[Step, ...]]:
 
 @dataclass(frozen=True)
 class _Values:
-    """The values to compare in a stage. `indices` has the index of each piece, then the number of pieces."""
+    """The arrays by which one side's pieces are compared in a stage: ids, or texts and added-token flags.
+
+    `indices` has the index of each compared piece in the stage's output, and then the number of all pieces.
+    """
 
     indices: Ints
     columns: tuple[Ints | Strings, ...]
 
 
 def _values(stage: Stage, pieces: StepOutput, as_bytes_of: Trace | None) -> _Values:
-    """Return the ids from the model on, and the non-empty texts before it (as bytes, with `as_bytes_of`)."""
+    """Return what to compare in a stage: the ids for the model and post-processing, or else the texts.
+
+    Empty texts are left out. With `as_bytes_of`, the texts are converted to the bytes that they represent.
+    """
     if stage == "model" or STAGES[stage].post_processes:
         return _Values(np.arange(len(pieces) + 1), (pieces.ids,))
     filled = np.flatnonzero(pieces.texts != "")

@@ -30,7 +30,7 @@ class Case(EncodeInput):
     """An input on which two tokenizers are compared."""
 
     def outcome(self, tok: Tokenizer, aspect: Aspect) -> object:
-        """Return one aspect of the tokenizer's result on this input, or None if the tokenizer fails."""
+        """Return the ids, type ids, offsets or decoded text of this input, or None if the tokenizer fails."""
         try:
             encoding = tok.encode(self.text, self.pair, add_special_tokens=self.add_special_tokens)
             if aspect == "decoded text":
@@ -40,7 +40,7 @@ class Case(EncodeInput):
         return getattr(encoding, aspect.replace(" ", "_"))
 
     def differs_in(self, a: Tokenizer, b: Tokenizer) -> Aspect | None:
-        """Return the first aspect in which the results differ, or None."""
+        """Return the first of ids, type ids, decoded text and offsets in which A and B differ, or None."""
         aspects: tuple[Aspect, ...] = ("ids", "type ids", "decoded text")
         aspects += ("offsets",) if a.dialect.reports_offsets and b.dialect.reports_offsets else ()
         return next((each for each in aspects if self.outcome(a, each) != self.outcome(b, each)), None)
@@ -48,7 +48,10 @@ class Case(EncodeInput):
 
 @dataclass(frozen=True)
 class Blame:
-    """The stages that cause a difference: A with B's `stages` gives B's result, and needs them all."""
+    """The stages that make tokenizers A and B differ on one input.
+
+    If A takes these `stages` from B, it gives B's result. It does not if any one of them is left out.
+    """
 
     aspect: Aspect
     #: Empty if no swap gives B's result, because the two library versions run the stages differently.
@@ -132,7 +135,7 @@ def _with_byte_level_step(tok: Tokenizer) -> Tokenizer:
 def _one_setting(
     a: Tokenizer, b: Tokenizer, case: Case, aspect: Aspect, involved: Sequence[ConfigDifference]
 ) -> ConfigDifference | None:
-    """Return the difference that explains the result on its own, if there is one."""
+    """Return the one difference among `involved` that alone explains the different results, or None."""
     if len(involved) == 1 or a.format != b.format:
         return involved[0] if len(involved) == 1 else None
     for difference in involved:
@@ -157,7 +160,7 @@ def _narrowed(
     tokens: list[str],
     involved: Sequence[ConfigDifference],
 ) -> list[ConfigDifference]:
-    """Return the entries of a table, such as the vocabulary, that concern these tokens.
+    """Return the differences within `setting`, such as the whole vocabulary, that concern these tokens.
 
     Copying `model.vocab` proves that the table matters, but not which of its thousands of entries do.
     """

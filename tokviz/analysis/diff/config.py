@@ -71,7 +71,10 @@ def _settings(tok: Tokenizer, stage: Stage) -> list[Setting]:
 
 
 def _sequences(stage: Stage, a: Sequence[Setting], b: Sequence[Setting]) -> Iterator[ConfigDifference]:
-    """Compare two lists of components. Equal components are matched first, and the others by type."""
+    """Yield the differences between two lists of components.
+
+    Equal components are matched first, and the others are matched by type.
+    """
     for x, y in _unmatched(a, b, [[repr((s.type, s.options)) for s in side] for side in (a, b)]):
         types = SequenceMatcher(None, [s.type for s in x], [s.type for s in y], autojunk=False)
         for tag, i, j, k, m in types.get_opcodes():
@@ -88,7 +91,7 @@ def _sequences(stage: Stage, a: Sequence[Setting], b: Sequence[Setting]) -> Iter
 def _unmatched(
     a: Sequence[Setting], b: Sequence[Setting], keys: list[list[str]]
 ) -> Iterator[tuple[Sequence[Setting], Sequence[Setting]]]:
-    """Return the runs of components that remain between the equal ones, in pairs."""
+    """Return (A's components, B's components) for each span in which the two lists differ."""
     opcodes = SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_opcodes()
     return ((a[i:j], b[k:m]) for tag, i, j, k, m in opcodes if tag != "equal")
 

@@ -18,7 +18,7 @@ _LONGEST_FOR_TRUNCATION = 20_000
 
 @dataclass(frozen=True)
 class CounterexampleSearch:
-    """The result of the search. `cut_short` says whether the time limit ended it."""
+    """The result of a search for a text on which A and B differ. `cut_short` means that time ran out."""
 
     #: The shortened text, or None. None does not prove that the tokenizers always agree.
     text: str | None
@@ -42,7 +42,10 @@ class CounterexampleSearch:
 def find_counterexample(
     a: Tokenizer, b: Tokenizer, differences: Sequence[ConfigDifference], *, first: str = ""
 ) -> CounterexampleSearch:
-    """Search for a text with different ids, or else with any other difference. `first` is tried first."""
+    """Search for a text on which A and B give different ids, or else differ in another way.
+
+    The text `first` is tried before all others.
+    """
     deadline = time.thread_time() + MAX_COUNTEREXAMPLE_SECONDS
     fallback: tuple[str, Aspect] | None = None
     tried, cut_short = 0, False
@@ -146,7 +149,10 @@ def _shrunk(a: Tokenizer, b: Tokenizer, text: str, aspect: Aspect, deadline: flo
 
 
 def shrink(text: str, shows: Callable[[str], bool]) -> str:
-    """Remove shorter and shorter spans while `shows(text)` stays true. At least one character remains."""
+    """Return a shorter text for which `shows(text)` is still true, by removing ever smaller spans.
+
+    At least one character remains.
+    """
     size = len(text) // 2
     while size:
         start, before = 0, len(text)

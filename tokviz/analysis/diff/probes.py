@@ -57,7 +57,7 @@ _CODE_POINTS = (
 
 
 def batches(a: Tokenizer, b: Tokenizer, differences: Sequence[ConfigDifference]) -> Iterator[list[str]]:
-    """Yield batches of texts: common cases, texts built from the differences, then broad sweeps."""
+    """Yield lists of texts to try: common texts, texts built from the differences, then broad sweeps."""
     stages = {difference.stage for difference in differences}
     yield [*_PLAIN, *_CONTROLS, *EXAMPLES.values()]
     guides = [token for difference in differences for token in difference.tokens[:_GUIDING_TOKENS]]

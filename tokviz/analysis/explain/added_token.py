@@ -6,7 +6,10 @@ from tokviz.errors import quote
 
 
 def missed_added_token(span: TracedSpan) -> str | None:
-    """Return why the span is not the added token with its text. Return None if it is, or if there is none."""
+    """Return why a span that looks like an added token was not extracted as one.
+
+    Return None if it was extracted, or if no added token has that text.
+    """
     added, words = span.trace.tokenizer.added, span.trace.words
     extracted = [id for id in words.ids[span.pieces(words)].tolist() if id >= 0]
     text = span.text.strip()

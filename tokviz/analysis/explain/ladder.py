@@ -46,7 +46,7 @@ class CodePoint:
 
 @dataclass(frozen=True)
 class Rung:
-    """A token, and the bytes [start, end) of the ladder's text that it comes from."""
+    """One token of a ladder, and the range [start, end) of the text's UTF-8 bytes that it comes from."""
 
     token: str
     id: int
@@ -56,7 +56,7 @@ class Rung:
 
 @dataclass(frozen=True)
 class Ladder(Displayable):
-    """A text as graphemes, as code points and as tokens."""
+    """One text at three levels, which the Ladder panel shows: graphemes, code points and tokens."""
 
     tokenizer: Tokenizer = field(repr=False)
     text: str
@@ -70,7 +70,10 @@ class Ladder(Displayable):
 
 
 def ladder(tok: Tokenizer | Source, text: str, *, span: tuple[int, int] | None = None) -> Ladder:
-    """Return every level of a text, or of its `span`. The span grows to whole graphemes and tokens."""
+    """Return the graphemes, code points and tokens of a text, or of its `span`.
+
+    The span is extended to whole graphemes and tokens.
+    """
     return ladder_of(TracedSpan.of(as_tokenizer(tok), text, span))
 
 

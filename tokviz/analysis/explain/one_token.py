@@ -27,7 +27,7 @@ _CONTEXT = 12
 
 @dataclass(frozen=True)
 class Check:
-    """What one stage (`gate`) did to the text. `blocks` says whether that prevents a single token."""
+    """What one stage, named by `gate`, did to the text. `blocks` is true if that prevents a single token."""
 
     gate: Gate
     blocks: bool
@@ -39,7 +39,10 @@ class Check:
 
 @dataclass(frozen=True)
 class OneTokenAnswer(Displayable):
-    """The tokens of a text, and the reasons why there is not exactly one."""
+    """The result of `why_not_one_token`: a text's tokens, and whether it is exactly one token.
+
+    `checks` says what each stage did to the text, also if the text is one token.
+    """
 
     tokenizer: Tokenizer = field(repr=False)
     text: str
@@ -137,7 +140,10 @@ def _normalizer_checks(span: TracedSpan, form: str) -> Iterator[Check]:
 
 
 def _lost_entry(span: TracedSpan, form: str) -> str | None:
-    """Describe the entry for the original text, if it exists and the normalized text has no entry."""
+    """Name the vocabulary entry that matched the text before it was normalized, or return None.
+
+    The result is also None if the normalized text has an entry of its own.
+    """
     tokenizer = span.trace.tokenizer
     ids, typed = tokenizer.model.vocabulary.ids, _as_stored(tokenizer, span.text)
     space = _as_stored(tokenizer, " ")
@@ -218,7 +224,7 @@ def _model_checks(span: TracedSpan, words: list[Slice], form: str, *, is_one: bo
 
 
 def _similar(tokenizer: Tokenizer, form: str) -> str:
-    """Return a sentence on similar entries: those with another space, prefix or case, or else the nearest."""
+    """Return a sentence that lists similar vocabulary entries, such as `Ġthe` and `The` for `the`."""
     vocabulary, space, prefix = (
         tokenizer.model.vocabulary,
         _as_stored(tokenizer, " "),

@@ -30,7 +30,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class TracedSpan:
-    """The code points [start, end) of `trace.sources[sequence]`."""
+    """A span of a traced text: the code points [start, end) of `trace.sources[sequence]`."""
 
     trace: Trace
     start: int

@@ -40,7 +40,7 @@ def _wordpiece(explanation: WordPieceExplanation, start: int, end: int, id_: int
 
 @why_not_chosen.register
 def _unigram(explanation: UnigramExplanation, start: int, end: int, id_: int) -> str:
-    """Compare the best path with the best path that uses the entry."""
+    """Return a sentence that compares Unigram's best path with the best path that uses the entry."""
     # Search only 200 tokens on each side: two paths almost never differ further away than that.
     cuts = explanation.cuts
     low, high = max(0, bisect_right(cuts, start) - 200), min(len(cuts) - 1, bisect_left(cuts, end) + 200)

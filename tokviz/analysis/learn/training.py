@@ -27,9 +27,9 @@ _LEADERS = 6
 
 @dataclass(frozen=True)
 class Round:
-    """The state before one merge: the number of tokens, and the most frequent pairs with their counts.
+    """The state of training before one merge: the number of tokens, and the most frequent pairs.
 
-    The first pair is the one that is merged.
+    `leaders` has those pairs with their counts. The first pair is the one that is merged.
     """
 
     tokens: int

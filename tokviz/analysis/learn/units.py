@@ -10,7 +10,7 @@ from tokviz.engine.text.arrays import Bools, Ints
 
 @dataclass(frozen=True)
 class Segmentation:
-    """The spans of one kind of unit in a text, and which of the units are unknown."""
+    """A text split into characters, words or subwords: the span of each unit, and which are unknown."""
 
     name: str
     starts: Ints

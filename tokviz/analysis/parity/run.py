@@ -1,4 +1,4 @@
-"""Loads every reading of a model, and encodes the same texts with each."""
+"""Loads a model with every runtime that can read it, and encodes the same texts with each."""
 
 import os
 import re
@@ -62,7 +62,7 @@ def compare_readings(rows: list[ParityRow], texts: Iterable[str] | None = None) 
 
 
 def first_disagreements(bundle: Bundle) -> list[tuple[str, str, str]]:
-    """Return the runtime, its label and a short text, for each reading that differs from the chosen one.
+    """Return (runtime, label, example text) for each runtime whose ids differ from the chosen one's.
 
     This is the quick form of `parity`: it tries only the built-in texts, and looks for no cause.
     """
@@ -95,7 +95,7 @@ def _row(tokenizer: Tokenizer, env: str | None = None) -> ParityRow:
 
 
 class _Tally:
-    """Counts the texts on which two readings agree, and keeps the shortest ones on which they do not."""
+    """Counts the texts on which two tokenizers agree, and keeps the shortest ones on which they do not."""
 
     def __init__(self, first: Tokenizer, other: Tokenizer) -> None:
         self._first, self._other, self._agreeing = first, other, 0
@@ -112,7 +112,7 @@ class _Tally:
                 self._shortest[differs] = text
 
     def finish(self, row: ParityRow, *, search: bool) -> ParityRow:
-        """Return the row with its results. With `search`, also look for a text that the settings suggest."""
+        """Return the row with its results. With `search`, use `diff` to find a text if none differed."""
         texts = [_shorten(text, differs) for differs, text in self._shortest.items()]
         if not texts and search and (both := diff(*self._bare)).config and both.search.aspect == "ids":
             texts = [text for text in [both.counterexample] if text and self._ids_differ(text)]
@@ -125,7 +125,7 @@ class _Tally:
         return ids_or_none(self._first, text) != ids_or_none(self._other, text)
 
     def _splits_differ(self, text: str) -> bool:
-        """Return whether the text's own tokens differ, apart from special tokens, padding and their ids."""
+        """Return whether the two tokenizers split the text differently, ignoring special tokens."""
         return self._ids_differ(text) and _pieces(self._bare[0], text) != _pieces(self._bare[1], text)
 
 
@@ -144,7 +144,7 @@ def _cost(text: str) -> tuple[bool, int]:
 
 
 def _shorten(text: str, differs: Callable[[str], bool]) -> str:
-    """Remove whole words from both ends while the difference stays. The rest is still a natural text."""
+    """Remove whole words from both ends of the text while `differs(text)` stays true."""
     if len(text) > limits.MAX_PARITY_SHORTEN_CHARS:
         return text
     words = re.findall(r"\s+|\S+", text)

@@ -43,7 +43,7 @@ _MAX_TOKEN_CHARS = 1_000
 
 
 class Prover:
-    """Looks for proofs about the tokens of one tokenizer."""
+    """Looks for proofs that no text can produce a given token of one tokenizer."""
 
     def __init__(self, tok: Tokenizer) -> None:
         self.tok, self.parts, self.model = tok, tok.parts, tok.model
@@ -209,7 +209,7 @@ def _is_split(step: pre.PreTokenizer, text: str) -> bool:
 
 
 def _invalid_bytes(stored: str, stage: Stage, step: Component) -> UnreachableProof | None:
-    """Return a proof if no text is written as these byte-level characters."""
+    """Return a proof if these byte-level characters cannot come from any UTF-8 text, or else None."""
     data = from_alphabet(stored)
     if data is None:
         char = next(char for char in stored if char not in ALPHABET)

@@ -34,7 +34,7 @@ _LEADS = (b"\xc3", b"\xdf", b"\xe4", b"\xea", b"\xea\x99", b"\xe4\xb8", b"\xf0",
 
 @dataclass(frozen=True)
 class Reach:
-    """Whether some text produces a token."""
+    """The verdict on whether any text produces a token, with such a text or the stage that prevents it."""
 
     id: int
     token: str
@@ -49,7 +49,7 @@ class Reach:
 
 
 def reach(tok: Tokenizer, id: int) -> Reach:
-    """Return a text that produces this token, or the stage that prevents it, or that neither was found."""
+    """Search for a text that produces this token, or for a proof that no text can, and return the verdict."""
     if tok.id_to_token(id) is None:
         raise TokvizError(f"No token has the id {id}. Choose one from the vocabulary.")
     return _Search(tok).verdicts([id], thorough=True)[0]
@@ -58,7 +58,10 @@ def reach(tok: Tokenizer, id: int) -> Reach:
 def unreachable_tokens(
     tok: Tokenizer, *, progress: Progress | None = None, include_undecided: bool = False
 ) -> tuple[Reach, ...]:
-    """Return the tokens that no text can produce, in id order. `include_undecided` adds "none found"."""
+    """Return the tokens that no text can produce, in id order.
+
+    With `include_undecided`, also return the tokens for which neither a text nor a proof was found.
+    """
     search, ids = _Search(tok), sorted({*tok.model.vocabulary.tokens, *tok.added.by_id})
     wanted = ("unreachable", "none found") if include_undecided else ("unreachable",)
     found: list[Reach] = []

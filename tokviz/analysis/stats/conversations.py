@@ -37,7 +37,7 @@ class Chats:
 
 
 class ChatCounter:
-    """Counts chat corpora with one tokenizer, and keeps the audit of them all."""
+    """Counts the tokens of chat corpora with one tokenizer, and collects the findings on their rows."""
 
     def __init__(self, prepared: PreparedTokenizer, engine: EngineCounter, options: ChatOptions) -> None:
         self._prepared, self._engine = prepared, engine

@@ -29,7 +29,7 @@ ALL_CORPORA = "all"
 
 @dataclass(frozen=True)
 class Pass:
-    """One tokenizer's results. `rows`, `failed` and `length_files` have one entry for each corpus."""
+    """One tokenizer's counts. `rows`, `failed` and `length_files` have one entry for each corpus."""
 
     rows: list[Figures]
     total: Figures

@@ -17,7 +17,7 @@ from tokviz.runtimes.corpus_worker import Counted
 
 @dataclass(frozen=True, eq=False)
 class PreparedTokenizer:
-    """The facts about a tokenizer that the figures need.
+    """A tokenizer that is ready for counting: the few facts that the figures need, and a way to load it.
 
     If `file` has a copy for the library, the parsed tokenizer is not kept, and `tokenizer()` loads it again.
     A large tokenizer would take a third of the memory of a whole run.
@@ -71,7 +71,7 @@ def _plain(tokenizer: Tokenizer) -> Tokenizer:
 
 
 class TextError(TokvizError):
-    """The text at `index` of a batch cannot be encoded."""
+    """The error for the text at `index` of a batch, which cannot be encoded."""
 
     def __init__(self, index: int, message: str) -> None:
         super().__init__(message)

@@ -148,7 +148,10 @@ def measure(
 
 
 def _files_and_texts(corpus: Any, texts: Iterable[Any] | None) -> tuple[list[Any], Iterable[Any] | None]:
-    """Return the paths in `corpus`, and the texts. An array in `corpus` has texts, unless it lists files."""
+    """Return (paths, texts) from the arguments `corpus` and `texts` of `stats`.
+
+    An array in `corpus`, such as a pandas Series, is read as texts unless it lists files.
+    """
     if corpus is None:
         return [], texts
     if texts is None and hasattr(corpus, "__array__"):
@@ -208,7 +211,7 @@ def _release_memory() -> None:
 
 
 def _combine(passes: dict[str, Pass], corpora: Sequence[Corpus], notices: list[str], top: int) -> Stats:
-    """Combine the results of all tokenizers, which `passes` has by name."""
+    """Return the `Stats` of all tokenizers. `passes` maps each tokenizer's name to its counts."""
     differences: list[Line] = []
     failures: dict[str, tuple[Line, ...]] = dict.fromkeys(passes, ())
     for index, corpus in enumerate(corpora):

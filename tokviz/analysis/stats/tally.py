@@ -15,7 +15,7 @@ _FAILURES_KEPT = 5
 
 
 class Tally:
-    """The totals of the batches that were added so far."""
+    """One tokenizer's running totals of texts, bytes and tokens, over the batches added so far."""
 
     def __init__(self, prepared: PreparedTokenizer) -> None:
         self._prepared = prepared
@@ -51,7 +51,7 @@ class Tally:
         self._unfinished_row = rows[-1:]
 
     def finish(self, length_file: BinaryIO) -> None:
-        """Add the last row, which `add` kept back."""
+        """Add the last row. `add` keeps it back, because a long row can continue in the next batch."""
         self._add_rows(self._unfinished_row, length_file)
         self._unfinished_row = self._unfinished_row[:0]
 

@@ -31,7 +31,7 @@ class Character:
 
 @dataclass(frozen=True)
 class Card(Displayable):
-    """The details of one token."""
+    """The details of one token: its characters, its merges, related tokens and a text that produces it."""
 
     row: Row
     #: The token's characters, up to MOST of them.

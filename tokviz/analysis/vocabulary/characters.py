@@ -34,7 +34,10 @@ _CLASSES = {
 
 @dataclass(frozen=True)
 class Traits:
-    """Arrays with one value for each token. Digits and punctuation may have spaces around them."""
+    """Arrays with one value per token: its script, its size, and flags such as "only digits".
+
+    A token of digits or of punctuation may also contain spaces.
+    """
 
     script: Ints
     size_bytes: Ints

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Listing(Sequence[Row], Displayable):
-    """A sequence of tokens: a whole vocabulary, or the result of a search. `places` indexes `table`."""
+    """A sequence of tokens: a whole vocabulary, or a search result. `places` are row indexes in `table`."""
 
     table: Table
     places: Ints

@@ -64,7 +64,7 @@ def _unreachable(table: Table, rows: Ints) -> set[int]:
 
 
 def _prefer_reachable(found: Ints, a: Table, b: Table) -> None:
-    """Give the partner of each unreachable token of `a` to the token that `a` really uses for that text.
+    """In `found`, move the partner of each unreachable token of `a` to the token that `a` really uses.
 
     BERT never produces `##.`: it has `.` both after a space and after a letter. So GPT-2's `.` is BERT's `.`.
     """

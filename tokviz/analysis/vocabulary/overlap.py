@@ -116,7 +116,7 @@ class VocabularyComparison(Displayable):
         return dict(zip(a.ids[rows].tolist(), b.ids[self.partners[rows]].tolist(), strict=True))
 
     def places(self, group: str) -> tuple[Ints, Ints]:
-        """Return the rows of a group in A's table and in B's table, with -1 where a side lacks the token."""
+        """Return the row indexes in A's and B's tables of a group such as "moved". -1 means no token."""
         if group not in (*GROUPS, "shared"):
             raise TokvizError(f"{quote(group)} is not a group. Choose from shared, {', '.join(GROUPS)}.")
         (a, b), shared = self.tables, self.partners >= 0

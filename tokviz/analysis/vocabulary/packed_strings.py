@@ -23,7 +23,7 @@ class PackedStrings:
         self.points = code_points("".join(strings))
 
     def reduce(self, how: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
-        """Reduce one value for each code point to one value for each string. An empty string gets 0.
+        """Combine the `values` of each string's code points into one value. An empty string gets 0.
 
         For ["ab", "", "c"], `reduce(np.add, [1, 2, 4])` -> [3, 0, 4].
         """

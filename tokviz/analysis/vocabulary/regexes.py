@@ -99,7 +99,10 @@ class RegexIndex:
         return f"[{''.join(ranges) or _EMPTY_CLASS}]"
 
     def _in_slices(self, expression: str, clock: "_Clock") -> Iterator[Bools]:
-        """Search slice by slice. RE2 cannot be interrupted, so slices start small and grow while fast."""
+        """Yield RE2's results for one slice of the strings at a time, and check the time limit between.
+
+        RE2 cannot be interrupted, so the slices start small and grow while the search is fast.
+        """
         import pyarrow.compute as pc
 
         start, size = 0, 256
@@ -145,7 +148,7 @@ class RegexIndex:
 
 
 def _suits_re2(expression: str, parts: list[re.Match[str]]) -> bool:
-    """Return whether `parts` cover the whole expression, and the expression is small enough."""
+    """Return whether RE2 can run the regex: all its syntax was recognised in `parts`, and it is small."""
     size = sum(bool(part["char"]) for part in parts) * _repeats(expression)
     return sum(len(part[0]) for part in parts) == len(expression) and size <= _MAX_RE2_PATTERN_SIZE
 

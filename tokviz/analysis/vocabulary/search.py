@@ -78,7 +78,7 @@ def _comma_note(text: str, spans: list[Span] | None) -> str:
 
 
 def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
-    """Return each row's grade, and the `spelling` and `note` of `Found`."""
+    """Return how well each row matches (lower is better), and the `spelling` and `note` of `Found`."""
     text, mode = query.text, query.mode
     if not text:
         return np.full(len(table), _ID), (), ""
@@ -105,7 +105,7 @@ def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
 
 
 def _grade_text(table: Table, text: str, ignore_case: bool, grades: Ints) -> None:
-    """Improve the grades of the rows whose readable form contains `text`."""
+    """Record in `grades` how well each row's readable form matches `text`, if that is its best match."""
     texts, needle = _cased(table.texts, text, ignore_case)
     rows, offsets = texts.find(needle)
     rest, spaced = texts.lengths[rows] - len(needle), texts.points[texts.starts[rows]] == ord(" ")

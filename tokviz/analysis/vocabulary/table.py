@@ -62,9 +62,9 @@ class Row:
 
 
 class Table:
-    """All tokens in id order. Two rows have the same id only if the file uses that id twice.
+    """All tokens of a tokenizer in id order, stored as columns. A "place" is the index of a row.
 
-    A "place" is the index of a row.
+    Two rows have the same id only if the file uses that id twice.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -115,7 +115,7 @@ class Table:
 
     @cached_property
     def weight_name(self) -> str | None:
-        """The number that the model has for each token: "score", "rank" or None."""
+        """The name of the number that the model stores for each token: "score", "rank" or None."""
         model = self.tokenizer.model
         return "score" if model.scored_tokens else "rank" if model.token_ranks is not None else None
 
@@ -143,7 +143,7 @@ class Table:
 
     @cached_property
     def single_bytes(self) -> Bools:
-        """Which tokens represent one byte. Together they can encode any text."""
+        """A flag for each row, which is true if the token represents exactly one byte."""
         is_one_byte: Bools = (self.traits.size_bytes == 1) & ~self.is_added
         return self.is_byte | is_one_byte if self.tokenizer.byte_level else self.is_byte
 

@@ -74,7 +74,7 @@ def browse() -> None:
 
 
 def _second_tokenizer() -> None:
-    """Say that B is shown. The visitor came here from one of B's tokens on the Compare page."""
+    """Draw B's picker, a notice that the page shows tokenizer B, and a button that goes back to A."""
     space = state.workspace()
     picker.second()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):

@@ -26,7 +26,7 @@ _bundles_lock = threading.Lock()
 
 
 def share(bundle: Bundle) -> Bundle:
-    """Return the one copy of these files that all visitors share. It has no visitor's name for them."""
+    """Return the single copy of this bundle that all visitors share. The copy has a neutral name."""
     shared = Bundle(ANONYMOUS, bundle.files, reading=bundle.reading)
     digest = shared.digest  # hashing takes time, so it is done outside the lock
     with _bundles_lock:
@@ -42,7 +42,11 @@ class _Item:
 
 
 class Cache:
-    """Values grouped by their file. All values of the least recently used file are evicted together."""
+    """A thread-safe cache of values computed from tokenizer files, with a limit on their total size.
+
+    When it is full, it drops all values of the least recently used file. Each file also has a limit on its
+    number of values.
+    """
 
     def __init__(self, max_bytes: int, *, max_items_per_file: int = 48) -> None:
         self._max_bytes = max_bytes
@@ -52,7 +56,10 @@ class Cache:
         self.size = 0
 
     def get(self, digest: str, key: Hashable, build: Callable[[], T], *, size: int) -> T:
-        """Return the value under `key`. If several threads ask at once, one builds it and the others wait."""
+        """Return the value under `key` for the file `digest`, and call `build` if it is not cached.
+
+        `size` estimates its bytes. If several threads ask at once, one builds the value and the others wait.
+        """
         item = self._reserve(digest, key, size)
         with item.lock:
             if not item.built:

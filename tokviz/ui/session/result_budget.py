@@ -27,7 +27,7 @@ class ResultBudget:
         self._lock = threading.Lock()
 
     def charge(self, results: Results, sizes: Mapping[Hashable, int]) -> None:
-        """Record the sizes that `results` will have, and clear other visitors' results until they fit."""
+        """Record the memory that one visitor's `results` will use. Over the limit, clear other visitors'."""
         with self._lock:
             results.sizes = dict(sizes)
             others = [kept for ref in self._visitors if (kept := ref()) is not None and kept is not results]

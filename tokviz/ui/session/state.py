@@ -71,7 +71,7 @@ def visit() -> Visit:
 
 
 def subject_changed(key: str, subject: object) -> bool:
-    """Return whether the record or view `key` is now about another subject than at the previous call.
+    """Return whether `subject` differs from the value that the previous call passed for this `key`.
 
         if state.subject_changed(page.key, entry.bundle.digest):
             page.reset("row")       # the row belonged to the previous file
@@ -180,7 +180,7 @@ def remember(name: str, depends_on: object, build: Callable[[], T]) -> T:
 
 
 def _sizes(results: Results, depends_on: object) -> dict[Hashable, int]:
-    """Estimate the memory of a visitor's results. They also keep A and B in memory after eviction."""
+    """Estimate the bytes that a visitor's results use, including the tokenizers that they keep in memory."""
     space = workspace()
     texts = [space.text, space.pair, *space.texts.values()]
     inputs = [depends_on, *(kept[0] for kept in results.copy().values())]

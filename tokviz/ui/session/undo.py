@@ -43,7 +43,7 @@ def replacing(space: Workspace) -> Iterator[None]:
 
 
 def latest(space: Workspace) -> Replacement | None:
-    """Return the latest step that replaced something of the visitor's own."""
+    """Return the latest undo step that replaced the visitor's own text or settings, or None."""
     return next(filter(describe, reversed(space.replacements)), None)
 
 
@@ -57,7 +57,7 @@ def describe(step: Replacement) -> str:
 
 
 def undo(space: Workspace) -> None:
-    """Undo the latest step. If the visitor has typed since then, this can be undone in turn."""
+    """Undo the latest step. If the visitor has typed since then, the undo itself becomes a new step."""
     if (step := latest(space)) is None:
         return
     dismiss(space)
@@ -67,7 +67,7 @@ def undo(space: Workspace) -> None:
 
 
 def dismiss(space: Workspace) -> None:
-    """Forget the latest step."""
+    """Forget the latest undo step without undoing it."""
     space.replacements = list(filter(describe, space.replacements))[:-1]
 
 
@@ -96,7 +96,7 @@ def _field(name: str) -> str:
 
 
 def _entered(values: dict[str, Any]) -> set[str]:
-    """Return the names of the texts and settings. The other values only say where the visitor is."""
+    """Return the keys of `values` that are texts or settings, and not positions such as the open tab."""
     return {name for name in values if _field(name) in (*_TEXTS, *_SETTINGS)}
 
 

@@ -43,7 +43,7 @@ class Origin:
 
 
 class LoadError(TokvizError):
-    """An entry's file is not a valid tokenizer. `guard` shows a button that opens the Check page."""
+    """The error for an entry whose file is not a valid tokenizer. `guard` then offers the Check page."""
 
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(problem)
@@ -115,7 +115,7 @@ def _variant(parsed: Tokenizer, name: str, edits: Mapping[str, Any]) -> Tokenize
 
 @dataclass
 class Options:
-    """How the text is encoded."""
+    """The visitor's options for encoding: special tokens, pair, pre-split input, truncation and padding."""
 
     special_tokens: bool = True
     paired: bool = False
@@ -138,7 +138,7 @@ class Options:
 
 
 def _own_pad_token(entry: Entry) -> tuple[str, int]:
-    """Return the tokenizer's padding token and its id, or else a usual substitute, or else the default."""
+    """Return (token, id) for padding: the file's own, or else a token such as `<pad>`, or `[PAD]` and 0."""
     if entry.problem is None:
         tokenizer = entry.tokenizer()
         stored = (tokenizer.config.get("padding") or {}).get("pad_token", "[PAD]")
@@ -184,6 +184,7 @@ class Workspace:
 
     @edits.setter
     def edits(self, edits: dict[str, Any]) -> None:
+        """The what-if edits of tokenizer A, as {JSON path: value}. Each tokenizer keeps its own edits."""
         self.edits_by_tokenizer[self.a] = edits
 
     def entry(self, side: Side = "a") -> Entry:

@@ -73,7 +73,7 @@ def _reference(entry: Entry) -> Reference:
 
 
 def _place(key: str) -> Place:
-    """Return the entries of a view's state that a link can store. Other entries are left out."""
+    """Return the part of a view's state that a share link can store, such as the step and the page."""
     kept: dict[str, Any] = {}
     for name, value in view_state(key).items():
         with contextlib.suppress(ValidationError):

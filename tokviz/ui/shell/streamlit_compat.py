@@ -21,12 +21,15 @@ _MOVED = (ImportError, AttributeError, TypeError)
 
 
 def widget_selector(key: str) -> str:
-    """Return the CSS selector of the widget that has this key. If it changes, GGUF files are sent whole."""
+    """Return the CSS selector of the widget that has this key.
+
+    If Streamlit changes the selector, the browser uploads whole GGUF files and not only their headers.
+    """
     return f".st-key-{key}"
 
 
 def free_upload(file_id: str) -> None:
-    """Make Streamlit drop its own copy of an uploaded file. Otherwise it stays until the visitor leaves."""
+    """Make Streamlit drop its copy of an uploaded file, which it would keep until the visitor leaves."""
     with contextlib.suppress(*_MOVED):
         from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
         from streamlit.runtime.scriptrunner import get_script_run_ctx

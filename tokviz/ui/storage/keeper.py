@@ -29,7 +29,7 @@ class _Keeper:
 
 
 class _Saved(BaseModel):
-    """What keeper.js sends back."""
+    """The saved work that keeper.js sends from the browser when a connection starts."""
 
     snapshot: str
     #: True after a reload or a reconnection, and False in a tab that was just opened.

@@ -26,7 +26,7 @@ _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
 class Transfer:
-    """The server's end of one tab's saving. Its address stops working when the tab's session ends."""
+    """The server's side of saving one browser tab's work. Its address works only during that session."""
 
     def __init__(self) -> None:
         secret = secrets.token_urlsafe(24)
@@ -39,7 +39,7 @@ class Transfer:
         _transfers[secret] = self
 
     def read(self, name: str) -> bytes | None:
-        """Return a new snapshot, or a file of the latest snapshot."""
+        """Return a new snapshot if `name` is `SNAPSHOT`, or else that file of the latest snapshot."""
         if name != SNAPSHOT:
             return self._writer.files.get(name)
         # The page's thread can change the workspace meanwhile. The browser asks again when that run ends.

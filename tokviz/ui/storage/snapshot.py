@@ -60,7 +60,10 @@ class Writer:
         self._digests: dict[int, tuple[bytes, str]] = {}
 
     def write(self, space: Workspace) -> str:
-        """Return a snapshot. Its `files` lists the files to store, and `problem` names the others."""
+        """Return the workspace as the JSON text of a snapshot.
+
+        Its key `files` lists the files to store, and `problem` names the files that are too large to store.
+        """
         own = [entry for entry in list(space.entries.values()) if entry.is_visitors_own]
         content = {
             "workspace": dump_fields(space, skip=_NOT_PLAIN),
@@ -106,7 +109,10 @@ def _listed(names: list[str]) -> str:
 
 
 def _replace_files(value: Any, replace: Callable[[Any, str], Any], name: str = "") -> Any:
-    """Return a copy of `value` with each file or reference replaced. `replace` also gets the file's name."""
+    """Return a copy of `value` with each file's bytes or `$file` reference passed through `replace`.
+
+    `replace` also gets the file's name.
+    """
     if isinstance(value, bytes) or (isinstance(value, dict) and list(value) == [_FILE]):
         return replace(value, name)
     if isinstance(value, dict):
@@ -154,7 +160,7 @@ def restore(space: Workspace, snapshot: str, files: Mapping[str, bytes]) -> list
 
 
 def _validate(fields: Mapping[str, Any]) -> None:
-    """Apply the checks that the page's own controls apply."""
+    """Raise ValueError if the restored options or texts are not ones that the app's controls allow."""
     if "options" in fields:
         overrides = fields["options"].overrides
         share.Options.model_validate(overrides)

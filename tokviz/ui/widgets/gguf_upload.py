@@ -10,7 +10,7 @@ from tokviz.views.core.bundle import bundle_files
 
 
 def send_only_gguf_headers(widget_key: str) -> None:
-    """Watch the upload widget that has this key. Nothing is shown."""
+    """Add an invisible script that makes this upload widget send only the header of a GGUF file."""
     code = bundle_files(Path(__file__).with_suffix(".js"))
     watch = st.components.v2.component(
         "tokviz_gguf_upload", js=f"{code.script}export default watchUploads;\n"

@@ -19,7 +19,7 @@ def all_readings(entry: Entry) -> list[Entry]:
 
 
 def compare_entries(entries: Sequence[Entry], texts: Iterable[str] | None) -> Parity:
-    """Compare the entries with the first one. Raises LoadError if the first one does not load."""
+    """Run a parity check of the entries against the first. Raise LoadError if the first does not load."""
     entries[0].tokenizer()
     return compare_readings([_row(entry) for entry in entries], texts)
 
@@ -33,7 +33,11 @@ def _row(entry: Entry) -> ParityRow:
 
 
 def show_parity(parity: Parity, entries: Sequence[Entry], *, key: str) -> None:
-    """Draw the rows. A row's button opens its text side by side in both readings."""
+    """Draw the result of a parity check, with one row for each of the `entries`.
+
+    If the visitor clicks a text that differs, open it on the Compare page. The first entry becomes tokenizer
+    A, and the row's entry becomes B.
+    """
     match take_event(key):
         case Event("open_traces", [int(row), int(index)]) if 0 <= row < len(entries):
             for found in parity.rows[row].disagreements[index : index + 1]:

@@ -38,7 +38,7 @@ _ORIGINS = {
 
 @dataclass
 class _Pickers:
-    """What the two pickers are doing."""
+    """The pending downloads and the error messages of the pickers of A and B."""
 
     #: The Hub id that each picker is downloading.
     downloads: dict[Side, str] = field(default_factory=dict)

@@ -32,7 +32,7 @@ def runtimes_of(entry: Entry) -> list[str]:
 
 
 def other_reading(entry: Entry, runtime: str | None, pattern: str | None = None) -> Entry:
-    """Return the entry for another reading of the same files. It is not added to the picker."""
+    """Return an entry for the same files with another runtime or pattern. It is not added to the picker."""
     runtime = None if [runtime] == runtimes_of(entry)[:1] else runtime
     name = split_runtime(entry.name)[0].removesuffix(f" ({entry.bundle.reading.pattern})")
     name += (f" ({pattern})" if pattern else "") + (f"::{runtime}" if runtime else "")
@@ -46,7 +46,7 @@ def choose_reading(entry: Entry, side: Side) -> None:
 
 
 def reading_controls(entry: Entry, side: Side) -> None:
-    """Draw the choices that apply to this entry. A plain tokenizer.json has none."""
+    """Draw the choice of runtime and of pattern, if this entry has any such choice."""
     runtimes = runtimes_of(entry)
     if len(runtimes) > 1:
         current = entry.bundle.reading.runtime or runtimes[0]

@@ -1,4 +1,4 @@
-"""The button that repeats a question to a child process that timed out."""
+"""The "Try again" button for a real library's child process that ran out of time."""
 
 import streamlit as st
 

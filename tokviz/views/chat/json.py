@@ -1,4 +1,4 @@
-"""A chat, and the checks of it, as JSON."""
+"""Writes a rendered conversation, and the results of checking it, as JSON."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -40,7 +40,7 @@ def check_fields(
     marker: MarkerCheck | None,
     comparison: ChatComparison | None,
 ) -> dict[str, Any]:
-    """Return the variables, and a key for each check that was asked for."""
+    """Return the JSON fields for the template's variables, and for each optional check that was run."""
     result: dict[str, Any] = {"variables": list(map(asdict, effects))}
     if labels:
         result["your_labels"] = {"same": labels.same, "findings": _findings(labels.findings)}

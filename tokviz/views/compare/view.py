@@ -140,7 +140,7 @@ def _notes(comparison: Comparison) -> Iterator[str]:
 
 
 def _is_shown(pair: StagePair) -> bool:
-    """Return whether a stage gets a line. The added-token stage gets one only if it found a token."""
+    """Return whether the view lists this stage. The added-token stage is listed only if it found a token."""
     return pair.stage != "added_tokens" or any(step.changed for step in (*pair.a.steps, *pair.b.steps))
 
 

@@ -52,7 +52,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Part:
-    """The span [start, end) of the axis. `last` is true for the final part."""
+    """One page of a long text: the span [start, end) of the `Axis`. `last` is true for the final part."""
 
     page: int
     start: int
@@ -94,7 +94,7 @@ def _start_near(starts: Ints, start: int, end: int) -> int | None:
 
 
 def chosen_pages(pages: int, page: object, count: int) -> range:
-    """Return the numbers of `count` pages from `page` on, out of `pages`.
+    """Return the page numbers to draw: `count` pages from `page` on, where `pages` is the total.
 
     `page` comes from the browser, so it can have any type, or be past the end of a text that was shortened.
     """

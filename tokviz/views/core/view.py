@@ -62,7 +62,10 @@ h1 {{ margin: 0 4px 12px; font-size: 20px; overflow-wrap: anywhere; }}
 
 @dataclass(frozen=True, repr=False)
 class View:
-    """The data for one script. `payload` must be valid JSON data, and `title` heads the exported page."""
+    """A drawing of a result: the name of a script (`kind`), and the JSON data that it draws (`payload`).
+
+    `title` is the heading of an exported page.
+    """
 
     kind: str
     payload: Mapping[str, object]

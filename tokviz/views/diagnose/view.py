@@ -17,9 +17,9 @@ _CONTEXT_CHARS = 45
 
 
 class DiagnosisViews:
-    """Views of one diagnosis. The ids are aligned once, for all views.
+    """Builds the view of one diagnosis, a page at a time. It aligns our ids with the given ids only once.
 
-    The script emits "replay" with the number of an explanation.
+    When the visitor opens an explanation, the view's script sends the event "replay" with its index.
     """
 
     def __init__(self, diagnosis: Diagnosis, *, theirs: str = "given") -> None:
@@ -33,7 +33,10 @@ class DiagnosisViews:
     def view(
         self, *, page: object = None, pages: int = 1, opened: int | None = None, failure: str = ""
     ) -> View:
-        """Return the view of some parts. `failure` says why a golden case fails although its ids match."""
+        """Return the view with `pages` pages of the aligned ids, from `page` or the first difference on.
+
+        `failure` says why a golden case fails although its ids match.
+        """
         diagnosis = self.diagnosis
         numbers = chosen_pages(self.pages, self.first_page if page is None else page, pages)
         payload = {

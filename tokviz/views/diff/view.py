@@ -101,7 +101,7 @@ def _side(name: str, result: Encoding | str, start: int, aspect: str) -> Record:
 
 
 def _note(result: Encoding, aspect: str) -> str | None:
-    """Return a description of the aspect that differs, unless it is the ids, which the tokens show."""
+    """Describe a result's type ids, offsets or decoded text, whichever `aspect` names. Ids give None."""
     if aspect == "type ids":
         return f"type ids {quote(result.type_ids[:100], width=_DECODED_CHARS)}"
     if aspect == "offsets":

@@ -27,7 +27,7 @@ def covered(part: Part, starts: Ints, ends: Ints) -> Bools:
 
 
 def find_gaps(axis: Axis, part: Part, kept: Bools, before_truncation: Bools) -> Iterator[Record]:
-    """Yield a record for each span outside the mask `kept`.
+    """Yield a record for each span of a part that has no token. `kept` marks the characters that have one.
 
     The kind is "cut" if the span had tokens before truncation, and "dropped" if it never had any.
     """

@@ -35,7 +35,10 @@ def notebook_view(encoding: Encoding) -> View:
 
 
 class TokenPager:
-    """Splits an encoding into parts of its text. `model_tokens` are the tokens before truncation."""
+    """Divides an encoding's tokens into pages by their position in the text.
+
+    `model_tokens` are the tokens before truncation.
+    """
 
     def __init__(self, encoding: Encoding, model_tokens: TokenColumns | None = None) -> None:
         self.encoding, self.axis = encoding, Axis.of(encoding.sources)
@@ -45,7 +48,7 @@ class TokenPager:
         self.parts = split_into_parts(len(self.axis.text), starts, starts[_starts_word(model_tokens)])
 
     def spans(self, columns: TokenColumns) -> tuple[Ints, Ints]:
-        """Return the starts and the ends of the tokens on the axis."""
+        """Return the starts and the ends of the tokens on the `Axis`, which is all source texts joined."""
         place = self.axis.place
         return place(columns.source, columns.source_start), place(columns.source, columns.source_end)
 

@@ -1,4 +1,4 @@
-"""One text split three ways: into characters, words and subwords."""
+"""Draws one text split in three ways: into characters, words and subwords."""
 
 from collections.abc import Sequence
 

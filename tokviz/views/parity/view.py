@@ -20,7 +20,7 @@ def parity_view(parity: Parity) -> View:
 
 
 def row_name(parity: Parity, row: ParityRow) -> str:
-    """Return what tells a row from the others, besides its runtime: its source or its environment."""
+    """Return the text that distinguishes rows of the same runtime: the source, the environment, or ""."""
     has_sources = len({each.source for each in parity.rows}) > 1
     return ", ".join(filter(None, [row.source if has_sources else None, row.env]))
 

@@ -39,12 +39,12 @@ def _count_and_share(count: int, share: float) -> str:
 
 
 def left_out(columns: Sequence[Figures]) -> str:
-    """Return the sentence on what the counts include."""
+    """Return the sentence that says whether the counts include a chat template and special tokens."""
     return WITH_TEMPLATE if any(figures.audit for figures in columns) else LEFT_OUT
 
 
 def measures(max_length: int | None, columns: Sequence[Figures] = ()) -> Iterator[Measure]:
-    """Yield the rows of the table. Those of a chat audit appear if one of `columns` has an audit."""
+    """Yield the rows of the table. The chat rows appear only if one of `columns` measured conversations."""
     is_chat = any(figures.audit for figures in columns)
     yield Measure("Tokens", left_out(columns), lambda f: f"{f.tokens:,}")
     if is_chat:
@@ -97,7 +97,7 @@ def measures(max_length: int | None, columns: Sequence[Figures] = ()) -> Iterato
 
 
 def _audited(label: str, meaning: str, count: Callable[[Figures, Audit], tuple[int, int]]) -> Measure:
-    """Return a measure that shows a part of a whole, or a dash for a tokenizer that has no audit."""
+    """Return a table row for a figure of the chat audit, as a count and a share. No audit gives a dash."""
 
     def show(figures: Figures) -> str:
         if figures.audit is None:

@@ -84,7 +84,7 @@ def decode_part(tokenizer: Tokenizer, tokens: Sequence[Record]) -> list[list[str
 
 
 def decoder_stage(tokenizer: Tokenizer, texts: list[str], tokens: Sequence[Record]) -> Record:
-    """Return the record of a decoder's output. If there is one piece per token, each has its span."""
+    """Return the payload of one decoder's output. If each token gave one piece, it keeps the token's span."""
     decoded_tokens = [
         token for token in tokens if not tokenizer.added.is_skipped_in_decoding(token["id"], token["stored"])
     ]

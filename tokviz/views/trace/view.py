@@ -51,7 +51,7 @@ def export_page(trace: Trace) -> str:
 
 
 class TraceViews:
-    """Views of one trace. The text is divided into parts once, for all views."""
+    """Builds the view of one trace, a page at a time. It divides the text into pages only once."""
 
     def __init__(self, trace: Trace) -> None:
         model_tokens = next(step.pieces.state for step in trace.steps if step.stage == "model")
@@ -62,7 +62,7 @@ class TraceViews:
         self._lossless = not self._failed and is_lossless(trace.sources, trace.decoded)
 
     def page_at(self, position: int) -> int:
-        """Return the number of the part that contains a position of the axis."""
+        """Return the number of the page that contains a position in the joined source texts."""
         return bisect.bisect_right(self._pager.parts, position, key=lambda part: part.start) - 1
 
     def view(self, *, page: object = 0, pages: int = 1, panels: Sequence[Record] = ()) -> View:

@@ -42,7 +42,7 @@ def lengths_figure(statistics: VocabularyStatistics, chosen: Span | None) -> go.
 
 
 def id_map_figure(statistics: VocabularyStatistics, chosen: Span | None) -> go.Figure:
-    """Return a chart with a lane for each category of token, darker at the ids where more of them are.
+    """Return a chart of where each category of token lies in the range of ids. Darker means more tokens.
 
     The `customdata` of a bar is [lane, first id, last id].
     """
@@ -152,7 +152,7 @@ def _bars(title: str, counts: Mapping[str, int], chosen: str | None) -> go.Figur
 def _click_targets(
     x: Sequence[object], y: Sequence[object], values: Sequence[object], labels: list[str], orientation: str
 ) -> go.Bar:
-    """Return invisible bars of full length, so that a count of 5 is as easy to click as 150,000."""
+    """Return invisible bars of full length, which make a very short bar as easy to click as a long one."""
     return go.Bar(
         x=x,
         y=y,

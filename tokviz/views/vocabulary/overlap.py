@@ -21,7 +21,10 @@ _NO_MATCH = np.iinfo(np.int64).max
 
 
 def first_group(comparison: VocabularyComparison) -> str:
-    """Return the group to show first: the one that says most about how the vocabularies differ."""
+    """Return the group to show first: the first of "moved", "only_b" and "only_a" that has tokens.
+
+    If none has, return "same_id".
+    """
     return next((g for g in ("moved", "only_b", "only_a") if getattr(comparison, g)), "same_id")
 
 
@@ -112,7 +115,7 @@ def _filtered_groups(
 
 
 def _match_grades(table: Table, text: str) -> Ints:
-    """Return the grade of each row's match. An extra entry makes the index -1 never match."""
+    """Return how well each row matches the search text. An extra last entry makes index -1 never match."""
     grades = np.full(len(table) + 1, _NO_MATCH)
     found = search(table, Query(text))
     grades[found.places] = found.grades
@@ -120,7 +123,7 @@ def _match_grades(table: Table, text: str) -> Ints:
 
 
 def _better_group(groups: dict[str, tuple[Ints, Ints, Ints]], shown: str) -> str | None:
-    """Return the group that has the best match, if the shown group has no match that is as good."""
+    """Return another group if it has a better search match than the group `shown`, or else None."""
     best = {group: int(grades.min(initial=_NO_MATCH)) for group, (_, _, grades) in groups.items()}
     return min(GROUPS, key=best.__getitem__) if min(best.values()) < best[shown] else None
 

@@ -48,7 +48,7 @@ def table_view(
 
 
 def spelling_label(listing: Listing) -> str:
-    """Return the words that introduce the tokens of a search text that is not in the vocabulary."""
+    """Return the label above the tokens that a search text is encoded to, when no token equals the text."""
     if listing.spelling == (listing.table.tokenizer.unk_id,):
         return "The vocabulary lacks this text. It is encoded as the unknown token:"
     if len(listing.spelling) == 1:

@@ -134,10 +134,10 @@ def _owner(tok: Tokenizer, content: str) -> str | None:
 
 
 def _with_stated_ids(tok: Tokenizer) -> Fix:
-    """Return a fix that makes the stated ids and the real ids of the added tokens agree.
+    """Return a fix after which the added tokens really get the ids that the file states.
 
-    Only a vocabulary entry can fix a token's id. If a stated id is already in use, the fix changes the stated
-    id.
+    Only a vocabulary entry can force a token's id. If a stated id is already in use, the fix changes the
+    stated id.
     """
     vocabulary, tokens = tok.model.vocabulary, [t for t in tok.parts.added_tokens if t.content]
     ids = dict(tok.added.ids)

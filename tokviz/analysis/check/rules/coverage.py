@@ -27,7 +27,7 @@ def _bpe(*tokens: str, **options: object) -> Json:
 
 
 def _uncovered(context: RuleContext, texts: Sequence[str] = CHARACTERS) -> list[str]:
-    """Return the texts that the model cannot fully encode: it drops a part, gives unknown, or fails."""
+    """Return the texts on which the model drops a part, gives the unknown token, or fails."""
     model, found = context.tok.model, dict[str, None]()
     for text, word in context.words(texts):
         try:
@@ -120,7 +120,7 @@ def byte_token_case(context: RuleContext) -> Iterator[Violation]:
 
 
 def _miscased(tok: Tokenizer) -> dict[int, str]:
-    """Return the lower-case byte tokens that have no upper-case form in the vocabulary, by byte."""
+    """Return {byte: token} for the lower-case byte tokens, such as `<0x6c>`, that have no upper-case form."""
     if not tok.model.uses_byte_fallback:
         return {}
     vocabulary = tok.model.vocabulary
@@ -171,7 +171,7 @@ def byte_tokens_missing(context: RuleContext) -> Iterator[Violation]:
 
 
 def _absent_bytes(tok: Tokenizer) -> dict[int, str]:
-    """Return the byte tokens that the tokenizer needs but does not have, by byte."""
+    """Return {byte: token} for each byte token that the tokenizer needs but does not have."""
     if not tok.byte_level and not tok.model.uses_byte_fallback:
         return {}
     tokens = {byte: ALPHABET[byte] if tok.byte_level else BYTE_TOKENS[byte] for byte in sorted(UTF8_BYTES)}
@@ -229,7 +229,7 @@ def marker_never_written(context: RuleContext) -> Iterator[Violation]:
 
 
 def _marker_fixes(context: RuleContext) -> dict[str, tuple[tuple[str, ...], Fix | None]]:
-    """Return, for each marker, the path of the setting that would add it and a fix if one is known."""
+    """Return, for each of `Ġ`, `▁` and `##`, the path of the setting that adds it, and a fix or None."""
     fixes: dict[str, tuple[tuple[str, ...], Fix | None]] = {}
     keeps_spaces = " " in "".join(word for _, word in context.words(["a b"]))
     byte_level = {"type": "ByteLevel", "add_prefix_space": not keeps_spaces, "trim_offsets": True}

@@ -108,7 +108,10 @@ def added_token_splits_words(context: RuleContext) -> Iterator[Violation]:
 
 
 def _words_containing(context: RuleContext, vocabulary: str, id: int) -> Iterator[str]:
-    """Yield the longer words of the vocabulary that contain an added token. `vocabulary` has one a line."""
+    """Yield the longer vocabulary words that contain the added token `id`.
+
+    `vocabulary` is one string with a token on each line.
+    """
     spelling = context.tok.spelling
     form = context.tok.added.forms[id].strip(" " + spelling.space_marker)
     stored = to_alphabet(form.encode()) if spelling.byte_level else form

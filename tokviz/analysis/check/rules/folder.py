@@ -162,7 +162,10 @@ def spare_embeddings(context: RuleContext) -> Iterator[Violation]:
 
 
 def _rows(context: RuleContext) -> int:
-    """Return config.json's `vocab_size`, or 0. It counts transformers' ids, which other formats shift."""
+    """Return the model's number of embedding rows, which is `vocab_size` in config.json, or 0 if unknown.
+
+    The result is also 0 for a runtime that can number the tokens differently from transformers.
+    """
     is_stated = _MODEL in context.bundle.files and context.tok.runtime in LIBRARY_RUNTIMES
     return (context.info.embedding_rows or 0) if is_stated else 0
 

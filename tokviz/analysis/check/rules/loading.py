@@ -53,7 +53,10 @@ def _rule_code(error: FieldError) -> str:
 
 
 def load_error_rule(code: str, example: Json) -> Callable[[Callable[[Json, FieldError], Violation]], Rule]:
-    """Make a rule from a function that explains one load error. `_rule_code` decides which errors it gets."""
+    """Make a rule from a function that turns one load error into a `Violation`.
+
+    `_rule_code` decides which errors the function gets.
+    """
 
     def make(explain: Callable[[Json, FieldError], Violation]) -> Rule:
         def check(context: RuleContext) -> Iterator[Violation]:
@@ -159,7 +162,7 @@ def bad_pattern(config: Json, error: FieldError) -> Violation:
 
 
 def _corrections(expression: str) -> Iterator[str]:
-    """Yield possible corrections: the expression itself, with Oniguruma's named groups, and with `)`."""
+    """Yield versions of a regex to try: unchanged, with `(?P<x>` written as `(?<x>`, and with a final `)`."""
     yield expression
     yield re.sub(r"\(\?P=(\w+)\)", r"\\k<\1>", expression.replace("(?P<", "(?<"))
     yield expression + ")"
@@ -236,7 +239,10 @@ def malformed_merges(context: RuleContext) -> Iterator[Violation]:
 
 
 def _as_list(config: Json, merges: Any) -> Fix | None:
-    """Return a fix for merges that are an object, or the text of a merges.txt."""
+    """Return a fix that turns `merges` into a list, if it is a JSON object or the text of a merges.txt.
+
+    For any other value, return the fix of `last_resort`.
+    """
     if isinstance(merges, dict):
         is_ranked = all(type(rank) is int for rank in merges.values())
         listed = sorted(merges, key=merges.__getitem__) if is_ranked else [list(m) for m in merges.items()]
@@ -248,7 +254,7 @@ def _as_list(config: Json, merges: Any) -> Fix | None:
 
 
 def _in_one_form(config: Json, candidates: list[list[Pair]]) -> Fix:
-    """Return a fix that writes every readable merge as text if that is possible, and otherwise as a pair."""
+    """Return a fix that writes all merges as `"a b"` if that is possible, and otherwise as `["a", "b"]`."""
     merges, pairs = config["model"]["merges"], {i: each[0] for i, each in enumerate(candidates) if each}
     has_spaces = any(" " in left + right for left, right in pairs.values())
     as_text = isinstance(merges[0], str) and format_of(config) == "1.0" and not has_spaces

@@ -94,7 +94,7 @@ def step_fails(context: RuleContext) -> Iterator[Violation]:
 
 
 def _without_doubling(context: RuleContext, failing: Component) -> Fix | None:
-    """Return a fix that removes the Replace steps that multiply the text, if `failing` is one."""
+    """Return a fix that removes the Replace steps that multiply the text, or None if `failing` is not one."""
     doubling = [
         step
         for step in context.tok.parts.normalizers
@@ -138,7 +138,10 @@ def text_deleted(context: RuleContext) -> Iterator[Violation]:
 
 
 def _keeps_words(context: RuleContext, pieces: Pieces) -> bool:
-    """Return whether a letter or digit remains. For a vocabulary of symbols, any symbol counts."""
+    """Return whether the pieces still contain a letter or a digit.
+
+    If the vocabulary has only symbols, any symbol counts.
+    """
     has_only_symbols = bool(context.own_words) and not any(map(str.isalnum, "".join(context.own_words)))
     for text, source, base, added in zip(
         pieces.texts, pieces.source, pieces.char_offset, pieces.added, strict=True

@@ -104,7 +104,7 @@ def template_without_text(context: RuleContext) -> Iterator[Violation]:
 
 
 def _with_texts(format: Format, pieces: list[Json], slots: list[Slot], wanted: str) -> list[Json]:
-    """Return the template's pieces with each wanted text exactly once.
+    """Return the template's items, changed so that each text in `wanted` ("A" or "AB") occurs once.
 
     The wanted texts replace the existing texts. A missing A goes after the first special token, and a missing
     B goes at the end.

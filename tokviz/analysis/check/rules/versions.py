@@ -57,7 +57,7 @@ def needs_newer_tokenizers(context: RuleContext) -> Iterator[Violation]:
 
 
 def _for_older_releases(found: list[Requirement]) -> Fix | None:
-    """Return a fix that loses nothing and lowers the oldest release, or None if there is no such fix."""
+    """Return a fix that lets older `tokenizers` releases read the same tokenizer, or None."""
     version = newest(each for each in found if each.edit is None)
     if version == found[0].version:
         return None
@@ -107,7 +107,7 @@ def _in_format_2(step: Component, raw: Json) -> Json:
 
 
 def _steps(tok: Tokenizer) -> Iterator[Refusal]:
-    """Yield the problems in the steps that tokenizers 1.0 converts one at a time."""
+    """Yield (path, problem) for each single component that tokenizers 1.0 cannot convert."""
     parts, loader = tok.parts, Loader("2.0")
     for step in (*parts.normalizers, *parts.pre_tokenizers, *parts.post_processors, *parts.decoders):
         raw = value_at(tok.config, step.keys)
@@ -126,7 +126,7 @@ def _steps(tok: Tokenizer) -> Iterator[Refusal]:
 
 
 def _pre_tokenizers(tok: Tokenizer) -> Iterator[Refusal]:
-    """Yield the problems in the order and nesting of the pre-tokenizers."""
+    """Yield (path, problem) where tokenizers 1.0 refuses the order or nesting of the pre-tokenizers."""
     flat = {step.keys: step for step in tok.parts.pre_tokenizers}
     for keys, inner in flat.items():
         if len(keys) > 3 and isinstance(inner, pre.Metaspace | pre.ByteLevel):
@@ -152,7 +152,10 @@ def _pre_tokenizers(tok: Tokenizer) -> Iterator[Refusal]:
 
 
 def _byte_level(tok: Tokenizer, steps: Sequence[pre.PreTokenizer | None], others: int) -> Iterator[Refusal]:
-    """Yield the problems of a ByteLevel pre-tokenizer. `others` counts the other pre-tokenizers."""
+    """Yield (path, problem) where tokenizers 1.0 refuses a ByteLevel pre-tokenizer.
+
+    `others` is the number of other pre-tokenizers.
+    """
     for index, step in enumerate(steps):
         if isinstance(step, pre.ByteLevel):
             if not isinstance(tok.model, BPE):

@@ -76,7 +76,7 @@ class Uploads(PageState, key="corpus-files"):
         return tuple(upload.corpus(skip_bad_rows=self.skip_bad_rows) for upload in self.files.values())
 
     def add(self, name: str, data: bytes) -> None:
-        """Add a file. Another file of the same name stays, and this one gets a number. Raises LimitError."""
+        """Add a file. If its name is taken, it gets a number. Raise LimitError if the files are too large."""
         name = "".join(c if c.isprintable() else " " for c in name)[-100:]
         others, path = [upload.file for upload in self.files.values()], PurePath(name)
         suffixes = "".join(path.suffixes[-2:])  # they decide the format, as in data.csv.gz

@@ -22,7 +22,7 @@ _KEY = "overlap"
 
 
 class OverlapState(PageState, key="overlap"):
-    """Which tokens are listed. Without a group, the first group that has tokens is listed."""
+    """The group, filters and page of the token list. If `group` is None, the view chooses one."""
 
     group: str | None = None
     script: str | None = None

@@ -46,7 +46,7 @@ class StatsState(PageState, key="stats"):
 
 @dataclass
 class _LastCount:
-    """The latest result, or its error. It outlasts a page switch, because a count can take minutes."""
+    """The latest corpus statistics, or an error. They are kept across pages, since counting is slow."""
 
     inputs: object = None
     result: Stats | str = ""

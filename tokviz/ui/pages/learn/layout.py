@@ -39,7 +39,10 @@ def lesson_text(lesson: str, default: str, tokenizer: Tokenizer) -> str:
 
 
 def lesson_tokenizer(sample: str, suits: Callable[[Tokenizer], bool]) -> Tokenizer:
-    """Return the sidebar's tokenizer if it suits the lesson, else the sample. It never truncates or pads."""
+    """Return the sidebar's tokenizer if it `suits` the lesson, or else the sample of this name.
+
+    Truncation and padding are turned off.
+    """
     entry = state.entry()
     if entry.problem is not None or not suits(entry.tokenizer()):
         entry = next(e for e in state.workspace().entries.values() if e.origin == Origin("sample", sample))

@@ -116,7 +116,7 @@ def diagnose_ids() -> None:
 
 
 def others() -> Iterator[Tokenizer]:
-    """Return the visitor's other tokenizers. They are loaded only if no cause fits."""
+    """Yield the visitor's tokenizers other than A, for a diagnosis to try. Each loads only when needed."""
     space = state.workspace()
     return (e.tokenizer() for e in list(space.entries.values()) if e.name != space.a and e.problem is None)
 

@@ -52,7 +52,10 @@ def ask_the_libraries() -> None:
 
 
 def _model() -> str | Path | None:
-    """Return A's Hub id, or its folder if the command line named one. A page can never give a path."""
+    """Return tokenizer A's Hub id, its folder if the command line named one, or None.
+
+    A path never comes from the web page.
+    """
     origin = state.entry().origin
     if origin.kind == "command line":
         return model_source(origin.reference)

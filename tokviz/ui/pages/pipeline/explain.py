@@ -83,7 +83,10 @@ def _selected(trace: Trace, selection: Selection) -> TracedSpan:
 
 
 def _asked_about(trace: Trace, selection: Selection | None, *, foreign: bool) -> TracedSpan | None:
-    """Return the span typed into the panel's field, or else the selection. A token selects its word."""
+    """Return the span to explain: the text typed into the panel's field, or else the selection.
+
+    A selected token is extended to its whole word.
+    """
     question = state.get(QuestionState)
     if state.subject_changed(
         question.key, selection and (selection.sequence, selection.start, selection.end)

@@ -21,9 +21,10 @@ _E = TypeVar("_E", bound=Explanation)
 
 
 class Presenter(Generic[_E]):
-    """The paging, payload, terminal lines and JSON of an explanation. The defaults suit any model.
+    """Turns one kind of explanation into pages, a payload, terminal lines and JSON.
 
-    A long word is drawn in parts. A part is a run of units, and by default a unit is a token.
+    The defaults suit any model. A long word is drawn in parts. A part is a run of units, and by default a
+    unit is a token.
     """
 
     #: The total width of the units that fit in one part.

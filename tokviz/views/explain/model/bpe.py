@@ -19,7 +19,10 @@ _MAX_RIVAL_SYMBOLS = 300
 
 @presenter.register(BpeExplanation)
 class BpePresenter(Presenter[BpeExplanation]):
-    """A unit is a token. Its width is the number of its initial symbols, where a byte token counts twice."""
+    """Presents the merges of BPE.
+
+    For paging, a unit is a token. Its width is the number of its starting symbols. A byte token counts twice.
+    """
 
     part_width = 26
 

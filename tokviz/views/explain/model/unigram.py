@@ -20,7 +20,10 @@ _RUNNERS_UP = 5
 
 @presenter.register(UnigramExplanation)
 class UnigramPresenter(Presenter[UnigramExplanation]):
-    """A unit is an edge of the best path. Its width is the number of its characters."""
+    """Presents the lattice of Unigram.
+
+    For paging, a unit is a token of the best path. Its width is the number of its characters.
+    """
 
     part_width = 16
 

@@ -27,7 +27,7 @@ def notebook_view(explanation: Explanation) -> View:
 
 
 class ExplanationViews:
-    """Views of one explanation. The word is divided into parts once, for all views."""
+    """Builds the view of one explanation, a page at a time. It divides the word into pages only once."""
 
     def __init__(self, explanation: Explanation) -> None:
         self.explanation, self._tokenizer = explanation, explanation.tokenizer
@@ -55,7 +55,10 @@ class ExplanationViews:
 
     @cached_property
     def _breaks(self) -> list[int]:
-        """The first unit of each part, then the number of units. A part ends before a space if it can."""
+        """The index of each page's first unit, and then the number of units.
+
+        A page ends before a space if that is possible.
+        """
         bounds, room = self._presenter.cumulative_widths(), self._presenter.part_width
         spelling, word, last = self._tokenizer.spelling, self.explanation.word, len(bounds) - 1
         spaces = {" ", spelling.space_marker, "Ġ" if spelling.byte_level else " "}

@@ -18,7 +18,10 @@ _SHOWN_ATTEMPTS = 12
 
 @presenter.register(WordPieceExplanation)
 class WordPiecePresenter(Presenter[WordPieceExplanation]):
-    """A unit is a round: all the lookups that start at one position of the word."""
+    """Presents the lookups of WordPiece.
+
+    For paging, a unit is a round: all the lookups that start at one position of the word.
+    """
 
     @cached_property
     def _rounds(self) -> list[list[Lookup]]:
