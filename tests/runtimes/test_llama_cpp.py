@@ -12,6 +12,7 @@ from tests.support import DATA, ROOT
 from tests.support.llama_cpp import SMALL_VOCABULARIES, byte_bpe, write_gguf
 from tokviz.analysis.reachability.proofs import Prover
 from tokviz.errors import PatternNeededError, TokvizError
+from tokviz.views.vocabulary.terminal import card_lines
 
 SAMPLE = ROOT / "sample_configs" / "gguf.gguf"
 RECORDED = json.loads((DATA / "llama-cpp-9222.json").read_bytes())
@@ -58,6 +59,7 @@ def test_every_analysis_and_view_works(name, load):
         tokviz.vocabulary(tok).card(tok.token_to_id("st")),
     ]
     assert all("tokviz" in result._repr_html_() for result in results)
+    assert any(line.startswith("stored") for line in card_lines(results[-1]))
     with pytest.warns(UserWarning, match="llama.cpp"):
         saved = tokviz.load(tok.to_json().encode())
     assert (saved.encode(TEXT).ids, saved.decode(ids)) == (ids, tok.decode(ids))

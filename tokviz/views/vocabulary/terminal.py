@@ -36,6 +36,7 @@ def listing_lines(listing: Listing, shown: Listing, reasons: Mapping[int, str]) 
 
 def card_lines(card: Card) -> Iterator[str]:
     row = card.row
+    rank = "" if row.rank is None else f" (rank {row.rank:,})"  # a BPE that merges by score has no ranks
     facts = {
         "id": str(row.id),
         "stored": visible(row.token),
@@ -43,7 +44,7 @@ def card_lines(card: Card) -> Iterator[str]:
         "kind": row.kind,
         "roles": literal(", ".join(row.roles)),
         "script": row.script,
-        "merge": f"{' + '.join(map(visible, card.parts))} (rank {row.rank:,})" if card.parts else "",
+        "merge": " + ".join(map(visible, card.parts)) + rank if card.parts else "",
         "score": "" if row.score is None else str(row.score),
         "reach": literal(f"{card.reach.verdict}: {card.reach.reason}"),
         "variants": _tokens(card.variants, len(card.variants)),
