@@ -1,1 +1,1 @@
-"""The programs that read a model's files: how each reads them, and how to run the real one."""
+"""Loads a model's files as each program (runtime) reads them, and runs the real programs for comparison."""

@@ -62,7 +62,7 @@ class ChildError(TokvizError):
 
 
 class Child:
-    """A running script that answers any number of messages. Every failure is a `ChildError`.
+    """A Python script in a child process, which answers messages. Every failure raises `ChildError`.
 
         with Child(memory_bytes=limits.child_memory_bytes(len(text), batch_chars)) as child:
             child.ask({"op": "start", "library": "tokenizers"}, seconds=30)
@@ -80,7 +80,10 @@ class Child:
         script: Path = WORKER,
         queued: bool = True,
     ) -> None:
-        """A child that is not `queued` takes none of the `MAX_CHILDREN` slots, so its owner must limit it."""
+        """Set up the child process. If it is not `queued`, it does not count towards `MAX_CHILDREN`.
+
+        Its owner must then limit the number of such processes.
+        """
         self._slots = _SLOTS if queued else threading.Semaphore()
         self._python = os.fspath(python or sys.executable)
         self._script = script

@@ -16,7 +16,7 @@ from tokviz.runtimes.child import Child
 
 @dataclass(frozen=True)
 class Counted:
-    """A batch of texts, encoded without special tokens."""
+    """The ids and the lengths of a batch of texts, and the indexes of those that decode to another text."""
 
     #: The ids of all texts, concatenated.
     ids: NDArray[np.int64]

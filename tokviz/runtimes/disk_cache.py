@@ -20,7 +20,7 @@ def folder(kind: str) -> Path:
 
 
 def read(kind: str, key: str) -> bytes | None:
-    """Return an entry and mark it as used, or return None."""
+    """Return the cached bytes under this key and mark them as recently used, or return None."""
     path, data = folder(kind) / key, None
     with contextlib.suppress(OSError):
         data = path.read_bytes()
@@ -29,7 +29,7 @@ def read(kind: str, key: str) -> bytes | None:
 
 
 def write(kind: str, key: str, data: bytes) -> None:
-    """Store an entry, and remove the least recently used ones above the limit. A full disk is no error."""
+    """Store an entry, and remove the least recently used ones over the limit. Disk errors are ignored."""
     entries = folder(kind)
     with contextlib.suppress(OSError):
         entries.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -126,7 +126,10 @@ def run_library(
     size: int,
     python: str | os.PathLike[str] | None = None,
 ) -> LibraryRun:
-    """Run the requests in any library that has an adapter. `load` has `size` characters for its `load`."""
+    """Run the requests in any library that has an adapter in `worker.py`.
+
+    `load` has the arguments of the adapter's `load`. `size` is their size, which sets the limits.
+    """
     child = Child(python=python, memory_bytes=_memory_bytes(size, requests))
     return _run(library, child, load, limits.child_seconds(size), requests, None)
 

@@ -26,5 +26,5 @@ def run_llama_tokenize(tok: Tokenizer, requests: Sequence[Request]) -> LibraryRu
 
 
 def _without_weights(header: bytes) -> bytes:
-    """Return a header as a whole file. It claims no tensors, and its key for further parts is renamed."""
+    """Turn a GGUF header into a valid file that has no tensors and is not one part of a split model."""
     return header[:8] + bytes(8) + header[16:].replace(_SPLIT_KEY, _SPLIT_KEY[:-1] + b"_", 1)

@@ -19,7 +19,7 @@ from tokviz.formats.rank_file import write_ranks
 
 @dataclass(frozen=True)
 class Definition:
-    """Everything that defines an encoding, except for its ranks."""
+    """A tiktoken encoding without its ranks: the pattern, the special tokens and its rank file's hash."""
 
     name: str
     pattern: str

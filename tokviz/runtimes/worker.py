@@ -21,7 +21,7 @@ from typing import Any
 
 
 class Adapter:
-    """One library, and the tokenizer that it has loaded."""
+    """The base class of the objects that load a tokenizer in one library, and encode and decode with it."""
 
     tokenizer: Any
 
@@ -33,7 +33,7 @@ class Adapter:
 
 
 class Tokenizers0(Adapter):
-    """tokenizers 0.23."""
+    """The adapter for tokenizers 0.23."""
 
     def load(self, json: str | None = None, path: str | None = None) -> dict[str, Any]:
         cls = self.library.Tokenizer
@@ -67,7 +67,7 @@ class Tokenizers0(Adapter):
 
 
 class Tokenizers1(Tokenizers0):
-    """tokenizers 1.0. It encodes with a compiled tokenizer, which takes no pre-split input."""
+    """The adapter for tokenizers 1.0. It uses a compiled tokenizer, which takes no pre-split input."""
 
     def encode(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
         if isinstance(text, list):
@@ -86,7 +86,7 @@ class Tokenizers1(Tokenizers0):
 
 
 class Transformers(Adapter):
-    """transformers' AutoTokenizer."""
+    """The adapter for transformers' AutoTokenizer."""
 
     def load(self, source: str, revision: str | None) -> dict[str, Any]:
         self.tokenizer = self.library.AutoTokenizer.from_pretrained(
@@ -101,7 +101,7 @@ class Transformers(Adapter):
 
 
 class Tiktoken(Adapter):
-    """tiktoken's Encoding."""
+    """The adapter for tiktoken's Encoding."""
 
     def load(self, rank_file: str, pattern: str, special_tokens: Any, as_text: bool) -> dict[str, Any]:
         ranks = {base64.b64decode(token): int(id) for token, id in map(str.split, rank_file.splitlines())}
@@ -128,7 +128,7 @@ class Tiktoken(Adapter):
 
 
 class MistralCommon(Tiktoken):
-    """mistral-common's Tekkenizer."""
+    """The adapter for mistral-common's Tekkenizer."""
 
     def decode(self, ids: list[int], skip_special_tokens: bool) -> dict[str, Any]:
         policy = self._tekken.SpecialTokenPolicy["IGNORE" if skip_special_tokens else "KEEP"]
@@ -147,7 +147,7 @@ class MistralCommon(Tiktoken):
 
 
 class LlamaTokenize(Adapter):
-    """llama.cpp's program `llama-tokenize`. Here `library` is the program's path."""
+    """The adapter for llama.cpp's program `llama-tokenize`. Here `library` is the program's path."""
 
     def version(self) -> str:
         """Return the build that `llama-cli` in the same folder reports. llama-tokenize reports none."""
@@ -177,7 +177,7 @@ class LlamaTokenize(Adapter):
 
 
 class SentencePiece(Adapter):
-    """sentencepiece's SentencePieceProcessor."""
+    """The adapter for sentencepiece's SentencePieceProcessor."""
 
     def load(self, model: str) -> dict[str, Any]:
         self.tokenizer = self.library.SentencePieceProcessor(model_proto=base64.b64decode(model))

@@ -118,7 +118,7 @@ def _diff(diff: Diff) -> str:
 
 @to_text.register
 def _comparison(comparison: Comparison) -> str:
-    """No command compares two traces, so this shows each side as `tokviz encode` does."""
+    """Return each side's tokens as `tokviz encode` prints them, and the first stage that differs."""
     sides = (("A", comparison.a), ("B", comparison.b))
     blocks = [
         f"{name}: {literal(trace.tokenizer.name)}\n{_encoding(trace.encoding)}" for name, trace in sides

@@ -1,4 +1,4 @@
-"""From messages to ids and labels, with the origin of every token and a list of what is wrong."""
+"""Turns a conversation into ids and labels, finds the origin of every token, and lists the problems."""
 
 from tokviz.analysis.chat.differences import compare_chats
 from tokviz.analysis.chat.labels import compare_labels

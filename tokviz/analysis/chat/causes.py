@@ -20,7 +20,7 @@ _MOST_VARIABLES = 8
 
 @dataclass(frozen=True)
 class Attempt:
-    """A guess at what the other program encoded."""
+    """A guess at the text that the other program encoded: a chat, with edits or split into pieces."""
 
     chat: Chat
     #: Changes to the chat's text, as (start, end, new text).
@@ -33,7 +33,7 @@ class Attempt:
         return self.pieces or (self.between(0, len(self.chat.text)),)
 
     def between(self, start: int, end: int) -> str:
-        """Return a span of the chat's text with the edits that start in it."""
+        """Return the chat's text from `start` to `end`, after applying the edits that start in that span."""
         parts, text = [], self.chat.text
         for first, last, new in sorted(self.edits):
             if start <= first and (first < end or end == len(text)):
@@ -47,7 +47,10 @@ class Attempt:
         return replace(self, edits=(*self.edits, *edits))
 
     def rendering(self, request: Request) -> Iterator["Attempt"]:
-        """Yield the attempt for another request, unless this one has edits or the template rejects it."""
+        """Render another request with the same template, and yield the result as a new attempt.
+
+        Yield nothing if this attempt has edits, or if the template rejects the request.
+        """
         if not self.edits and request.messages:
             with contextlib.suppress(TokvizError):
                 yield Attempt(rendered_chat(self.chat.tokenizer, self.chat.renderer, request))
@@ -55,7 +58,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class ChatTrial:
-    """An attempt, with the sentences of a `Change` that describe it."""
+    """An attempt to try, and the sentences to show the user if it gives the other side's ids."""
 
     attempt: Attempt
     field: str
@@ -114,7 +117,7 @@ def system_prompt(start: Attempt, given: str) -> Iterator[ChatTrial]:
 
 
 def _system_prompt_in(given: str, start: Attempt, rest: Sequence[dict[str, str]]) -> Iterator[str]:
-    """Yield the text that `given` has where the template writes a system message."""
+    """Yield the system prompt in `given`, the other side's decoded text, if one can be found."""
     messages = [{"role": "system", "content": _PLACEHOLDER}, *rest]
     for probe in start.rendering(replace(start.chat.request, messages=messages)):
         before, found, after = probe.chat.text.partition(_PLACEHOLDER)

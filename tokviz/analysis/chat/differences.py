@@ -16,7 +16,10 @@ _UNIT = re.compile(rf"{MARKER.pattern}|\w+|.", re.DOTALL)
 
 @dataclass(frozen=True)
 class Block:
-    """A part of each side. The blocks of an alignment cover both sides in order. A part may be empty."""
+    """A range of each of two aligned sequences, and whether the two ranges are equal.
+
+    The blocks of an alignment cover both sequences in order. A range may be empty.
+    """
 
     same: bool
     first: Range
@@ -25,7 +28,7 @@ class Block:
 
 @dataclass(frozen=True)
 class ChatComparison:
-    """One conversation under two templates, or two models."""
+    """The differences in text and tokens between two renderings of one conversation."""
 
     first: Chat
     second: Chat
@@ -45,7 +48,7 @@ class ChatComparison:
 
     @property
     def same(self) -> bool:
-        """The texts, the ids and the labels are all equal."""
+        """Whether the texts, the ids and the labels are all equal."""
         return self.same_text and self.same_ids and self.first.labels == self.second.labels
 
 
@@ -74,7 +77,7 @@ def align_texts(first: str, second: str) -> tuple[Block, ...]:
 
 
 def align(first: Sequence[Hashable], second: Sequence[Hashable]) -> Iterator[Block]:
-    """Yield blocks that are the same and blocks that differ, in turn."""
+    """Align two sequences, and yield their equal and their different blocks in order."""
     numbers: dict[Hashable, int] = {}
     left, right = ([numbers.setdefault(item, len(numbers)) for item in side] for side in (first, second))
     at = (0, 0)

@@ -15,7 +15,10 @@ from tokviz.errors import TokvizError, counted, quote
 
 @dataclass(frozen=True)
 class LabelComparison:
-    """The user's ids and labels beside ours. Its findings count tokens in `input_ids`, not in the chat."""
+    """The user's own ids and labels, compared with a chat's.
+
+    The token ranges of the findings are indexes into `input_ids`, not into the chat's ids.
+    """
 
     chat: Chat
     input_ids: list[int]
@@ -29,7 +32,7 @@ class LabelComparison:
 
     @property
     def same(self) -> bool:
-        """The ids and the labels equal ours, apart from padding that is not trained on."""
+        """Whether the ids and the labels equal the chat's, apart from padding that is not trained on."""
         return not self.findings
 
 
@@ -65,7 +68,10 @@ def _integers(value: Any, name: str) -> list[int]:
 
 
 def _without_padding(chat: Chat, ids: list[int]) -> tuple[int, int]:
-    """Return the range of the ids without the padding tokens that the chat does not have at its ends."""
+    """Return the range of `ids` that remains after removing the padding at both ends.
+
+    Padding tokens that the chat itself has at an end are kept.
+    """
     pad = role_id(chat.tokenizer, "pad_token")
 
     def run(values: Sequence[int]) -> int:

@@ -18,7 +18,7 @@ def has_bars(marker: str) -> bool:
 
 
 def shared_length(first: str, second: str) -> int:
-    """Return the length of the texts' common start, without a part of a marker.
+    """Return the length of the texts' common prefix, shortened so that it does not end inside a marker.
 
     `a<|end|>` and `a<|user|>` give 1, not 3.
     """

@@ -26,7 +26,7 @@ def token_mask(offsets: Iterable[Range], spans: Sequence[Sequence[int]]) -> list
 
 
 def infer_answers(text: str, spans: Sequence[Span], prompt: str, stops: Sequence[str]) -> Iterator[Answer]:
-    """Yield what the model writes in each assistant turn: from the end of the header to the end of the turn.
+    """Yield an `Answer` for each assistant turn: the text after its header, up to the end of the turn.
 
     `prompt` is the template's generation prompt, which is the header. `stops` are the model's stop tokens.
     """
@@ -54,7 +54,10 @@ def _is_content(span: Span) -> bool:
 
 
 def _extent(spans: Sequence[Span], positions: list[int]) -> Range:
-    """Return the first and last span of a turn. A tool's result may repeat the name of its call later."""
+    """Return the indexes of the first and the last span of one turn, whose spans are at `positions`.
+
+    The turn ends at the first span of another role, because a tool's result may repeat its call's name.
+    """
     index, last = spans[positions[0]].turn, positions[0]
     for position in range(positions[0], positions[-1] + 1):
         if spans[position].turn == index:
@@ -65,13 +68,19 @@ def _extent(spans: Sequence[Span], positions: list[int]) -> Range:
 
 
 def _content_edge(spans: Sequence[Span], positions: range, default: int) -> int:
-    """Return the near edge of the first content or generation prompt in a direction."""
+    """Return the position at which the nearest content or generation prompt is met, or else `default`.
+
+    `positions` is the range of span indexes to search, forwards or backwards.
+    """
     span = next((spans[p] for p in positions if _is_content(spans[p]) or spans[p].generation_prompt), None)
     return default if span is None else span.end if positions.step < 0 else span.start
 
 
 def _start(text: str, before: int, turn_start: int, content_start: int, prompt: str) -> int:
-    """Return the end of the header, which lies between the previous message's text and this one's."""
+    """Return the position at which an assistant's header ends and the answer starts.
+
+    The header lies between the previous message's text and this message's text.
+    """
     if header := prompt.lstrip():
         opening = marker[0] if (marker := MARKER.match(header)) else header[:3]
         places = [

@@ -1,4 +1,4 @@
-"""Turns the runs of a traced rendering into spans, and finds the parts of the inputs that were lost."""
+"""Finds where each span of a rendered conversation came from, and which parts of the inputs were lost."""
 
 import itertools
 import re
@@ -22,7 +22,10 @@ _TEXT_FIELDS = ("content", "tool_calls", *REASONING_FIELDS)
 
 
 def find_spans(rendering: Rendering, request: Request, prompt_start: int) -> tuple[Span, ...]:
-    """Return the spans of the text. The generation prompt starts at `prompt_start`, which may be the end."""
+    """Return the rendered text as spans that each have one origin, such as a message's content.
+
+    The generation prompt starts at `prompt_start`, which is the text's length if there is none.
+    """
     spans = list(_merged(_spans_of_runs(rendering, request)))
     injected = list(_injected(rendering.text, spans))
     cuts = sorted({prompt_start, *itertools.chain.from_iterable(injected)})
@@ -40,14 +43,14 @@ def find_spans(rendering: Rendering, request: Request, prompt_start: int) -> tup
 
 
 def block_spans(rendering: Rendering) -> tuple[Range, ...]:
-    """Return the spans that generation blocks wrote."""
+    """Return the spans of the text that `{% generation %}` blocks wrote."""
     ends = list(itertools.accumulate(run[0] for run in rendering.runs))
     inside = ((end - run[0], end) for run, end in zip(rendering.runs, ends, strict=True) if run[5])
     return united([(start, min(end, len(rendering.text))) for start, end in inside])
 
 
 def united(ranges: Sequence[Sequence[int]]) -> tuple[Range, ...]:
-    """Return the ranges in order, without empty ones, and with those that touch joined."""
+    """Sort the ranges, drop empty ones and join those that touch: (2, 5), (0, 2) gives (0, 5)."""
     result: list[Range] = []
     for start, end in sorted((start, end) for start, end in ranges if start < end):
         if result and start <= result[-1][1]:
@@ -68,7 +71,7 @@ def find_losses(spans: Sequence[Span], request: Request) -> tuple[Loss, ...]:
 
 
 def texts_of(request: Request) -> Iterator[tuple[Keys, str]]:
-    """Yield the place and the text of each string that the model is meant to read."""
+    """Yield (JSON path, text) for each string in the messages and tools that the model should read."""
     for index, message in enumerate(request.messages):
         for name in _TEXT_FIELDS:
             if name in message and (name not in REASONING_FIELDS or name == reasoning_field(message)):
@@ -115,7 +118,10 @@ def _spans_of_runs(rendering: Rendering, request: Request) -> Iterator[Span]:
 
 
 def _given_keys(keys: Keys, request: Request) -> Keys:
-    """Return the user's own key for reasoning, which the template may have read from a copy."""
+    """Return a path with the user's own name for the reasoning field. Other paths stay as they are.
+
+    A template may read the reasoning from a copy that has another name.
+    """
     if keys[0] != "messages" or len(keys) < 3 or keys[2] not in REASONING_FIELDS:
         return keys
     message = request.messages[int(keys[1])]
@@ -124,7 +130,7 @@ def _given_keys(keys: Keys, request: Request) -> Keys:
 
 
 def _merged(spans: Iterator[Span]) -> Iterator[Span]:
-    """Join neighbours that continue each other."""
+    """Join neighbouring spans that have the same origin, where the second continues the first."""
     last = next(spans, None)
     if last is None:
         return
@@ -140,7 +146,10 @@ def _merged(spans: Iterator[Span]) -> Iterator[Span]:
 
 
 def _injected(text: str, spans: list[Span]) -> Iterator[Range]:
-    """Yield the template's own lines of prose: three words in a row, or a form such as `Reasoning: low`."""
+    """Yield the spans of prose that the template itself adds, such as a default system prompt.
+
+    A line counts as prose if it has three words in a row, or a form such as `Reasoning: low`.
+    """
     for start, end in united([(s.start, s.end) for s in spans if s.kind in ("template", "date", "computed")]):
         for match in _BETWEEN_MARKERS.finditer(text, start, end):
             if match["line"] and _PROSE.search(match["line"]):

@@ -45,13 +45,16 @@ class Rendering:
 
 @dataclass(frozen=True)
 class Renderer:
-    """A template and a fixed time, so that all its renderings show the same date."""
+    """Renders one template in the sandbox. Its time is fixed, so all renderings show the same date."""
 
     template: Template
     now: float = field(default_factory=time.time)
 
     def render(self, requests: Sequence[Request], *, trace: bool = False) -> list[Rendering]:
-        """Render each request. Raise TemplateError only if the template passes a limit."""
+        """Return a `Rendering` for each request. With `trace`, each also records its characters' origins.
+
+        A request that fails has the error in its result. TemplateError is raised only if a limit is exceeded.
+        """
         jobs = [_variables(request, self.template) for request in requests]
         message = {"op": "render", "template": self.template.text, "jobs": jobs, "now": self.now}
         reply = pool.ask(message | {"trace": trace})

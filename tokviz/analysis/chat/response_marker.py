@@ -82,7 +82,10 @@ def _why_missed(chat: Chat, ids: list[int], span: Range) -> str:
 
 
 def _shared_ids(chat: Chat, spans: Sequence[Range]) -> list[int]:
-    """Return the ids that every place has. If the places differ, leave out the tokens at their edges."""
+    """Return a run of ids that occurs in each of these spans, or [] if there is none.
+
+    If the spans have different tokens, up to two tokens at the start and one at the end are left out.
+    """
     options = [chat.ids[slice(*chat.tokens_in(*span))] for span in spans]
     first = options[0]
     trimmed = (

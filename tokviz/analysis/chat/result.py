@@ -50,7 +50,7 @@ class Span:
 
     @property
     def path(self) -> str:
-        """The place of the value as text, such as `messages[1].content`, or an empty string."""
+        """The JSON path of the value that gave the text, such as `messages[1].content`, or ""."""
         return format_path(self.keys)
 
     @property
@@ -70,7 +70,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Loss:
-    """A part of a message or a tool that is not in the text."""
+    """A part of a message or of a tool's definition that the template did not write."""
 
     #: "trimmed" is whitespace at an end of the value. "dropped" is anything else.
     kind: Literal["dropped", "trimmed"]
@@ -90,7 +90,10 @@ class Loss:
 
 @dataclass(frozen=True)
 class Answer:
-    """The text that the model writes for one assistant message. It is inferred for every template."""
+    """The span of the text that the model writes for one assistant message.
+
+    It is inferred from the rendered text, also if the template has `{% generation %}` blocks.
+    """
 
     message: int
     start: int
@@ -112,7 +115,10 @@ class ChatFinding(Finding):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chat(Printable):
-    """A conversation as a model reads it. `text`, `ids` and the mask equal those of `apply_chat_template`."""
+    """A rendered conversation, with its ids, mask, origins and findings.
+
+    `text`, `ids` and the mask equal those of transformers' `apply_chat_template`.
+    """
 
     text: str
     #: The text encoded without special tokens, truncation or padding.
@@ -173,12 +179,12 @@ class Chat(Printable):
         return first, max(first, bisect_left(starts, end))
 
     def spans_in(self, start: int, end: int) -> tuple[Span, ...]:
-        """Return the spans that overlap a span of the text."""
+        """Return the origin spans that overlap the characters from `start` to `end`."""
         first = bisect_right(self.spans, start, key=lambda span: span.end)
         return self.spans[first : bisect_left(self.spans, end, key=lambda span: span.start)]
 
     def origins(self, token: int) -> tuple[Span, ...]:
-        """Return the spans that a token overlaps. One token can join a template's text and a message's."""
+        """Return the origin spans of the token at this index. One token can have several origins."""
         start, end = self.encoding.offsets[token]
         if start == end:  # `trim_offsets` leaves a space token an empty span after its space
             start = max(0, start - 1)

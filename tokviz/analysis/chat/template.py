@@ -24,7 +24,7 @@ _ROLES = tuple(f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "
 
 
 class NoTemplateError(TokvizError):
-    """The model has no chat template, or none of that name. The user can choose one of `choices`."""
+    """The error for a model with no chat template, or none of that name. `choices` has the valid names."""
 
     def __init__(self, message: str, choices: tuple[str, ...] = ()) -> None:
         super().__init__(message)
@@ -44,7 +44,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Template:
-    """A chat template that compiles. Its lines are `text.split("\\n")`, and are counted from 1."""
+    """A chat template that has no syntax error, and the variables that it reads. Lines count from 1."""
 
     text: str = field(repr=False)
     #: The model's name for it, such as "default", or the name of one of ours, or "custom" for a given text.
@@ -58,7 +58,7 @@ class Template:
 
 
 def own_template(name: str) -> str:
-    """Return the text of one of `OWN_TEMPLATES`."""
+    """Return the text of a template that comes with tokviz, such as "chatml"."""
     return (app_folder() / "sample_configs" / "chat" / f"{name}.jinja").read_text(encoding="utf-8")
 
 

@@ -24,7 +24,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Effect:
-    """The result of one value. It has no changes if the text stays as it is."""
+    """What one value of a template's variable changes in the text. `changes` is empty if nothing changes."""
 
     value: Any
     changes: tuple[Change, ...]
@@ -74,7 +74,7 @@ def _effects(chat: Chat, request: Request, variable: Variable) -> Iterator[Effec
 
 
 def values_to_try(variable: Variable) -> list[Any]:
-    """Return the values that the template mentions. A lone default gets a second value to compare with."""
+    """Return the values to try for a variable: those that the template mentions, and at least two."""
     values = list(variable.values[:_MOST_VALUES])
     if all(isinstance(value, bool) for value in values):
         return [True, False]

@@ -33,7 +33,7 @@ _BERT_OPTIONS = ("clean_text", "handle_chinese_chars", "strip_accents", "lowerca
 
 @dataclass(frozen=True)
 class Blame:
-    """What is responsible for a change."""
+    """The step and the settings that cause one change in a round trip, with a sentence for the user."""
 
     stage: str
     #: The step's JSON `type`, and its place in the file.
@@ -45,7 +45,7 @@ class Blame:
 
 
 def blame(trace: Trace, step: Step | str, sequence: int, start: int, old: str, new: str) -> Blame:
-    """Describe how `step` makes the text `old`, at `start` in its source, decode as `new`."""
+    """Return the `Blame` for a `step` that makes the source text `old`, at `start`, decode as `new`."""
     if isinstance(step, str):
         return _WITHOUT_STEP[step]
     if (marker := trace.tokenizer.spelling.space_marker) and set(old) == {marker}:
@@ -75,7 +75,7 @@ _WITHOUT_STEP = {
 
 
 def _cleaning_decoder(trace: Trace, following: str) -> Step | None:
-    """Return the decoder that would put a space back before this character, but for its `cleanup`."""
+    """Return the WordPiece decoder's step if its `cleanup` removed a space before `following`, or None."""
     last = trace.steps[-1]
     cleans = last.component == "WordPiece" and isinstance(last.config, dict) and last.config.get("cleanup")
     return last if cleans and following and following in ".?!," else None
@@ -104,7 +104,7 @@ def _settings(trace: Trace, step: Step, start: int, old: str) -> tuple[str, ...]
 
 
 def _bert_settings(normalizer: BertNormalizer, old: str) -> tuple[str, ...]:
-    """Return the options that are on, and that each change this text when no other option is on."""
+    """Return the BertNormalizer options that are on, and that would change the text `old` on their own."""
     is_on = {name: getattr(normalizer, name) for name in _BERT_OPTIONS} | {
         "strip_accents": normalizer.strips_accents
     }
@@ -121,7 +121,7 @@ def _bert_settings(normalizer: BertNormalizer, old: str) -> tuple[str, ...]:
 
 
 def _follows_token(step: Step, position: int) -> bool:
-    """Return whether the whitespace at a position comes after the content of the added token that took it."""
+    """Return whether an added token absorbed the whitespace at this position on its right, not its left."""
     for piece in step.pieces:
         if piece.id is not None and piece.span[0] <= position < piece.span[1]:
             return bool(piece.text[: position - piece.span[0]].strip())
@@ -129,7 +129,7 @@ def _follows_token(step: Step, position: int) -> bool:
 
 
 def _special_sentence(trace: Trace, step: Step, sequence: int, start: int, old: str, new: str) -> str | None:
-    """Return a sentence for the changes that have more to say than the name of a step, or None."""
+    """Return a specific explanation, such as "the model has no token for it", or None if there is none."""
     if step.stage == "model":
         has_unknown = trace.tokenizer.unk_id in step.pieces.ids
         fate = "gives the unknown token" if has_unknown else "drops it"

@@ -20,7 +20,7 @@ from tokviz.runtimes.load import as_tokenizer
 
 @dataclass(frozen=True)
 class DecodingReplay:
-    """Some mistakes that together give exactly the other side's text."""
+    """One explanation of a decoded text: mistakes that together give exactly the other side's text."""
 
     changes: tuple[Mistake, ...]
 
@@ -49,7 +49,7 @@ class DecodedDiagnosis(Displayable):
 
     @property
     def first_difference(self) -> int | None:
-        """The number of characters that both texts start with, or None if the texts are equal."""
+        """The index of the first character at which the two texts differ, or None if they are equal."""
         return None if self.matches else Prefix.similarity(self.text, self.decoded)
 
     @property
@@ -95,7 +95,7 @@ def diagnose_decoded(
 
 
 def _fitting(tok: Tokenizer, ids: list[int], decoded: str, skip: bool) -> Iterator[tuple[Mistake, ...]]:
-    """Yield each combination of a method, an option for special tokens and finishes that gives `decoded`."""
+    """Yield each combination of known mistakes with which the ids decode to exactly `decoded`."""
     flips = ((skip, None), (not skip, KEEPS_SPECIAL if skip else SKIPS_SPECIAL))
     for method in methods(tok, len(ids)):
         for skips, flip in flips:

@@ -21,7 +21,7 @@ _CLEAN_UP = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're"
 
 @dataclass(frozen=True)
 class Mistake:
-    """One thing that the other side does differently."""
+    """One thing that another program does differently when it decodes, and how to correct it."""
 
     cause: str
     differs: str

@@ -54,7 +54,11 @@ class _Char:
 
     @property
     def responsible(self) -> Step | str | None:
-        """The step that removed this character or, if all that it became is lost, the later step."""
+        """The step to blame for losing this character.
+
+        It is the step that removed the character. If a later step also removed what replaced it, it is that
+        step.
+        """
         return self.removed_by if self.survives or not self.successors else self.successors[0].responsible
 
 
@@ -108,7 +112,7 @@ def _changes(trace: Trace) -> Iterator[RoundTripChange]:
 
 
 def _change(trace: Trace, chars: list[_Char], start: int, bases: list[int]) -> Iterator[RoundTripChange]:
-    """Yield the changes that some neighbouring characters make, unless they put back what was removed."""
+    """Yield the changes for one run of removed and inserted characters. Equal texts give no change."""
     lost = [char for char in chars if char.position is not None]
     gained = [char for char in chars if char.position is None and not char.removed_by]
     same = Prefix.similarity(_text(lost), _text(gained))
@@ -162,7 +166,10 @@ def _follow(trace: Trace) -> list[_Char]:
 
 
 def _keys(trace: Trace, old: Snapshot, new: Snapshot) -> tuple[Sequence[Hashable], Sequence[Hashable]]:
-    """Return what to align the two texts by. Positions can be compared only before, or after, the model."""
+    """Return two sequences by which to align the snapshots `old` and `new`, with an item per character.
+
+    The items include source positions only if both snapshots have comparable positions.
+    """
     if new.positions is None or old.positions is None:
         return old.text, new.text
     if not isinstance(new.step, Step) or new.step.stage != "model":

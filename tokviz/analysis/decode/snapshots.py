@@ -39,7 +39,7 @@ class Snapshot:
     positions: list[int] | None
 
     def keys(self) -> list[Hashable]:
-        """Return a value for each character that tells it from equal characters elsewhere."""
+        """Return a number for each character, which combines its source position and its code point."""
         assert self.positions is not None
         return [at << 21 | ord(char) for at, char in zip(self.positions, self.text, strict=True)]
 
@@ -70,7 +70,7 @@ def snapshots(trace: Trace) -> Iterator[Snapshot]:
 
 
 def is_unknown(trace: Trace, tokens: TokenColumns) -> Bools:
-    """Return whether each token is the unknown token in place of other text, and not typed out itself."""
+    """Return a flag for each token, which is true for the unknown token unless the text spells it out."""
     unknown: Bools = (tokens.id == trace.tokenizer.unk_id) & (tokens.source >= 0)
     for index in np.flatnonzero(unknown).tolist():
         source = trace.sources[tokens.source[index]][tokens.source_start[index] : tokens.source_end[index]]

@@ -81,7 +81,7 @@ class _Search:
 
 
 def _exact(guesses: Iterable[_Guess], tokenizer: Tokenizer) -> tuple[Hypothesis, ...]:
-    """Return a hypothesis for the first exact guess of each set of causes."""
+    """Return a hypothesis for each set of causes that gives exactly the given ids, from its first guess."""
     exact = (guess for guess in guesses if guess.distance == 0)
     firsts = (next(group) for _, group in itertools.groupby(exact, lambda guess: guess.changes[-1].cause))
     return tuple(
@@ -94,13 +94,16 @@ def _replay(tokenizer: Tokenizer, texts: Sequence[str]) -> Replay:
 
 
 def _is_simple(diagnosis: Diagnosis) -> bool:
-    """Return whether one specific cause explains the ids. Truncation fits any ids that lack an end."""
+    """Return whether the best explanation is a single cause that is neither broad nor truncation.
+
+    Truncation proves little, because it fits any ids that lack their end.
+    """
     best = diagnosis.explanations[:1]
     return any(len(each.causes) == 1 and not each.broad and each.causes != ("truncation",) for each in best)
 
 
 def _with_text_causes(closer: list[_Guess], diagnose_text: DiagnoseText) -> tuple[Hypothesis, ...]:
-    """Return the explanations that join the closest chat cause with one cause for any text."""
+    """Return the explanations that combine the closest chat cause with one ordinary, non-chat cause."""
     guess = next((each for each in closer if len(each.attempt.texts) == 1), None)
     if guess is None or not _is_simple(
         rest := diagnose_text(guess.attempt.chat.tokenizer, guess.attempt.texts[0])

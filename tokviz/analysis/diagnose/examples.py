@@ -43,7 +43,10 @@ EXAMPLES = {
 def faulty_ids(
     tok: Tokenizer, text: Text, pair: Text | None, special: bool, causes: Sequence[str] = ()
 ) -> list[int]:
-    """Return the ids of a program that has these causes, or else the first common cause with an effect."""
+    """Return the ids that a program with these `causes` would give for the text.
+
+    With no `causes`, use the first common cause that changes the ids.
+    """
     replay = Replay(ReplayCache(tok), frozen(text), None if pair is None else frozen(pair), special)
     for name in causes or _ANYWHERE:
         own = replay.ids.tolist()

@@ -81,10 +81,11 @@ def second_opinion(
     python: str | os.PathLike[str] | None = None,
     others: Iterable[Tokenizer] = (),
 ) -> Opinion:
-    """Encode with the installed `tokenizers` in a child process, and diagnose its ids if they differ.
+    """Encode with the real library in a child process, and diagnose its ids if they differ from tokviz's.
 
-    With `transformers`, a Hub id or the Path of a folder, AutoTokenizer encodes instead.
-    `python` is the interpreter of another environment.
+    The library is that of the tokenizer's runtime, such as `tokenizers` or tiktoken. With `transformers`, a
+    Hub id or the Path of a folder, AutoTokenizer encodes instead. `python` is the interpreter of another
+    environment.
     """
     tok = as_tokenizer(tok)
     EncodeInput(text, pair).validate()

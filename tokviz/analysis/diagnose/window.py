@@ -18,7 +18,7 @@ REGION_CHARS = (300, 6_000)
 
 
 class Window:
-    """A span of a replay's text, and the given ids that should correspond to it."""
+    """A short span of a replay's text around the first difference, and the given ids for that span."""
 
     def __init__(self, replay: Replay, given_ids: GivenIds, chars: int) -> None:
         columns, theirs = replay.columns, given_ids.ids
@@ -39,7 +39,7 @@ class Window:
         self._reaches_end = len(replay.given.sources[source]) - start <= chars if words else True
 
     def split_like(self, split: Replay) -> Replay:
-        """Return the window's replay, split at the position where `split` splits the whole text."""
+        """Return the window's replay, with its text split at the same position as in the replay `split`."""
         pairs = zip(self._whole.given.sources, split.given.sources, strict=False)
         source, place = next((i, len(part)) for i, (whole, part) in enumerate(pairs) if whole != part)
         words, index = self.replay.given.sources, source - self._source

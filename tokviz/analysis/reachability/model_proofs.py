@@ -25,7 +25,7 @@ _SCORE_TOLERANCE = 1e-6
 
 @dataclass(frozen=True)
 class UnreachableProof:
-    """The stage that prevents a token, its JSON path, and a sentence for the user."""
+    """Why no text can produce a token: the stage that prevents it, its JSON path, and a sentence."""
 
     stage: Stage
     path: str
@@ -40,7 +40,10 @@ def in_model(reason: str, path: str = "model.vocab") -> UnreachableProof:
 
 
 class ModelProver(Generic[M]):
-    """The proofs for a model whose tokens are parts of the word, unknown tokens or fallback bytes."""
+    """The base class of the proofs that one kind of model never chooses a token.
+
+    It assumes that each token is a part of the word, the unknown token or a fallback byte.
+    """
 
     def __init__(self, model: M, tok: Tokenizer) -> None:
         self.model, self.tok = model, tok
@@ -61,7 +64,7 @@ class ModelProver(Generic[M]):
         return Counter(vocabulary.ids.values() if len(vocabulary.tokens) < len(vocabulary.ids) else ())
 
     def matches_despite_duplicate(self, token: str, id: int) -> bool:
-        """Return whether the model can choose this id, although a lookup of the token gives another."""
+        """Return whether the model can choose this id, although the token is listed again with another id."""
         return False
 
     def may_come_from_fallback(self, token: str) -> bool:

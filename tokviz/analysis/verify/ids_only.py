@@ -37,7 +37,10 @@ def _problem(tok: Tokenizer, case: GoldenCase, bare: GoldenCase | None) -> str |
 
 
 def _field_problem(tok: Tokenizer, case: GoldenCase) -> str | None:
-    """Compare the case's tokens and decoded text with its ids. Either may leave out the special tokens."""
+    """Return a message if the case's tokens or decoded text do not fit its ids, or else None.
+
+    Both fields may leave out the special tokens.
+    """
     tokens = [tok.id_to_token(id) for id in case.ids]
     special = {token.content for token in tok.parts.added_tokens if token.special}
     if case.fields.get("tokens", tokens) not in (tokens, [token for token in tokens if token not in special]):

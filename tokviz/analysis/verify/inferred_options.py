@@ -81,7 +81,10 @@ def infer_options(tok: Tokenizer, cases: Sequence[GoldenCase]) -> tuple[Inferred
 
 
 def _words_or_text(words: str, text: str, lead: int) -> str:
-    """Return a note on which input was used. `lead` is the matches from words minus those from text."""
+    """Return a note on whether the cases were run from their "words" or from their "text".
+
+    `lead` is how many more cases match with "words" than with "text".
+    """
     if lead <= 0:
         return (
             f'The cases were run from "text", which gives {text}; "words" as pre-split input gives {words}.'

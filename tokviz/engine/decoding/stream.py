@@ -22,7 +22,7 @@ _REPLACEMENT = "\ufffd"
 
 @dataclass(frozen=True)
 class StreamEntry:
-    """What happens when one more id arrives."""
+    """One id of a stream, with the text that the stream emits for it and the text that it gives alone."""
 
     id: int
     #: The stored form, or None if no token has the id.
@@ -71,7 +71,10 @@ class Stream(Sequence[StreamEntry]):
 
 
 class _Player:
-    """The state of a stream. `_context` has the ids to decode again, and `_known` is their old text."""
+    """The state of a stream while it decodes one id after another.
+
+    `_context` has the recent ids, which are decoded again with each new id. `_known` is their earlier text.
+    """
 
     def __init__(self, parts: PipelineParts, skip: bool) -> None:
         self._parts, self._skip, self._conventions = parts, skip, TokenConventions.of(parts)
@@ -95,7 +98,10 @@ class _Player:
             return StreamEntry(id, token, "", alone, error=str(error))
 
     def _changes_nothing(self, id: int) -> bool:
-        """Return whether the id can stay out of the context, which keeps a long run of padding fast."""
+        """Return whether the id has no effect on the decoded text, so that the stream need not keep it.
+
+        This keeps a long run of padding fast.
+        """
         if self._parts.id_to_token(id) is None:
             return True
         if not is_dropped(self._parts, id, skip_special_tokens=self._skip):

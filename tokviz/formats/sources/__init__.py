@@ -1,4 +1,4 @@
-"""Read a source (a file, folder, sample, Hub id or bytes) into a `Bundle`, and a bundle into JSON.
+"""Reads a source (a file, folder, sample, Hub id or bytes) into a `Bundle` of files.
 
-`resolve.py` finds the files of a source. `readers.py` is the table of file formats.
+Start at `resolve.py`. The readers in `tokviz/runtimes/readers/` then turn a bundle into a pipeline's JSON.
 """

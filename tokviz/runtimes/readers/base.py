@@ -9,7 +9,7 @@ from tokviz.formats.sources.document import Document
 
 @dataclass(frozen=True)
 class Reader:
-    """How one runtime reads a model's files."""
+    """The functions with which one runtime finds its file in a bundle and converts it to a pipeline."""
 
     runtime: str
     #: What the runtime needs, to complete the sentence "It needs …".

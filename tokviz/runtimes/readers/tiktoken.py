@@ -99,9 +99,10 @@ def _sha256(data: bytes) -> str:
 
 
 def _choose_definition(bundle: Bundle, known: list[Definition]) -> Definition:
-    """Return the file's own definition, with the user's pattern if there is one.
+    """Return the pattern and special tokens for a rank file: the known ones, or the user's pattern.
 
-    Another encoding's special tokens are never used, because their ids belong to another vocabulary.
+    Raise PatternNeededError if there is neither. Another encoding's special tokens are never used, because
+    their ids belong to another vocabulary.
     """
     choice = bundle.reading.pattern
     if not choice and not known:
@@ -121,7 +122,7 @@ def _choose_definition(bundle: Bundle, known: list[Definition]) -> Definition:
 
 
 def _choices() -> list[str]:
-    """Return the name of the first encoding with each pattern."""
+    """Return the encoding names that the user can choose a pattern from, one name for each pattern."""
     names = {each.pattern: each.name for each in reversed(definitions().values()) if each.sha256}
     return sorted(names.values())
 
@@ -184,7 +185,7 @@ def _bundle_of(source: object) -> Bundle | None:
 
 
 def _bundle_of_name(name: str) -> Bundle | None:
-    """Return what tiktoken itself gives for a name, now that the user has asked for tiktoken."""
+    """Return the rank file of the tiktoken encoding or model that has this name, or None."""
     named = None if "/" in name or name in SAMPLES else encoding_of(name, any_suffix=True)
     if named is None:
         return None

@@ -67,9 +67,10 @@ def _hook(name: str, value: nodes.Node, *constants: object) -> nodes.Filter:
 
 
 def _string_lines(environment: Environment, source: str) -> Iterator[tuple[tuple[int, str], Lines]]:
-    """Yield the lines of each string literal. The syntax tree cannot tell a line break from `\\n`.
+    """Yield each string literal of a template, with the source line that each part of it is on.
 
-    Adjacent strings, such as `'a' 'b'`, are one literal.
+    The syntax tree lacks this, because it cannot tell a line break from an escaped one. Adjacent strings,
+    such as `'a' 'b'`, are one literal.
     """
     tokens = (token for token in environment.lex(source) if token[1] != "whitespace")
     for kind, group in itertools.groupby(tokens, key=lambda token: token[1]):

@@ -29,7 +29,10 @@ class Run(NamedTuple):
 
 
 class Text(str):
-    """A traced string. The sandbox hides `_runs` from the template, because of its underscore."""
+    """A string that records the origin of its characters in `_runs`.
+
+    The sandbox hides that attribute from the template, because its name starts with an underscore.
+    """
 
     _runs: Sequence[Run] | None = None
 
@@ -47,7 +50,11 @@ class Text(str):
 
 
 class Markup(markupsafe.Markup):
-    """The traced result of `|safe`. It must stay a `Markup`, which escapes the strings added to it."""
+    """A string that Jinja's `safe` filter has marked as safe HTML, with the origins of its characters.
+
+    It cannot be a `Text`: Jinja escapes any string that is added to a `Markup`, and tracing must not change
+    that.
+    """
 
     _runs: Sequence[Run] | None = None
 
@@ -96,7 +103,7 @@ def joined(texts: Iterable[str]) -> str:
 
 
 def rewritten(result: str, original: str) -> str:
-    """Trace a text that was made from `original` but is not a copy of it, such as its escaped form."""
+    """Return `result` with the origins of `original`, from which it was computed, such as by escaping."""
     runs = runs_of(original)
     if len(result) == len(original):
         return traced(result, runs if result == original else (run._replace(offset=-1) for run in runs))
@@ -105,7 +112,10 @@ def rewritten(result: str, original: str) -> str:
 
 
 def pieces(results: Iterable[str], original: str, gap: int = 0) -> Iterator[str]:
-    """Trace the results of a split. At least `gap` characters lie between two results."""
+    """Yield the parts that splitting `original` gave, each with the origins of its characters.
+
+    At least `gap` characters lie between two parts.
+    """
     position = 0
     for result in results:
         position = original.find(result, position)
@@ -120,7 +130,10 @@ def replaced(result: str, original: str, old: str, new: str, count: int | None =
 
 
 def assembled(result: str, values: Iterable[Any], filler: Run, *, quoted: bool = False) -> str:
-    """Trace a text that contains `values` in order, such as JSON. The text between them gets `filler`."""
+    """Return `result`, such as a JSON text, with the origins of the `values` that it contains in order.
+
+    The text between the values gets the origin `filler`.
+    """
     runs: list[Run] = []
     position = 0
     for value in values:

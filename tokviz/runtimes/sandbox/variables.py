@@ -59,7 +59,7 @@ def _values(tree: nodes.Template, name: str) -> Iterator[Any]:
 
 
 def _subject(node: nodes.Node | None) -> str | None:
-    """Return `x` for the expressions `x`, `x | lower` and `x if … else …`."""
+    """Return the variable that an expression is about: "x" for `x`, `x | lower` and `x if … else …`."""
     if isinstance(node, nodes.Filter):
         return _subject(node.node)
     if isinstance(node, nodes.CondExpr):

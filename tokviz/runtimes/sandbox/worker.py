@@ -21,7 +21,7 @@ PLAIN, TRACING = ChatEnvironment(), TracingEnvironment()
 
 
 class OverLimit(BaseException):
-    """The template passed a limit. This is not an `Exception`, because Jinja catches those in some places."""
+    """The error for a template that exceeds a limit. It is no `Exception`, which Jinja might catch."""
 
 
 _FAILURES = (Exception, OverLimit)
@@ -75,7 +75,10 @@ def _plain(template: Template, job: dict[str, Any], room: int) -> dict[str, Any]
 
 
 def _origins(template: str, job: dict[str, Any], text: str, chars: int) -> dict[str, Any]:
-    """Return the runs of the text. If tracing changes the text or fails, search the text for the inputs."""
+    """Render the template again with tracing, and return where each run of `text` came from.
+
+    If tracing fails or changes the text, search the text for the inputs instead.
+    """
     inputs = TRACING.trace_inputs(job)
     result = None
     with contextlib.suppress(*_FAILURES), _time_limit(chat_limits.template_seconds(chars)):

@@ -28,7 +28,7 @@ def diagnosis_view(diagnosis: DecodedDiagnosis) -> View:
 
 
 def sides(diagnosis: DecodedDiagnosis, *, chars: int = _SHOWN_CHARS) -> list[Record]:
-    """Return both texts from just before their first difference, in runs that are the same or differ."""
+    """Return our text and the other side's near their first difference, with the differing runs marked."""
     start = max((diagnosis.first_difference or 0) - _CHARS_BEFORE, 0)
     texts = diagnosis.text, diagnosis.decoded
     ours, theirs = (text[start : start + chars] for text in texts)

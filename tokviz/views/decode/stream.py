@@ -1,4 +1,4 @@
-"""Sums up the stream of a decode trace, for the app and the terminal."""
+"""Summarizes what happens when ids are decoded one at a time, for the app and the terminal."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +8,7 @@ from tokviz.errors import counted, quote
 
 
 def stream_verdict(trace: DecodeTrace, shown: Sequence[StreamEntry]) -> list[str]:
-    """Return some sentences on the entries that are shown."""
+    """Return sentences on whether the stream fails, or decoding each id alone goes wrong, for these ids."""
     is_whole, marked = len(shown) == len(trace.ids), sum(entry.problem is not None for entry in shown)
     if any(entry.error for entry in shown):
         return ["The stream fails at the marked id, and emits nothing after it."]

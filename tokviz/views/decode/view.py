@@ -52,7 +52,7 @@ def _rows(trace: DecodeTrace, entries: Sequence[StreamEntry], first: int) -> lis
 
 
 def held_bytes(entry: StreamEntry) -> str:
-    """Return the last bytes that the stream holds, in hexadecimal."""
+    """Return, in hexadecimal, the last bytes that the stream has not emitted yet."""
     return "… " * (len(entry.held) > _HELD_BYTES) + entry.held[-_HELD_BYTES:].hex(" ").upper()
 
 

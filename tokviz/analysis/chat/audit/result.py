@@ -10,7 +10,7 @@ from tokviz.formats.chat.conversation import Conversation
 
 @dataclass(frozen=True)
 class Example:
-    """One row of the dataset. `tokviz.chat` takes its `conversation`."""
+    """One row of the dataset that has a finding. Pass its `conversation` to `tokviz.chat` to see it."""
 
     corpus: str
     #: The line on which the row starts. In a JSON array or a Parquet file, the row's number.
@@ -37,7 +37,10 @@ class RowGroup:
 
 @dataclass(frozen=True)
 class Audit:
-    """What a chat template makes of a dataset. Rejected rows count in no figure but `rejected`."""
+    """The results of rendering a dataset with a chat template: trained tokens and findings.
+
+    A row that the template rejects is counted only in `rejected`.
+    """
 
     #: The name of the template, as in `Template.name`.
     template: str

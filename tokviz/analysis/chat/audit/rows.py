@@ -48,7 +48,10 @@ class _Tokens:
 
 
 class RowAuditor:
-    """One tokenizer and one template, with the shapes that they have met."""
+    """Audits rendered rows for one tokenizer and one template, with a cache of their shapes.
+
+    `shapes.py` explains shapes, slots and layouts.
+    """
 
     def __init__(self, tokenizer: Tokenizer, renderer: Renderer) -> None:
         self._tokenizer, self.renderer = tokenizer, renderer
@@ -87,7 +90,7 @@ class RowAuditor:
         return _result(text, tokens, chat_edges(chat), codes)
 
     def _shape(self, key: Hashable, request: Request) -> _Shape:
-        """Return what is known of a shape. Its layout is learned from its second row on."""
+        """Return the cached record of a shape. The second row with that shape computes its layout."""
         shape = self._shapes.pop(key, None) or _Shape()
         self._shapes[key] = shape
         if len(self._shapes) > _MOST_SHAPES:
@@ -103,7 +106,10 @@ class RowAuditor:
         return shape
 
     def _signature(self, text: str, tokens: _Tokens, edges: list[int], slots: list[str]) -> Hashable:
-        """Return what else findings depend on: special tokens in slots, and tokens that cross an edge."""
+        """Return a key that is equal for rows of one shape that must have the same findings.
+
+        The key says which slots contain special tokens, and which tokens cross an edge of the mask.
+        """
         has_special = self._special.search("".join(slots))
         with_special = tuple(bool(self._special.search(slot)) for slot in slots) if has_special else ()
         if not len(tokens.ids):

@@ -23,7 +23,7 @@ _WRITTEN_PLACEHOLDER = re.compile(r"Slot(\d+)(\\\\?)z")
 
 
 class Shapes:
-    """Splits requests into a shape and slots, at the markers that one template knows."""
+    """Splits a request into its shape (the structure and the markers) and its slots (the free texts)."""
 
     def __init__(self, template: str) -> None:
         markers = sorted(set(MARKER.findall(template)), key=len, reverse=True)
@@ -59,7 +59,7 @@ class Shapes:
         return [self._probe(item, names) for item in value] if isinstance(value, list) else value
 
     def _frame(self, text: str, slots: list[str]) -> tuple[str, ...]:
-        """Append the text's slots, and return the texts around them."""
+        """Append the free texts in `text` to `slots`, and return the markers and whitespace around them."""
         if text and len(text.strip()) == len(text) and not self._marker.search(text):
             slots.append(text)
             return ("", "")
@@ -80,7 +80,10 @@ def _is_keyword(key: str, value: Any) -> bool:
 
 
 def chat_edges(chat: Chat) -> list[int]:
-    """Return the position of the last end-of-turn token or -1, then the start and end of each mask span."""
+    """Return the text positions that an audit needs: the last end-of-turn token, then the mask's edges.
+
+    The first item is the last character of that token, or -1. The start and end of each mask span follow.
+    """
     token = end_token(chat, chat.answers[-1]) if chat.answers else None
     end = -1 if token is None else chat.encoding.offsets[token][1] - 1
     return [end, *(edge for span in chat.mask_spans for edge in span)]
@@ -88,7 +91,7 @@ def chat_edges(chat: Chat) -> list[int]:
 
 @dataclass(frozen=True)
 class Layout:
-    """The text of a shape: literals, with one slot between each two."""
+    """The text that a template writes for one shape: fixed strings, with a slot between each two."""
 
     literals: Sequence[str]
     #: The index of each slot that is written, and whether it is escaped as JSON.
@@ -98,7 +101,10 @@ class Layout:
 
     @classmethod
     def of(cls, probe: Chat) -> "Layout | None":
-        """Return the layout of a rendered probe, or None if an edge lies inside a slot."""
+        """Return the layout of a chat that was rendered with a placeholder in each slot.
+
+        Return None if one of the `chat_edges` lies inside a slot.
+        """
         matches = list(_WRITTEN_PLACEHOLDER.finditer(probe.text))
         starts = [0, *(match.end() for match in matches)]
         ends = [*(match.start() for match in matches), len(probe.text)]

@@ -1,4 +1,7 @@
-"""What the checks share. A check's name is its code, and its docstring's first line describes it to users."""
+"""Defines a chat rule and the problems that it yields.
+
+The function's name is the rule's code, and the first line of its docstring describes it to users.
+"""
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +14,7 @@ from tokviz.analysis.check.findings import Fix, Severity
 
 @dataclass(frozen=True)
 class Problem:
-    """What a check found. `Rule` adds the code, and the lines and messages of the tokens."""
+    """A problem that a chat rule found. `Rule` turns it into a `ChatFinding`."""
 
     message: str
     effect: str
@@ -24,7 +27,7 @@ class Problem:
 
 
 class Rule:
-    """A check of a chat. Use the class as a decorator."""
+    """One check of a rendered conversation. Put `@Rule` on a function that yields `Problem`s."""
 
     def __init__(self, check: Callable[[Chat], Iterator[Problem]]) -> None:
         self._check = check
@@ -52,5 +55,5 @@ class Rule:
 
 
 def single(tokens: Sequence[int]) -> list[Range]:
-    """Return a range for each token."""
+    """Return a token range for each token index: `[3, 7]` gives `[(3, 4), (7, 8)]`."""
     return [(token, token + 1) for token in tokens]

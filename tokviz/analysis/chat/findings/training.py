@@ -89,7 +89,10 @@ def eos_not_trained(chat: Chat) -> Iterator[Problem]:
 
 
 def _ends_the_turn(chat: Chat, answer: Answer) -> bool:
-    """Return False for an answer that the next message continues, or whose text ends with a stop token."""
+    """Return whether an answer should be followed by an end-of-turn token.
+
+    It need not be if the next message continues it, or if its text already ends with a stop token.
+    """
     following = chat.request.messages[answer.message + 1 : answer.message + 2]
     is_continued = any(message["role"] in ASSISTANT_ROLES for message in following)
     return not is_continued and not chat.text.endswith(stop_tokens(chat.tokenizer), 0, answer.end)

@@ -21,7 +21,7 @@ _FIRST_TEMPORARY_ID = 2**31
 
 
 class _Texts(dict[int, str]):
-    """The token of each id. Indexing, but not `get` or iteration, also finds a temporary id's text."""
+    """A map from id to token. `texts[id]` also works for a temporary id, but `get` and iteration do not."""
 
     def __init__(self, tokens: dict[int, str]) -> None:
         super().__init__(tokens)
@@ -51,7 +51,7 @@ class _Vocabulary(Vocabulary):
 
 
 class _Table(MergeTable):
-    """The merges, of which a repeated one has its first rank. A merge may name texts that are not tokens."""
+    """llama.cpp's merge table. A repeated merge keeps its first rank, and its sides need not be tokens."""
 
     def __init__(self, merges: list[str], vocabulary: _Vocabulary) -> None:
         self.leaves_vocabulary = False

@@ -77,7 +77,10 @@ class RegexSplit(PreTokenizer):
 
 @functools.cache
 def _collapsing(*, classes: bool, han: bool) -> CharMap:
-    """Return the character that a pattern sees for each code point. Whitespace is always collapsed."""
+    """Return a table that maps each non-ASCII code point to the character that represents its class.
+
+    Without `classes` and `han`, only whitespace is mapped.
+    """
     table = np.arange(CODE_SPACE, dtype=np.uint32)
     if classes:
         table[:] = ord(_NO_CLASS)

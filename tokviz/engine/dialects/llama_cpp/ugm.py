@@ -25,7 +25,7 @@ _INVALID_BYTES = "\uffff"
 
 
 class _PrefixKeepingMap(LongestPrefixMap):
-    """A character map that does not map the longest text that starts some user-defined token."""
+    """A character map that leaves a text unchanged as far as it matches the start of a user-defined token."""
 
     def __init__(self, base64_text: str, user_defined: tuple[str, ...]) -> None:
         self._has_keys = bool(base64_text)
@@ -43,7 +43,7 @@ class _PrefixKeepingMap(LongestPrefixMap):
         return keys
 
     def _kept(self, text: str, start: int) -> tuple[int, str]:
-        """Return the end of the text that is kept from `start` on, and what that text becomes.
+        """Return where the match with a user-defined token's start ends, and the text to write for it.
 
         llama.cpp compares bytes, so it can stop inside a character. It then replaces each remaining byte by
         U+FFFD, and the first of those is lost in the invalid bytes.

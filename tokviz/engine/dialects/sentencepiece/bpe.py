@@ -67,7 +67,7 @@ class ScoreBPE(PieceModel, PriorityBPE):  # type: ignore[misc]
 
     @cached_property
     def table(self) -> PriorityTable:
-        """The merges. A character that is no piece can still merge, so the table gives it a spare id."""
+        """The merge table. A character outside the vocabulary can still merge, so it gets a spare id."""
         priorities, vocabulary = self.kept_priorities(), self.vocabulary
         if strays := sorted(set("".join(priorities)).difference(vocabulary.ids)):
             ids = vocabulary.ids | {char: id for id, char in enumerate(strays, vocabulary.size)}
@@ -83,7 +83,7 @@ class ScoreBPE(PieceModel, PriorityBPE):  # type: ignore[misc]
         return self.table.merge_texts(self.user_defined.split(text) if self.user_defined_ids else list(text))
 
     def resplit(self, piece: str, depth: int = 0) -> Iterator[str]:
-        """Yield the piece, or undo the merges that made it if it is an unused piece."""
+        """Yield the piece itself or, if its type is "unused", the smaller pieces that it was merged from."""
         if len(piece) == 1 or piece in self.matchable or depth > _MAX_SPLIT_DEPTH:
             yield piece
             return

@@ -20,7 +20,7 @@ _MAX_KEY_BYTES = 256
 
 
 class Mapped(NamedTuple):
-    """A new text. Its character `i` comes from the old characters `first[i]` to `last[i]`, both included."""
+    """A text after the character map. Character `i` comes from the old `first[i]` to `last[i]`, inclusive."""
 
     text: str
     first: Ints

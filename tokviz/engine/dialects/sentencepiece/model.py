@@ -115,7 +115,7 @@ class PieceModel(Model):
         raise NotImplementedError
 
     def split_pieces(self, text: str) -> list[str]:
-        """Return the `pieces` of all the parts of a text, each part taken alone."""
+        """Split a text into parts, and return the `pieces` of each part as if it were a text of its own."""
         return [piece for part in self.split_into_parts([text])[0] for piece in self.pieces(part)]
 
     def tokenize(self, word: str) -> Subwords:
@@ -131,7 +131,7 @@ class PieceModel(Model):
         }
 
     def split_into_parts(self, texts: Sequence[str]) -> tuple[list[str], Ints]:
-        """Return the parts of all the texts, and how many parts each text has."""
+        """Split the texts where no piece can cross. Return all the parts, and how many each text has."""
         joined, ends = "".join(texts), ints(map(len, texts)).cumsum()
         is_bound = np.ones(len(joined) + 1, bool)
         is_bound[1:-1] = self._separates(joined)

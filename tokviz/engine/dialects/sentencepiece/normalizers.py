@@ -137,7 +137,7 @@ def _is_repeated(is_space: Bools, chunk: Ints) -> Bools:
 
 
 def _had_only_spaces(pieces: Pieces, owner: Ints, chars: Ints, is_space: Bools) -> Bools:
-    """Return whether every chunk of each piece's source became exactly one space."""
+    """Return, for each piece, whether its source text was mapped to nothing but single spaces."""
     sizes = np.bincount(owner, pieces.char_end[chars] - pieces.char_start[chars], len(pieces))
     only_spaces: Bools = (sizes == pieces.end - pieces.start) & (
         np.bincount(owner, ~is_space, len(pieces)) == 0

@@ -22,7 +22,10 @@ _NEAR_TIE = 1e-4
 
 
 class _Path(NamedTuple):
-    """The best path through a part."""
+    """The highest-scoring way to split one part of a text, and how close the next best way came.
+
+    A part is a span that no vocabulary piece can cross. `bounds` has the positions between the chosen pieces.
+    """
 
     bounds: list[int]
     #: The total score at the end of the part.
@@ -34,7 +37,10 @@ class _Path(NamedTuple):
 
 
 class _Solved(tuple):  # type: ignore[type-arg]
-    """The `Subwords` of a part at the start of a text, and what is needed to reuse them elsewhere."""
+    """The cached tokens (`Subwords`) of one part of a text, computed as if the part started the text.
+
+    The extra fields say whether float rounding could give other tokens when the part occurs later in a text.
+    """
 
     scores: list[float]
     peak: float
@@ -43,7 +49,7 @@ class _Solved(tuple):  # type: ignore[type-arg]
 
 
 class PieceScores(Scores):
-    """The score with which each id counts in a path, as a 32-bit float."""
+    """The score that the Viterbi search uses for each id, as a 32-bit float."""
 
     def __init__(self, model: PieceModel) -> None:
         super().__init__(model.vocab)

@@ -14,7 +14,10 @@ _SEARCHED_CHARS = 8
 
 
 class RealClass(str):
-    """The name of a transformers class, with the methods that run it. In JSON, only the name remains."""
+    """A string with the name of a transformers class, which also has methods that run that class.
+
+    Written as JSON, it is only the name.
+    """
 
     def encode_texts(self, texts: list[str], *, split_special_tokens: bool) -> list[list[int]]:
         """Return the ids of each text, without the special tokens that the class adds."""

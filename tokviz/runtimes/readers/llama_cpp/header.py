@@ -13,7 +13,7 @@ _KINDS: dict[type, str] = {bytes: "text", int: "whole number", float: "number", 
 
 @dataclass(frozen=True)
 class Header:
-    """The metadata of the file `name`. A key without a dot is short for `tokenizer.ggml.KEY`."""
+    """The key-value metadata of a GGUF file. A key without a dot is short for `tokenizer.ggml.KEY`."""
 
     name: str
     metadata: Metadata

@@ -19,7 +19,10 @@ _BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": F
 
 @dataclass
 class Pipeline:
-    """What depends on the type of the vocabulary. The flags are the defaults, which the file can override."""
+    """The tokens, components and default flags for one type of GGUF vocabulary, such as BPE.
+
+    The file can override the flags.
+    """
 
     tokens: Tokens
     model: Json

@@ -97,7 +97,10 @@ class NamedPreTokenizer:
 
 
 def _named(names: str, *patterns: str, cleaning: str = "", **options: bool) -> dict[str, NamedPreTokenizer]:
-    """Return the entries of several names. The names in `cleaning` also have `clean_spaces`."""
+    """Return {name: pre-tokenizer} for space-separated names that share the same patterns and options.
+
+    The names in `cleaning` also get `clean_spaces`.
+    """
     entry = NamedPreTokenizer(patterns, **options)
     cleaned = replace(entry, clean_spaces=True)
     return dict.fromkeys(names.split(), entry) | dict.fromkeys(cleaning.split(), cleaned)

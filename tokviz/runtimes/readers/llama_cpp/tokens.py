@@ -13,7 +13,7 @@ from tokviz.runtimes.readers.llama_cpp.header import Header
 
 
 class Type(Flag):
-    """llama.cpp's `llama_token_attr`. A token can have several of these."""
+    """The flags that llama.cpp gives a token (`llama_token_attr`). A token can have several."""
 
     NORMAL = auto()
     UNKNOWN = auto()
@@ -154,7 +154,7 @@ class Tokens:
         return tuple(sorted(stops))
 
     def _mark_stripping_tokens(self) -> None:
-        """Mark the tokens that take the whitespace beside them. llama.cpp goes by the model's names."""
+        """Mark the tokens that absorb the whitespace beside them. llama.cpp decides by the model's name."""
         header = self._header
         name, architecture = header.text("general.name").lower(), header.text("general.architecture")
         is_jina = any(f"jina-v2-{kind}" in header.text("pre") for kind in ("de", "es", "code"))

@@ -32,7 +32,7 @@ _IDLE_SECONDS = 60
 
 
 class EncodingProbe(BaseModel):
-    """One call of the real tokenizer. `ids` is None if the call failed."""
+    """One test input, and the ids that the real transformers gave for it, or None if it failed."""
 
     text: str | list[str]
     pair: str | None = None
@@ -42,7 +42,7 @@ class EncodingProbe(BaseModel):
 
 
 class DecodingProbe(BaseModel):
-    """One call of the real `decode`. `text` is None if the call failed."""
+    """One list of test ids, and the text that the real transformers gave, or None if it failed."""
 
     ids: list[int]
     skip: bool
@@ -50,7 +50,7 @@ class DecodingProbe(BaseModel):
 
 
 class Answer(BaseModel):
-    """What transformers built. `describe.py` fills in the fields."""
+    """A description of the tokenizer that transformers built. `describe.py` fills in the fields."""
 
     version: str
     #: The version of the `tokenizers` library in that environment.
@@ -72,7 +72,7 @@ class Answer(BaseModel):
 
     @cached_property
     def backend(self) -> Json:
-        """The parsed `pipeline`. It is empty for a Python class."""
+        """The parsed JSON of the `tokenizers` pipeline inside the class. It is empty for a Python class."""
         return dict(freeze(json.loads(self.pipeline or "{}")))
 
 
@@ -143,7 +143,10 @@ def _explained(error: ChildError, folder: Folder, version: str) -> str:
 
 
 class ClassInChild(RealClass):
-    """Runs the real class of a folder. One child process serves all such objects, and ends when idle."""
+    """Runs a folder's real transformers class in a child process.
+
+    All instances share one child process, which ends when it is idle.
+    """
 
     folder: Folder
 

@@ -29,7 +29,7 @@ def changes_of(built: Tokenizer, answer: Answer, folder: Folder) -> tuple[Change
 
 
 def _class_cause(answer: Answer, folder: Folder) -> str:
-    """Return the class, with the entry of a config file that names it."""
+    """Return a phrase that names the transformers class, and the config entry that chose it."""
     name, model = answer.class_name, config_file(folder.bundle, "config.json")
     if folder.guessed_class:
         return f"the class {name}, which tokviz guessed"
@@ -42,7 +42,7 @@ def _class_cause(answer: Answer, folder: Folder) -> str:
 
 
 class _Comparison:
-    """Compares the file with the pipeline that transformers built."""
+    """Compares a model's tokenizer.json with the pipeline that transformers built from it."""
 
     def __init__(self, file: Tokenizer, built: Tokenizer, answer: Answer, folder: Folder) -> None:
         self.file, self.built, self.answer = file, built, answer

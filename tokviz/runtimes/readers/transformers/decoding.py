@@ -1,4 +1,4 @@
-"""Writes what transformers does to a decoded text as ordinary decoder steps."""
+"""Expresses transformers' clean-up of a decoded text as ordinary decoder steps."""
 
 from tokviz.formats.json.schema import Json
 from tokviz.runtimes.readers.transformers.ask import Answer

@@ -66,7 +66,10 @@ def _pipeline(tok: Any) -> str | None:
 
 
 def _added_tokens(tok: Any) -> list[dict[str, Any]]:
-    """Return the entries of `added_tokens`. A Python class decodes by `all_special_tokens`."""
+    """Return the entries of `added_tokens`. A token is special if it is in `all_special_tokens`.
+
+    A Python class uses that list when it skips special tokens in decoding.
+    """
     special = set(tok.all_special_tokens)
     return [
         {
@@ -147,7 +150,7 @@ def decode_tokens(tok: Any, tokens: list[str]) -> str:
 
 
 class Adapter:
-    """The messages that the script answers. See `runtimes/worker.py` for the protocol."""
+    """Answers the messages that the script gets. `runtimes/worker.py` describes the protocol."""
 
     def __init__(self, library: Any) -> None:
         self.library = library

@@ -22,7 +22,7 @@ _MAX_CTC_BYTES = 1_000_000
 
 @dataclass(frozen=True)
 class Folder:
-    """The folder that transformers loads."""
+    """The files that transformers gets for one model, and the class if tokviz had to guess it."""
 
     bundle: Bundle
     #: The folder's relative path. transformers 5 chooses the class of a few models by their Hub id.
@@ -49,7 +49,7 @@ def find_file(bundle: Bundle) -> str | None:
 
 
 def folder_of(bundle: Bundle, file: str) -> Folder:
-    """Return the bundle as a folder in which a config file names the class."""
+    """Return the `Folder` to give to transformers. If no config file names a class, a guess is added."""
     hub_id = _HUB_ID.fullmatch(bundle.name)
     path = hub_id[1] if hub_id else "model"
     if list(bundle.files) == [TOKENIZER_FILE]:
@@ -78,7 +78,7 @@ def _names_a_class(bundle: Bundle) -> bool:
 
 
 def _check_config_files(bundle: Bundle) -> None:
-    """Refuse a damaged config file by name. transformers reports only a line and a column."""
+    """Raise an error that names a damaged config file. transformers reports only a line and a column."""
     for name in (CONFIG, "config.json", "special_tokens_map.json", "added_tokens.json"):
         if problem := config_problem(bundle, name):
             raise TokvizError(
@@ -96,7 +96,7 @@ def _kind_of_lone_file(data: bytes, *, is_asked: bool) -> str | None:
 
 
 def _is_ctc(data: bytes) -> bool:
-    """Return whether a file lists single characters, a word delimiter and a few special tokens, with ids."""
+    """Return whether a JSON file is a speech model's vocabulary: characters, `|` and special tokens."""
     try:
         vocabulary = json.loads(data)
     except (ValueError, RecursionError):
@@ -110,7 +110,7 @@ def _is_ctc(data: bytes) -> bool:
 
 
 def _guess(bundle: Bundle, file: str) -> tuple[dict[str, object], str]:
-    """Return the likely tokenizer_config.json for a vocabulary file, and that guess in words."""
+    """Return the likely tokenizer_config.json for a vocabulary file, and a description of that guess."""
     data = bundle.files[file]
     if file == TOKENIZER_FILE:
         return {"tokenizer_class": "PreTrainedTokenizerFast"}, "the plain class, which keeps the file's steps"

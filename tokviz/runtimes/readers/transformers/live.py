@@ -18,13 +18,13 @@ from tokviz.runtimes.readers.transformers.files import LIVE_ANSWER
 
 @dataclass(frozen=True, eq=False)
 class LiveBundle(Bundle):
-    """The saved files of a live object, with a private copy of the object."""
+    """The saved files of a transformers tokenizer that was passed in Python, and a copy of that object."""
 
     tokenizer: Any = field(default=None, repr=False)
 
 
 class LiveClass(RealClass):
-    """Runs a live object in this process."""
+    """Encodes and decodes with a transformers tokenizer that is already in this process."""
 
     tokenizer: Any
 

@@ -68,7 +68,10 @@ def file_tokenizer(bundle: Bundle) -> Tokenizer | None:
 
 
 def find_overrides(bundle: Bundle, tok: Tokenizer | None = None) -> list[Override]:
-    """Return the entries of the config files that differ from tokenizer.json, which `tok` is if given."""
+    """Return the entries of the config files that contradict tokenizer.json, or that add to it.
+
+    Pass `tok` if tokenizer.json is already loaded.
+    """
     if len(bundle.files) == 1 or TOKENIZER_FILE not in bundle.files:
         return []
     if tok is None or tok.runtime != "tokenizers":

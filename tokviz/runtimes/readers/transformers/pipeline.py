@@ -38,7 +38,7 @@ def document_of(answer: Answer, folder: Folder) -> Document:
 
 
 def _traced(answer: Answer, folder: Folder) -> Tokenizer | None:
-    """Return the pipeline with all its steps, or None if it does not give the real ids for every probe."""
+    """Return a tokenizer whose steps tokviz can trace, or None if it differs from the class on a probe."""
     if not answer.backend and answer.class_name != python_classes.CTC_CLASS:
         return None
     config = answer.backend or python_classes.ctc_pipeline(answer)
@@ -65,7 +65,7 @@ def _build(config: Json, answer: Answer, folder: Folder) -> Tokenizer:
 
 
 def _probes(answer: Answer, folder: Folder) -> list[EncodingProbe]:
-    """Return the probes that succeeded, and whose `split_special_tokens` is that of the reading."""
+    """Return the test inputs that transformers encoded, with the user's `split_special_tokens` setting."""
     split = folder.bundle.reading.split_special_tokens
     return [probe for probe in answer.encodings if probe.ids is not None and probe.split == split]
 
@@ -87,7 +87,7 @@ def _decodes_alike(tok: Tokenizer, probe: DecodingProbe) -> bool:
 
 
 def _template_notices(tok: Tokenizer, answer: Answer, folder: Folder) -> list[str]:
-    """Return a notice for each kind of input to which the class does more than add special tokens."""
+    """Return a notice for each kind of input, such as pairs, on which `tok` differs from the class."""
     kinds = {_kind_of(probe) for probe in _probes(answer, folder) if not _encodes_alike(tok, probe)}
     return [
         f"For {kind}, the ids that tokviz shows may differ from those of transformers."
