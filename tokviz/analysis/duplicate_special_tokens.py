@@ -12,7 +12,10 @@ _END_WORDS = 4
 
 
 def duplicates_at_ends(tokenizer: Tokenizer, text: Text, pair: Text | None = None) -> str | None:
-    """Return the `duplicate_notice` for a text of any length, by encoding only its start and its end."""
+    """Return a warning if encoding would repeat a special token, such as BOS, or else None.
+
+    Only the start and the end of the text are encoded, so this is quick for a text of any length.
+    """
     return duplicate_notice(tokenizer.encode(_ends(text), None if pair is None else _ends(pair)))
 
 

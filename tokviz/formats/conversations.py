@@ -69,7 +69,10 @@ def _message(item: object) -> Message | None:
 
 
 def _text(content: Any) -> str | None:
-    """Return a message's text. A tool call has no content, and a list of parts may include images."""
+    """Return the text of a message's content, without any images, or None if the content is invalid.
+
+    The content of a tool call is None, and gives "".
+    """
     if content is None or isinstance(content, str):
         return content or ""
     if not isinstance(content, list):

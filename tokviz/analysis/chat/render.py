@@ -73,7 +73,7 @@ class Renderer:
 
 
 def reasoning_field(message: Message) -> str | None:
-    """Return the key from which transformers takes the message's reasoning."""
+    """Return the key from which transformers takes the message's reasoning, or None if it has none."""
     return next((key for key in REASONING_FIELDS if message.get(key) is not None), None)
 
 

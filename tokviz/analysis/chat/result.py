@@ -55,7 +55,7 @@ class Span:
 
     @property
     def message(self) -> int | None:
-        """The index of the message that gave the text."""
+        """The index of the message that gave the text, or None if the text is not from a message."""
         return int(self.keys[1]) if self.kind == "message" and len(self.keys) > 1 else None
 
     @property

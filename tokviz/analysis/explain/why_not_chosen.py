@@ -91,7 +91,10 @@ def _bpe(explanation: BpeExplanation, start: int, end: int, id_: int) -> str:
 def _blocking_merge(
     explanation: BpeExplanation, joins: dict[int, Merge], start: int, end: int, id_: int
 ) -> str | None:
-    """Walk down the merges that would build the entry, and describe the first one that is blocked."""
+    """Return a sentence on why BPE's merges did not build the entry, or None if no reason is found.
+
+    The search walks down the merges that would build the entry, to the first one that is blocked.
+    """
     table, prefix = explanation.model.table, explanation.model.continuing_subword_prefix or ""
 
     def is_built(start: int, end: int, id_: int) -> bool:

@@ -174,7 +174,7 @@ class _BpeProver(ModelProver[BPE]):
 
 @singledispatch
 def model_prover(model: Model, tok: Tokenizer) -> ModelProver[Any] | None:
-    """Return the prover for a model. Nothing is proven about a model that has not registered one."""
+    """Return the `ModelProver` that is registered for this kind of model, or None if there is none."""
     return None
 
 

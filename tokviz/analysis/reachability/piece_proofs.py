@@ -47,7 +47,10 @@ class _PieceProver(ModelProver[PieceModel]):
         return byte < 128 and chr(byte) in self.model.matchable
 
     def _split_otherwise(self, token: str, id: int, texts: list[str]) -> UnreachableProof | None:
-        """Return a proof that the model never chooses a piece, given that it splits its text into `texts`."""
+        """Return a proof that the model never chooses a piece, because it splits its text into `texts`.
+
+        Return None if the scores are so close that rounding could decide.
+        """
         model = self.model
         if isinstance(model, SentencePieceUnigram):
             path = [model.matchable.get(text) for text in model.pieces(token)]

@@ -78,7 +78,7 @@ class Prover:
         return self._model_prover is None or self._model_prover.drops_characters
 
     def _before_model(self, text: str) -> UnreachableProof | None:
-        """Return a proof that no word that reaches the model can contain `text`."""
+        """Return a proof that no word given to the model can contain `text`, or None."""
         fragments: list[str] | None = [text]
         if self.model.reads_bytes:
             if getattr(self.model, "ignore_merges", False) and from_alphabet(text) is None:
@@ -96,7 +96,7 @@ class Prover:
         return None
 
     def _always_alone(self, char: str) -> UnreachableProof | None:
-        """Return a proof that `char` never continues a word. BERT isolates punctuation and Chinese."""
+        """Return a proof that `char` is always a word of its own, as punctuation is in BERT, or None."""
         steps = self.parts.pre_tokenizers
         if not steps or not isinstance(steps[-1], pre.BertPreTokenizer):
             return None
@@ -119,7 +119,7 @@ class Prover:
             yield "added_tokens", parts.added.raw
 
     def _rules_out(self, stage: Stage, step: Component | Matcher, text: str) -> UnreachableProof | None:
-        """Return a proof that no piece in this step's output can contain `text`."""
+        """Return a proof that no piece in this step's output can contain `text`, or None."""
         if isinstance(step, Matcher):
             return None if self._model_drops_characters else _extracted(step, text)
         if isinstance(step, pre.ByteLevel | norm.ByteLevel):

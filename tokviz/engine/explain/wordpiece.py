@@ -45,7 +45,7 @@ class WordPieceExplanation(Explanation):
 
     @cached_property
     def stuck_at(self) -> int | None:
-        """The position from which nothing matched, which makes the whole word unknown."""
+        """The position in the word at which no token matched, or None. The whole word is then unknown."""
         if self.model.is_too_long(self.word) or not self.word:
             return None
         matched = next((end for _, end, _, id in reversed(self.lookups) if id is not None), 0)

@@ -68,7 +68,10 @@ class MergeTable:
     def merge_by_scanning(
         self, ids: list[int], sizes: list[int], log: list[MergeEvent] | None
     ) -> tuple[list[int], list[int]]:
-        """Merge by searching all pairs again after each merge. This is the fastest way for a short word."""
+        """Apply BPE's merges to the symbols, and return the ids and the byte sizes of the tokens.
+
+        Each round scans all pairs for the lowest rank. This is the fastest way for a short word.
+        """
         rank_of, results = self.ranks.get, self.results
         ranks = [rank_of(left << 32 | right, _NO_RANK) for left, right in pairwise(ids)]
         places = list(range(len(ids))) if log is not None else []

@@ -60,7 +60,7 @@ class InvalidTokenizerError(TokvizError):
 
 
 def closest(word: object, choices: Iterable[str]) -> str | None:
-    """Return the most similar choice: `closest("removed", ["Removed", "Isolated"])` is `"Removed"`."""
+    """Return the choice that is most like `word`, or None: "removed" gives "Removed"."""
     folded = {choice.lower().replace("_", ""): choice for choice in choices}
     matches = difflib.get_close_matches(str(word)[:100].lower().replace("_", ""), folded, n=1)
     return folded[matches[0]] if matches else None

@@ -107,7 +107,10 @@ def _is_template(frame: Any) -> bool:
 
 
 def _last_line(error: BaseException, lines: list[int]) -> int | None:
-    """Return the template line of an error. Jinja translates the line numbers only for an `Exception`."""
+    """Return the template's line number at which an error was raised, or None.
+
+    Jinja converts Python's line numbers only for an `Exception`, so this function does it for `OverLimit`.
+    """
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__) if _is_template(frame)]
     template = frames[-1].f_globals.get("__jinja_template__") if frames else None
     return template.get_corresponding_lineno(lines[-1]) if template else next(reversed(lines), None)

@@ -63,7 +63,7 @@ def untraced_decoder(real: RealClass) -> Json:
 
 
 def _post_processor(answer: Answer) -> Json | None:
-    """Return a TemplateProcessing that adds the special tokens that the class adds."""
+    """Return a TemplateProcessing that adds the same special tokens as the class, or None if it adds none."""
     if not answer.templates or answer.templates == [[(-1, 0)], [(-1, 0), (-2, 1)]]:
         return None
     ids = {id for template in answer.templates for id, _ in template if id >= 0}
