@@ -21,7 +21,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def template(command: _F) -> _F:
-    """Add the parameters `template` and `assignments`, which `read_template` and `read_variables` take."""
+    """Add the options `--template` and `--var` to a command, as `template` and `assignments`."""
     variable = "Set a variable of the chat template, such as enable_thinking=false. Can be repeated."
     about = "A chat template's file or name. Ours are chatml and plain. Default: the model's own."
     command = click.option("--var", "assignments", multiple=True, metavar="NAME=VALUE", help=variable)(

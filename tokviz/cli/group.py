@@ -95,7 +95,7 @@ class Commands(click.Group):
 
 
 def _literal_usage_error(error: click.UsageError, hint: str = "") -> click.UsageError:
-    """Return `error` with control characters marked, because click repeats arguments in its messages."""
+    """Return a copy of a usage error that is safe to print: its control characters become visible marks."""
     from tokviz.views.core.terminal import literal
 
     return click.UsageError(literal(error.format_message() + hint), error.ctx)

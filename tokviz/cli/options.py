@@ -80,14 +80,14 @@ def source(command: _F) -> _F:
 
 
 def text(command: _F) -> _F:
-    """Add the parameters `text` and `file`, which `read_text` takes."""
+    """Add the argument TEXT and the option `--file` to a command. Pass their values to `read_text`."""
     about = "Read the text from this UTF-8 file, byte for byte. Default: TEXT, or else standard input."
     command = click.option("--file", "-f", metavar="FILE", help=about)(command)
     return click.argument("text", required=False)(command)
 
 
 def encoding(command: _F) -> _F:
-    """Add the parameters `special_tokens`, `pair` and `pre_split`. `inputs` takes the last two."""
+    """Add the options `--special-tokens`, `--pair` and `--pre-split` to a command."""
     for option in (
         click.option(
             "--special-tokens/--no-special-tokens",
@@ -203,7 +203,7 @@ def _read(text: str | None, file: str | None, what: str) -> RawFile:
 
 
 def inputs(text: str, pair: str | None, pre_split: bool) -> tuple[str | list[str], str | list[str] | None]:
-    """Return the first two arguments of `encode` and `trace`."""
+    """Return (text, pair) as `encode` takes them. With `pre_split`, each is a list of words."""
     pair = None if pair is None else _argument(pair, "--pair")
     return (split_words(text), None if pair is None else split_words(pair)) if pre_split else (text, pair)
 

@@ -27,7 +27,7 @@ Observer = Callable[[Stage, Component | str, Pieces | list[TokenSequence] | list
 
 
 def unobserved(stage: Stage, component: Component | str, result: object) -> None:
-    """Do nothing. This is the observer of a run that nobody traces."""
+    """Do nothing. `encode` passes this function as the observer, because it records no steps."""
     pass
 
 

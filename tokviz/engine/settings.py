@@ -117,7 +117,7 @@ def _split(path: str, pattern: dict[str, str], behavior: str) -> Setting:
 
 
 def template(tok: Tokenizer, *, is_pair: bool) -> str:
-    """Describe the post-processors' output: `[CLS]=101 $A [SEP]=102`, with `:1` for type id 1."""
+    """Return the post-processors' template as text, such as `[CLS]=101 $A [SEP]=102`. `:1` is type id 1."""
     names = ["$A", "$B"][: 1 + is_pair]
     sequences = [
         TokenSequence(TokenColumns.of(strings([name]), type_id=index, source=index))
@@ -137,7 +137,7 @@ def template(tok: Tokenizer, *, is_pair: bool) -> str:
 
 
 def offset_trimming(tok: Tokenizer) -> str:
-    """Describe how the post-processors trim spaces from offsets."""
+    """Return a short phrase, such as "kept" or "trimmed", for what happens to spaces in the offsets."""
     kinds = post_processors.ByteLevel | post_processors.RobertaProcessing
     trimmers = [p for p in tok.parts.post_processors if isinstance(p, kinds) and p.trim_offsets]
     if not trimmers:

@@ -94,7 +94,7 @@ def _special_tokens(file: _File, name: str) -> list[str]:
 
 
 def _ranks(vocab: object, count: int, name: str) -> Ranks:
-    """Return the ranks of the first `count` entries. mistral-common ignores the other entries."""
+    """Return {token's bytes: rank} for the first `count` entries. mistral-common ignores the others."""
     if not isinstance(vocab, list):
         raise _invalid(name, "vocab should be a list")
     if not 0 < count <= len(vocab):

@@ -16,7 +16,10 @@ _CLOSING = re.compile("end|eo[st]|/s>", re.IGNORECASE)
 
 
 def token_mask(offsets: Iterable[Range], spans: Sequence[Sequence[int]]) -> list[int]:
-    """Return 1 for each token that overlaps a span. As in transformers, the spans must be in order."""
+    """Return 1 for each token that overlaps one of the text `spans`, and 0 for the others.
+
+    As in transformers, the spans must be in order.
+    """
     mask, current = [], 0
     for start, end in offsets:
         while current < len(spans) and start >= spans[current][1]:

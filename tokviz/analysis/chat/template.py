@@ -63,7 +63,7 @@ def own_template(name: str) -> str:
 
 
 def template_choices(tokenizer: Tokenizer) -> tuple[str, ...]:
-    """Return the names that `template` accepts: the model's templates, then ours."""
+    """Return the names of the available chat templates: the model's own, then those of tokviz."""
     return tuple(dict.fromkeys([*tokenizer.info.chat_templates, *OWN_TEMPLATES]))
 
 

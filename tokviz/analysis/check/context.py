@@ -76,7 +76,7 @@ class RuleContext:
         return self.loaded
 
     def variant(self, **changes: object) -> Tokenizer:
-        """Return the tokenizer with some top-level keys replaced."""
+        """Return the tokenizer with some top-level JSON keys replaced, as in `variant(padding=None)`."""
         return self.tok.with_config({**self.config, **changes})
 
     @cached_property

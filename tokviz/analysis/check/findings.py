@@ -12,7 +12,7 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 @dataclass(frozen=True)
 class Fix:
-    """A patch that solves a finding, with flags for its risks."""
+    """A change to the file that solves a finding. Flags say whether it changes ids, drops data or guesses."""
 
     description: str
     edits: tuple[Edit, ...] = field(default=(), repr=False)

@@ -11,7 +11,7 @@ _FORMAT_2 = re.compile(rb'"version"\s*:\s*"2\.0"')
 
 @dataclass(frozen=True)
 class LoadAttempt:
-    """What the installed library did with a file."""
+    """Whether the installed `tokenizers` loaded a file, with a message for the user."""
 
     loaded: bool
     #: A sentence that names the library and its version.

@@ -93,7 +93,7 @@ def _template_piece(text: str) -> Json:
 
 
 def missing_id(vocab: Json) -> int | None:
-    """Return the one id that the vocabulary lacks, if exactly one of its tokens has no valid id."""
+    """Return the only unused id, if exactly one token of the vocabulary has no valid id. Else None."""
     invalid = (id for id in vocab.values() if type(id) is not int or not 0 <= id <= MAX_ID)
     if len(list(islice(invalid, 2))) != 1:
         return None

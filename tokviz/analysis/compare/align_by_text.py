@@ -139,7 +139,7 @@ class _Axis:
         ]
 
     def place(self, columns: TokenColumns) -> _Placed:
-        """Return the interval and the span of each token."""
+        """Return each token's interval on this axis, and its span in the text."""
         textual = columns.source >= 0
         base = self._bases[columns.source[textual]]
         start, end = base + columns.source_start[textual], base + columns.source_end[textual]
@@ -194,7 +194,7 @@ class _Axis:
 
 
 def _where(points: Ints, present: Ints, test: Callable[[str], bool]) -> Bools:
-    """Return `test` for each code point, calling it only once for each distinct code point in `present`."""
+    """Return `test(character)` for each code point. `present` has the distinct ones, each tested once."""
     table = np.zeros(present[-1] + 1, bool)
     table[present] = [test(chr(point)) for point in present.tolist()]
     return table[points]

@@ -129,7 +129,7 @@ def _change(trace: Trace, chars: list[_Char], start: int, bases: list[int]) -> I
 
 
 def _by_step(lost: list[_Char], gained: list[_Char]) -> Iterator[tuple[Step | str | None, str, str]]:
-    """Divide a change among its steps. Yield each step, the text that it lost, and what came instead.
+    """Split one change by the steps that caused it. Yield (step, removed text, inserted text) for each.
 
     `A` that became ` a` gives a space that one step added, and `A` that another step changed to `a`.
     """
@@ -157,7 +157,7 @@ def _text(chars: list[_Char]) -> str:
 
 
 def _follow(trace: Trace) -> list[_Char]:
-    """Return every character that was ever in the text, in order."""
+    """Follow the text through all steps, and return each character that it had at any step, in order."""
     chars = [_Char(char, position) for position, char in enumerate("".join(trace.sources))]
     for old, new in pairwise(snapshots(trace)):
         if old.text != new.text:

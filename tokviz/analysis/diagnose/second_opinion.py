@@ -145,7 +145,7 @@ def _is_old(run: LibraryRun) -> bool:
 
 
 def _hint(tok: Tokenizer, run: LibraryRun) -> str:
-    """Return advice for a run that gave no ids, or ""."""
+    """Return advice on what to do when the real library gave no ids, or ""."""
     if run.library == "llama.cpp":
         return "Install llama.cpp, from conda-forge for example." * (run.outcome is Outcome.NOT_INSTALLED)
     if tok.format == "2.0" and _is_old(run):

@@ -1,4 +1,4 @@
-"""Generates texts on which two tokenizers may differ, the most likely first."""
+"""Generates test texts on which two tokenizers may differ. The most likely texts come first."""
 
 import re
 import unicodedata

@@ -41,7 +41,7 @@ class Diff(Displayable):
 
     @property
     def counterexample(self) -> str | None:
-        """A short text on which the results differ. None does not prove that no such text exists."""
+        """A short text on which A and B differ, or None if the search found none. One may still exist."""
         return self.search.text
 
     @cached_property

@@ -14,7 +14,7 @@ from tokviz.errors import quote
 
 @singledispatch
 def why_not_chosen(explanation: Explanation, start: int, end: int, id_: int) -> str:
-    """Return why the model did not use the token `id_` for `explanation.word[start:end]`.
+    """Return a sentence on why the model did not use the token `id_` for `explanation.word[start:end]`.
 
     This default only states what the model chose. Register a function to give a model's own reason.
     """

@@ -109,7 +109,7 @@ def _tokenizer(vocabulary: Sequence[str], merges: Sequence[tuple[str, str]]) -> 
 
 
 class _Corpus:
-    """The distinct words as linked lists of symbols, so that a merge visits only the pairs that it changes.
+    """The training text's distinct words, stored as linked lists of symbols to make merging fast.
 
     All words share the same arrays. With the words {"ab": 3, "c": 1}, `_ids` is [-1, a, b, -1, c, -1] and
     `_weights` is [0, 3, 3, 3, 1, 1]. `_before` and `_after` have the positions of a symbol's neighbours.

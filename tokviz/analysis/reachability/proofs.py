@@ -220,7 +220,7 @@ def _invalid_bytes(stored: str, stage: Stage, step: Component) -> UnreachablePro
 
 
 def _extracted(matcher: Matcher, text: str) -> UnreachableProof | None:
-    """Return a proof if `text` contains an added token, which the model never sees."""
+    """Return a proof that the model never sees `text`, because it contains an added token, or None."""
     # A single_word match that fails still hides the tokens that overlap it.
     if not matcher.tokens or any(token.single_word for _, token in matcher.tokens.values()):
         return None
@@ -234,7 +234,10 @@ def _extracted(matcher: Matcher, text: str) -> UnreachableProof | None:
 
 
 def _is_a_replacement(step: Component, char: str) -> bool:
-    """Return whether a charsmap may output this character. A charsmap does not map its own output again."""
+    """Return whether a Precompiled normalizer can write this character as part of a replacement.
+
+    The normalizer does not map its own output again, so such a character can remain in the text.
+    """
     if not isinstance(step, norm.Precompiled):
         return False
     blob = base64.b64decode(step.precompiled_charsmap + "==")

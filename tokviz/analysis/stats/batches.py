@@ -49,7 +49,7 @@ def batches(rows: Iterable[Row]) -> Iterator[Batch]:
 
 
 def _parts(rows: Iterable[Row]) -> Iterator[tuple[int, str, int]]:
-    """Yield the line number, the text and the length of the overlap of each part."""
+    """Split long rows into parts, and yield (line number, text, characters repeated from the last part)."""
     limit = limits.MAX_CORPUS_PART_CHARS
     current, pending, overlap = 0, "", 0
     for line, text in rows:

@@ -60,7 +60,11 @@ def _loading(file: Path, info: ModelInfo) -> Callable[[], Tokenizer]:
 
 
 def _keeping(tokenizer: Tokenizer) -> Callable[[], Tokenizer]:
-    """Return a function that returns the tokenizer. A lambda inside `of` would always keep it in memory."""
+    """Return a function that returns this tokenizer.
+
+    It is separate from `PreparedTokenizer.of`, because a lambda there would always keep the tokenizer in
+    memory.
+    """
     return lambda: tokenizer
 
 

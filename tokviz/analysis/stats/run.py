@@ -204,7 +204,10 @@ def _prepare(tokenizers: Iterable[Tokenizer], folder: Path | None) -> list[Prepa
 
 
 def _release_memory() -> None:
-    """Return freed memory to the system before the library loads its own copy. glibc would keep 40 MB."""
+    """Give freed memory back to the operating system, before the library loads the tokenizer again.
+
+    glibc would otherwise keep about 40 MB.
+    """
     gc.collect()
     with contextlib.suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)

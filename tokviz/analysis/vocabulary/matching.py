@@ -78,14 +78,14 @@ def _prefer_reachable(found: Ints, a: Table, b: Table) -> None:
 
 
 def _inverse(found: Ints, size: int) -> Ints:
-    """Return the pairs as seen from the other table, of `size` rows: [2, -1], 3 -> [-1, -1, 0]."""
+    """Turn a map from A's rows to B's rows into its reverse: [2, -1] and `size` 3 give [-1, -1, 0]."""
     inverse = np.full(size, -1)
     inverse[found[found >= 0]] = np.flatnonzero(found >= 0)
     return inverse
 
 
 def _pair(found: Ints, a: Iterable[tuple[int, Hashable]], b: Iterable[tuple[int, Hashable]]) -> None:
-    """Pair rows that have equal keys, in order, and write the pairs to `found`. The items are (row, key)."""
+    """Match the (row, key) items of `a` and `b` by key, and set `found[row of a] = row of b`."""
     waiting: dict[Hashable, list[int]] = defaultdict(list)
     for row, key in reversed(list(b)):
         waiting[key].append(row)

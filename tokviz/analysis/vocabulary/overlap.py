@@ -180,7 +180,7 @@ def _constant_shift(ids: Ints, moves: Ints, ordinary: Bools) -> tuple[int | None
 
 
 def _taken(found: Ints, size: int) -> Bools:
-    """Return which of B's `size` rows have a partner."""
+    """Return a flag for each of B's `size` tokens, which is true if A has a matching token in `found`."""
     taken = np.zeros(size, bool)
     taken[found[found >= 0]] = True
     return taken

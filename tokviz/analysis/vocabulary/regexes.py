@@ -52,7 +52,7 @@ _PART = re.compile(
 
 
 class RegexIndex:
-    """Searches a fixed list of strings, and keeps their pyarrow copy between searches."""
+    """Runs regex searches over a fixed list of strings, and keeps a pyarrow copy of them for speed."""
 
     def __init__(self, texts: PackedStrings) -> None:
         self._texts = texts

@@ -17,7 +17,10 @@ _BINS = 64
 
 @dataclass(frozen=True)
 class Lane:
-    """A histogram of the ids of one group of tokens. `script` or `only` is the filter for the group."""
+    """One row of the id chart: how many tokens of one group lie in each range of ids.
+
+    `script` or `only` is the search filter that selects the group.
+    """
 
     name: str
     counts: tuple[int, ...]

@@ -136,7 +136,7 @@ def command(
 
 
 def _expanded(file: str) -> list[str]:
-    """Return the files that a pattern such as `*.txt` matches. Windows shells leave that to the program."""
+    """Return the files that a pattern such as `*.txt` matches, because Windows shells do not expand it."""
     return [file] if os.path.exists(file) else sorted(glob.glob(file)) or [file]
 
 

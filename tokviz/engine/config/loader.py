@@ -18,7 +18,7 @@ class Loader:
         self.errors: list[FieldError] = []
 
     def trial(self) -> "Loader":
-        """Return a loader with its own list of errors, for an attempt that is allowed to fail."""
+        """Return a copy of this loader with an empty list of errors, for an attempt that may fail."""
         return Loader(self.format, self.dialect)
 
     def types(self, family: Family[C]) -> dict[str, type[C]]:

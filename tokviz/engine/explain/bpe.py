@@ -122,7 +122,7 @@ class BpeExplanation(Explanation):
         return self.excerpt(0, len(self.ids)).merges
 
     def excerpt(self, first: int, stop: int) -> MergeRun:
-        """Return the merges that make the tokens from `first` up to `stop`.
+        """Return only the merges that build the word's tokens with the indexes `first` to `stop - 1`.
 
         No merge crosses a token's edge, so the merges have the same order as in the whole word.
         """

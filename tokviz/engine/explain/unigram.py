@@ -84,7 +84,7 @@ class Lattice:
         return [self.path(_unwound(partial)) for partial in best_at(self.end)]
 
     def runners_up(self, best: Sequence[Edge], count: int) -> list[Path]:
-        """Return the best paths other than `best`. The caller gives `best`, since the model decides a tie."""
+        """Return the `count` highest-scoring paths, leaving out `best`, the path that the model chose."""
         return [path for path in self.best_paths(count + 1) if path.edges != tuple(best)][:count]
 
 
@@ -116,7 +116,7 @@ class UnigramExplanation(Explanation):
         return self._run[0]
 
     def between(self, start: int, end: int) -> Lattice:
-        """Return the part of the lattice between two of the positions in `cuts`."""
+        """Return the lattice from `start` to `end`, which must both be token boundaries of the best path."""
         log = self._run[1]
         first, stop = (bisect_left(log, position, key=itemgetter(0)) for position in (start, end))
         edges = [Edge(a, b, self.word[a:b], id, score) for a, b, id, score in log[first:stop] if b <= end]

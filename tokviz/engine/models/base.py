@@ -132,7 +132,7 @@ class Model(Component):
             self.__dict__["vocabulary"] = previous.vocabulary
 
     def table_errors(self) -> Iterator[FieldError]:
-        """Yield the errors in the vocabulary and the merges. Shared tables are already known to be valid."""
+        """Yield the errors in the vocabulary and the merges, unless they were shared from a valid model."""
         if "vocabulary" not in self.__dict__:
             yield from id_errors(self.vocab)
 

@@ -190,7 +190,7 @@ class BPE(Model):
         return ids, sizes, tokens
 
     def symbols(self, word: str, log: list[CharEvent] | None = None) -> tuple[list[int], list[int]]:
-        """Return the ids that merging starts from, and the size of each in bytes."""
+        """Split a word into BPE's starting symbols, and return their ids and their sizes in bytes."""
         forms: Any = word
         ids = self.vocabulary.ids
         if self.has_affixes:

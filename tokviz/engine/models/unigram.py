@@ -214,7 +214,10 @@ def _walk_back(best: list[_Best]) -> list[tuple[int, int, int]]:
 
 
 def entry_errors(model: Model) -> Iterator[FieldError]:
-    """Yield the errors in a `vocab` that should list [token, score] pairs. A shared vocabulary is valid."""
+    """Yield an error for each entry of a model's `vocab` that is not a [token, score] pair.
+
+    A vocabulary that is shared from a valid model is not checked again.
+    """
     if not isinstance(model.vocab, list):
         yield type_error((*model.keys, "vocab"), model.vocab, "a list of [token, score] pairs")
     elif "vocabulary" not in model.__dict__ and not _are_entries(model.vocab):

@@ -32,7 +32,7 @@ class Vocabulary:
 
     @cached_property
     def byte_ids(self) -> list[int | None]:
-        """The ids of `<0x00>` to `<0xFF>`. Byte fallback finds them only with upper-case digits."""
+        """The id of each byte token from `<0x00>` to `<0xFF>`, or None. Only upper-case digits count."""
         return list(map(self.ids.get, BYTE_TOKENS))
 
     def ends(self, word: str, start: int, prefix: str = "") -> Sequence[int]:
@@ -85,7 +85,7 @@ class Vocabulary:
 
 
 def id_errors(vocab: object) -> Iterator[FieldError]:
-    """Yield the errors in a `{token: id}` object. A valid object is checked without a Python loop."""
+    """Yield an error for each id in a `{token: id}` object that is not a whole number in the valid range."""
     if not isinstance(vocab, dict):
         yield type_error(("model", "vocab"), vocab, "an object of tokens and their ids")
         return

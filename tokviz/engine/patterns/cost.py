@@ -63,7 +63,7 @@ def _series_steps(items: tuple[Node, ...], *, final: bool) -> float:
 
 
 def _without_consumed_run(option: Node, following: tuple[Node, ...], space: CharSet) -> Node | None:
-    r"""Return `option` without its `x*` part if a later option consumes that run. Otherwise return None.
+    r"""Return a regex alternative without its `x*` part, if a later alternative matches that run, or None.
 
     `\s*[\r\n]+` alone takes quadratic time on spaces. If `\s+(?!\S)|\s+` follows, each run of spaces is
     scanned at most twice, so the `\s*` can be left out of the estimate.
@@ -90,7 +90,7 @@ def _without_consumed_run(option: Node, following: tuple[Node, ...], space: Char
 
 
 def _next_option_is(following: tuple[Node, ...], consumer: tuple[Node, ...]) -> bool:
-    """Return whether the next option consists of `consumer` followed only by optional parts."""
+    """Return whether the next regex alternative is `consumer`, followed only by optional parts."""
     if not following:
         return False
     items = following[0].items if isinstance(following[0], Series) else (following[0],)

@@ -159,7 +159,7 @@ class Parser(ABC):
             raise self.unsupported("a back-reference in a look-behind")
 
     def count_stacked_repeat(self) -> None:
-        """Count a repeat of a repeat, as in a{2}{3}. It deepens the tree as a group does."""
+        """Count a repeat of a repeat, as in `a{2}{3}`, towards the limit on a pattern's nesting depth."""
         self.stacked_repeats += 1
         self.check_depth(self.depth + self.stacked_repeats)
 

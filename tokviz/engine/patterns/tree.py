@@ -55,7 +55,7 @@ class Backreference:
 
 @dataclass(frozen=True)
 class Keep:
-    r"""`\K`: the match is reported as starting here."""
+    r"""The regex escape `\K`, which makes the reported match start at this position."""
 
 
 Node = CharSet | Series | Choice | Repeat | Group | Capture | Backreference | Keep

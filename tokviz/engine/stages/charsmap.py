@@ -91,7 +91,7 @@ class Charsmap:
 
 
 def _decode_base64(text: str) -> bytes:
-    """Decode base64 as strictly as the library does: only missing padding is forgiven."""
+    """Decode base64 as strictly as the library does. Missing padding is the only accepted error."""
     digits = text.rstrip("=")
     padded = digits + "=" * (-len(digits) % 4)
     try:

@@ -187,7 +187,7 @@ class Nmt(Normalizer):
 
 @lru_cache(maxsize=4)
 def _charsmap(encoded: str, unicode: Tables) -> Charsmap:
-    """Return the parsed table. It is cached, so that edited copies of a tokenizer share it."""
+    """Return the parsed table of a Precompiled normalizer. Edited copies of a tokenizer share it."""
     return Charsmap(encoded, unicode)
 
 

@@ -28,7 +28,11 @@ from tokviz.limits import max_pipeline_chars
 
 
 class Splits(NamedTuple):
-    """Spans of several texts: how many spans each text has, and the bounds of all the spans in order."""
+    """The spans that were found in several texts, stored flat.
+
+    If the first text has the spans (0, 1) and (2, 3) and the second has none, `counts` is [2, 0], `starts` is
+    [0, 2] and `ends` is [1, 3].
+    """
 
     counts: Ints
     starts: Ints

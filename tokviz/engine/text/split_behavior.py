@@ -11,7 +11,7 @@ Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext"
 
 
 def whole(texts: list[str]) -> Splits:
-    """Return each text as one span."""
+    """Return `Splits` in which each text is one span, so that nothing is split."""
     lengths = ints(map(len, texts))
     return Splits(np.ones_like(lengths), np.zeros_like(lengths), lengths)
 

@@ -57,7 +57,7 @@ def _likely_columns(samples: Samples) -> list[str]:
 
 
 def _is_prose(values: Sequence[str]) -> bool:
-    """Return whether most values have three words or more, or are long and not in ASCII, as Chinese is."""
+    """Return whether most values look like sentences: three or more words, or a long non-ASCII text."""
     count = sum(
         value.count(" ") >= 2 or (len(value) > _PROSE_CHARS and not value.isascii()) for value in values
     )

@@ -143,7 +143,10 @@ def _header_index(records: list[Record], names: Sequence[str]) -> int:
 
 
 def _is_full(row: Record, width: int) -> bool:
-    """Return whether a row fills most of the table's width. pandas leaves the header's first cell empty."""
+    """Return whether a row has text in more than half of the table's columns.
+
+    An empty first cell counts as filled, because pandas leaves that cell of the header empty.
+    """
     return len(row.cells) >= width and len(row.filled) + (not row.cells[0].strip()) > width / 2
 
 

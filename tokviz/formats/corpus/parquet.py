@@ -95,7 +95,7 @@ def _leaves(fields: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _bounded_batch_rows(metadata: Any, columns: list[str], log: Log) -> int:
-    """Return a batch size that fits in memory even if a small file repeats one huge value in every row."""
+    """Return how many rows to read at a time, so that a batch fits in memory after decompression."""
     groups = (metadata.row_group(index) for index in range(metadata.num_row_groups))
     chunks = (group.column(index) for group in groups for index in range(group.num_columns))
     prefixes = tuple(f"{column}." for column in columns)

@@ -112,7 +112,7 @@ def _column_values(column: object) -> list[Any] | None:
 
 
 def _sample(records: Iterator[_Record]) -> list[_Record]:
-    """Take the first records from the iterator. Take fewer if they are long."""
+    """Take the first records from the iterator, up to a limit on their number and their total size."""
     sample, size = [], 0
     for record in islice(records, _SAMPLE_RECORDS):
         sample.append(record)

@@ -44,7 +44,7 @@ class Log:
         return f"{self.name}, {self.unit} {number}"
 
     def remark(self, topic: str, message: str) -> None:
-        """Keep a notice for the user, unless there is one on this topic already."""
+        """Add a notice for the user, unless the log already has one on this topic."""
         self.remarks.setdefault(topic, message)
 
     def bad_row(self, number: int, problem: str, remedy: str = "Correct it") -> None:

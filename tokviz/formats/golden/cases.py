@@ -107,7 +107,7 @@ def _unused_keys(value: Any, models: Mapping[str, Sequence[GoldenCase]]) -> Iter
 
 
 class _ShapeError(Exception):
-    """The JSON has an unknown layout. The caller adds the file's name to the message."""
+    """The error for a golden file of unknown layout. The caller adds the file's name to the message."""
 
 
 def _models(value: Any) -> Iterator[tuple[str, list[GoldenCase]]]:
@@ -155,7 +155,7 @@ def _unknown_shape(value: Any) -> str:
 
 
 def _unwrapped(case: dict[str, Any]) -> dict[str, Any]:
-    """Return a case with normalized keys, and with its "encoded" or "expected" object merged into it."""
+    """Return a case with snake_case keys, and the fields of "encoded" or "expected" at its top level."""
     case = {normalized(key): value for key, value in case.items()}
     for name in _WRAPPERS:
         if isinstance(case.get(name), dict):
@@ -205,7 +205,7 @@ def _cases(value: Any, keys: Keys, special: bool | None) -> list[GoldenCase]:
 
 
 def _rows_of_columns(value: dict[str, Any], keys: Keys, count: int) -> list[dict[str, Any]]:
-    """Return one case for each index of a batch, which has parallel lists of texts, ids and so on."""
+    """Turn parallel lists, such as {"texts": […], "ids": […]}, into one case for each index."""
     names = [name for name in value if name in (*IDS, *FIELDS, *TEXTS, *PAIRS, "words")]
     # Other lists of this length are passed on, because they may have ids or unused strings.
     names += [name for name, other in value.items() if isinstance(other, list) and len(other) == count]
@@ -281,7 +281,7 @@ def _ids(value: Any, keys: Keys) -> tuple[int, ...]:
 
 
 def _whole(value: Any) -> int:
-    """Return 39 for 39.0 (from pandas) or "39" (a JavaScript BigInt). Return -1 for anything else."""
+    """Convert an id that is written as 39.0 or "39" to 39. Return -1 for any other value."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return int(value) if isinstance(value, str) and value.isdecimal() and len(value) <= 10 else -1

@@ -57,7 +57,7 @@ class UnusedStringsError(TokvizError):
 
 @functools.lru_cache(maxsize=256)
 def normalized(key: str) -> str:
-    """Return `input_ids` for `inputIds`, `InputIDs` or `Input ids`."""
+    """Return a key in snake_case: `inputIds`, `InputIDs` and `Input ids` all give `input_ids`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", key.strip()).lower()
 
 

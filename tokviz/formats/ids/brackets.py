@@ -31,7 +31,7 @@ _KEYED_ITEM = re.compile(r"(?<![^\s,])([^\s,:]+) ?(?::|=>)\s*(\S+?)(?=[\s,]|\Z)"
 
 @dataclass
 class _Group:
-    """A pair of brackets and what is inside."""
+    """A pair of brackets in pasted text, with its label, its text and the groups nested in it."""
 
     bracket: str
     label: str

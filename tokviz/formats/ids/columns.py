@@ -52,7 +52,10 @@ def table_columns(text: str) -> list[Candidate]:
 
 
 def _without_captions(lines: list[str]) -> list[str]:
-    """Drop lines such as `Total: 4` above and below the rows. Return no lines if one is a list of ids."""
+    """Return a table's lines without captions such as `Total: 4` above and below the rows.
+
+    Return no lines if such a caption is itself a list of ids.
+    """
     labels = [_LABELLED_LINE.match(line) for line in lines]
     roles = [role_of(label[1]) if label else None for label in labels]
     if all(":" in line or "=" in line for line in lines[1:-1] or lines) and all(labels[1:-1]):
@@ -119,7 +122,7 @@ def _batch_rows(rows: list[list[str]]) -> list[Candidate]:
 def _named(
     items: list[str], position: int, rows: list[list[str]], header: list[str], width: int
 ) -> Candidate:
-    """Name a column after its header, or after the word that precedes it on each line, as in `id=101`."""
+    """Return a table's column as a `Candidate`, named by its header or by a prefix such as `id=`."""
     words_before = {row[position - 1] for row in rows if len(row) == width}
     name = ""
     if width - len(header) in (0, 1) and position >= width - len(header):  # pandas does not name its index

@@ -1,4 +1,7 @@
-"""Read a JSON file as people save it. `strict` parses the JSON, and `salvage` finds it among other lines."""
+"""Reads a JSON file that may have a byte order mark, another encoding, or extra lines around the JSON.
+
+`strict.py` parses the JSON, and `salvage.py` finds it among the other lines.
+"""
 
 import contextlib
 import gc

@@ -139,7 +139,7 @@ def with_value(document: Any, keys: Keys, value: Any) -> Any:
 
 
 class PathHistory:
-    """The removals and renames of a series of patches, for tracing a path back to the first document."""
+    """A record of the removals and renames of several patches, to find where a value was at first."""
 
     def __init__(self) -> None:
         self._rounds: list[tuple[dict[Keys, list[int]], dict[Keys, str | int]]] = []

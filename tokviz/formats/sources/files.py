@@ -71,7 +71,7 @@ def _suggest_path(path: Path) -> str:
 
 
 def short_name(path: Path) -> str:
-    """Return the file's name. A tokenizer.json also gets its folder's name, to tell it from the others."""
+    """Return a file's name for display. A tokenizer.json gets its folder too: `gpt2/tokenizer.json`."""
     folder = Path(os.path.abspath(path)).parent.name
     name = f"{folder}/{path.name}" if path.name == "tokenizer.json" and folder else path.name
     return name.encode(errors="replace").decode()  # a file name need not be valid Unicode

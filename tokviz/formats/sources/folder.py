@@ -105,7 +105,7 @@ def read_uploads(files: Sequence[RawFile]) -> Bundle:
 
 
 def _name_in_folder(file: RawFile) -> str:
-    """Return the name that an uploaded file has in a model's folder. A browser may have added " (1)"."""
+    """Return the standard name of an uploaded model file: `vocab (1).txt` gives `vocab.txt`."""
     name = re.sub(r" ?\(\d+\)(?=\.\w+$)", "", file.name)
     if model_files.is_model_file(name):
         return name

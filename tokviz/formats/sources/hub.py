@@ -94,7 +94,7 @@ def _download(model: HubId, progress: Progress | None) -> Bundle:
 
 
 def _list_files(model: HubId) -> tuple[list[str], str | None]:
-    """Return the repository's files and commit. A mirror that cannot list files gives its tokenizer.json."""
+    """Return the repository's files and its commit. If a mirror cannot list files, assume tokenizer.json."""
     from huggingface_hub import errors
 
     try:
@@ -124,7 +124,7 @@ def _read_cache(model: HubId) -> Bundle | None:
 
 
 def _cache_notices(error: BaseException) -> tuple[str, ...]:
-    """Return the notice that a cached file was used, unless the user asked for that with HF_HUB_OFFLINE."""
+    """Return a notice that a cached copy was used, or no notice if the user set HF_HUB_OFFLINE."""
     from huggingface_hub import errors
 
     if isinstance(error, errors.OfflineModeIsEnabled):

@@ -154,7 +154,7 @@ class _RangeReader(io.RawIOBase):
 
 
 def _start(request: Callable[..., _T], *arguments: object) -> Future[_T]:
-    """Run a request in a thread that cannot keep the process alive."""
+    """Start a request in a daemon thread, and return its `Future`."""
     future: Future[_T] = Future()
 
     def run() -> None:
@@ -168,7 +168,10 @@ def _start(request: Callable[..., _T], *arguments: object) -> Future[_T]:
 
 
 def _result(future: Future[_T], seconds: float, tick: Callable[[], None] = lambda: None) -> _T:
-    """Wait for a request. The client's own time-outs cover neither DNS nor its retries."""
+    """Wait up to `seconds` for a request, and return its result. `tick` is called while waiting.
+
+    The Hub client's own time-outs cover neither DNS nor its retries.
+    """
     deadline = time.monotonic() + seconds
     while not future.done():
         if time.monotonic() > deadline:

@@ -45,7 +45,7 @@ def samples() -> tuple[Sample, ...]:
 
 
 def read_sample(name: str) -> Bundle:
-    """Read a sample. The name is never used as a path, so it may come from a web page."""
+    """Return the bundle of the sample with this name. The name is never used as a path, so it is safe."""
     from tokviz.formats.sources.folder import read_path
 
     for sample in samples():

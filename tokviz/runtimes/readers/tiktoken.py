@@ -90,7 +90,7 @@ def _stored_definition(bundle: Bundle) -> list[Definition]:
 
 
 def _recognise(data: bytes, ranks: Ranks) -> list[Definition]:
-    """Return the encodings that have these ranks. Line endings and the order of lines do not matter."""
+    """Return the known tiktoken encodings that have this rank file, in any order of lines or line endings."""
     return definitions_of_file(_sha256(data)) or definitions_of_file(_sha256(write_ranks(ranks)))
 
 

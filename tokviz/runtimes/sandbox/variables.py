@@ -25,7 +25,7 @@ def describe(environment: Environment, source: str) -> dict[str, Any]:
 
 
 def _is_input(tree: nodes.Template, name: str) -> bool:
-    """Return whether the name is read before it is set. Jinja also lists names that are set in a branch."""
+    """Return whether the template reads this variable before it sets it, so that a caller can set it."""
     return next(use.ctx for use in _in_order_of_evaluation(tree) if use.name == name) == "load"
 
 

@@ -39,7 +39,7 @@ def describe(template: str, chars: int) -> dict[str, Any]:
 
 
 def render(template: str, jobs: list[dict[str, Any]], now: float, trace: bool, chars: int) -> dict[str, Any]:
-    """Render the template with each job's variables. The jobs share the limits on time and output."""
+    """Render the template once for each dict of variables in `jobs`, within shared time and output limits."""
     PLAIN.now = TRACING.now = datetime.fromtimestamp(now)
     results: list[dict[str, Any]] = []
     room = chat_limits.max_template_output_chars(chars)

@@ -60,7 +60,7 @@ class VocabularyState(PageState, key="vocabulary"):
 
 
 def table_of(entry: Entry) -> Table:
-    """Return the entry's vocabulary table. Visitors share it, so its tokenizer has no name."""
+    """Return the cached vocabulary table of a picker entry. All visitors with the same file share it."""
     tokenizer = entry.tokenizer().renamed("")
     return entry.derived("vocabulary", lambda: Table(tokenizer), weight=12)
 
@@ -202,7 +202,7 @@ def _results(place: VocabularyState, table: Table, tools: Any) -> None:
 
 
 def _search(table: Table, query: Query) -> Listing | str:
-    """Return the matching rows, or an error message. A message is cached, so a slow regex runs once."""
+    """Return the matching rows, or the message of an error. Unlike an exception, a message can be cached."""
     try:
         return Listing.of(table, query)
     except TokvizError as error:

@@ -16,11 +16,11 @@ _LINKED = "$link"
 
 
 class PageState(BaseModel):
-    """The base class of a page's or section's record. `state.get` returns the visitor's instance.
+    """The base class for what a visitor has entered or chosen on one page or section.
 
-    Give every field a default. The record's `key` and its field names are stored in share links and
-    in browsers, so they must never change. A field can contain JSON values, dataclasses and `bytes`.
-    Stored values are untrusted, so never use `Path`.
+    `state.get` returns the visitor's instance. Give every field a default. The record's `key` and its field
+    names are stored in share links and in browsers, so they must never change. A field can contain JSON
+    values, dataclasses and `bytes`. Stored values are untrusted, so never use `Path`.
     """
 
     key: ClassVar[str]

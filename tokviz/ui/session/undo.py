@@ -101,7 +101,7 @@ def _entered(values: dict[str, Any]) -> set[str]:
 
 
 def _is_untouched(step: Replacement, values: dict[str, Any]) -> bool:
-    """Return whether the visitor has left the step's texts and settings as the step set them."""
+    """Return whether the texts and settings that an undo step changed still have the values that it set."""
     # A page completes its record when it reads it, so a record's change need not be the visitor's.
     names = [name for name in step.after if _field(name) != "records"]
     return all(_digest(values.get(name)) == step.after[name] for name in names)

@@ -64,7 +64,7 @@ class Entry:
 
     @property
     def is_visitors_own(self) -> bool:
-        """Whether the visitor added this tokenizer. The others are there for every visitor."""
+        """Whether the visitor added this tokenizer, so that it is no sample or command-line source."""
         return self.origin.kind not in ("sample", "command line")
 
     @property
@@ -150,7 +150,7 @@ def _own_pad_token(entry: Entry) -> tuple[str, int]:
 
 @dataclass(frozen=True)
 class Replacement:
-    """One step that Undo can take back. See `undo.py`."""
+    """One action that Undo can take back, with the values that it replaced. See `undo.py`."""
 
     before: dict[str, Any]  # the values that the step replaced, by name
     after: dict[str, str]  # a digest of each text and setting that the step set

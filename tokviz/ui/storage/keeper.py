@@ -81,7 +81,7 @@ def _restore(transfer: Transfer) -> str:
 
 
 def forget_button() -> None:
-    """Draw "Start afresh". It cannot be undone, so it asks first."""
+    """Draw the "Start afresh" button, which deletes the saved work after a confirmation."""
     panel = st.popover("Start afresh", type="tertiary", key="afresh", on_change="rerun", size="small")
     if panel.open:
         with panel, st.container(width=340):

@@ -43,7 +43,7 @@ class _Memory:
 
 
 class _Memories(dict[str, _Memory]):
-    """The memory of each view, by key."""
+    """The `_Memory` of each view in this connection, by the view's key."""
 
 
 def show(view: View, *, key: str, cards_of: str | None = None) -> None:
@@ -71,7 +71,7 @@ def show(view: View, *, key: str, cards_of: str | None = None) -> None:
 
 
 def take_event(key: str) -> Event | None:
-    """Return the view's latest event and forget it. Call this before or after `show`."""
+    """Return the latest event that the view's script sent, or None. Each event is returned only once."""
     memory = _memory(key)
     event, memory.event = memory.event, None
     return event

@@ -11,7 +11,10 @@ from tokviz.ui.session import state
 
 
 class _Clicks(Counter[str]):
-    """The number of clicks on each chart. It is part of the widget key, so a click clears the selection."""
+    """The number of clicks on each chart.
+
+    The number is part of the chart's widget key. Each click thus makes a new widget, which has no selection.
+    """
 
 
 def chart(

@@ -167,7 +167,7 @@ def _hub_form(side: Side) -> None:
 
 
 def _download(side: Side, hub_id: str) -> None:
-    """Download a requested model. The request stays until it is done, so a rerun continues it."""
+    """Download the Hub model that the visitor asked for. If a rerun interrupts it, the next run continues."""
     try:
         hub_entry(hub_id, choose=side)
     except TokvizError as error:

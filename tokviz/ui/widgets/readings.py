@@ -92,7 +92,7 @@ def _pattern_names(bundle: Bundle) -> tuple[str, ...] | None:
 
 
 def _disagreement(entry: Entry, side: Side) -> None:
-    """Say in one line that another runtime gives other ids. The check runs in the background."""
+    """Draw a one-line notice if another runtime gives other ids. The check runs in the background."""
     check = entry.derived(
         "disagreements", lambda: _BACKGROUND.submit(first_disagreements, entry.bundle), weight=0
     )

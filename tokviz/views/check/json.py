@@ -1,4 +1,4 @@
-"""A finding as JSON."""
+"""Formats a finding as JSON."""
 
 from tokviz.analysis.check import Finding
 

@@ -1,4 +1,4 @@
-"""Findings as terminal text."""
+"""Formats findings as terminal text."""
 
 from rich.text import Text
 

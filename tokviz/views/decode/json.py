@@ -1,4 +1,4 @@
-"""A decode trace as JSON."""
+"""Formats a decode trace as JSON."""
 
 from dataclasses import asdict
 

@@ -1,4 +1,4 @@
-"""A decode trace, and the diagnosis of a decoded text, as terminal text."""
+"""Formats a decode trace, and the diagnosis of a decoded text, as terminal text."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""A diagnosis as terminal text."""
+"""Formats a diagnosis as terminal text."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""A diff as JSON."""
+"""Formats a diff as JSON."""
 
 from tokviz.analysis.diff import Blame, ConfigDifference, Diff
 

@@ -1,4 +1,4 @@
-"""A diff as terminal text."""
+"""Formats a diff as terminal text."""
 
 from collections.abc import Iterator
 

@@ -40,7 +40,7 @@ def _config(differences: Sequence[ConfigDifference]) -> list[list[str]]:
 
 
 def proof_record(diff: Diff, case: Case, blame: Blame | None) -> Record:
-    """Return the tokens of A and B around their first difference on `case`.
+    """Return the payload that shows the tokens of A and B near their first difference on one input.
 
     If swapping stages proved the cause, a third row shows the tokens of A with those stages taken from B.
     """

@@ -44,7 +44,7 @@ _COLUMNS = (
 
 
 def token_record(tokenizer: Tokenizer, token_id: int, stored: str | None = None, **fields: Any) -> Record:
-    """Return the record of one id. `fields` are added to the record, except those that are None."""
+    """Return the JSON record from which the browser draws one token. Non-None `fields` are added to it."""
     stored = tokenizer.id_to_token(token_id) if stored is None else stored
     record: Record = {"id": token_id, **{name: value for name, value in fields.items() if value is not None}}
     if stored is None:
@@ -58,7 +58,7 @@ def token_record(tokenizer: Tokenizer, token_id: int, stored: str | None = None,
 
 
 def spelled(tokenizer: Tokenizer, stored: str) -> Record:
-    """Return the `text` or `bytes` field for a token, or for any other string in stored form."""
+    """Return `{"text": …}` for what a stored token represents, or `{"bytes": …}` if that is not UTF-8."""
     data = tokenizer.spelling.read(stored).data
     try:
         return {"text": data.decode()}

@@ -1,4 +1,4 @@
-"""An encoding as JSON."""
+"""Formats an encoding as JSON."""
 
 from tokviz.engine.encoding import FIELDS, Encoding
 

@@ -1,4 +1,4 @@
-"""An encoding as a table, a CSV file and a JSON file."""
+"""Converts an encoding to a table, a CSV file and a JSON file."""
 
 import json
 from typing import Any

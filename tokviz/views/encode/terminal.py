@@ -1,4 +1,4 @@
-"""An encoding as terminal text."""
+"""Formats an encoding as terminal text."""
 
 import itertools
 

@@ -1,4 +1,7 @@
-"""The one-token answer and the ladder as terminal text, and helpers that all explanations share."""
+"""Formats the "Why not one token?" answer and the Ladder panel as terminal text.
+
+The other explanations share the helpers of this module.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice

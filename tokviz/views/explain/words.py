@@ -1,4 +1,4 @@
-"""The explanations that `tokviz trace` prints after the steps, as terminal text and as JSON."""
+"""Formats the explanations that `tokviz trace` prints after the steps, as terminal text and as JSON."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass

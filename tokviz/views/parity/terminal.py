@@ -1,4 +1,4 @@
-"""A parity check as lines of terminal text."""
+"""Formats a parity check as lines of terminal text."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Corpus statistics as terminal text."""
+"""Formats corpus statistics as terminal text."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

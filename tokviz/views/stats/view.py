@@ -1,4 +1,4 @@
-"""Corpus statistics as a table, for the app, notebooks, the terminal and spreadsheets."""
+"""Formats corpus statistics as a table, for the app, notebooks, the terminal and spreadsheets."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A trace as JSON."""
+"""Formats a trace as JSON."""
 
 from dataclasses import asdict
 

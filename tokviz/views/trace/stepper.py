@@ -21,7 +21,10 @@ _MOST_CHARS = 4 * PART_CHARS
 
 
 def text_stage(pieces: Pieces, axis: Axis, part: Part, *, boxed: bool) -> Record:
-    """Return the pieces that overlap `part`, clipped to it. With `boxed`, each is drawn in its own box."""
+    """Return the payload of a step before the model: its pieces that lie in one page (`part`) of the text.
+
+    With `boxed`, each piece is drawn in its own box.
+    """
     starts, ends = axis.place(pieces.source, pieces.start), axis.place(pieces.source, pieces.end)
     near = np.flatnonzero(((starts < part.end) | part.last) & (np.maximum(ends, starts + 1) > part.start))
     rows = (

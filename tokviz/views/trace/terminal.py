@@ -1,4 +1,4 @@
-"""A trace as terminal text."""
+"""Formats a trace as terminal text."""
 
 import itertools
 import textwrap

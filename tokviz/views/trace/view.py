@@ -151,7 +151,7 @@ def step_records(steps: Sequence[Step]) -> Iterator[Record]:
 
 
 def _group(step: Step, number: int) -> str:
-    """Return the small label beside a step's title."""
+    """Return the small label beside a step's title, such as "normalizer" or "after normalizing"."""
     if step.stage == "added_tokens" and number > 1:
         return "after normalizing"
     return _STAGE_NAMES[step.stage].lower() if step.component else ""

@@ -1,4 +1,4 @@
-"""The result of running a golden file, as terminal text."""
+"""Formats the result of running a golden file, as terminal text."""
 
 from collections.abc import Iterator
 

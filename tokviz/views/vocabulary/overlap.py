@@ -37,7 +37,7 @@ def overlap_view(
     page: int = 0,
     verdict: bool = True,
 ) -> View:
-    """Return a view of one page of a group.
+    """Return the view of one page of the tokens in a `group`, such as "moved" or "only_a".
 
     In the app, its events choose a group or a page, open a token, or remove a filter.
     """

@@ -85,7 +85,7 @@ def listing_csv(listing: Listing) -> bytes:
 
 
 def _filters(query: Query) -> dict[str, str]:
-    """Return labels for the filters that are set by clicking a chart, and have no control of their own."""
+    """Return labels for the id and length filters, which the visitor sets by clicking a chart."""
     spans = {"ids": query.ids, "length": query.length}
     return {name: f"{name} {span_label(span)}" for name, span in spans.items() if span}
 

@@ -1,4 +1,4 @@
-"""A vocabulary's rows, a token's card and a comparison as lines of terminal text."""
+"""Formats a vocabulary's rows, a token's card and a comparison as lines of terminal text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""The results of an audit."""
+"""The results of an audit, which renders a whole dataset of conversations and counts the findings."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

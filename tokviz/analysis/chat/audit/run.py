@@ -37,7 +37,10 @@ class ChatOptions:
 
 
 class Auditor:
-    """Audits rows with one tokenizer. A model may have a second template for the rows that have tools."""
+    """Renders and checks the rows of a chat dataset with one tokenizer.
+
+    Rows that have tools use the model's `tool_use` template, if it has one.
+    """
 
     def __init__(self, tokenizer: Tokenizer, options: ChatOptions) -> None:
         self._tokenizer, self._options = tokenizer, options

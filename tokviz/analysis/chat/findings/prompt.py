@@ -85,7 +85,10 @@ def history_rewritten(chat: Chat) -> Iterator[Problem]:
 
 
 def _renderings(chat: Chat, answers: Sequence[Answer], *, with_answer: bool) -> Iterator[tuple[Answer, str]]:
-    """Yield the text of the conversation up to each answer, or up to its prompt."""
+    """Yield (answer, text) for some answers, where the text is the conversation rendered only up to there.
+
+    Without `with_answer`, the text ends with the generation prompt before the answer.
+    """
     ends = [*answers[:_CHECKED_AT_EACH_END], *answers[_CHECKED_AT_EACH_END:][-_CHECKED_AT_EACH_END:]]
     checked = [answer for answer in ends if answer.message > 0]
     base = replace(chat.request, add_generation_prompt=not with_answer, continue_final_message=False)

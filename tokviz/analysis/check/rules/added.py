@@ -1,4 +1,4 @@
-"""Added tokens."""
+"""Added tokens. These rules find added tokens that are lost, repeated or get an unexpected id."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Unknown and dropped text."""
+"""Unknown and dropped text. These rules find text that the model cannot turn into known tokens."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

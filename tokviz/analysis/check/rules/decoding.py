@@ -1,4 +1,4 @@
-"""The decoder."""
+"""The decoder. These rules find a decoder that fails, is missing or does not restore the text."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""The file as text."""
+"""The file as text. These rules read the raw JSON, and find problems such as a duplicate key."""
 
 import json
 from collections import Counter

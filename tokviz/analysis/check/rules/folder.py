@@ -1,4 +1,4 @@
-"""The model's other files."""
+"""The model's other files. These rules compare the tokenizer with files such as tokenizer_config.json."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Truncation and padding."""
+"""Truncation and padding. These rules find settings that fail, are costly, or were left in the file."""
 
 from collections.abc import Iterator
 
@@ -39,7 +39,7 @@ def _room(context: RuleContext, truncation: Truncation, *, is_pair: bool = False
 
 
 def _longer_than(context: RuleContext, tokens: int) -> str | None:
-    """Return a text that has more than this many tokens, or None if none is found."""
+    """Return a sample text that has more than this many tokens, or None if none is found."""
     for word in ("a", *context.own_words[:3]) if tokens <= _LONGEST_SHOWN else ():
         if len(context.ids(text := " ".join([word] * (tokens + 1)))) > tokens:
             return text

@@ -1,4 +1,4 @@
-"""Misspelt and leftover settings."""
+"""Misspelt and leftover settings. These rules find ignored options, and dropout left over from training."""
 
 from collections.abc import Iterator
 

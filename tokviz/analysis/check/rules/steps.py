@@ -1,4 +1,4 @@
-"""Normalizers, pre-tokenizers and their patterns."""
+"""Normalizers, pre-tokenizers and their patterns. These rules find steps that are slow, fail or lose text."""
 
 import contextlib
 import time

@@ -1,4 +1,4 @@
-"""The post-processor."""
+"""The post-processor. These rules find templates that fail, omit the text or insert a wrong id."""
 
 from collections.abc import Iterator
 
@@ -38,7 +38,7 @@ def _template(single: str, pair: str = "$A $B", **ids: int) -> Json:
 
 
 def _templates(context: RuleContext) -> Iterator[tuple[Template, Keys, list[Slot], str | None]]:
-    """Yield (step, path, slots, second sample text or None) for each single and pair template."""
+    """Yield (post-processor, path, items, pair) for each template. `pair` is a sample second text or None."""
     for step in context.tok.parts.post_processors:
         if isinstance(step, Template):
             yield step, (*step.keys, "single"), step.slots(is_pair=False), None

@@ -1,4 +1,4 @@
-"""Versions of the library."""
+"""Versions of the library. These rules find files that older or newer `tokenizers` releases refuse."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -173,7 +173,7 @@ def _byte_level(tok: Tokenizer, steps: Sequence[pre.PreTokenizer | None], others
 
 
 def _can_follow_byte_level(step: pre.PreTokenizer | None, model: BPE) -> bool:
-    """Return whether a step has the same effect before ByteLevel as after it."""
+    """Return whether a pre-tokenizer gives the same tokens whether it runs before or after ByteLevel."""
     if isinstance(step, pre.Split):
         return re.fullmatch(r"(\[0-9\])+", step.expression or "") is not None
     if not isinstance(step, pre.Digits) or (model.continuing_subword_prefix, model.end_of_word_suffix) != (

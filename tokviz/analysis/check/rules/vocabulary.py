@@ -1,4 +1,4 @@
-"""The vocabulary and the merges."""
+"""The vocabulary and the merges. These rules find duplicates, unused ids and unreachable tokens."""
 
 from collections.abc import Iterator
 from itertools import count, islice, pairwise
@@ -123,7 +123,7 @@ def duplicate_merge(context: RuleContext) -> Iterator[Violation]:
 
 
 def _overlaps(context: RuleContext, pairs: list[tuple[str, str]], early: int, late: int) -> Iterator[str]:
-    """Yield texts in which a duplicate merge competes with a merge ranked between its two entries."""
+    """Yield texts whose tokens may depend on which of a duplicate merge's two ranks is used."""
     left, right = pairs[early]
     for before, after in pairs[early + 1 : late]:
         if before == right:

@@ -49,7 +49,7 @@ class ScoreBPE(PieceModel, PriorityBPE):  # type: ignore[misc]
         return np.where(bits < 0, bits + 2**31, -bits - 1)
 
     def token_priorities(self) -> dict[str, int]:
-        """Rank the pieces that merges can make. Pieces with equal scores share a rank."""
+        """Return the rank of each piece that a merge can make. Pieces with equal scores share a rank."""
         tokens = list(map(itemgetter(0), self.vocab))
         lengths = ints(map(len, tokens))
         is_result = lengths > 1

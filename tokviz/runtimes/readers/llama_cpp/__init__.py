@@ -69,7 +69,7 @@ def _refusal(header: Header, kind: str) -> TokvizError:
 
 
 def _inserted_roles(header: Header, pipeline: Pipeline) -> tuple[str | None, str | None]:
-    """Return the roles of the tokens that llama.cpp puts before and after a text."""
+    """Return which tokens llama.cpp puts before and after a text, such as ("bos", None)."""
     adds_bos = pipeline.forces_bos or header.flag("add_bos_token", default=pipeline.add_bos)
     if pipeline.model["type"] == "WPM":
         return "bos" if adds_bos else None, "sep"
@@ -79,7 +79,10 @@ def _inserted_roles(header: Header, pipeline: Pipeline) -> tuple[str | None, str
 
 
 def _template(header: Header, tokens: Tokens, before: str, after: str | None) -> Json:
-    """Return the post-processor. llama.cpp has no pairs, so a pair is the two texts in turn, as in BERT."""
+    """Return the JSON of a post-processor that adds llama.cpp's tokens `before` and `after` a text.
+
+    llama.cpp does not encode pairs. The pair template puts one text after the other, as in BERT.
+    """
     ids = [role_id(header, tokens, role) for role in (before, after) if role]
     names = [tokens.texts[id] for id in ids]
 

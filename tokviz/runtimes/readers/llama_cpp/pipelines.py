@@ -100,7 +100,7 @@ def _split(name: str, pattern: str) -> Json:
 
 
 def _merges(header: Header, *, required: bool) -> list[str] | list[list[str]]:
-    """Return the merges. llama.cpp splits each at the first space after its first character."""
+    """Return the header's merges. llama.cpp splits each at the first space after its first character."""
     merges = header.texts("merges")
     if merges is None and required:
         raise header.error("it is a BPE vocabulary, but tokenizer.ggml.merges is missing")

@@ -165,6 +165,6 @@ class _Comparison:
 
 
 def _named(steps: Sequence[Setting]) -> str:
-    """Return `"Digits step"` or `"NFC and Lowercase steps"`."""
+    """Return the steps' types as a phrase: `"Digits step"` or `"NFC and Lowercase steps"`."""
     *rest, last = (step.type for step in steps)
     return f"{', '.join(rest)} and {last} steps" if rest else f"{last} step"

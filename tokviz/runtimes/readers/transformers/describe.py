@@ -133,7 +133,11 @@ def _decoding_probes(tok: Any, encodings: list[dict[str, Any]]) -> list[dict[str
 
 
 def _cleans_up_spaces(tok: Any) -> bool:
-    """Return whether decoding calls `clean_up_tokenization`. Versions differ in when they obey the option."""
+    """Return whether this tokenizer's `decode` removes spaces before punctuation.
+
+    The test watches for a call of `clean_up_tokenization`, because versions differ in when they obey the
+    option.
+    """
     calls = []
     vars(tok)["clean_up_tokenization"] = lambda text: calls.append(text) or text  # type: ignore[func-returns-value]
     _attempt(tok.decode, [0])

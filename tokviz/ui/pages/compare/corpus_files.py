@@ -114,7 +114,7 @@ class Uploads(PageState, key="corpus-files"):
 
 @dataclass
 class _Uploader:
-    """The state of the upload widget."""
+    """The temporary state of the corpus upload widget, such as its error messages."""
 
     errors: list[str] = field(default_factory=list)
     #: The number of uploads so far. A new number gives the widget a new key, which empties it.

@@ -197,7 +197,7 @@ def _pair_to_compare(line: Line, stats: Stats, names: list[str], *, failing: boo
 
 
 def _open(page: StatsState, line: Line, pair: list[str], names: list[str]) -> None:
-    """Open a line side by side. Padding and truncation are turned off, as they were for the count."""
+    """Open a corpus line in the "Side by side" section, without truncation and padding, as it was counted."""
     space = state.workspace()
     page.more = [name for name in names if name not in pair]
     with undo.replacing(space):

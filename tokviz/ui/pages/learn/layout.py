@@ -50,7 +50,7 @@ def lesson_tokenizer(sample: str, suits: Callable[[Tokenizer], bool]) -> Tokeniz
 
 
 def credit(tokenizer: Tokenizer, kind: str, text: str | list[str], pair: str | None = None) -> None:
-    """Say which tokenizer is shown, and offer to open the lesson's text on the Pipeline page.
+    """Draw a caption that names the lesson's tokenizer, and a button that opens the Pipeline page.
 
     `kind` describes the tokenizers that suit the lesson.
     """

@@ -40,7 +40,7 @@ class Presenter(Generic[_E]):
 
     @cached_property
     def starts(self) -> Sequence[int]:
-        """The position in the word at which each unit starts."""
+        """The position in the word at which each unit of paging starts. By default, a unit is a token."""
         return [start for start, _ in self.explanation.spans]
 
     def cumulative_widths(self) -> Sequence[int]:
@@ -48,7 +48,7 @@ class Presenter(Generic[_E]):
         return range(len(self.starts) + 1)
 
     def token(self, id_: int, index: int) -> Record:
-        """Return the record of one of the word's tokens."""
+        """Return the JSON record from which the browser draws one of the word's tokens."""
         return token_record(self.explanation.tokenizer, id_, index=index)
 
     def part(self, units: range, chars: range) -> Record:

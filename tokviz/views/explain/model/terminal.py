@@ -1,4 +1,4 @@
-"""An explanation as terminal text and as JSON."""
+"""Formats an explanation as terminal text and as JSON."""
 
 from tokviz.engine.explain import (
     Explanation,
