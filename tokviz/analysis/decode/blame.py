@@ -1,6 +1,7 @@
 """Names the step and the setting that are responsible for one change in a round trip."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from tokviz.analysis.decode.snapshots import LEFT_OVER, SKIPPING
@@ -103,6 +104,7 @@ def _settings(trace: Trace, step: Step, start: int, old: str) -> tuple[str, ...]
     return (setting,) if setting and (setting != "cleanup" or (component.cleanup and old.isspace())) else ()
 
 
+@lru_cache(maxsize=4096)
 def _bert_settings(normalizer: BertNormalizer, old: str) -> tuple[str, ...]:
     """Return the BertNormalizer options that are on, and that would change the text `old` on their own."""
     is_on = {name: getattr(normalizer, name) for name in _BERT_OPTIONS} | {

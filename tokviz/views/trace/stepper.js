@@ -160,7 +160,7 @@ function roundTrip(part, context) {
     row("Decoded", decoded, null, "ins", context),
     !same && row("Original", text, null, "del", context),
     el("p", { class: `step-verdict ${same ? "good" : "bad"}` }, verdict),
-    causes.length > 0 && el("ul", { class: "step-causes" }, causes.map(cause)),
+    causes?.length > 0 && el("ul", { class: "step-causes" }, causes.map(cause)),
   ];
 }
 
@@ -194,8 +194,10 @@ function rows(steps, index, context) {
       row("Before", before, null, "del", context),
       el("p", { class: "step-verdict bad" }, steps[index].error),
     ];
-  if (index === steps.length - 1 && part.roundTrip)
+  if (index === steps.length - 1 && part.roundTrip) {
+    if (!part.roundTrip.causes) setTimeout(() => context.view.send({ step: steps[index].key }));
     return [row("Before", before, null, "del", context), roundTrip(part, context)];
+  }
   if (!steps[index].changed) return row("Unchanged", after, null, "ins", context);
   return [row("Before", before, after, "del", context), row("After", after, before, "ins", context)];
 }

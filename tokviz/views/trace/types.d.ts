@@ -54,7 +54,8 @@ export interface TracePart extends TokensPart {
     decoded: StepOutput;
     same: boolean;
     verdict: string;
-    causes: RoundTripCause[];
+    /** Null until the script asks for them, because they are slow to find at every keystroke. */
+    causes: RoundTripCause[] | null;
   };
 }
 

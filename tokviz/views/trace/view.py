@@ -65,24 +65,35 @@ class TraceViews:
         """Return the number of the page that contains a position in the joined source texts."""
         return bisect.bisect_right(self._pager.parts, position, key=lambda part: part.start) - 1
 
-    def view(self, *, page: object = 0, pages: int = 1, panels: Sequence[Record] = ()) -> View:
-        """Return a view of `pages` parts from `page` on. `panels` are tabs: `{key, title, explains}`."""
+    def is_last_step(self, key: object) -> bool:
+        """Return whether a key from the view's state names the step that shows the round trip."""
+        return key == f"decoder:{len(self.trace.steps) - len(self.trace.encoding_steps)}"
+
+    def view(
+        self, *, page: object = 0, pages: int = 1, panels: Sequence[Record] = (), causes: bool = True
+    ) -> View:
+        """Return a view of `pages` parts from `page` on. `panels` are tabs: `{key, title, explains}`.
+
+        Without `causes`, the script asks for the causes of a failed round trip when it shows the last step.
+        """
         payload = self._pager.overview()
         verdict = "fails" if self._failed else "exact" if self._lossless else "lossy"
         payload["figures"].append(
             {"label": "round trip", "value": verdict, "tone": "good" if self._lossless else "bad"}
         )
         payload.update(steps=list(step_records(self.trace.steps)), panels=list(panels))
-        payload["parts"] = [self._part(part) for part in self._pager.chosen(page, pages)]
+        payload["parts"] = [self._part(part, causes) for part in self._pager.chosen(page, pages)]
         name = self.trace.tokenizer.name
         return View("trace/view", payload, f"Trace through {name}" if name else "Trace")
 
-    def _part(self, part: Part) -> Record:
+    def _part(self, part: Part, causes: bool) -> Record:
         record = self._pager.tokens(part)
         tokenizer, tokens = self.trace.tokenizer, [token for token in record["tokens"] if "id" in token]
         decoded = decode_part(tokenizer, tokens)
         stages = [*self._stages(part), *(decoder_stage(tokenizer, texts, tokens) for texts in decoded)]
-        return {**record, "stages": stages, "roundTrip": self._round_trip(part, "".join(decoded[-1]))}
+        trip = self._round_trip(part, "".join(decoded[-1]))
+        trip["causes"] = [] if trip["same"] else self._causes(part) if causes else None
+        return {**record, "stages": stages, "roundTrip": trip}
 
     def _stages(self, part: Part) -> Iterator[Record | None]:
         """Yield a record for each step before the decoder, or None for a step that changed nothing."""
@@ -113,10 +124,7 @@ class TraceViews:
         if self._lossless and len(self._pager.parts) > 1:
             decoded = text  # The whole text is restored, even if a part ends inside a token.
         separators = self.axis.separators(part.start, part.end)
-        record = compare_round_trip(
-            text, decoded, start=start, separators=separators, lossless=self._lossless
-        )
-        return {**record, "causes": [] if record["same"] else self._causes(part)}
+        return compare_round_trip(text, decoded, start=start, separators=separators, lossless=self._lossless)
 
     def _causes(self, part: Part) -> list[Record]:
         """Return why the round trip changes this part. Each place gets its `start` and `end` on the axis."""
