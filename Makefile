@@ -15,7 +15,7 @@ test: .venv/.dev
 	$(PYTEST) --tier fast $(ARGS)
 
 # The full tier has all the other tests. See tests/README.md.
-test-full: .venv/.dev .test-data/.ready .venv-next/.ready .venv-mistral/.ready .venv-transformers4/.ready node_modules/.ready browser
+test-full: .venv/.dev .test-data/.ready .venv-next/.ready .venv-mistral/.ready .venv-old/.ready .venv-transformers4/.ready node_modules/.ready browser
 	$(PYTEST) --tier full $(ARGS)
 
 # Only the JavaScript tests. They are also part of test-full.
@@ -86,6 +86,10 @@ node_modules/.ready: package.json
 .venv-mistral/.ready: requirements-mistral.txt | $(BIN)/uv
 	test -x .venv-mistral/bin/python || $(BIN)/uv venv --quiet --python $(BIN)/python .venv-mistral
 	$(BIN)/uv pip install --quiet --python .venv-mistral -r requirements-mistral.txt
+	touch $@
+
+.venv-old/.ready: scripts/create_old_venv.sh | $(BIN)/uv
+	scripts/create_old_venv.sh
 	touch $@
 
 .test-data/.ready: scripts/fetch_test_data.sh | $(BIN)/uv

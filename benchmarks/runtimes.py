@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 
 import tokviz
 from benchmarks.common import Sheet, english
-from tests.support import outside_file, package_file
+from tests.support import mistral_common, outside_file, package_file, rank_files
+from tests.support.environments import MISTRAL_COMMON
 from tests.support.llama_cpp import LlamaCpp
+from tokviz.runtimes.tiktoken_encodings import definitions
 
 
 class Program(NamedTuple):
@@ -32,10 +34,24 @@ SENTENCEPIECE = Program(_sentencepiece, lambda real, text: real.encode(text, ret
 
 LLAMA_CPP_VOCABULARIES = ("llama-bpe", "deepseek-llm", "gemma-4", "llama-spm", "bert-bge", "nomic-bert-moe")
 
+
+def _tiktoken(name: str) -> Program:
+    """Return tiktoken with an encoding's pattern. It has offsets only through `decode_with_offsets`."""
+    definition = definitions()[name]
+    return Program(
+        lambda data: rank_files.encoding(data, definition.pattern, definition.special_tokens),
+        lambda real, text: real.decode_with_offsets(real.encode(text, allowed_special="all")),
+    )
+
+
 #: Each case's packed file among the outside data, and the program that reads it.
 CASES = {
     "sentencepiece BPE": ("models/sentencepiece/llama2.model.xz", SENTENCEPIECE),
     "sentencepiece Unigram": ("models/sentencepiece/nai-t5.model.xz", SENTENCEPIECE),
+    **{
+        f"tiktoken {name}": (f"models/tiktoken/{name}.tiktoken.xz", _tiktoken(name))
+        for name in ("cl100k_base", "o200k_base")
+    },
 }
 
 
@@ -57,6 +73,15 @@ def _compare(sheet: Sheet, name: str, data: bytes, program: Program) -> None:
     theirs = _seconds(lambda: program.load(data), lambda real: program.encode(real, text))
     sheet.ratio(f"{name}: load", ours[0], theirs[0], 3)
     sheet.ratio(f"{name}: encode 1 MB", ours[1], theirs[1], 2)
+
+
+def _compare_mistral_common(sheet: Sheet) -> None:
+    """Compare with mistral-common in its own environment. It gives no offsets."""
+    text, path = english(), package_file("wheels/mistral_common/data/tekken_240911.json")
+    ours = _seconds(lambda: tokviz.load(path), lambda tok: tok.encode(text).offsets)
+    theirs = MISTRAL_COMMON.call(mistral_common.seconds, str(path), text)
+    sheet.ratio("mistral-common: load", ours[0], theirs[0], 3)
+    sheet.ratio("mistral-common: encode 1 MB", ours[1], theirs[1], 2)
 
 
 def _process_seconds(code: str) -> float:
@@ -93,6 +118,7 @@ def main() -> bool:
         path = package_file(f"llama.cpp-models/ggml-vocab-{name}.gguf")
         program = Program(lambda _, path=path: LlamaCpp(path), LlamaCpp.encode)  # type: ignore[misc]
         _compare(sheet, f"llama.cpp {name}", path.read_bytes(), program)
+    _compare_mistral_common(sheet)
     _compare_transformers(sheet, "HuggingFaceTB/SmolLM2-135M-Instruct")
     return sheet.missed
 

@@ -66,6 +66,7 @@ class Environment:
 
 TRANSFORMERS_4 = Environment(".venv-transformers4", "transformers 4.57.6")
 TOKENIZERS_1 = Environment(".venv-next", "tokenizers 1.0.0")
+OLD_TOKENIZERS = Environment(".venv-old", "old releases of tokenizers")
 MISTRAL_COMMON = Environment(".venv-mistral", "mistral-common 1.13.1")
 
 

@@ -1,6 +1,7 @@
 """Functions that run in the environment of mistral-common."""
 
 import functools
+import time
 
 
 @functools.cache
@@ -26,3 +27,16 @@ def size(path):
         return _tekkenizer(path).n_words
     except Exception:
         return None
+
+
+def seconds(path, text):
+    """Return the best CPU times of loading the file and of encoding the text, in three rounds."""
+    rounds = []
+    for _ in range(3):
+        _tekkenizer.cache_clear()
+        start = time.process_time()
+        _tekkenizer(path)
+        middle = time.process_time()
+        encode(path, [text])
+        rounds.append((middle - start, time.process_time() - middle))
+    return list(map(min, zip(*rounds, strict=True)))

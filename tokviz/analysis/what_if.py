@@ -1,26 +1,30 @@
 """What-if edits: changes to a tokenizer's steps, in the compact form that a share link stores.
 
 The form is `{JSON path: value}`, and every path refers to the original file. None switches a step off. An
-integer at `model.merges` keeps that many merges. `to_patch` converts this form to a JSON patch.
+integer at `model.merges` keeps that many merges. `add_tokens` is no path: it lists tokens for
+`Tokenizer.add_tokens`, which runs last. `to_patch` converts the other edits to a JSON patch.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
+from tokviz import limits
 from tokviz.engine.config.component import Component
 from tokviz.engine.config.stages import LARGE_TABLES, STAGES
 from tokviz.engine.models import BPE
+from tokviz.engine.new_tokens import NewToken, token_entries
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.errors import TokvizError, quote
+from tokviz.errors import LimitError, TokvizError, counted, quote
 from tokviz.formats.json.patch import Edit, clear, put, with_value
 from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at
-from tokviz.formats.json.schema import InvalidTokenizerError
+from tokviz.formats.json.schema import InvalidTokenizerError, Json
 
 Edits = dict[str, Any]
 
 MERGES = "model.merges"
+NEW_TOKENS = "add_tokens"
 #: The stages that the user can fill with a step if the file leaves them empty.
 _FILLABLE = [stage for stage, info in STAGES.items() if info.members_key]
 
@@ -30,7 +34,7 @@ def to_patch(tokenizer: Tokenizer, edits: Mapping[str, Any]) -> list[Edit]:
 
     Outer values are set first. Removals come last, highest index first, so that other paths stay valid.
     """
-    values = {parse_path(path): value for path, value in edits.items()}
+    values = {parse_path(path): value for path, value in edits.items() if path != NEW_TOKENS}
     if type(count := edits.get(MERGES)) is int:
         values[parse_path(MERGES)] = _first_merges(tokenizer, count)
     changes = sorted((keys for keys in values if values[keys] is not None), key=len)
@@ -41,7 +45,26 @@ def to_patch(tokenizer: Tokenizer, edits: Mapping[str, Any]) -> list[Edit]:
 
 def apply_edits(tokenizer: Tokenizer, edits: Mapping[str, Any]) -> Tokenizer:
     """Return the tokenizer with the edits applied. Raise TokvizError if a path or a value is invalid."""
-    patch = to_patch(tokenizer, edits)
+    edited = _patched(tokenizer, to_patch(tokenizer, edits))
+    return edited.add_tokens(new_tokens(edits)) if NEW_TOKENS in edits else edited
+
+
+def new_tokens(edits: Mapping[str, Any]) -> list[Json]:
+    """Return the content and the flags of each token that the edits add."""
+    entries = token_entries(edits.get(NEW_TOKENS, ()))
+    if len(entries) > limits.MAX_WHAT_IF_TOKENS:
+        limit = f"{limits.MAX_WHAT_IF_TOKENS:,}"
+        raise LimitError(f"What if can add at most {limit} tokens. For more, use `tokviz add-tokens`.")
+    return entries
+
+
+def with_new_tokens(edits: Edits, tokens: Iterable[NewToken]) -> Edits:
+    """Return edits that add exactly these tokens. A token with the usual flags is stored as a string."""
+    short = [e["content"] if [e] == token_entries(e["content"]) else e for e in token_entries(tokens)]
+    return with_option(edits, NEW_TOKENS, short, [])
+
+
+def _patched(tokenizer: Tokenizer, patch: list[Edit]) -> Tokenizer:
     try:
         return reduce(lambda edited, edit: edited.edit(edit.path, edit.value), patch, tokenizer)
     except InvalidTokenizerError:
@@ -177,4 +200,6 @@ def describe(path: str, value: Any) -> str:
     """Return a short description of one edit."""
     if path == MERGES and type(value) is int:
         return f"the first {value:,} merges"
+    if path == NEW_TOKENS:
+        return counted(len(token_entries(value)), "new token")
     return f"{path} = {quote(value, width=40)}"

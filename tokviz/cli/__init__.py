@@ -22,6 +22,7 @@ COMMANDS = {
     "verify": Subcommand("verify", "Run a golden file, and group its failures by cause."),
     "golden": Subcommand("golden", "Print a golden file of difficult texts, for testing a port."),
     "vocab": Subcommand("vocabulary", "List, search or compare a vocabulary."),
+    "add-tokens": Subcommand("add_tokens", "Add tokens, and show their ids, problems and savings."),
     "stats": Subcommand("stats", "Measure tokenizers on a corpus."),
 }
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tokviz.analysis.check.context import RuleContext
 from tokviz.analysis.check.findings import Finding, Findings, Fix, Severity, in_order
+from tokviz.analysis.check.oldest_version import oldest_version
 from tokviz.analysis.check.rule import Phase, Rule, Violation
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import unreadable
@@ -42,6 +43,7 @@ class Checker:
         """`context` is None if the file contains no tokenizer at all. `problem` then says why."""
         self.context, self.problem = context, problem
         self._file = _own_file(context.bundle) if context else ""
+        self._original = context.loaded if context else None
         self._history = PathHistory()
         self._assumed: dict[str, None] = {}
         self._seen: set[tuple[str, str, str]] = set()
@@ -66,6 +68,11 @@ class Checker:
                 document.config, text=document.text, notices=notices, bundle=bundle, info=document.info
             )
         )
+
+    def oldest_tokenizers(self, findings: Findings) -> str | None:
+        """Return the oldest release of `tokenizers` that reads the file, or None if no release does."""
+        is_refused = any(RULES[finding.code].phase in ("file", "load") for finding in findings.of("error"))
+        return None if is_refused or self._original is None else oldest_version(self._original)
 
     def quick(self) -> Iterator[Finding]:
         """Yield the findings of the "file", "load", "run" and "folder" rules."""

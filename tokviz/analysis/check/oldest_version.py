@@ -56,8 +56,10 @@ def oldest_version(tok: Tokenizer) -> str | None:
 
 def version_sentence(version: str) -> str:
     if version == OLDEST_MEASURED:
-        return f"It needs nothing newer than tokenizers {version}, the oldest release that was measured."
-    return f"It needs tokenizers {version} or later."
+        return (
+            f"The file needs nothing newer than tokenizers {version}, the oldest release that was measured."
+        )
+    return f"The file needs tokenizers {version} or later."
 
 
 def _numbers(version: str) -> tuple[int, ...]:

@@ -1,10 +1,7 @@
-"""Copies labels from words to their subwords, as token classification needs."""
+"""Reads a text in which each word is followed by its label, as the lesson on word labels takes it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-
-#: The label that PyTorch's cross-entropy loss skips.
-IGNORED = "-100"
+from collections.abc import Iterator
 
 _SCHEME_LABEL = re.compile(r"O|[BIESLU][-_]\w[\w-]*")
 #: Entity types, then the part-of-speech tags of Universal Dependencies and the Penn Treebank.
@@ -43,20 +40,3 @@ def _labelled_words(item: str, *, any_tag: bool) -> Iterator[tuple[str, str]]:
             start = tag.end()
     if item[start:]:
         yield item[start:], "O"
-
-
-def align(word_ids: Iterable[int | None], labels: Sequence[str], *, every_subword: bool) -> list[str]:
-    """Return a label for each token. The first subword of a word gets the word's label.
-
-    Later subwords get `IGNORED` or, with `every_subword`, the word's label with B- changed to I-.
-    """
-    aligned, previous = [], None
-    for word in word_ids:
-        if word is None:
-            aligned.append(IGNORED)
-        elif word != previous:
-            aligned.append(labels[word])
-        else:
-            aligned.append(re.sub("^B-", "I-", labels[word]) if every_subword else IGNORED)
-        previous = word
-    return aligned

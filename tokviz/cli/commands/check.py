@@ -11,11 +11,12 @@ from rich.text import Text
 
 from tokviz.analysis.check import Checker, Finding, Findings, Repair, repair
 from tokviz.analysis.check.findings import in_order
+from tokviz.analysis.check.oldest_version import version_sentence
 from tokviz.analysis.check.repairs import known_codes
+from tokviz.analysis.check.rules.versions import needs_newer_tokenizers
 from tokviz.cli import options, output
 from tokviz.cli.destination import destination
 from tokviz.errors import TokvizError
-from tokviz.formats.sources.bundle import Bundle
 from tokviz.views.check.json import finding_fields
 from tokviz.views.check.terminal import applied_text, finding_text
 from tokviz.views.check.view import tally
@@ -47,24 +48,26 @@ def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as
     # If standard output gets the repaired copy, the report goes to standard error.
     report = contextlib.redirect_stdout(sys.stderr if out == "-" else sys.stdout)
     with report:
-        findings = _findings(bundle, quick=quick, show=not as_json)
+        findings = _findings(checker := Checker.of(bundle), quick=quick, show=not as_json)
+    oldest = checker.oldest_tokenizers(findings)
     repaired = None if copy is None else repair(bundle, codes, slow=False)
     if copy and repaired:
         copy.write(repaired.json.encode())
     if as_json:
         lists = {"applied": repaired.applied, "remaining": repaired.remaining} if repaired else {}
         lists = {"findings": findings, **lists}
-        output.print_json({key: list(map(finding_fields, found)) for key, found in lists.items()})
+        fields = {key: list(map(finding_fields, found)) for key, found in lists.items()}
+        output.print_json({**fields, "oldest_tokenizers": oldest})
     else:
         with report:
+            output.print_lines(_version_lines(oldest, findings, has_copy=bool(repaired)))
             _summarize(bundle.name, findings, repaired, "the copy" if out == "-" else out)
     if findings.of("error", "warning"):
         raise SystemExit(1)
 
 
-def _findings(bundle: Bundle, *, quick: bool, show: bool) -> Findings:
+def _findings(checker: Checker, *, quick: bool, show: bool) -> Findings:
     """Run the rules and return the findings. With `show`, print those of the quick rules without waiting."""
-    checker = Checker.of(bundle)
     first, later = in_order(list(checker.quick())), list[Finding]()
     _print_findings(first if show else ())
     if not quick:
@@ -74,6 +77,13 @@ def _findings(bundle: Bundle, *, quick: bool, show: bool) -> Findings:
             later += checker.slow(lambda done, total: bar.update(task, completed=done, total=total))
     _print_findings(later if show else ())
     return in_order([*first, *later])
+
+
+def _version_lines(oldest: str | None, findings: Findings, *, has_copy: bool) -> list[str]:
+    code = needs_newer_tokenizers.code
+    can_copy = not has_copy and any(finding.code == code and finding.fix for finding in findings)
+    hint = f" --fix OUT --only {code} writes a copy for older releases." * can_copy
+    return [version_sentence(oldest) + hint] if oldest else []
 
 
 def _print_findings(findings: Iterable[Finding]) -> None:

@@ -9,6 +9,7 @@ import streamlit as st
 from tokviz.analysis.check import RULES, Checker, Finding, Findings, Repair, repair
 from tokviz.analysis.check.findings import in_order
 from tokviz.analysis.check.library import try_loading
+from tokviz.analysis.check.oldest_version import version_sentence
 from tokviz.analysis.check.rules import AREAS
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.session import state, undo
@@ -35,6 +36,8 @@ def show(entry: Entry) -> None:
     verdict = st.empty()
     with verdict:
         _verdict(entry, quick, is_final=False)
+    if oldest := entry.derived("oldest", partial(checker.oldest_tokenizers, quick), weight=0):
+        safe.caption(version_sentence(oldest))
     bar = st.empty()
     left, right = st.columns([5, 3], gap="medium")
     choices = _choices(entry, quick)

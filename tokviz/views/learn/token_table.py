@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tokviz.analysis.learn.labels import IGNORED
+from tokviz.analysis.labels import IGNORED, Label, first_word_ids
 from tokviz.engine.encoding import Encoding
 from tokviz.views.core.view import View
 from tokviz.views.elements.token_chip import Record, encoding_records
@@ -27,15 +27,15 @@ def template_view(encoding: Encoding) -> View:
     return _columns_view(encoding, rows)
 
 
-def labels_view(encoding: Encoding, labels: Sequence[str], aligned: Sequence[str]) -> View:
+def labels_view(encoding: Encoding, labels: Sequence[Label], aligned: Sequence[Label]) -> View:
     """Return a table of each word and its label, above its tokens and their labels."""
-    ids = [None if word < 0 else word for word in encoding.columns.word[:SHOWN_TOKENS].tolist()]
+    ids = first_word_ids(encoding)[:SHOWN_TOKENS]
     rows = [
         _row("words", ["" if n is None else encoding.sources[n] for n in ids], spans=ids, plain=True),
         _row("their labels", ["" if n is None else labels[n] for n in ids], spans=ids, faint=("O",)),
         {"name": "tokens"},
         _row("word_ids", ids, plain=True, faint=("None",)),
-        _row("labels", aligned[:SHOWN_TOKENS], faint=(IGNORED, "O")),
+        _row("labels", aligned[:SHOWN_TOKENS], faint=(str(IGNORED), "O")),
     ]
     return _columns_view(encoding, rows)
 

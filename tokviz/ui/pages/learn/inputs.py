@@ -2,10 +2,9 @@
 
 import streamlit as st
 
-from tokviz.analysis.learn.labels import align, read_labelled
-from tokviz.engine.encoding import Encoding
+from tokviz.analysis.labels import align, lost_words
+from tokviz.analysis.learn.labels import read_labelled
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.errors import quote
 from tokviz.ui.pages.learn.layout import LearnState, credit, lesson_text, lesson_tokenizer, prose
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
@@ -85,12 +84,8 @@ def word_labels() -> None:
     encoding = state.remember("lesson-labels", (tokenizer, words), lambda: tokenizer.encode(words))
     aligned = align(encoding.word_ids[:SHOWN_TOKENS], labels, every_subword=rule == _RULES[1])
     show(labels_view(encoding, labels, aligned), key="learn-labels", cards_of=tokenizer.name)
-    _warn_of_lost_word(encoding, words)
+    for warning in lost_words(encoding, words):
+        safe.warning(warning)
     if rule == _RULES[0]:
         st.code(_CODE, None)  # Streamlit's syntax colours have too little contrast
     credit(tokenizer, "subword tokenizer", words)
-
-
-def _warn_of_lost_word(encoding: Encoding, words: list[str]) -> None:
-    if lost := set(range(len(words))).difference(encoding.word_ids):
-        safe.warning(f"Word {min(lost)}, {quote(words[min(lost)])}, gives no token, so its label is lost.")

@@ -25,6 +25,7 @@ from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.json.schema import InvalidTokenizerError
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.ui.pages.pipeline.explain import show_panel
+from tokviz.ui.pages.pipeline.new_tokens import add_tokens_form, show_savings
 from tokviz.ui.pages.pipeline.trace import KEY as PIPELINE
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
@@ -62,6 +63,7 @@ def what_if(trace: Trace, _: Selection | None) -> None:
     with controls:
         _merges_slider(original)
         _step_editor(steps)
+        add_tokens_form(_change)
         _actions()
     with result:
         if (refusal := state.get(_Refusal)).message:
@@ -69,10 +71,12 @@ def what_if(trace: Trace, _: Selection | None) -> None:
             refusal.message = ""
         with guard("what-if-result"):
             _comparison(trace)
+        with guard("what-if-savings"):
+            show_savings()
 
 
-def _change(make: Callable[[Edits], Edits]) -> None:
-    """Apply `make` to the edits. If the edited tokenizer does not load, keep the old edits."""
+def _change(make: Callable[[Edits], Edits]) -> bool:
+    """Apply `make` to the edits. If the edited tokenizer does not load, keep the old edits and return False."""
     space = state.workspace()
     try:
         edits = make(space.edits)
@@ -83,6 +87,8 @@ def _change(make: Callable[[Edits], Edits]) -> None:
         state.get(_Refusal).message = str(error)
     else:
         space.edits = edits
+        return True
+    return False
 
 
 def _bound(name: str, value: Any, make: Callable[[Edits, Any], Edits]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""The views of new tokens and their savings."""
