@@ -129,7 +129,7 @@ def measure_savings(
 
 
 class _Tally:
-    """The counts so far. A token's saving is found by encoding the texts that contain it again, without it."""
+    """The counts so far. To find a token's saving, the texts that contain it are encoded without it."""
 
     def __init__(self, tok: Tokenizer, entries: list[Json], deadline: float) -> None:
         self._original, self.extended, self._deadline = tok, tok.add_tokens(entries), deadline

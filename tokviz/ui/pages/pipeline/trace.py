@@ -8,8 +8,11 @@ A click on a token opens the first panel with `explains=True`, unless such a pan
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import streamlit as st
+
 from tokviz.engine.trace import Trace
 from tokviz.formats.encode_input import EncodeInput
+from tokviz.ui.pages.pipeline.labels import warn_of_pre_split
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guard
 from tokviz.ui.widgets.bridge import set_view_state, show, view_state
@@ -39,9 +42,14 @@ class _Traced:
 def show_trace(given: EncodeInput, panels: Sequence[Panel]) -> None:
     tokenizer = state.tokenizer()
     views = state.remember("pipeline-views", (tokenizer, given), lambda: _retrace(given))
+    with st.container():
+        warn_of_pre_split(views.trace)
     tabs = [{"key": panel.key, "title": panel.title, "explains": panel.explains} for panel in panels]
     page = view_state(KEY).get("page")
-    show(state.remember("pipeline-view", (views, page), lambda: views.view(page=page, panels=tabs)), key=KEY)
+    show(
+        state.remember("pipeline-view", (views, page, tabs), lambda: views.view(page=page, panels=tabs)),
+        key=KEY,
+    )
     for panel in panels:
         if panel.key == view_state(KEY).get("panel"):
             with guard(f"panel-{panel.key}"):
