@@ -37,6 +37,8 @@ RUNS = [
     ["verify", "A", "GOLDEN"],
     ["verify", "A", "CORPUS"],
     ["golden", "A"],
+    ["add-tokens", "A", ESCAPES, "--corpus", "CORPUS", "--column", NAME],
+    ["encode", "A", ESCAPES, "--labels", ESCAPES],
     ["parity", "A", "B", "--corpus", "CORPUS", "--column", NAME],
     ["vocab", "A", "--limit", "500"],
     ["vocab", "A", "--search", ESCAPES],

@@ -3,13 +3,12 @@
 import tokenizers
 from playwright.sync_api import expect
 
-from tests.browser.harness import share
 from tests.support.cli import reference
 
 TEXT = "two gizmos and a gizmo"
 
 
-def test_new_tokens_are_counted_and_survive_a_reload_and_a_link(app, visit):
+def test_new_tokens_are_counted_and_survive_a_reload(app):
     library = reference("byte-bpe")
     before = len(library.encode(TEXT))
     library.add_tokens([tokenizers.AddedToken(word, single_word=True) for word in ("gizmo", "čaj")])
@@ -18,7 +17,8 @@ def test_new_tokens_are_counted_and_survive_a_reload_and_a_link(app, visit):
     app.toggle("single_word").main.get_by_role("textbox", name="New tokens").fill("gizmo\nčaj")
     app.main.get_by_role("button", name="Add", exact=True).click()
     expect(app.main.locator(".savings")).to_contain_text("reads")
-    for each in (app.settle(), visit().open(share(app)), app.reload()):
+    for step in (app.settle, app.reload):
+        each = step()
         cells = each.main.locator(".savings tbody tr").first.locator("td")
         expect(cells).to_contain_text([str(ids[-1]), "1", str(before - len(ids)), "single_word"])
         assert each.token_ids(each.main.locator("[data-side=Edited]")) == ids

@@ -45,6 +45,16 @@ def test_a_link_restores_tokenizer_text_options_edits_and_step(app, visit):
     assert (content(link).options.paired, content(link).options.special_tokens) == (True, False)
 
 
+def test_a_link_keeps_added_tokens_and_their_flags(app, visit):
+    app.open().pick("byte-bpe").type("a gizmo").section("What if").main.get_by_text("Add tokens").click()
+    app.toggle("lstrip").main.get_by_role("textbox", name="New tokens").fill("gizmo")
+    app.main.get_by_role("button", name="Add", exact=True).click()
+    expect(app.main.locator(".savings")).to_contain_text("gizmo")
+    other = visit().open(share(app.settle()))
+    expect(other.main.locator(".savings")).to_contain_text("lstrip")
+    assert other.token_ids(other.main.locator("[data-side=Edited]"))[1:] == [5000]
+
+
 def test_a_link_opens_the_explanation_of_the_clicked_word(app, visit):
     app.open().type("unbelievable snowboards")
     app.page.locator(".tokens [data-token-id]", has_text="unbeliev").click()
