@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from tokviz.analysis.diff import diff
     from tokviz.analysis.explain.ladder import ladder
     from tokviz.analysis.explain.one_token import why_not_one_token
+    from tokviz.analysis.labels import label_words
     from tokviz.analysis.parity import parity
+    from tokviz.analysis.savings import savings
     from tokviz.analysis.stats import stats
     from tokviz.analysis.verify import golden_file, verify
     from tokviz.analysis.vocabulary import compare_vocabularies, vocabulary
@@ -60,6 +62,8 @@ _MODULES = {
     "diff": "tokviz.analysis.diff",
     "ladder": "tokviz.analysis.explain.ladder",
     "why_not_one_token": "tokviz.analysis.explain.one_token",
+    "label_words": "tokviz.analysis.labels",
+    "savings": "tokviz.analysis.savings",
     "parity": "tokviz.analysis.parity",
     "stats": "tokviz.analysis.stats",
     "golden_file": "tokviz.analysis.verify",
@@ -88,10 +92,12 @@ __all__ = [
     "diagnose_decoded",
     "diff",
     "golden_file",
+    "label_words",
     "ladder",
     "load",
     "parity",
     "repair",
+    "savings",
     "second_opinion",
     "stats",
     "variable_effects",

@@ -151,6 +151,10 @@ MAX_APP_TEXT_CHARS = 2_000_000
 MAX_TRAINING_BYTES = 2_000_000
 #: The number of merges to train.
 MAX_TRAINING_MERGES = 2_000
+#: The number of tokens that What if can add.
+MAX_WHAT_IF_TOKENS = 2_000
+#: The CPU time to count what new tokens save. After it, the app shows the count so far.
+MAX_APP_SAVINGS_SECONDS = 15.0
 #: The length of a share link. Many servers and proxies refuse a longer address.
 MAX_LINK_CHARS = 8_000
 #: The size of a share link's data after it is unpacked.

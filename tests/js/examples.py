@@ -48,6 +48,8 @@ def _views_of_one(tokenizer):
         encoding,
         trace,
         tokenizer.explain("unbelievable"),
+        tokviz.savings(tokenizer, ["gizmo", "čaj"], texts=["a gizmo"]),
+        tokviz.label_words(tokenizer, ["Ada", "wrote"], ["B-PER", "O"]),
         tokviz.ladder(tokenizer, "é 東"),
         tokviz.why_not_one_token(tokenizer, "Hello there"),
         tokviz.diagnose(tokenizer, TEXT, tokenizer.encode(TEXT.lower()).ids[:-1]),

@@ -10,7 +10,9 @@ from tokviz.analysis.diagnose.result import Diagnosis
 from tokviz.analysis.diff import Diff
 from tokviz.analysis.explain.ladder import Ladder
 from tokviz.analysis.explain.one_token import OneTokenAnswer
+from tokviz.analysis.labels import WordLabels
 from tokviz.analysis.parity import Parity
+from tokviz.analysis.savings import Savings
 from tokviz.analysis.stats.figures import Stats
 from tokviz.analysis.verify.result import Verification
 from tokviz.analysis.vocabulary.card import Card
@@ -28,10 +30,12 @@ from tokviz.views.decode.view import decode_view
 from tokviz.views.diagnose import view as diagnose
 from tokviz.views.diff import view as diff
 from tokviz.views.encode import tokens
+from tokviz.views.encode.labels import word_labels_view
 from tokviz.views.explain.ladder import ladder_view
 from tokviz.views.explain.model import view as model
 from tokviz.views.explain.one_token import answer_view
 from tokviz.views.parity.view import parity_view
+from tokviz.views.savings.view import savings_view
 from tokviz.views.stats import view as stats
 from tokviz.views.trace import view as trace
 from tokviz.views.verify.view import verification_view
@@ -60,7 +64,9 @@ to_view.register(Listing, table_view)
 to_view.register(OneTokenAnswer, answer_view)
 to_view.register(Parity, parity_view)
 to_view.register(Repair, repair_view)
+to_view.register(Savings, savings_view)
 to_view.register(Stats, stats.notebook_view)
 to_view.register(Trace, trace.notebook_view)
 to_view.register(Verification, verification_view)
 to_view.register(VocabularyComparison, overlap_view)
+to_view.register(WordLabels, word_labels_view)

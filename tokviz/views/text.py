@@ -17,7 +17,9 @@ from tokviz.analysis.diagnose import Diagnosis, Opinion
 from tokviz.analysis.diff import Diff
 from tokviz.analysis.explain.ladder import Ladder
 from tokviz.analysis.explain.one_token import OneTokenAnswer
+from tokviz.analysis.labels import WordLabels
 from tokviz.analysis.parity import Parity
+from tokviz.analysis.savings import Savings
 from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH, Stats
 from tokviz.analysis.verify.result import Verification
 from tokviz.analysis.vocabulary.card import Card
@@ -34,11 +36,13 @@ from tokviz.views.core.terminal import literal
 from tokviz.views.decode.terminal import decode_trace_text, decoded_diagnosis_text
 from tokviz.views.diagnose.terminal import diagnosis_text
 from tokviz.views.diff.terminal import diff_sections
+from tokviz.views.encode.labels import label_lines
 from tokviz.views.encode.terminal import encoding_text
 from tokviz.views.explain.model.terminal import explanation_lines
 from tokviz.views.explain.terminal import answer_lines, ladder_lines
 from tokviz.views.explain.words import ExplainedWords
 from tokviz.views.parity.terminal import parity_lines
+from tokviz.views.savings.terminal import savings_lines
 from tokviz.views.stats.terminal import stats_lines
 from tokviz.views.trace.terminal import trace_text
 from tokviz.views.verify.terminal import verification_lines
@@ -149,3 +153,5 @@ to_text.register(
 )
 to_text.register(Verification, lambda result: _joined(verification_lines(result, every_case=False)))
 to_text.register(VocabularyComparison, lambda comparison: _joined(comparison_lines(comparison)))
+to_text.register(Savings, lambda result: _joined(savings_lines(result)))
+to_text.register(WordLabels, lambda result: _joined(label_lines(result)))

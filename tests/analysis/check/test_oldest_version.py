@@ -8,7 +8,7 @@ import pytest
 import tokviz
 from tests.support import old_tokenizers
 from tests.support.cli import run
-from tests.support.damage import BYTES, SOUND, added, numbered, step
+from tests.support.damage import BYTES, VALID, added, numbered, step
 from tests.support.environments import OLD_TOKENIZERS
 from tokviz.analysis.check.oldest_version import oldest_version
 
@@ -35,9 +35,9 @@ STAGES = [
         for each in METASPACES
     ),
     *({"normalizer": each} for each in (step("ByteLevel"), step("Prepend", prepend="a"))),
-    *({"decoder": each} for each in SOUND["llama"]["decoder"]["decoders"]),
+    *({"decoder": each} for each in VALID["llama"]["decoder"]["decoders"]),
     {"pre_tokenizer": step("FixedLength", length=1)},
-    *SOUND.values(),
+    *VALID.values(),
 ]
 
 
