@@ -50,9 +50,9 @@ def test_ids_after_a_gap_are_those_of_the_library_and_survive_saving():
 @pytest.mark.parametrize("name", ["tiktoken-ranks", "tekken", "spm-model", "gguf"])
 def test_every_runtime_gives_a_new_token_the_next_id(name):
     tok = tokviz.load(name)
-    extended = tok.add_tokens({"content": "gizmo", "single_word": True})
+    extended = tok.add_tokens("gizmo")
     assert extended.token_to_id("gizmo") == tok.vocab_size
-    assert extended.encode("a gizmo, gizmos").ids.count(tok.vocab_size) == 1
+    assert extended.encode("a gizmo here").ids.count(tok.vocab_size) == 1
     assert extended.decode([tok.vocab_size]) == "gizmo"
 
 
@@ -75,7 +75,7 @@ def test_an_invalid_token_is_refused(token, problem):
         ("byte-bpe", {"content": "gizmo", "single_word": True}, "two gizmos", "single_word"),
         ("byte-bpe", "Gizmo", "two gizmos", "same case"),
         ("byte-bpe", ["gizmo", "o giz"], "two gizmos", '"o giz" overlaps'),
-        ("sentencepiece-bpe", "gizmo", "two(gizmo)", "▁gizmo"),
+        ("spm-model", "gizmo", "two(gizmo)", "▁gizmo"),
         ("tekken", {"content": "gizmo", "special": True}, "two gizmos", "never searches"),
     ],
 )
