@@ -7,6 +7,7 @@ A click on a token opens the first panel with `explains=True`, unless such a pan
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -45,11 +46,9 @@ def show_trace(given: EncodeInput, panels: Sequence[Panel]) -> None:
     with st.container():
         warn_of_pre_split(views.trace)
     tabs = [{"key": panel.key, "title": panel.title, "explains": panel.explains} for panel in panels]
-    page = view_state(KEY).get("page")
-    show(
-        state.remember("pipeline-view", (views, page, tabs), lambda: views.view(page=page, panels=tabs)),
-        key=KEY,
-    )
+    page, causes = view_state(KEY).get("page"), views.is_last_step(view_state(KEY).get("step"))
+    draw = partial(views.view, page=page, panels=tabs, causes=causes)
+    show(state.remember("pipeline-view", (views, page, tabs, causes), draw), key=KEY)
     for panel in panels:
         if panel.key == view_state(KEY).get("panel"):
             with guard(f"panel-{panel.key}"):
