@@ -49,7 +49,10 @@ def look_up(parts: PipelineParts, ids: list[int], *, skip_special_tokens: bool) 
     known = {id: token for id in set(ids) if (token := parts.id_to_token(id)) is not None}
     if parts.dialect.marks_added_tokens_for_decoders:
         for id in known.keys() & parts.added.by_id.keys():
-            known[id] = Verbatim("" if skip_special_tokens and parts.added.by_id[id].special else known[id])
+            if skip_special_tokens and parts.added.by_id[id].special:
+                known[id] = Verbatim("")
+            elif known[id] == parts.added.by_id[id].content:  # a normalized form, such as ▁x, is decoded
+                known[id] = Verbatim(known[id])
     elif skip_special_tokens:
         known = {
             id: token for id, token in known.items() if not parts.added.is_skipped_in_decoding(id, token)

@@ -11,7 +11,7 @@ function tableRow({ content, id, flags, isNewId, hits, saving, problems }) {
   return el(
     "tr",
     {},
-    el("th", { scope: "row" }, el("code", {}, isolated(content.replaceAll(" ", "␣")))),
+    el("th", { scope: "row" }, isolated(content)),
     el("td", {}, String(id)),
     el("td", {}, number(hits)),
     el("td", {}, el("b", {}, `${saving < 0 ? "−" : ""}${number(Math.abs(saving))}`)),
@@ -19,7 +19,7 @@ function tableRow({ content, id, flags, isNewId, hits, saving, problems }) {
       "td",
       {},
       el("p", { class: "muted" }, remarks),
-      problems.map((problem) => el("p", {}, "⚠ ", isolated(problem))),
+      problems.map((problem) => el("p", { class: "problem" }, problem)),
     ),
   );
 }

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from tokviz.analysis.savings import Savings
 from tokviz.views.core.view import View
 
-METHOD = "A token's net saving is how many more tokens the text has without it. Special tokens are left out."
+METHOD = "Net saving: how many more tokens the text would have without this token."
 
 
 def savings_view(savings: Savings) -> View:
