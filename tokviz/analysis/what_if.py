@@ -87,7 +87,7 @@ def _first_merges(tokenizer: Tokenizer, count: int) -> Any:
 
 @dataclass(frozen=True)
 class Option:
-    """A setting with a few possible values. `value` is its value in the original file."""
+    """A component's option that has few possible values, such as a flag. `value` is the file's own value."""
 
     path: str
     name: str
@@ -97,7 +97,10 @@ class Option:
 
 @dataclass(frozen=True)
 class Switch:
-    """A step of the original file, or an empty stage. The methods return new edits and change nothing."""
+    """One row of the What if panel: a step that the user can turn off or edit, or an empty stage.
+
+    Its methods take the current edits and return new edits. They change nothing.
+    """
 
     keys: Keys
     title: str

@@ -37,10 +37,10 @@ def check(source: Source | Tokenizer, *, slow: bool = True, progress: Progress |
 
 
 class Checker:
-    """One check of one file. Call `quick` first, then `slow`."""
+    """Runs the rules on one file. Call `quick` first, then `slow`."""
 
     def __init__(self, context: RuleContext | None, problem: str = "") -> None:
-        """`context` is None if the file contains no tokenizer at all. `problem` then says why."""
+        """Start a check. If the file contains no tokenizer, `context` is None and `problem` says why."""
         self.context, self.problem = context, problem
         self._file = _own_file(context.bundle) if context else ""
         self._original = context.loaded if context else None
@@ -75,7 +75,7 @@ class Checker:
         return None if is_refused or self._original is None else oldest_version(self._original)
 
     def quick(self) -> Iterator[Finding]:
-        """Yield the findings of the "file", "load", "run" and "folder" rules."""
+        """Yield the findings of all rules except the slow ones, which examine every token."""
         if self.context is None:
             yield Finding(unreadable.code, "error", "", self.problem, "The library refuses the file.")
             return
@@ -182,7 +182,7 @@ class Checker:
 
 
 def _own_file(bundle: Bundle) -> str:
-    """Return the file of a folder that the tokenizer is read from, or "" for a single file."""
+    """Return the name of the bundle's file that defines the tokenizer, or "" if it has only one file."""
     files = readable_files(bundle) if len(bundle.files) > 1 else {}
     file = files.get(bundle.reading.runtime or next(iter(files), ""), "")
     return file if is_model_file(file) else ""
@@ -202,6 +202,6 @@ def _grouped(rule: Rule, violations: Iterable[Violation]) -> dict[tuple[Severity
 
 
 def _shape(keys: Keys) -> Keys:
-    """Return a path without its list indexes and token names."""
+    """Return a JSON path without its list indexes and token names, so that similar paths are equal."""
     pairs = zip(("", *keys), keys, strict=False)
     return tuple(k for parent, k in pairs if isinstance(k, str) and parent not in ("vocab", "special_tokens"))

@@ -26,7 +26,7 @@ _INTRODUCED = {
 
 @dataclass(frozen=True)
 class Requirement:
-    """One part of a file that releases before `version` do not understand."""
+    """One part of a file that `tokenizers` releases before `version` refuse or ignore."""
 
     version: str
     keys: Keys
@@ -38,7 +38,7 @@ class Requirement:
 
 
 def requirements(tok: Tokenizer) -> list[Requirement]:
-    """Return what a file of format 1.0 requires. The newest requirement is first."""
+    """Return the parts of a format 1.0 file that need a minimum `tokenizers` release, newest first."""
     found = [each for component in tok.parts.components for each in _of_component(component)]
     return sorted(found, key=lambda each: (_numbers(each.version), each.is_refused), reverse=True)
 
@@ -48,7 +48,7 @@ def newest(found: Iterable[Requirement]) -> str:
 
 
 def oldest_version(tok: Tokenizer) -> str | None:
-    """Return the oldest release that loads the file and ignores none of it. Other runtimes give None."""
+    """Return the oldest `tokenizers` release that reads the whole file, or None for other runtimes."""
     if tok.runtime != "tokenizers" or tok.parts.export_note:
         return None
     return "1.0.0" if tok.format == "2.0" else newest(requirements(tok))

@@ -154,7 +154,7 @@ def _repair_panel(entry: Entry, findings: Findings, choices: dict[str, bool]) ->
 
 
 def _repair_verdict(result: Repair) -> None:
-    """Say what the rules find in the copy, and whether the installed library loads it."""
+    """Show what the rules find in the repaired copy, and whether the installed library loads it."""
     title = f"{len(result.applied)} {'fix' if len(result.applied) == 1 else 'fixes'} applied"
     if result.remaining.of("error"):
         safe.error("The copy still has errors, so it is not usable yet.", title=title)
@@ -198,7 +198,7 @@ def _about(entry: Entry, findings: Findings) -> None:
 
 
 def _rules(findings: Findings) -> None:
-    """List the areas that were checked. If there are no findings, the list is not folded away."""
+    """Draw the list of all rules by area. The list is in a closed expander if there are findings."""
     codes = {finding.code for finding in findings}
     with st.expander("What is checked") if findings else st.container(key="areas"):
         for area, rules in AREAS.items():

@@ -179,12 +179,11 @@ class Workspace:
 
     @property
     def edits(self) -> dict[str, Any]:
-        """The what-if edits of A, as JSON path: value. Each tokenizer keeps its own edits."""
+        """The what-if edits of tokenizer A, as {JSON path: value}. Each tokenizer keeps its own edits."""
         return self.edits_by_tokenizer.setdefault(self.a, {})
 
     @edits.setter
     def edits(self, edits: dict[str, Any]) -> None:
-        """The what-if edits of tokenizer A, as {JSON path: value}. Each tokenizer keeps its own edits."""
         self.edits_by_tokenizer[self.a] = edits
 
     def entry(self, side: Side = "a") -> Entry:

@@ -35,7 +35,7 @@ class Panel:
 
 @dataclass
 class _Traced:
-    """The text of the latest trace. It shows where the next text was edited."""
+    """The text of the latest trace. It is compared with the next text to find where the visitor typed."""
 
     text: str | None = None
 

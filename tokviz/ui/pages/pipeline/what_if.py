@@ -76,7 +76,7 @@ def what_if(trace: Trace, _: Selection | None) -> None:
 
 
 def _change(make: Callable[[Edits], Edits]) -> bool:
-    """Apply `make` to the edits. If the result does not load, keep the old edits and return False."""
+    """Replace the what-if edits with `make(edits)`. If the result does not load, keep the old edits."""
     space = state.workspace()
     try:
         edits = make(space.edits)
