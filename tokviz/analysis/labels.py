@@ -1,4 +1,4 @@
-"""Spreads the labels of pre-split words over their tokens, as token classification needs."""
+"""Copies the label of each pre-split word to its tokens, as training for token classification needs."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -56,7 +56,10 @@ def label_words(
 def spread_labels(
     encoding: Encoding, words: list[str], labels: Iterable[Label], *, every_subword: bool
 ) -> WordLabels:
-    """Spread labels over an encoding whose first text is `words`. The second text of a pair gets -100."""
+    """Return the words' labels for each token of an encoding whose first text is `words`.
+
+    The tokens of a pair's second text get -100.
+    """
     given = list(map(_checked, labels))
     if len(given) != len(words):
         counts = f"{counted(len(words), 'word')} and {counted(len(given), 'label')}"

@@ -34,7 +34,7 @@ File = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class TokenSaving:
-    """What one new token does to a corpus."""
+    """One new token, with its number of occurrences in a corpus (`hits`) and the tokens that it saves."""
 
     content: str
     id: int
@@ -85,7 +85,10 @@ def savings(
     texts: Iterable[str] = (),
     column: str | None = None,
 ) -> Savings:
-    """Add tokens as `add_tokens` does, and count their hits and net savings in corpus files or in `texts`."""
+    """Add tokens as `add_tokens` does, and count how often each occurs and how many tokens it saves.
+
+    The counts are for the `corpus` files and the `texts`.
+    """
     files = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         paths = [lasting_path(file, Path(folder, str(number))) for number, file in enumerate(files)]
@@ -107,7 +110,10 @@ def text_rows(texts: Iterable[str]) -> Iterator[Row]:
 def measure_savings(
     tok: Tokenizer, entries: list[Json], corpora: Sequence[Iterable[Row]], *, seconds: float = math.inf
 ) -> Savings:
-    """Measure the entries of `token_entries`. After `seconds` of CPU time, return what is counted so far."""
+    """Return the `Savings` of new tokens, which are entries from `token_entries`, on these corpora.
+
+    After `seconds` of CPU time, return what has been counted so far.
+    """
     tally = _Tally(tok, entries, time.thread_time() + seconds)
     is_complete = all(tally.add(batch) for rows in corpora for batch in batches(rows))
     problems = _problems(tally.extended)
@@ -171,7 +177,7 @@ def _lengths(parts: PipelineParts, texts: Sequence[str]) -> Ints:
 
 
 def _problems(tok: Tokenizer) -> dict[str, list[str]]:
-    """Return what the rules on added words find, by the token's content."""
+    """Return the problems that the check rules for added words find, as {token's text: messages}."""
     context, found = RuleContext(tok.config, similar=tok), dict[str, list[str]]()
     for rule in extended.RULES:
         for violation in rule.check(context):

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def read_token_list(text: str, flags: Mapping[str, bool]) -> list[dict[str, Any]]:
-    """Return a token with `flags` for each line, or for each item of a JSON list.
+    """Return a dict with `content` and the `flags` for each line, or for each item of a JSON list.
 
     Spaces are part of a token. An item of a JSON list can be an object with `content` and its own flags.
     """

@@ -1,4 +1,4 @@
-"""Word labels that are spread over tokens, as a table and as terminal text."""
+"""Formats words, their tokens and the labels of both, as a table and as terminal text."""
 
 from collections.abc import Iterator
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""New tokens and their savings as lines of terminal text."""
+"""Formats new tokens and their savings as lines of terminal text."""
 
 from collections.abc import Iterator
 
