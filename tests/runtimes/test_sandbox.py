@@ -32,9 +32,10 @@ def render(template):
         ("{{ messages.append(1) }}", "unsafe", 1),
         ("{% set n = namespace(__html__=1) %}", "unsafe", 1),
         ("{% for a in range(99999) %}{{ 'x' * 99999 }}{% endfor %}", "output", None),
+        ("{{ 'x' * 10**8 }}", "output", None),
         ("{{ messages[0].role * 10**10 }}", "memory", 1),
         pytest.param(ENDLESS, "time", 2, marks=pytest.mark.slow),
-        pytest.param("{{ 9 ** (9 ** 9) }}", "time", None, marks=pytest.mark.slow),
+        pytest.param("{{ 9 ** (9 ** 9) }}", "time", 1, marks=pytest.mark.slow),
     ],
 )
 def test_a_bad_template_is_refused_with_its_line(template, kind, line):

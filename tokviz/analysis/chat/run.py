@@ -14,8 +14,14 @@ from tokviz.analysis.chat.result import Chat
 from tokviz.analysis.chat.special_tokens import stop_tokens
 from tokviz.analysis.chat.template import choose_template
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.errors import LimitError, TokvizError, quote
-from tokviz.formats.chat.conversation import Conversation, plain_data, read_conversation, read_tools
+from tokviz.errors import LimitError, TokvizError
+from tokviz.formats.chat.conversation import (
+    Conversation,
+    plain_data,
+    read_conversation,
+    read_tools,
+    read_variables,
+)
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.model_info import read_model_info
 from tokviz.formats.sources.resolve import Source
@@ -24,7 +30,6 @@ from tokviz.runtimes.sandbox import chat_limits
 from tokviz.runtimes.table import readable_files
 
 Messages = Sequence[Any] | Mapping[str, Any] | Conversation
-_ARGUMENTS = ("messages", "tools", "add_generation_prompt", "continue_final_message")
 
 
 def chat(
@@ -84,11 +89,7 @@ def request_for(
     tokenizer: Tokenizer, conversation: Conversation, variables: Mapping[str, Any] | None
 ) -> Request:
     """Return the request for a conversation. A variable overrides the row's own, and a special token."""
-    if not isinstance(variables, Mapping | None):
-        raise TokvizError(f"`variables` must map names to values, but is {quote(variables)}.")
-    given = conversation.variables | (plain_data(variables) if variables else {})
-    if taken := [name for name in _ARGUMENTS if name in given]:
-        raise TokvizError(f"`{taken[0]}` is not a variable of the template's own. Pass it as an option.")
+    given = conversation.variables | (read_variables(plain_data(variables)) if variables else {})
     return Request(conversation.messages, conversation.tools, {**tokenizer.info.roles, **given})
 
 

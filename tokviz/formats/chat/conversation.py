@@ -21,6 +21,7 @@ _SHAREGPT_ROLES = {
     **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "model", "function_call"), "assistant"),
     **dict.fromkeys(("observation", "function_response"), "tool"),
 }
+_ARGUMENTS = ("messages", "tools", "add_generation_prompt", "continue_final_message")
 _EXAMPLE = '[{"role": "user", "content": "Hi"}]'
 
 
@@ -69,9 +70,7 @@ def read_conversation(value: Any) -> Conversation:
     messages = _messages(listed)
     if isinstance(system := value.get("system"), str) and system and messages[0]["role"] != "system":
         messages.insert(0, {"role": "system", "content": system})
-    variables = _decoded(value.get("chat_template_kwargs")) or {}
-    if not isinstance(variables, dict):
-        raise TokvizError(f"`chat_template_kwargs` must be an object, but is {quote(variables)}.")
+    variables = read_variables(_decoded(value.get("chat_template_kwargs")) or {})
     if value.get("documents"):
         variables = {"documents": value["documents"], **variables}
     tools = read_tools(value.get("tools"))
@@ -89,6 +88,15 @@ def read_tools(value: Any) -> list[dict[str, Any]] | None:
             "For a Python function, pass `transformers.utils.get_json_schema(function)`."
         )
     return tools
+
+
+def read_variables(value: Any) -> dict[str, Any]:
+    """Return the template's own variables, by name."""
+    if not isinstance(value, dict):
+        raise TokvizError(f"The template's variables must map names to values, but are {quote(value)}.")
+    if taken := [name for name in _ARGUMENTS if name in value]:
+        raise TokvizError(f"`{taken[0]}` is not a variable of the template's own. Pass it as an option.")
+    return value
 
 
 def plain_data(value: Any, depth: int = 0) -> Any:

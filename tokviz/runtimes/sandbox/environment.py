@@ -59,6 +59,9 @@ class DictMaker:
 class ChatEnvironment(ImmutableSandboxedEnvironment):
     """The immutable sandbox with the options and the extra functions that chat templates expect."""
 
+    # Jinja would otherwise compute a huge constant such as `'x' * 10**8` while it compiles.
+    intercepted_binops = frozenset(("*", "**"))
+
     def __init__(self) -> None:
         super().__init__(trim_blocks=True, lstrip_blocks=True, extensions=[GenerationTag, loopcontrols])
         self.now = datetime.now()

@@ -5,7 +5,7 @@ import contextlib
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -65,34 +65,45 @@ class _Pool:
         self._idle: list[Child] = []
         self._running = threading.BoundedSemaphore(chat_limits.MAX_SANDBOXES)
 
-    @contextlib.contextmanager
-    def child(self) -> Iterator[Child]:
+    def ask(self, message: Mapping[str, Any], seconds: float) -> dict[str, Any]:
         if not self._running.acquire(timeout=limits.CHILD_QUEUE_SECONDS):
             raise TokvizError(
                 f"The limit of {chat_limits.MAX_SANDBOXES} templates at once is reached. Try again."
             )
-        with contextlib.ExitStack() as stack:
-            stack.callback(self._running.release)
-            child = self._take()
-            with contextlib.ExitStack() as unless_kept:
-                unless_kept.push(child)
-                yield child
-                if len(self._idle) < _KEPT_IDLE:
-                    unless_kept.pop_all()
-                    self._idle.append(child)
+        try:
+            # A used process may be full of what other templates compiled to, so a new one gets a second try.
+            used = self._idle_child()
+            if used and not _ran_out_of_memory(reply := self._exchange(used, message, seconds)):
+                return reply
+            new = Child(memory_bytes=chat_limits.MAX_TEMPLATE_MEMORY_BYTES, script=_SCRIPT, queued=False)
+            return self._exchange(new.__enter__(), message, seconds)
+        finally:
+            self._running.release()
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().__exit__()
 
-    def _take(self) -> Child:
+    def _idle_child(self) -> Child | None:
         with contextlib.suppress(IndexError):
             while not (child := self._idle.pop()).alive:
                 child.__exit__()
             return child
-        return Child(
-            memory_bytes=chat_limits.MAX_TEMPLATE_MEMORY_BYTES, script=_SCRIPT, queued=False
-        ).__enter__()
+        return None
+
+    def _exchange(self, child: Child, message: Mapping[str, Any], seconds: float) -> dict[str, Any]:
+        """Return the child's reply. Then keep the child for the next request, or end it."""
+        with contextlib.ExitStack() as unless_kept:
+            unless_kept.push(child)
+            reply = child.ask(message, seconds=seconds)
+            if len(self._idle) < _KEPT_IDLE and not _ran_out_of_memory(reply):
+                unless_kept.pop_all()
+                self._idle.append(child)
+            return reply
+
+
+def _ran_out_of_memory(reply: dict[str, Any]) -> bool:
+    return "error" in reply and reply["error"]["kind"] == "memory"
 
 
 _POOL = _Pool()
@@ -109,10 +120,9 @@ def ask(message: Mapping[str, Any]) -> dict[str, Any]:
             f"The messages have {chars:,} characters as JSON, but the limit for a chat template is "
             f"{chat_limits.MAX_TEMPLATE_INPUT_CHARS:,}. Shorten them."
         )
+    size = chars + _CHARS_A_JOB * len(message.get("jobs", ()))
     try:
-        with _POOL.child() as child:
-            size = chars + _CHARS_A_JOB * len(message.get("jobs", ()))
-            return child.ask({**message, "chars": size}, seconds=chat_limits.template_wait_seconds(size))
+        return _POOL.ask({**message, "chars": size}, chat_limits.template_wait_seconds(size))
     except ChildError as error:
         kind = {Outcome.TIMED_OUT: "time", Outcome.OUT_OF_MEMORY: "memory"}.get(error.outcome, "failed")
         raise TemplateError(kind, str(error)) from None

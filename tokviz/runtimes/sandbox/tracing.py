@@ -23,7 +23,7 @@ _CASE_CHANGES = ("upper", "lower", "title", "capitalize", "casefold", "swapcase"
 class TracingEnvironment(ChatEnvironment):
     """A `ChatEnvironment` in which inputs and literals are traced strings, and operations keep the trace."""
 
-    intercepted_binops = frozenset("+*%")
+    intercepted_binops = frozenset(("+", "*", "**", "%"))
     concat = staticmethod(traced.joined)
 
     def __init__(self) -> None:

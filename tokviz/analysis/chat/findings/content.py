@@ -177,12 +177,9 @@ def value_written_as_code(chat: Chat) -> Iterator[Problem]:
 def variable_unused(chat: Chat) -> Iterator[Problem]:
     """A variable is set that the template never reads."""
     read = [variable.name for variable in (*chat.template.variables, *chat.template.special_tokens)]
+    read += ["documents"] * ("documents" in chat.template.text)
     for name in chat.request.variables:
-        if (
-            name not in chat.tokenizer.info.roles
-            and name not in read
-            and name not in chat.template.text.split()
-        ):
+        if name not in chat.tokenizer.info.roles and name not in read:
             meant = closest(name, read)
             yield Problem(
                 f"The variable {quote(name)} is set, but the template never reads it.",
