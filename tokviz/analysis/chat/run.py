@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tokviz import limits
 from tokviz.analysis.chat.findings import find_problems
 from tokviz.analysis.chat.markers import shared_length
 from tokviz.analysis.chat.mask import ASSISTANT_ROLES, infer_answers, token_mask
@@ -26,7 +27,6 @@ from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.model_info import read_model_info
 from tokviz.formats.sources.resolve import Source
 from tokviz.runtimes.load import load, open_source
-from tokviz.runtimes.sandbox import chat_limits
 from tokviz.runtimes.table import readable_files
 
 Messages = Sequence[Any] | Mapping[str, Any] | Conversation
@@ -97,10 +97,10 @@ def rendered_chat(tokenizer: Tokenizer, renderer: Renderer, request: Request) ->
     """Return a chat without its findings."""
     rendering = renderer.render_one(request, trace=True)
     text = rendering.text
-    if len(text) > chat_limits.MAX_CHAT_CHARS:
+    if len(text) > limits.MAX_CHAT_CHARS:
         raise LimitError(
             f"The rendered conversation has {len(text):,} characters, but the limit is "
-            f"{chat_limits.MAX_CHAT_CHARS:,}. Shorten it."
+            f"{limits.MAX_CHAT_CHARS:,}. Shorten it."
         )
     prompt, prompt_start = _generation_prompt(renderer, request, rendering)
     spans = find_spans(rendering, request, prompt_start)

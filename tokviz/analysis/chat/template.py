@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tokviz import limits
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats.sources.files import read_file
 from tokviz.formats.sources.samples import app_folder
 from tokviz.formats.text import decode_text
-from tokviz.runtimes.sandbox import chat_limits, pool
+from tokviz.runtimes.sandbox import pool
 
 #: The templates that come with tokviz, by name.
 OWN_TEMPLATES = {
@@ -97,10 +98,10 @@ def choose_template(
 @functools.lru_cache(maxsize=32)
 def compiled(name: str, text: str) -> Template:
     """Compile a template in the sandbox. Raise TemplateError if it has a syntax error."""
-    if len(text) > chat_limits.MAX_TEMPLATE_CHARS:
+    if len(text) > limits.MAX_TEMPLATE_CHARS:
         raise LimitError(
             f"The chat template has {len(text):,} characters, but the limit is "
-            f"{chat_limits.MAX_TEMPLATE_CHARS:,}. "
+            f"{limits.MAX_TEMPLATE_CHARS:,}. "
             "Check that it is the right file."
         )
     reply = pool.ask({"op": "describe", "template": text})

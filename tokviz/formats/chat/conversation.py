@@ -14,7 +14,6 @@ from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.sources.samples import app_folder
 
 Message = dict[str, Any]
-MAX_CHAT_MESSAGES = 5_000
 
 _SHAREGPT_ROLES = {
     "human": "user",
@@ -145,9 +144,9 @@ def _messages(value: Any) -> list[Message]:
         )
     if not value:
         raise TokvizError(f"The conversation has no messages. Give at least one, such as {_EXAMPLE}.")
-    if len(value) > MAX_CHAT_MESSAGES:
+    if len(value) > limits.MAX_CHAT_MESSAGES:
         raise LimitError(
-            f"The conversation has {len(value):,} messages, but the limit is {MAX_CHAT_MESSAGES:,}. "
+            f"The conversation has {len(value):,} messages, but the limit is {limits.MAX_CHAT_MESSAGES:,}. "
             "Shorten it."
         )
     return [_message(item, index) for index, item in enumerate(value)]

@@ -12,7 +12,6 @@ from typing import Any
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError
 from tokviz.runtimes.child import Child, ChildError, Outcome
-from tokviz.runtimes.sandbox import chat_limits
 
 _SCRIPT = Path(__file__).with_name("start.py")
 _KEPT_IDLE = 2
@@ -50,7 +49,7 @@ _WORDING = {
     "time": "The chat template was stopped{at}, because it passed the time limit of a few seconds. "
     "Look for a loop that runs too long.",
     "memory": "The chat template was stopped{at}, because it needed more memory than the limit of "
-    f"{chat_limits.MAX_TEMPLATE_MEMORY_BYTES // 10**6} MB. Look for a string or a list that grows too large.",
+    f"{limits.MAX_TEMPLATE_MEMORY_BYTES // 10**6} MB. Look for a string or a list that grows too large.",
     "output": "The chat template was stopped{at}, because its output passed the limit for messages of this "
     "size. Look for a loop or a repeated string that writes too much.",
 }
@@ -63,19 +62,17 @@ class _Pool:
     def reset(self) -> None:
         """Forget all processes. A forked process must not share its parent's pipes."""
         self._idle: list[Child] = []
-        self._running = threading.BoundedSemaphore(chat_limits.MAX_SANDBOXES)
+        self._running = threading.BoundedSemaphore(limits.MAX_SANDBOXES)
 
     def ask(self, message: Mapping[str, Any], seconds: float) -> dict[str, Any]:
         if not self._running.acquire(timeout=limits.CHILD_QUEUE_SECONDS):
-            raise TokvizError(
-                f"The limit of {chat_limits.MAX_SANDBOXES} templates at once is reached. Try again."
-            )
+            raise TokvizError(f"The limit of {limits.MAX_SANDBOXES} templates at once is reached. Try again.")
         try:
             # A used process may be full of what other templates compiled to, so a new one gets a second try.
             used = self._idle_child()
             if used and not _ran_out_of_memory(reply := self._exchange(used, message, seconds)):
                 return reply
-            new = Child(memory_bytes=chat_limits.MAX_TEMPLATE_MEMORY_BYTES, script=_SCRIPT, queued=False)
+            new = Child(memory_bytes=limits.MAX_TEMPLATE_MEMORY_BYTES, script=_SCRIPT, queued=False)
             return self._exchange(new.__enter__(), message, seconds)
         finally:
             self._running.release()
@@ -115,14 +112,14 @@ if hasattr(os, "register_at_fork"):
 def ask(message: Mapping[str, Any]) -> dict[str, Any]:
     """Return a sandbox process's reply to a message. `worker` describes both."""
     chars = len(json.dumps(message))
-    if chars > chat_limits.MAX_TEMPLATE_INPUT_CHARS:
+    if chars > limits.MAX_TEMPLATE_INPUT_CHARS:
         raise LimitError(
             f"The messages have {chars:,} characters as JSON, but the limit for a chat template is "
-            f"{chat_limits.MAX_TEMPLATE_INPUT_CHARS:,}. Shorten them."
+            f"{limits.MAX_TEMPLATE_INPUT_CHARS:,}. Shorten them."
         )
     size = chars + _CHARS_A_JOB * len(message.get("jobs", ()))
     try:
-        return _POOL.ask({**message, "chars": size}, chat_limits.template_wait_seconds(size))
+        return _POOL.ask({**message, "chars": size}, limits.template_wait_seconds(size))
     except ChildError as error:
         kind = {Outcome.TIMED_OUT: "time", Outcome.OUT_OF_MEMORY: "memory"}.get(error.outcome, "failed")
         raise TemplateError(kind, str(error)) from None

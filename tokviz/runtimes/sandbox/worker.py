@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 from jinja2 import Template, TemplateSyntaxError
 from jinja2.exceptions import SecurityError
 
-from tokviz.runtimes.sandbox import chat_limits, traced, variables
+from tokviz import limits
+from tokviz.runtimes.sandbox import traced, variables
 from tokviz.runtimes.sandbox.environment import ChatEnvironment, RaisedByTemplate
 from tokviz.runtimes.sandbox.tracing import TracingEnvironment
 
@@ -31,7 +32,7 @@ _compiled_traced = functools.lru_cache(maxsize=32)(TRACING.compile_traced)
 
 def describe(template: str, chars: int) -> dict[str, Any]:
     try:
-        with _time_limit(chat_limits.template_seconds(chars)):
+        with _time_limit(limits.template_seconds(chars)):
             _compiled(template)
             return variables.describe(PLAIN, template)
     except _FAILURES as error:
@@ -42,9 +43,9 @@ def render(template: str, jobs: list[dict[str, Any]], now: float, trace: bool, c
     """Render the template once for each dict of variables in `jobs`, within shared time and output limits."""
     PLAIN.now = TRACING.now = datetime.fromtimestamp(now)
     results: list[dict[str, Any]] = []
-    room = chat_limits.max_template_output_chars(chars)
+    room = limits.max_template_output_chars(chars)
     try:
-        with _time_limit(chat_limits.template_seconds(chars)):
+        with _time_limit(limits.template_seconds(chars)):
             for job in jobs:
                 results.append(_plain(_compiled(template), job, room))
                 room -= len(results[-1].get("text", ""))
@@ -81,7 +82,7 @@ def _origins(template: str, job: dict[str, Any], text: str, chars: int) -> dict[
     """
     inputs = TRACING.trace_inputs(job)
     result = None
-    with contextlib.suppress(*_FAILURES), _time_limit(chat_limits.template_seconds(chars)):
+    with contextlib.suppress(*_FAILURES), _time_limit(limits.template_seconds(chars)):
         result = _compiled_traced(template).render(inputs)
     exact = result == text
     if result is None or not exact:
