@@ -75,9 +75,10 @@ def chat_tokenizer(source: Tokenizer | Source, *, has_template: bool = False) ->
 
 
 def chat_bundle(bundle: Bundle, *, has_template: bool = False) -> Bundle:
-    """Choose transformers' reading of a model's folder, unless the user chose a runtime.
+    """Return the bundle with the runtime set to transformers, which is what renders chat templates.
 
-    A model with no template keeps its usual reading, unless the user `has_template` of their own.
+    The bundle is unchanged if the user chose a runtime, if it is not a folder that transformers reads, or if
+    there is no template. `has_template` says that the user gave one.
     """
     is_model = "tokenizer_config.json" in bundle.files and "transformers" in readable_files(bundle)
     if is_model and not bundle.reading.runtime and (has_template or read_model_info(bundle).chat_templates):
@@ -88,13 +89,16 @@ def chat_bundle(bundle: Bundle, *, has_template: bool = False) -> Bundle:
 def request_for(
     tokenizer: Tokenizer, conversation: Conversation, variables: Mapping[str, Any] | None
 ) -> Request:
-    """Return the request for a conversation. A variable overrides the row's own, and a special token."""
+    """Return the `Request` that renders a conversation.
+
+    `variables` override both the conversation's own variables and special tokens such as `bos_token`.
+    """
     given = conversation.variables | (read_variables(plain_data(variables)) if variables else {})
     return Request(conversation.messages, conversation.tools, {**tokenizer.info.roles, **given})
 
 
 def rendered_chat(tokenizer: Tokenizer, renderer: Renderer, request: Request) -> Chat:
-    """Return a chat without its findings."""
+    """Render and encode a request, and return the `Chat`. The checks are not run, so it has no findings."""
     rendering = renderer.render_one(request, trace=True)
     text = rendering.text
     if len(text) > limits.MAX_CHAT_CHARS:
@@ -125,7 +129,10 @@ def rendered_chat(tokenizer: Tokenizer, renderer: Renderer, request: Request) ->
 
 
 def _generation_prompt(renderer: Renderer, request: Request, rendering: Rendering) -> tuple[str, int]:
-    """Return what `add_generation_prompt` adds before the first answer, and where this rendering's starts."""
+    """Return the template's generation prompt, and the position at which it starts in this rendering.
+
+    The prompt is the text that `add_generation_prompt` adds before the first answer.
+    """
     roles = [message["role"] for message in request.messages]
     first = next((index for index, role in enumerate(roles) if index and role in ASSISTANT_ROLES), len(roles))
     question = replace(request, messages=request.messages[:first], continue_final_message=False)

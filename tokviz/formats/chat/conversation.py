@@ -77,7 +77,7 @@ def read_conversation(value: Any) -> Conversation:
 
 
 def read_tools(value: Any) -> list[dict[str, Any]] | None:
-    """Return a list of tools' JSON schemas. Datasets often store the list as a string of JSON."""
+    """Return the tools' JSON schemas from a list or a string of JSON, or None if there are no tools."""
     tools = _decoded(value)
     if tools is None or tools == "":
         return None

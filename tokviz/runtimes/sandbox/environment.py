@@ -14,7 +14,7 @@ from jinja2.utils import Namespace
 
 
 class RaisedByTemplate(TemplateError):
-    """The template called `raise_exception`."""
+    """The error that a template raises with its function `raise_exception`."""
 
 
 class GenerationTag(Extension):
@@ -57,7 +57,7 @@ class DictMaker:
 
 
 class ChatEnvironment(ImmutableSandboxedEnvironment):
-    """The immutable sandbox with the options and the extra functions that chat templates expect."""
+    """Jinja's immutable sandbox, with the options and the extra functions that chat templates expect."""
 
     # Jinja would otherwise compute a huge constant such as `'x' * 10**8` while it compiles.
     intercepted_binops = frozenset(("*", "**"))
@@ -82,9 +82,10 @@ class ChatEnvironment(ImmutableSandboxedEnvironment):
         return self.now.strftime(format)
 
     def generated(self, text: str) -> str:
-        """Record a generation block at the end of the output, as transformers does.
+        """Record the span of a `{% generation %}` block, and return its text.
 
-        The position is wrong for a block in a macro or a `set`, whose text is written later.
+        As in transformers, the span starts at the current end of the output. That position is wrong for a
+        block in a macro or a `set`, whose text is written later.
         """
         self.blocks.append((self.written, self.written + len(text)))
         return text

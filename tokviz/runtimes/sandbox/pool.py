@@ -21,7 +21,7 @@ _LIMIT_KINDS = ("time", "memory", "output")
 
 
 class TemplateError(TokvizError):
-    """A chat template cannot render a conversation.
+    """The error for a chat template that cannot render a conversation.
 
     `kind` is "raised" (the template's own `raise_exception`), "syntax", "failed" (any other error), "unsafe",
     "time", "memory" or "output". `reason` is the bare message, and `line` counts from 1 or is None.
@@ -110,7 +110,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def ask(message: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a sandbox process's reply to a message. `worker` describes both."""
+    """Send a message to a sandbox process, and return the reply. `worker.py` describes the messages."""
     chars = len(json.dumps(message))
     if chars > limits.MAX_TEMPLATE_INPUT_CHARS:
         raise LimitError(

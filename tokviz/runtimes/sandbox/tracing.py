@@ -119,7 +119,10 @@ class TracingEnvironment(ChatEnvironment):
         return traced.assembled(result, traced.leaves(values), Run(0, COMPUTED))
 
     def _written(self, result: str, value: Any, *, sort_keys: bool = False, json: bool = False) -> str:
-        """Trace the JSON or the `str` of a value. The brackets and commas in an input belong to it."""
+        """Return `result`, the JSON or the `str` of `value`, with the origins of its characters.
+
+        The brackets and commas of an input list or dict get that input as their origin.
+        """
         own = runs_of(value)[0].source if isinstance(value, str) and value else COMPUTED
         filler = Run(0, self._containers.get(id(value), own))
         quoted = json or isinstance(value, dict | list | tuple)
@@ -147,7 +150,7 @@ class TracingEnvironment(ChatEnvironment):
         return value
 
     def _stamped(self, text: str, runs: Any, line: int = 0) -> str:
-        """Give the current turn, and the line, to the runs that have none."""
+        """Return the text with the current turn and this template line in each run that has none yet."""
         turn = self._turn()
         return traced.traced(
             text,
@@ -187,7 +190,7 @@ class TracingEnvironment(ChatEnvironment):
         self._loops[loop] = _COUNTING if counts else max(map(self._message_index, values))
 
     def _assigned(self, value: Any) -> Any:
-        """Notice `{% set message = messages[index] %}` in a loop over numbers."""
+        """Note the current turn when a loop over indexes runs `{% set message = messages[index] %}`."""
         loop = next(reversed(self._loops), -1)
         if self._loops.get(loop) == _COUNTING and (index := self._message_index(value)) >= 0:
             self._loops[loop] = index

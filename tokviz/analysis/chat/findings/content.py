@@ -89,7 +89,7 @@ def _dropped(chat: Chat, collection: str) -> list[Loss]:
 
 
 def _is_essential(loss: Loss) -> bool:
-    """Return whether the loss is a whole text of a message's content, or the name of a tool call."""
+    """Return whether lost text is a message's whole content or a tool call's name, and not reasoning."""
     is_reasoning = loss.keys[2] in REASONING_FIELDS or loss.keys[-1] == "thinking"
     return loss.whole and not is_reasoning and (loss.keys[2] == "content" or loss.keys[-1] == "name")
 
