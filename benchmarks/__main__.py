@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("engine", "runtimes", "scaling", "typing_speed", "vocabulary", "check", "training"),
+    *("engine", "runtimes", "scaling", "typing_speed", "vocabulary", "check", "diagnosis", "training"),
     *("corpus_speed", "corpus_memory", "chat_audit", "chat_mask", "classroom", "startup"),
 )
 

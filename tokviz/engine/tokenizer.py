@@ -27,6 +27,7 @@ from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.json.patch import with_value
 from tokviz.formats.json.paths import Keys, format_path, parse_path, value_at
 from tokviz.formats.json.schema import Format, Json, closest
+from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.model_info import ModelInfo
 
 
@@ -40,6 +41,9 @@ class Tokenizer:
     info: ModelInfo
     #: The bytes of the tokenizer.json that was loaded. None after an edit, or if there was no such file.
     file_data: bytes | None
+    #: The files that the tokenizer was loaded from, if any, and whether it has been changed since.
+    bundle: Bundle | None
+    is_edited: bool
     _file_notices: tuple[str, ...]
 
     def __init__(
@@ -50,10 +54,11 @@ class Tokenizer:
         *,
         info: ModelInfo | None = None,
         file_data: bytes | None = None,
+        bundle: Bundle | None = None,
     ) -> None:
         """Build a tokenizer from a parsed tokenizer.json. Later changes to `config` do not affect it."""
         vars(self).update(parts=read_parts(config), name=name, info=info or ModelInfo())
-        vars(self).update(file_data=file_data, _file_notices=tuple(notices))
+        vars(self).update(file_data=file_data, bundle=bundle, is_edited=False, _file_notices=tuple(notices))
 
     @property
     def config(self) -> Json:
@@ -224,6 +229,7 @@ class Tokenizer:
         copy = object.__new__(type(self))
         vars(copy).update(parts=parts, name=name, info=self.info, _file_notices=self._file_notices)
         vars(copy).update(file_data=self.file_data if parts is self.parts else None)
+        vars(copy).update(bundle=self.bundle, is_edited=self.is_edited or parts is not self.parts)
         return copy
 
     def _check_is_read(self, keys: Keys) -> None:

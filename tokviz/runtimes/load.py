@@ -36,7 +36,8 @@ def load(
     chosen = {name: value for name, value in vars(given).items() if value}
     if runtime and bundle.reading.runtime not in (None, runtime) and isinstance(source, str):
         raise TokvizError(f"{quote(source)} and runtime={quote(runtime)} name two runtimes. Give only one.")
-    return tokenizer_of(read_document(bundle.read_as(**chosen)))
+    bundle = bundle.read_as(**chosen)
+    return tokenizer_of(read_document(bundle), bundle)
 
 
 def as_tokenizer(given: Tokenizer | Source) -> Tokenizer:
@@ -44,13 +45,14 @@ def as_tokenizer(given: Tokenizer | Source) -> Tokenizer:
     return given if isinstance(given, Tokenizer) else load(given)
 
 
-def tokenizer_of(document: Document) -> Tokenizer:
+def tokenizer_of(document: Document, bundle: Bundle | None = None) -> Tokenizer:
     return Tokenizer(
         document.config,
         name=document.name,
         notices=document.notices,
         info=document.info,
         file_data=document.data,
+        bundle=bundle,
     )
 
 
@@ -70,7 +72,7 @@ def open_source(
     decides what a name means: `gpt2` is a Hub id, but for tiktoken it is an encoding.
     """
     source, suffix = split_runtime(source) if isinstance(source, str) else (source, None)
-    _check_runtime(runtime := suffix or runtime)
+    check_runtime(runtime := suffix or runtime)
     is_path = paths and isinstance(source, str) and os.path.exists(source)
     special = (None if is_path else reader.bundle_of(source) for reader in READERS.values())
     bundle = next(filter(None, special), None)
@@ -110,7 +112,7 @@ def missing_pattern(bundle: Bundle) -> PatternNeededError | None:
 def _choose_runtime(bundle: Bundle) -> tuple[str, str]:
     """Return the runtime that reads the bundle, and the file that it starts from."""
     reading, files = bundle.reading, readable_files(bundle)
-    _check_runtime(reading.runtime)
+    check_runtime(reading.runtime)
     if not files:
         raise TokvizError(
             f"{bundle.name} has no tokenizer. It has {quote(sorted(bundle.files), width=160)}, but needs "
@@ -129,7 +131,8 @@ def _choose_runtime(bundle: Bundle) -> tuple[str, str]:
     return runtime, files[runtime]
 
 
-def _check_runtime(runtime: str | None) -> None:
+def check_runtime(runtime: str | None) -> None:
+    """Raise TokvizError if `runtime` is not the name of a runtime."""
     if runtime is not None and runtime not in READERS:
         meant = closest(runtime, READERS)
         hint = f"Did you mean {quote(meant)}?" if meant else f"The runtimes are {', '.join(READERS)}."

@@ -178,9 +178,10 @@ def test_the_library_is_given_the_bytes_of_the_file(start, tmp_path):
 
 def follow(tok, explanation):
     """Apply the "Set" and "Remove" instructions of an explanation, as a reader would."""
-    for change in sorted(explanation.changes, key=lambda change: change.here.startswith("After")):
-        for path, value in re.findall(r"(?:Set|Remove) (\S+?)(?: to (\w+))?\.(?: |$)", change.here):
-            tok = tok.edit(path, json.loads(value or "null"))
+    for change in explanation.changes:
+        for name, value, type in re.findall(r"(?:Set (\w+) to (\w+) in|Remove) the (\w+) step", change.here):
+            (step,) = (step for step in tok.parts.components if step.type == type)
+            tok = tok.edit(f"{step.path}.{name}", json.loads(value)) if name else tok.edit(step.path, None)
     return tok
 
 

@@ -19,6 +19,8 @@ class Level(IntEnum):
     AFTER_MODEL = 2
     #: The cause's details are inferred from the difference between a replay's ids and the given ids.
     INFERRED = 3
+    #: The pipeline may be the same, but the ids belong to another text or another vocabulary.
+    OUTSIDE = 4
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,14 @@ class Trial:
     field: str = ""
     #: An unlikely form of the cause. It ranks below every common explanation with as many causes.
     rare: bool = False
+    #: The text has the unusual input that this form needs, so a match is hardly chance. It ranks first.
+    specific: bool = False
+    #: The form fits so many ids that it is reported only if no other cause, and no pair of causes, fits.
+    last_resort: bool = False
+    #: For a broad cause: a sentence on why this match is more than chance, if there is such a reason.
+    support: str = ""
+    #: What identifies this form on any text. Set it if `differs` names something in the text without quotes.
+    form: str = ""
     #: Each new edit with its sentence. The search fills this in if it derives `here`.
     instructions: tuple[tuple[Edit, str], ...] = ()
 
@@ -52,7 +62,7 @@ class Cause:
     level: Level
     #: How many of 150 public bug reports had this cause. In a tie, the more common cause comes first.
     reports: int
-    #: The cause's replay can also match ids that have a different cause.
+    #: The cause's replay can also match ids that have a different cause, so a match needs `Trial.support`.
     broad: bool
     #: How many distinct ordinary ids are needed to accept this cause together with another cause that changes
     #: the tokens.

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from tokviz.analysis.chat import Chat, chat
 from tokviz.analysis.chat.causes import CHAT_CAUSES, Attempt
 from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
-from tokviz.analysis.diagnose.result import Change, Diagnosis, Hypothesis
+from tokviz.analysis.diagnose.result import DIFFERENT_TEXT, Change, Diagnosis, Hypothesis
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.sources.resolve import Source
@@ -51,7 +51,9 @@ def diagnose_conversation(
     found = found or _with_text_causes(closer, diagnose_text)
     if not found:
         return replace(plain, complete=plain.complete and search.has_time)
-    return replace(plain, explanations=found, clues=None, complete=search.has_time)
+    # A separating text cannot show a cause that acts on the conversation.
+    found = tuple(replace(each, find_forms=tuple) for each in found)
+    return replace(plain, explanations=found, clues=None, text_changes=(), complete=search.has_time)
 
 
 class _Search:
@@ -94,12 +96,9 @@ def _replay(tokenizer: Tokenizer, texts: Sequence[str]) -> Replay:
 
 
 def _is_simple(diagnosis: Diagnosis) -> bool:
-    """Return whether the best explanation is a single cause that is neither broad nor truncation.
-
-    Truncation proves little, because it fits any ids that lack their end.
-    """
+    """Return whether the best explanation is a single narrow cause, other than a different text."""
     best = diagnosis.explanations[:1]
-    return any(len(each.causes) == 1 and not each.broad and each.causes != ("truncation",) for each in best)
+    return any(len(each.causes) == 1 and not each.broad and each.causes != (DIFFERENT_TEXT,) for each in best)
 
 
 def _with_text_causes(closer: list[_Guess], diagnose_text: DiagnoseText) -> tuple[Hypothesis, ...]:

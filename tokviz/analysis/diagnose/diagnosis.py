@@ -1,25 +1,41 @@
 """Compare a tokenizer's ids with ids from elsewhere, and explain the difference."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, token_bytes
-from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
-from tokviz.analysis.diagnose.result import Change, Clues, Diagnosis, FirstDifference, Hypothesis
-from tokviz.analysis.diagnose.search import CauseSearch, Path, instructions
-from tokviz.engine.decoding import checked_ids
+from tokviz.analysis.diagnose.causes.outside import texts_of
+from tokviz.analysis.diagnose.evidence.positions import field_differences
+from tokviz.analysis.diagnose.evidence.readings import Origin, find_origin, origin_among
+from tokviz.analysis.diagnose.evidence.text_diff import TextChange, text_changes
+from tokviz.analysis.diagnose.evidence.vocabularies import (
+    replay_with,
+    shares_vocabulary,
+    well_known_vocabularies,
+)
+from tokviz.analysis.diagnose.explanations import explanations_of, find_separation, other_vocabulary
+from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, read_ids, spelled_text, token_bytes
+from tokviz.analysis.diagnose.replay import Replay
+from tokviz.analysis.diagnose.result import (
+    DIFFERENT_TEXT,
+    OTHER_VOCABULARY,
+    Clues,
+    Diagnosis,
+    FirstDifference,
+    Hypothesis,
+)
+from tokviz.analysis.diagnose.search import CauseSearch
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, ints
 from tokviz.engine.tokenizer import Tokenizer
-from tokviz.errors import TokvizError
-from tokviz.formats.encode_input import Text
-from tokviz.formats.ids import parse_ids
+from tokviz.errors import TokvizError, quote
+from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sources.resolve import Source
-from tokviz.runtimes.load import as_tokenizer
+from tokviz.runtimes.load import as_tokenizer, check_runtime
 
 if TYPE_CHECKING:
     from tokviz.analysis.chat.result import Chat
@@ -31,40 +47,41 @@ def diagnose(
     text: "Text | Messages | Chat",
     ids: Iterable[int] | str,
     *,
+    from_runtime: str | None = None,
     pair: Text | None = None,
     add_special_tokens: bool = True,
     others: Iterable[Tokenizer] = (),
+    offsets: Any = None,
+    word_ids: Any = None,
 ) -> Diagnosis:
     """Find the smallest change to the tokenizer, the text or the options that gives `ids` exactly.
 
-    `ids` is a list, an array, a tensor, or the printed form of one. If no cause is found, the tokenizers in
-    `others` are tried on the text.
+    `ids` is a list, an array, a tensor, or the printed form of one. `from_runtime` names the program that
+    gave them. If no cause is found, the tokenizers in `others` are tried on the text. If the ids match,
+    `offsets` and `word_ids` are compared too.
 
     `text` may be messages, or the result of `chat`. The other side's ids are then compared with the chat's.
     """
+    check_runtime(from_runtime)
+    theirs = read_ids(ids)
     if _is_conversation(text):
         # Imported here, because a chat's findings load the `check` package, whose rules call `diagnose`.
         from tokviz.analysis.diagnose.conversation import diagnose_conversation
 
-        if pair is not None:
-            raise TokvizError("A conversation has no second text. Leave out `pair`.")
-        read = _read_ids(ids)
+        if pair is not None or offsets is not None or word_ids is not None:
+            raise TokvizError("A conversation takes only ids. Leave out `pair`, `offsets` and `word_ids`.")
+        options: dict[str, Any] = {"from_runtime": from_runtime, "others": tuple(others)}
         return diagnose_conversation(
-            tok, text, read, partial(diagnose, ids=read, add_special_tokens=False, others=tuple(others))
+            tok, text, theirs, partial(diagnose, ids=theirs, add_special_tokens=False, **options)
         )
-    text = cast(Text, text)
-    tok, given = as_tokenizer(tok), _read_ids(ids)
-    encoding, theirs = tok.encode(text, pair, add_special_tokens=add_special_tokens), ints(given)
-    if np.array_equal(encoding.columns.id, theirs):
-        return Diagnosis(tok, encoding, given, None, (), None, complete=True)
-    start = Replay(ReplayCache(tok), frozen(text), None if pair is None else frozen(pair), add_special_tokens)
-    given_ids = GivenIds(tok, theirs)
-    search = CauseSearch(start, given_ids)
-    explanations = tuple(map(_hypothesis, search.run()))
-    start.cache.close()
-    clues = None if explanations else _clues(start, encoding, given_ids, others)
-    return Diagnosis(
-        tok, encoding, given, _difference(encoding, theirs), explanations, clues, search.complete
+    tok, given = as_tokenizer(tok), EncodeInput(cast(Text, text), pair, add_special_tokens)
+    found = diagnose_input(tok, given, theirs, lambda: find_origin(tok, given, theirs, from_runtime), others)
+    if offsets is None and word_ids is None:
+        return found
+    if found.matches:
+        return replace(found, field_differences=field_differences(found.encoding, offsets, word_ids))
+    return replace(
+        found, notes=(*found.notes, "Offsets and word ids were not compared, because the ids differ.")
     )
 
 
@@ -74,22 +91,101 @@ def _is_conversation(text: object) -> bool:
     return is_list or isinstance(text, Mapping) or hasattr(text, "messages")
 
 
-def _read_ids(ids: Any) -> list[int]:
-    if isinstance(ids, str):
-        return parse_ids(ids)
-    ids = ids.get("input_ids", ids) if isinstance(ids, Mapping) else getattr(ids, "ids", ids)
-    ids = ids.tolist() if hasattr(ids, "tolist") else ids
-    is_batch_of_one = isinstance(ids, list | tuple) and len(ids) == 1 and isinstance(ids[0], list | tuple)
-    return list(checked_ids(ids[0] if is_batch_of_one else ids))
+def diagnose_reading(tok: Tokenizer, reading: Tokenizer, text: str) -> Diagnosis:
+    """Diagnose the ids that another known pipeline gives for a text."""
+    given, ids = EncodeInput(text), reading.encode(text).ids
+    return diagnose_input(tok, given, ids, lambda: origin_among(tok, [reading], given, ids, reading.runtime))
 
 
-def _hypothesis(path: Path) -> Hypothesis:
-    changes = [
-        Change(node.cause.name, node.trial.differs, node.trial.field, instructions(path, i), node.trial.there)
-        for i, node in enumerate(path)
-    ]
-    changes.sort(key=lambda change: change.cause)
-    return Hypothesis(tuple(changes), any(step.cause.broad for step in path), path[-1].trial.replay)
+def diagnose_input(
+    tok: Tokenizer,
+    given: EncodeInput,
+    ids: list[int],
+    find: Callable[[], Origin],
+    others: Iterable[Tokenizer] = (),
+) -> Diagnosis:
+    """Diagnose some ids. `find` says where they came from, and is called only if they differ."""
+    encoding = tok.encode(given.text, given.pair, add_special_tokens=given.add_special_tokens)
+    theirs = ints(ids)
+    if np.array_equal(encoding.columns.id, theirs):
+        return Diagnosis(tok, encoding, ids, None, (), None, complete=True)
+    origin, start, given_ids = find(), Replay.of(tok, given), GivenIds(tok, theirs)
+    vocabularies, search = well_known_vocabularies(tok, given, ids), CauseSearch(start, given_ids)
+    paths = search.run_singles() if vocabularies else search.run()
+    start.cache.close()
+    explanations = explanations_of(paths, search, start, origin)
+    clues, changes = None, tuple[TextChange, ...]()
+    if not explanations or not explanations[0].proven or DIFFERENT_TEXT in explanations[0].causes:
+        loaded = {
+            other: replay
+            for other in others
+            if other is not tok and (replay := replay_with(other, given, ids))
+        }
+        explanations = _from_other_vocabulary(tok, ids, loaded, vocabularies) or explanations
+        clues, changes = _leads(start, encoding, given_ids, explanations, [other.name for other in loaded])
+    return Diagnosis(
+        *(
+            tok,
+            encoding,
+            ids,
+            _difference(encoding, theirs),
+            explanations,
+            clues,
+            search.complete,
+            origin,
+            changes,
+        ),
+        notes=origin.notes,
+        separate=partial(find_separation, start),
+    )
+
+
+def _from_other_vocabulary(
+    tok: Tokenizer, ids: list[int], loaded: dict[Tokenizer, Replay], well_known: list[str]
+) -> tuple[Hypothesis, ...]:
+    for other, replay in loaded.items():
+        if not shares_vocabulary(tok, other, ids):
+            differs = (
+                f"The ids come from another vocabulary: {quote(other.name, width=200)} gives exactly these."
+            )
+            return (other_vocabulary(differs, replay),)
+    if well_known:
+        differs = f"The ids represent this text in another vocabulary: that of {', or of '.join(well_known)}."
+        return (other_vocabulary(differs, None),)
+    return ()
+
+
+def _leads(
+    start: Replay,
+    encoding: Encoding,
+    given_ids: GivenIds,
+    explanations: Sequence[Hypothesis],
+    producers: list[str],
+) -> tuple[Clues | None, tuple[TextChange, ...]]:
+    """Return the clues and the differences between the texts, for ids that have no proven, narrow cause."""
+    clues, causes = (
+        _clues(start, encoding, given_ids, producers),
+        explanations[0].causes if explanations else (),
+    )
+    if OTHER_VOCABULARY in causes or clues.outside_vocabulary:
+        return clues, ()
+    is_other_text = any(DIFFERENT_TEXT in each.causes for each in explanations)
+    if explanations and not is_other_text:
+        return None, ()
+    tokenizer = start.tokenizer
+    ours, theirs = (_text_of(tokenizer, ids, start) for ids in (encoding.columns.id, given_ids.ids))
+    return clues if not explanations or DIFFERENT_TEXT in causes else None, text_changes(ours, theirs)
+
+
+def _text_of(tokenizer: Tokenizer, ids: Ints, start: Replay) -> str:
+    """Return the text that ids represent, without the padding and the special tokens at both ends."""
+    marked = GivenIds(tokenizer, ids)
+    kept = marked.unpadded(tokenizer).tolist()
+    template = set(start.columns.id[start.columns.source < 0].tolist())
+    kept = kept[1:] if kept and kept[0] in template else kept
+    kept = kept[:-1] if kept and kept[-1] in template else kept
+    text = spelled_text(tokenizer, kept)
+    return text if tokenizer.byte_level else text.removeprefix(" ")
 
 
 def _difference(encoding: Encoding, theirs: Ints) -> FirstDifference:
@@ -107,7 +203,7 @@ def _difference(encoding: Encoding, theirs: Ints) -> FirstDifference:
     return FirstDifference(index, ours, other, int(columns.source[near]), span)
 
 
-def _clues(start: Replay, encoding: Encoding, given_ids: GivenIds, others: Iterable[Tokenizer]) -> Clues:
+def _clues(start: Replay, encoding: Encoding, given_ids: GivenIds, producers: list[str]) -> Clues:
     """Return what can be said about ids that no cause explains."""
     tokenizer, given = given_ids.tokenizer, given_ids.ids.tolist()
     outside = tuple(id for id in dict.fromkeys(given) if tokenizer.id_to_token(id) is None)
@@ -118,14 +214,8 @@ def _clues(start: Replay, encoding: Encoding, given_ids: GivenIds, others: Itera
         decoded, same = token_bytes(tokenizer, given).decode(errors="replace"), False
     if tokenizer.config.get("decoder") is None:
         same = token_bytes(tokenizer, given) == token_bytes(tokenizer, encoding.ids)
-    names = tuple(other.name for other in others if other is not tokenizer and _produces(other, start, given))
-    return Clues(decoded, same and not outside, outside, names)
-
-
-def _produces(tokenizer: Tokenizer, start: Replay, ids: list[int]) -> bool:
-    """Return whether a tokenizer gives these ids, with or without its special tokens and padding."""
+    encodes_back = False
     with suppress(TokvizError):
-        columns = tokenizer.encode(start.text, start.pair).columns
-        kept = (slice(None), columns.attention == 1, columns.source >= 0)
-        return any(columns.id[rows].tolist() == ids for rows in kept)
-    return False
+        others = () if same or outside or not given_ids.evidence else texts_of(start, given_ids)
+        encodes_back = any(other.ids.tolist() == given for other in others)
+    return Clues(decoded, same and not outside, outside, tuple(producers), encodes_back)

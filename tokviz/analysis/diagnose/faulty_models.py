@@ -1,5 +1,6 @@
 """Models that imitate the mistakes of other implementations. No tokenizer.json can describe them."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby
@@ -44,6 +45,17 @@ def _borrow_tables(model: Model, private: Model) -> None:
         vars(model).update(vocab=private.vocabulary.ids, table=private.table)
         if "merge" not in vars(type(model)):
             vars(model)["merge"] = private.merge
+
+
+def without_special_pieces(tokenizer: Tokenizer) -> Tokenizer:
+    """Return a tokenizer whose Unigram model never uses a special token, as with SentencePiece's controls."""
+    changed = using(type(tokenizer.model))(tokenizer)
+    vocabulary, special = copy.copy(tokenizer.model.vocabulary), tokenizer.added.special_contents
+    vars(vocabulary)["ids"] = ids = dict(vocabulary.ids)
+    for content in special:
+        ids.pop(content, None)
+    vars(changed.model)["vocabulary"] = vocabulary
+    return changed
 
 
 def _subwords(rows: Iterable[Row]) -> Subwords:

@@ -1,15 +1,28 @@
 """The ids that the user gave, and what can be learned from them without a replay."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from tokviz.engine.decoding import checked_ids
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.formats.ids import parse_ids
 
 MARKER = re.compile(r"<(?!0x..>)[^<>\s]*\w[^<>\s]*>|\[[^\[\]\s]*[A-Za-z][^\[\]\s]+\]")
+
+
+def read_ids(ids: Any) -> list[int]:
+    """Return the ids in a list, an array, a tensor, an encoding, or the printed form of one."""
+    if isinstance(ids, str):
+        return parse_ids(ids)
+    ids = ids.get("input_ids", ids) if isinstance(ids, Mapping) else getattr(ids, "ids", ids)
+    ids = ids.tolist() if hasattr(ids, "tolist") else ids
+    is_batch_of_one = isinstance(ids, list | tuple) and len(ids) == 1 and isinstance(ids[0], list | tuple)
+    return list(checked_ids(ids[0] if is_batch_of_one else ids))
 
 
 def common_prefix(a: Ints, b: Ints) -> int:
@@ -69,3 +82,16 @@ def token_bytes(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
     """Return the bytes that the tokens represent, joined in order."""
     read = tokenizer.spelling.read
     return b"".join(read(tokenizer.id_to_token(id) or "").data for id in ids)
+
+
+def spelled_text(tokenizer: Tokenizer, ids: Iterable[int]) -> str:
+    """Return the text that the tokens represent, with special tokens, and with no decoder's clean-up."""
+    spelling = tokenizer.spelling
+    keeps_spaces = spelling.byte_level or spelling.space_marker or spelling.suffix
+    keeps_spaces = keeps_spaces or not tokenizer.parts.pre_tokenizers
+    pieces = []
+    for meaning in (spelling.read(tokenizer.id_to_token(id) or "") for id in ids):
+        starts_word = not (keeps_spaces or meaning.continues)
+        pieces.append(b" " * starts_word + meaning.data + b" " * meaning.ends_word)
+    text = b"".join(pieces).decode(errors="replace")
+    return text.removesuffix(" ") if spelling.suffix else text

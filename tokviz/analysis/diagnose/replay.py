@@ -1,8 +1,9 @@
 """Replays: encoding again with a changed tokenizer, text or options."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Literal, cast
 
 import numpy as np
@@ -15,6 +16,7 @@ from tokviz.engine.stages.model import tokenize
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.json.patch import Edit, apply_patch
 from tokviz.formats.json.schema import Json
@@ -22,11 +24,14 @@ from tokviz.formats.json.schema import Json
 Words = str | tuple[str, ...]
 #: A function that changes a tokenizer in a way that no tokenizer.json can describe.
 Override = Callable[[Tokenizer], Tokenizer]
+#: A function that changes the text and the pair.
+InputChange = Callable[[Words, Words | None], tuple[Words, Words | None]]
 
 _AFTER_THE_MODEL = {stage for stage, info in STAGES.items() if info.post_processes}
 #: The fixed cost of one encode call, as a number of characters.
 _CALL_CHARS = 300
 _KEPT_CHARS = 4_000_000
+_BATCH_SIZE = 250
 
 
 def frozen(text: Text) -> Words:
@@ -49,13 +54,16 @@ class Shift:
 
     amount: int
     spared: Literal["none", "special", "added", "template"]
+    #: The id that the unknown token gets, if that id follows neither rule.
+    unknown: int | None = None
 
     def apply(self, columns: TokenColumns, tokenizer: Tokenizer) -> Ints:
         by_id = tokenizer.added.by_id if self.spared in ("special", "added") else {}
         kept = np.isin(columns.id, [id for id, t in by_id.items() if t.special or self.spared == "added"])
         if self.spared != "none":
             kept |= columns.source < 0
-        return np.where(kept, columns.id, columns.id + self.amount)
+        ids = np.where(kept, columns.id, columns.id + self.amount)
+        return ids if self.unknown is None else np.where(columns.id == tokenizer.unk_id, self.unknown, ids)
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,15 @@ class Replay:
     shift: Shift | None = None
     #: How many ids are removed from the start and from the end, after all other changes.
     trim: tuple[int, int] = (0, 0)
+    #: How the texts were changed, and whether a cause chose `add_special_tokens`. `on` repeats both.
+    input_changes: tuple[InputChange, ...] = field(default=(), compare=False)
+    sets_special_tokens: bool = field(default=False, compare=False)
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer, given: EncodeInput) -> "Replay":
+        """Return a replay with no changes."""
+        pair = None if given.pair is None else frozen(given.pair)
+        return cls(ReplayCache(tokenizer), frozen(given.text), pair, given.add_special_tokens)
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -87,13 +104,21 @@ class Replay:
         return " ".join(self.given.sources)
 
     @property
+    def changes_tokens(self) -> bool:
+        """Whether the replay changes the text, or a stage up to the model."""
+        stages = {edit.keys[0] for group in self.edits for edit in group}
+        return bool(stages - _AFTER_THE_MODEL or self.overrides or self.input_changes)
+
+    @property
     def columns(self) -> TokenColumns:
         """The final tokens, before `shift` and `trim`. Raises TokvizError if the library would fail."""
         return self.cache.columns(self)
 
     @cached_property
     def ids(self) -> Ints:
-        columns = self.columns
+        return self._final_ids(self.columns)
+
+    def _final_ids(self, columns: TokenColumns) -> Ints:
         ids = self.shift.apply(columns, self.tokenizer) if self.shift else columns.id
         return ids[self.trim[0] : len(ids) - self.trim[1]].copy()
 
@@ -110,7 +135,52 @@ class Replay:
         def each(words: Words) -> Words:
             return rewrite(words) if isinstance(words, str) else tuple(map(rewrite, words))
 
-        return replace(self, text=each(self.text), pair=None if self.pair is None else each(self.pair))
+        return self.with_each(each)
+
+    def with_each(self, change: Callable[[Words], Words]) -> "Replay":
+        """Return a replay with `change` applied to the text and to the pair."""
+        return self.with_input(lambda text, pair: (change(text), None if pair is None else change(pair)))
+
+    def with_input(self, change: InputChange) -> "Replay":
+        text, pair = change(self.text, self.pair)
+        return replace(self, text=text, pair=pair, input_changes=(*self.input_changes, change))
+
+    def with_special_tokens(self, add: bool) -> "Replay":
+        is_set = self.sets_special_tokens or add != self.add_special_tokens
+        return replace(self, add_special_tokens=add, sets_special_tokens=is_set)
+
+    def on(self, given: EncodeInput) -> "Replay":
+        """Return the same changes applied to another input. A split at a fixed position is not repeated."""
+        text, pair = frozen(given.text), None if given.pair is None else frozen(given.pair)
+        for change in self.input_changes:
+            text, pair = change(text, pair)
+        special = self.add_special_tokens if self.sets_special_tokens else given.add_special_tokens
+        return replace(self, text=text, pair=pair, add_special_tokens=special)
+
+    def ids_on(self, inputs: Sequence[EncodeInput]) -> list[tuple[int, ...] | None]:
+        """Return the ids that the same changes give for each input, or None where encoding fails.
+
+        The inputs go through the stages before the post-processor together, which is several times faster.
+        """
+        found: list[tuple[int, ...] | None] = []
+        for start in range(0, len(inputs), _BATCH_SIZE):
+            batch = inputs[start : start + _BATCH_SIZE]
+            try:
+                found += self._batch_ids([self.on(given).given for given in batch])
+            except TokvizError:
+                found += [None] if len(batch) == 1 else [self.ids_on([given])[0] for given in batch]
+        return found
+
+    def _batch_ids(self, inputs: list[EncodeInput]) -> list[tuple[int, ...]]:
+        parts, sources = self.tokenizer.parts, [source for given in inputs for source in given.sources]
+        columns = tokenize(parts.model, split_into_words(parts, sources), sources)
+        firsts = [0, *accumulate(len(given.sources) for given in inputs)]
+        bounds, found = pairwise(np.searchsorted(columns.source, firsts).tolist()), []
+        for given, first, (start, stop) in zip(inputs, firsts, bounds, strict=False):
+            own = columns[start:stop]
+            final = post_process(parts, own.with_rows(source=own.source - first), given).columns
+            found.append(tuple(self._final_ids(final).tolist()))
+        return found
 
 
 class BudgetExceeded(Exception):

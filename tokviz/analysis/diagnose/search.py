@@ -1,6 +1,5 @@
 """Searches for the smallest set of causes whose replay gives the given ids."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from tokviz import limits
+from tokviz.analysis.diagnose.advice import edit_instruction
 from tokviz.analysis.diagnose.cause import Cause, Level, Trial
 from tokviz.analysis.diagnose.causes import CAUSES
 from tokviz.analysis.diagnose.causes.post_processing import SpecialTokenLayout
@@ -18,14 +18,18 @@ from tokviz.analysis.diagnose.replay import BudgetExceeded, Replay
 from tokviz.analysis.diagnose.window import REGION_CHARS, Window
 from tokviz.errors import TokvizError
 from tokviz.formats.json.patch import Edit
-from tokviz.formats.json.paths import value_at
-from tokviz.formats.json.schema import Json
 
-ORDER = sorted(CAUSES.values(), key=lambda cause: cause.level)
+#: The causes that `CauseSearch` combines. The others say that the text or the vocabulary is another one.
+ORDER = sorted((cause for cause in CAUSES.values() if cause.level < Level.OUTSIDE), key=lambda c: c.level)
+_LATE = [cause for cause in ORDER if cause.level == Level.AFTER_MODEL]
 #: The only inferred cause that needs the text to be tokenized again.
 _PIECEWISE = "piecewise-encoding"
 _MOST_CONFIRMED = 6
+_MOST_FORMS = 12
 _MOST_CONTINUED = 6
+#: The most causes in a chain, and how many distinct ordinary ids a chain needs.
+_LONGEST_CHAIN = 4
+_CHAIN_EVIDENCE = 3
 
 
 @dataclass(frozen=True)
@@ -38,18 +42,19 @@ class SearchNode:
     @property
     def kind(self) -> tuple[str, str]:
         """A key that stays the same when this trial is applied after another cause."""
-        return self.cause.name, self.trial.differs
+        return self.cause.name, self.trial.form or self.trial.differs
 
 
 Path = tuple[SearchNode, ...]
 
 
 def rank(path: Path) -> tuple[int, ...]:
-    """Return a sort key: fewer causes first, then common forms, then narrow causes, then more reports."""
+    """Return a sort key: fewer causes first, then likely and supported forms, then more reports."""
     causes = [step.cause for step in path]
     place = sum(list(CAUSES).index(cause.name) for cause in causes)
-    rare = sum(step.trial.rare for step in path)
-    return len(path), rare, sum(c.broad for c in causes), -sum(c.reports for c in causes), place
+    broad = sum(step.cause.broad and not step.trial.support for step in path)
+    rare = sum(step.trial.rare - step.trial.specific for step in path)
+    return len(path), rare, broad, sum(c.broad for c in causes), -sum(c.reports for c in causes), place
 
 
 class CauseSearch:
@@ -59,6 +64,7 @@ class CauseSearch:
         self._start, self._given_ids = start, given_ids
         self._is_long = len(start.whole_text) > limits.MAX_EXHAUSTIVE_DIAGNOSIS_CHARS
         self._found: dict[frozenset[str], Path] = {}
+        self._last_resorts: dict[frozenset[str], Path] = {}
         #: False if the search skipped replays that might have matched.
         self.complete = True
 
@@ -69,10 +75,77 @@ class CauseSearch:
                 self._search(root)
                 if self._found:
                     break
+            if not self._found and not self._is_long:
+                self._chain()
+            self._add_last_resorts()
             self.complete = bool(self._found) or not self._is_long
         except BudgetExceeded:
             self.complete = False
         return sorted(self._found.values(), key=rank)
+
+    def run_singles(self) -> list[Path]:
+        """Return the narrow causes that give the given ids on their own, best first."""
+        with suppress(BudgetExceeded):
+            self._try((), ORDER)
+        return sorted((path for path in self._found.values() if is_supported(path[0])), key=rank)
+
+    def forms(self, path: Path) -> list[Path]:
+        """Return every form of a path's causes that gives the given ids. They may differ on other texts."""
+        found: list[Path] = [()]
+        for node in path:
+            found = [
+                (*earlier, SearchNode(node.cause, trial))
+                for earlier in found[:_MOST_FORMS]
+                for trial in _trials(node.cause, self._replay(earlier), self._given_ids, distinct=False)
+                if not self._is_long or _same_kind(trial, node.trial)
+            ]
+            found.sort(key=lambda longer: longer[-1].kind != node.kind)
+        return sorted(filter(self._matches, found), key=rank) or [path]
+
+    def parts(self, path: Path) -> list[Path]:
+        """Return each cause of a longer path on its own."""
+        alone = (self._steps((), [node.cause]) for node in path if len(path) > 1)
+        kinds = {node.kind for node in path}
+        return [single for singles in alone for single in singles if single[0].kind in kinds]
+
+    def _add_last_resorts(self) -> None:
+        """Try another text, and accept the forms that fit almost anything, unless narrow causes fit."""
+        if any(all(map(is_supported, path)) for path in self._found.values()):
+            return
+        size = min(map(len, self._found), default=2)
+        for root in self._roots() if size > 1 else [()]:
+            for path in self._steps(root, [CAUSES["different-text"]]):
+                for longer in (path, *(self._steps(path, _LATE) if size > 1 else ())):
+                    if self._matches(longer):
+                        self._record(longer)
+        shortest = min(map(len, [*self._found, *self._last_resorts]), default=0)
+        self._found = {
+            names: path for names, path in self._last_resorts.items() if len(names) == shortest
+        } | self._found
+
+    def _chain(self) -> None:
+        """Add narrow causes one at a time, each time the one that brings the ids closest."""
+        causes, path = [cause for cause in ORDER if not cause.broad], Path()
+        while len(path) < _LONGEST_CHAIN and self._given_ids.evidence >= _CHAIN_EVIDENCE:
+            longer = [each for each in self._try(path, causes) if not each[-1].trial.last_resort]
+            best = min(longer, key=lambda each: (self._distance(each), rank(each)), default=path)
+            if self._found or self._distance(best) >= self._distance(path):
+                return
+            path = best
+
+    def _distance(self, path: Path) -> int:
+        return Levenshtein.distance(self._replay(path).ids.tolist(), self._given_ids.ids.tolist())
+
+    def _matches(self, path: Path) -> bool:
+        try:
+            return np.array_equal(self._replay(path).ids, self._given_ids.ids)
+        except TokvizError:
+            return False
+
+    def _record(self, path: Path) -> None:
+        found = self._last_resorts if any(node.trial.last_resort for node in path) else self._found
+        names = frozenset(node.cause.name for node in path)
+        found[names] = min(found.get(names, path), path, key=rank)
 
     def _roots(self) -> Iterator[Path]:
         """Yield the starting points: the file itself, then the file without its padding or truncation.
@@ -110,11 +183,7 @@ class CauseSearch:
 
     def _pair_all(self, root: Path, single_causes: list[Path]) -> None:
         """Try pairs of causes: first those in which one cause helps alone, then other common forms."""
-        theirs = self._given_ids.ids.tolist()
-
-        def distance(path: Path) -> int:
-            return Levenshtein.distance(self._replay(path).ids.tolist(), theirs)
-
+        distance = self._distance
         # Two changes to the tokens cannot correct the special tokens or the padding.
         tokens_may_differ, before = self._layout_fits(self._replay(root)), distance(root)
         helpful = {path[-1].kind for path in single_causes if distance(path) < before}
@@ -153,7 +222,7 @@ class CauseSearch:
             with suppress(TokvizError):
                 matches = np.array_equal(self._replay(longer).ids, self._given_ids.ids)
                 if matches and self._is_credible(longer):
-                    self._found[names] = longer
+                    self._record(longer)
                 tried.append(longer)
         return tried
 
@@ -192,7 +261,7 @@ class CauseSearch:
                 if any(_same_kind(trial, other) for other in helpful):
                     found.append((wide.distance(trial.replay), cause, trial))
         found.sort(key=lambda entry: (entry[0], entry[1].broad, -entry[1].reports))
-        return list({(cause.name, v.differs): (d, cause, v) for d, cause, v in found}.values())
+        return list({(cause.name, v.form or v.differs): (d, cause, v) for d, cause, v in found}.values())
 
     def _focused_splits(self, path: Path, split: Cause) -> Iterator[Path]:
         """Yield the two best positions at which the text may have been split into two parts."""
@@ -241,6 +310,11 @@ class CauseSearch:
         return len(free) < 2 or self._given_ids.evidence >= max(cause.evidence for cause in free)
 
 
+def is_supported(node: SearchNode) -> bool:
+    """Return whether the cause is narrow, or has evidence besides its replay."""
+    return not node.cause.broad or bool(node.trial.support)
+
+
 def _partners(first: Cause, tokens_may_differ: bool) -> list[Cause]:
     """Return the causes to try after `first`. Order matters only for text changes and after the model."""
     if first.level >= Level.AFTER_MODEL:
@@ -249,21 +323,21 @@ def _partners(first: Cause, tokens_may_differ: bool) -> list[Cause]:
     return [cause for cause in later if tokens_may_differ or cause.level >= Level.AFTER_MODEL]
 
 
-def _trials(cause: Cause, replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
-    """Yield a cause's distinct trials. Stop if the cause fails, for example because encoding fails."""
+def _trials(cause: Cause, replay: Replay, given_ids: GivenIds, *, distinct: bool = True) -> Iterator[Trial]:
+    """Yield a cause's trials. Stop if the cause fails, for example because encoding fails."""
     seen = {replay}
     with suppress(TokvizError):
         for trial in cause.trials(replay, given_ids):
             if trial.replay not in seen:
-                seen.add(trial.replay)
+                seen |= {trial.replay} if distinct else set()
                 yield _completed(trial, replay)
 
 
 def _completed(trial: Trial, before: Replay) -> Trial:
     """Return the trial with `here` and `field` derived from its new edits, if they are empty."""
     edits = [edit for group in trial.replay.edits[len(before.edits) :] for edit in group]
-    derived = () if trial.here else tuple((e, _instruction(e, before.tokenizer.config)) for e in edits)
-    here = trial.here or " ".join(sentence for _, sentence in derived)
+    derived = () if trial.here else tuple((edit, edit_instruction(edit, before.tokenizer)) for edit in edits)
+    here = trial.here or " ".join(sentence for _, sentence in derived if sentence)
     field = trial.field or (edits[0].path if edits else "text")
     return replace(trial, here=here, field=field, instructions=derived)
 
@@ -271,17 +345,16 @@ def _completed(trial: Trial, before: Replay) -> Trial:
 def instructions(path: Path, index: int) -> str:
     """Return what to change in the tokenizer for one cause of a path, consistently with the other causes.
 
-    An edit is left out if a later cause sets the same value again. If an earlier cause adds or removes a step
-    of the same stage, the paths are only right after that change, and the text says so.
+    An edit is left out if a later cause sets the same value again.
     """
     trial = path[index].trial
     later = {edit.keys for node in path[index + 1 :] for edit, _ in node.trial.instructions if _sets(edit)}
     kept = [sentence for edit, sentence in trial.instructions if not (_sets(edit) and edit.keys in later)]
-    stages = {edit.keys[0] for edit, _ in trial.instructions}
-    for node in path[:index]:
-        if any(edit.keys[0] in stages and not _sets(edit) for edit, _ in node.trial.instructions):
-            return f"After the change for {node.cause.name}: {' '.join(kept)}"
-    return (" ".join(kept) or "Make the other cause's change.") if trial.instructions else trial.here
+    return (
+        (" ".join(filter(None, kept)) or "Make the other cause's change.")
+        if trial.instructions
+        else trial.here
+    )
 
 
 def _sets(edit: Edit) -> bool:
@@ -289,14 +362,7 @@ def _sets(edit: Edit) -> bool:
     return edit.action == "set" and edit.value is not None
 
 
-def _instruction(edit: Edit, config: Json) -> str:
-    """Return a sentence that tells the user how to make an edit."""
-    value = json.dumps(edit.value, ensure_ascii=False)
-    if edit.action == "insert" and value_at(config, edit.keys) is not None:
-        return f"Add {value} {'before' if isinstance(edit.keys[-1], int) else 'at the start of'} {edit.path}."
-    return f"Remove {edit.path}." if edit.value is None else f"Set {edit.path} to {value}."
-
-
 def _same_kind(a: Trial, b: Trial) -> bool:
     """Return whether two trials make the same change, possibly to different spans of a text."""
-    return a.field == b.field and a.differs.split('"')[0] == b.differs.split('"')[0]
+    first, second = (trial.form or trial.differs.split('"')[0] for trial in (a, b))
+    return a.field == b.field and first == second

@@ -1,10 +1,11 @@
 """The results of a parity check."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from tokviz.analysis.diagnose import diagnose
+from tokviz.analysis.diagnose.diagnosis import diagnose_reading
 from tokviz.analysis.diff import diff
 from tokviz.display import Displayable
 from tokviz.engine.tokenizer import Tokenizer
@@ -49,13 +50,20 @@ class Disagreement:
     def _cause(self) -> tuple[tuple[str, ...], str]:
         if self.ids is None or self.first_ids is None:
             return (), f"{(self.other if self.ids is None else self.first).dialect.label} fails on this text."
-        found = diagnose(self.first, self.text, self.ids).explanations
-        # A replay that fits is not yet the cause. Here both pipelines are known, so a swap can prove it.
-        blame = diff(self.first, self.other, self.text).blame
-        if len(found) == 1 and not found[0].broad:
-            return found[0].causes, " ".join(change.differs for change in found[0].changes)
-        causes = found[0].causes if found and not found[0].broad else tuple(blame.stages if blame else ())
-        return causes, blame.message if blame else "No known cause explains the difference."
+        found = diagnose_reading(self.first, self.other, self.text).explanations
+        ours, theirs = self.first.dialect.label, self.other.dialect.label
+        if ours == theirs:
+            ours, theirs = self.first.name, self.other.name
+        if found and found[0].proven:
+            sentences = " ".join(change.differs for change in found[0].changes)
+            sentences = re.sub(r"[Tt]he other side", lambda _: theirs, sentences)
+            return found[0].causes, re.sub(r"[Tt]his (file|side|tokenizer)", lambda _: ours, sentences)
+        # Both pipelines are known, so swapping their stages can show where they differ.
+        stages = blame.stages if (blame := diff(self.first, self.other, self.text).blame) else ()
+        if not stages:
+            return (), "No known cause explains the difference."
+        names = " and ".join(stage.replace("pre_", "pre-").replace("_", " ") for stage in stages)
+        return tuple(stages), f"With the {names} of {theirs}, {ours} gives the same ids."
 
     def to_dict(self) -> dict[str, Any]:
         fields = ("text", "ids", "first_ids", "causes", "reason")

@@ -68,6 +68,13 @@ class Verification(Displayable):
         return sum(bool(case.causes) for case in self.cases)
 
     @property
+    def causes(self) -> tuple[str, ...]:
+        """The smallest set of causes for all the failures that are explained, the most common first."""
+        return tuple(
+            cause for cause, _ in Counter(c for case in self.cases for c in case.causes).most_common()
+        )
+
+    @property
     def groups(self) -> dict[str, int]:
         """The number of failures for each cause, the most common first."""
         return dict(Counter(case.group for case in self.cases if case.status == "fail").most_common())
@@ -80,12 +87,13 @@ class Verification(Displayable):
         explained = (
             f" {self.explained:,} of {counted(self.failed, 'failure')} explained." if self.failed else ""
         )
-        return f"{self.matched:,} of {counted(self.total, 'id list')} match.{explained}"
+        causes = f" Cause{'s' * (len(self.causes) > 1)}: {', '.join(self.causes)}." if self.causes else ""
+        return f"{self.matched:,} of {counted(self.total, 'id list')} match.{explained}{causes}"
 
     def to_dict(self) -> dict[str, Any]:
         counts = {
             name: getattr(self, name)
-            for name in ("total", "matched", "failed", "explained", "groups", "notes")
+            for name in ("total", "matched", "failed", "explained", "causes", "groups", "notes")
         }
         return counts | {"cases": [vars(case) for case in self.cases]}
 

@@ -2,12 +2,11 @@
 
 import json
 import os
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tokviz.analysis.diagnose import diagnose
+from tokviz.analysis.verify.common_causes import common_causes
 from tokviz.analysis.verify.export import config_digest
 from tokviz.analysis.verify.fields import decoded_text_matches, field_failures
 from tokviz.analysis.verify.ids_only import check_without_text
@@ -18,8 +17,7 @@ from tokviz.errors import TokvizError, counted, quote
 from tokviz.formats.golden.cases import Golden, GoldenCase, read_golden
 from tokviz.formats.sources.files import RawFile, check_size, read_file
 from tokviz.formats.sources.resolve import Source
-from tokviz.limits import MAX_GOLDEN_DIAGNOSIS_SECONDS
-from tokviz.runtimes.load import as_tokenizer
+from tokviz.runtimes.load import as_tokenizer, check_runtime
 
 #: Called with the number of finished cases and the number of all cases.
 Progress = Callable[[int, int], None]
@@ -33,14 +31,16 @@ def verify(
     *,
     model: str | None = None,
     ignore: str | Collection[str] = (),
+    from_runtime: str | None = None,
     progress: Progress | None = None,
 ) -> Verification:
     """Check a tokenizer against a golden file, and diagnose the cases that fail.
 
     If the file has only ids, `texts` gives their texts, as a second file or a list. If the file has cases for
     several models, `model` chooses one. Strings under an unknown key are an error, because they may be
-    the texts, unless the key is in `ignore`.
+    the texts, unless the key is in `ignore`. `from_runtime` names the program that gave the ids.
     """
+    check_runtime(from_runtime)
     tok = as_tokenizer(tok)
     second = _companion_file(golden) if texts is None else texts
     file = read_golden(
@@ -48,7 +48,7 @@ def verify(
         None if second is None else _read(second, "The texts"),
         ignore=[ignore] if isinstance(ignore, str) else ignore,
     )
-    return run_golden(tok, file, model=model, progress=progress)
+    return run_golden(tok, file, model=model, from_runtime=from_runtime, progress=progress)
 
 
 def _read(file: File | Sequence[str], name: str) -> RawFile:
@@ -80,7 +80,12 @@ def likely_model(golden: Golden, tok: Tokenizer) -> str | None:
 
 
 def run_golden(
-    tok: Tokenizer, golden: Golden, *, model: str | None = None, progress: Progress | None = None
+    tok: Tokenizer,
+    golden: Golden,
+    *,
+    model: str | None = None,
+    from_runtime: str | None = None,
+    progress: Progress | None = None,
 ) -> Verification:
     """Run the cases of a parsed golden file. The options are inferred separately for each key of the file."""
     model = likely_model(golden, tok) if model is None else model
@@ -99,11 +104,7 @@ def run_golden(
         options[key], new_notes = infer_options(tok, [case for case in cases if case.key == key])
         notes += new_notes
     runner = _Runner(tok, cases)
-    results = []
-    for done, case in enumerate(cases, 1):
-        results.append(runner.run(case, options[case.key]))
-        if progress:
-            progress(done, len(cases))
+    results = runner.run_all(options, from_runtime, progress or (lambda done, total: None))
     if any(result.status == "fail" for result in results):
         notes = [*_other_tokenizer(tok, golden), *notes]
     return Verification(tok, tuple(results), tuple(dict.fromkeys([*notes, *runner.notes(results)])))
@@ -126,15 +127,37 @@ def _other_tokenizer(tok: Tokenizer, golden: Golden) -> list[str]:
 
 
 class _Runner:
-    """Runs cases one at a time, with one time budget for all their diagnoses."""
+    """Runs cases one at a time, and then explains all those whose ids differ."""
 
     def __init__(self, tok: Tokenizer, cases: Sequence[GoldenCase]) -> None:
-        self._tok, self._seconds_left = tok, MAX_GOLDEN_DIAGNOSIS_SECONDS
+        self._tok, self._cases = tok, cases
         self._bare = {case.number: case for case in cases if case.add_special_tokens is False}
-        self._consistent_pairs = self._undiagnosed = 0
+        self._consistent_pairs = 0
+        self._cause_notes: list[str] = []
+        #: The indexes of the cases whose ids differ from ours, and of those whose ids do not.
+        self._failing: list[int] = []
+        self._passing: list[int] = []
         self._decoded_differently: list[int] = []
 
-    def run(self, case: GoldenCase, options: InferredOptions) -> CaseResult:
+    def run_all(
+        self, options: dict[str, InferredOptions], runtime: str | None, progress: Progress
+    ) -> list[CaseResult]:
+        results, total = [], len(self._cases)
+        for index, case in enumerate(self._cases):
+            results.append(self._run(index, case, options[case.key]))
+            if index not in self._failing[-1:]:
+                progress(index + 1 - len(self._failing), total)
+
+        def report(explained: int) -> None:
+            progress(total - len(self._failing) + explained, total)
+
+        found = common_causes(
+            self._tok, results, self._failing, self._passing, runtime=runtime, progress=report
+        )
+        self._cause_notes = found.notes
+        return [found.cases.get(index, result) for index, result in enumerate(results)]
+
+    def _run(self, index: int, case: GoldenCase, options: InferredOptions) -> CaseResult:
         text, special = options.text(case), options.special(case)
         if text is None:
             bare = self._bare.get(case.number) if case.add_special_tokens else None
@@ -147,33 +170,21 @@ class _Runner:
         except TokvizError as error:
             return replace(failed, message=f"The tokenizer fails on this text. {error}")
         if tuple(encoding.ids) != case.ids:
-            return self._diagnosed(failed, text)
+            self._failing.append(index)
+            return failed
+        self._passing.append(index)
         if failures := list(field_failures(case, encoding)):
-            causes = tuple(each.cause for each in failures if each.cause)
+            causes = tuple(sorted(cause for each in failures for cause in each.causes))
             message = " ".join(["The ids match.", *(each.message for each in failures)])
-            return replace(failed, causes=causes if len(causes) == len(failures) else (), message=message)
+            return replace(
+                failed, causes=causes if all(each.causes for each in failures) else (), message=message
+            )
         if not decoded_text_matches(case, encoding):
             self._decoded_differently.append(case.number)
         return replace(failed, status="pass")
 
-    def _diagnosed(self, failed: CaseResult, text: str | tuple[str, ...]) -> CaseResult:
-        """Return the failed result with its causes, if there is time left to find them."""
-        if self._seconds_left <= 0:
-            self._undiagnosed += 1
-            return replace(failed, message="The ids differ. This case was not diagnosed.")
-        started = time.thread_time()
-        found = diagnose(
-            self._tok, text, failed.ids, pair=failed.pair, add_special_tokens=failed.add_special_tokens
-        )
-        self._seconds_left -= time.thread_time() - started
-        if not found.explanations:
-            return replace(failed, message=found.summary)
-        best, *ties = found.explanations
-        tied = f" Tied with {', '.join(' + '.join(tie.causes) for tie in ties[:3])}." if ties else ""
-        return replace(failed, causes=best.causes, message=" ".join(c.differs for c in best.changes) + tied)
-
     def notes(self, results: Sequence[CaseResult]) -> list[str]:
-        notes = []
+        notes = list(self._cause_notes)
         if any(result.text is None for result in results):
             notes.append(
                 "Ids without a text cannot be matched, so they were decoded. Add their texts to match them."
@@ -187,10 +198,5 @@ class _Runner:
             notes.append(
                 f"The file's decoded text differs in {counted(len(other), 'matching case')}, "
                 f"first in case {other[0]}. That is not a failure: wrappers often clean up decoded text."
-            )
-        if self._undiagnosed:
-            notes.append(
-                f"The limit of {MAX_GOLDEN_DIAGNOSIS_SECONDS:.0f} s for diagnoses left "
-                f"{counted(self._undiagnosed, 'failure')} without one. Fix the causes found, and run again."
             )
         return notes

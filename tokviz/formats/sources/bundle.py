@@ -35,6 +35,9 @@ class Bundle:
     def __post_init__(self) -> None:
         object.__setattr__(self, "files", MappingProxyType(dict(self.files)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.name, dict(self.files), self.notices, self.reading)
+
     @classmethod
     def of(cls, name: str, data: bytes, *, notices: tuple[str, ...] = ()) -> Self:
         """Return a bundle of one file, which takes the place of tokenizer.json."""

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import product
 
 from tokviz.analysis.component_json import added_token
+from tokviz.analysis.diagnose import faulty_models
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.components import added_in_text
 from tokviz.analysis.diagnose.given_ids import MARKER, GivenIds
 from tokviz.analysis.diagnose.replay import Replay
+from tokviz.engine.models import Unigram
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
 from tokviz.formats.json.patch import Edit, put
@@ -16,6 +18,11 @@ _MOST_TRIED_ALONE = 4
 
 
 def _special_unmatched(tokenizer: Tokenizer) -> Tokenizer:
+    """Return the tokenizer without matching of special tokens, neither before the model nor in Unigram."""
+    return faulty_models.without_special_pieces(_special_unextracted(tokenizer))
+
+
+def _special_unextracted(tokenizer: Tokenizer) -> Tokenizer:
     return tokenizer.with_parts(added=tokenizer.added.ignoring(lambda token: token.special))
 
 
@@ -47,18 +54,27 @@ def _is_unlisted(tokenizer: Tokenizer, content: str) -> bool:
 def special_tokens_as_text(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """One side treats special tokens in the text as ordinary text.
 
-    Stop matching special tokens, or match the special tokens that are in the vocabulary but not in
-    `added_tokens`.
+    Stop matching special tokens, also inside a Unigram model. Or match the special tokens that are in the
+    vocabulary but not in `added_tokens`.
     """
     if found := [token.content for _, token in added_in_text(replay) if token.special]:
         yield Trial(
-            replay.with_override(_special_unmatched),
+            replay.with_override(_special_unextracted),
             f"The other side treats special tokens such as {quote(found[0])} as ordinary text.",
             "Let it match them: split_special_tokens=False, parse_special in llama.cpp, allowed_special "
             "in tiktoken.",
             "Pass split_special_tokens=True in transformers, or set encode_special_tokens in tokenizers.",
             "split_special_tokens",
         )
+        if type(replay.tokenizer.model) is Unigram:
+            yield Trial(
+                replay.with_override(_special_unmatched),
+                f"The other side treats special tokens such as {quote(found[0])} as ordinary text, and never "
+                "uses their entries in the vocabulary.",
+                "Split the text at the special tokens, and insert their ids yourself.",
+                "Nothing: even with split_special_tokens=True, Unigram finds them in its vocabulary.",
+                "split_special_tokens",
+            )
     markers = dict.fromkeys(MARKER.findall(replay.whole_text))
     if unlisted := [content for content in markers if _is_unlisted(replay.tokenizer, content)]:
         yield Trial(
@@ -111,11 +127,32 @@ def lstrip_rstrip(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
         ]
         if changes:
             token = changes[0][1]
+            own = [f"{flag}={not on}" for _, each, flag, on in changes if each is token]
             yield Trial(
                 replay.edit(*(put(("added_tokens", i, flag), on) for i, _, flag, on in changes)),
                 f"On the other side {quote(token.content)} absorbs whitespace on "
                 f"{sides.get((left, right), 'both sides')}.",
-                f"Give the token lstrip={token.lstrip} and rstrip={token.rstrip}.",
+                f"Give the token {' and '.join(dict.fromkeys(own))}.",
+            )
+
+
+@cause(Level.PIPELINE)
+def normalized_added_token(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """An added token is normalized on one side only, so that with Prepend it matches only after a space.
+
+    Toggle `normalized` on the added tokens in the text: on the ordinary ones, on all, and on each alone.
+    """
+    found = added_in_text(replay) if replay.tokenizer.parts.normalizers else []
+    groups = [[entry for entry in found if not entry[1].special], found]
+    groups += [[entry] for entry in found] if len(found) <= _MOST_TRIED_ALONE else []
+    for group, on in product(groups, (False, True)):
+        if changed := [(index, token) for index, token in group if token.normalized != on]:
+            yield Trial(
+                replay.edit(*(put(("added_tokens", index, "normalized"), on) for index, _ in changed)),
+                f"The other side looks for {quote(changed[0][1].content)} in the "
+                f"{'normalized' if on else 'original'} text, and this file does not.",
+                f"Give the token normalized={not on}.",
+                specific=not on,
             )
 
 

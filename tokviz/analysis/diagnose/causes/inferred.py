@@ -4,9 +4,11 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Literal
 
 import numpy as np
 
+from tokviz import limits
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.post_processing import SpecialTokenLayout, with_layout
 from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, token_bytes
@@ -17,7 +19,14 @@ from tokviz.errors import quote
 #: One or two ids match almost any others after some shift, so only a small shift is accepted. The key is the
 #: number of distinct ids.
 _LARGEST_SHIFT = {0: 0, 1: 2, 2: 8}
+_SPARED: tuple[Literal["special", "none", "added", "template"], ...] = (
+    "special",
+    "none",
+    "added",
+    "template",
+)
 _MOST_SPLITS = 80
+_MOST_SEAMS = 8
 _COMPARED_TOKENS = 24
 _TOKENS_BEFORE_A_SPLIT = 8
 
@@ -34,14 +43,18 @@ def id_shift(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     ours, largest = replay.ids, _LARGEST_SHIFT.get(len(set(replay.ids[ordinary[:50]].tolist())), 2**32)
     places = [*ordinary[:1].tolist(), *(ordinary[-1:] - len(ours)).tolist()]
     amounts = [int(theirs[i] - ours[i]) for i in places if -len(theirs) <= i < len(theirs)]
+    # SentencePiece's unknown token is id 0, wherever a conversion has moved it.
+    unknown_ids = [None, *([0] if replay.tokenizer.unk_id in ours and 0 in theirs else [])]
     for amount in dict.fromkeys(amount for amount in amounts if 0 < abs(amount) <= largest):
-        for spared in ("special", "none", "added", "template"):
+        for spared, unknown in product(_SPARED, unknown_ids):
+            also = "" if unknown is None else f" Its unknown token is id {unknown}."
+            which = "every id" if spared == "none" else "each ordinary id"
             yield Trial(
-                replace(replay, shift=Shift(amount, spared)),
+                replace(replay, shift=Shift(amount, spared, unknown)),
                 f"The tokens are the same, but the other side's {'' if spared == 'none' else 'ordinary '}ids "
-                f"are {abs(amount):,} {'higher' if amount > 0 else 'lower'}.",
-                "Take the ids from this file's vocabulary: fairseq models renumber SentencePiece's ids.",
-                f"Add {amount:+} to {'every' if spared == 'none' else 'each ordinary'} id.",
+                f"are {abs(amount):,} {'higher' if amount > 0 else 'lower'}.{also}",
+                "Look each token up in this tokenizer's vocabulary, and use that id.",
+                f"Add {amount:,} to {which}." if amount > 0 else f"Subtract {-amount:,} from {which}.",
                 "model.vocab",
             )
 
@@ -77,8 +90,8 @@ def special_template(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
         is_padding |= any(map(given_ids.is_pad, after + before[1:]))
         for layout in (SpecialTokenLayout(before, between, after[::-1]) for between in middles):
             if layout not in (own, SpecialTokenLayout((), (), ())) and not is_padding:
-                differs = f"The other side puts the same tokens in the template {layout.shown(replay)}."
-                yield with_layout(replay, layout, differs, f"Use the template {own.shown(replay)}.")
+                differs = f"The text's tokens are the same, but the other side puts {layout.shown(replay)}."
+                yield with_layout(replay, layout, differs, f"Put {own.shown(replay)}.")
 
 
 def _comparable_text(replay: Replay, ids: Ints) -> str:
@@ -103,10 +116,10 @@ def _may_be_a_split(replay: Replay, ours: Ints, theirs: Ints, length: int) -> bo
     return x[: len(y)][:12] == y[: len(x)][:12] if is_full else x == y
 
 
-def _split_positions(replay: Replay, given_ids: GivenIds) -> tuple[int, range]:
+def _split_positions(replay: Replay, given_ids: GivenIds, *, is_last: bool = True) -> tuple[int, range]:
     """Return the index of the text that may have been split, and the positions to try.
 
-    There are no positions if the differing tokens represent different characters.
+    For the last split, there are no positions if the differing tokens represent different characters.
     """
     columns, theirs = replay.columns, given_ids.unpadded(replay.tokenizer)
     columns = columns[np.flatnonzero(columns.attention)]
@@ -118,7 +131,7 @@ def _split_positions(replay: Replay, given_ids: GivenIds) -> tuple[int, range]:
     written = columns.source[first:][columns.source[first:] >= 0]
     source = int(written[0] if len(written) else columns.source.max(initial=-1))
     own = (near.source == source) & (source >= 0)
-    if not own.any() or not _may_be_a_split(replay, a, b, len(theirs)):
+    if not own.any() or (is_last and not _may_be_a_split(replay, a, b, len(theirs))):
         return 0, range(0)
     start, end = int(near.source_start[own].min()), int(near.source_end[own].max())
     return source, range(max(start, 1), min(end + 2, len(replay.given.sources[source])))[:_MOST_SPLITS]
@@ -130,13 +143,9 @@ def _split_word(words: Words, index: int, place: int) -> Words:
     return (*listed[:index], listed[index][:place], listed[index][place:], *listed[index + 1 :])
 
 
-@cause(Level.INFERRED, reports=5, broad=True)
-def piecewise_encoding(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
-    """The text was encoded in two parts.
-
-    Split the text at each position near the difference, and add the special tokens only once.
-    """
-    source, places = _split_positions(replay, given_ids)
+def _splits(replay: Replay, given_ids: GivenIds, *, is_last: bool = True) -> Iterator[tuple[Replay, str]]:
+    """Yield the replay with one more split near the first difference, and the text around that split."""
+    source, places = _split_positions(replay, given_ids, is_last=is_last)
     own = replay.given.first_count
     for place in places:
         text = replay.given.sources[source]
@@ -144,10 +153,39 @@ def piecewise_encoding(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
             split = replace(replay, text=_split_word(replay.text, source, place))
         else:
             split = replace(replay, pair=_split_word(replay.pair, source - own, place))
-        yield Trial(
-            split,
-            f"The other side encoded the text in two parts, split between {quote(text[:place][-20:])} and "
-            f"{quote(text[place : place + 20])}.",
-            "Join the strings and encode once. The parts can have different ids from the whole text.",
-            f"Encode the list [text[:{place}], text[{place}:]].",
-        )
+        yield split, f"between {quote(text[:place][-20:])} and {quote(text[place : place + 20])}"
+
+
+def _several_splits(replay: Replay, given_ids: GivenIds) -> tuple[Replay, list[str]]:
+    """Split repeatedly, each time where most ids then agree. Return no seams unless all ids agree."""
+
+    def agreeing(each: Replay) -> int:
+        return common_prefix(each.ids, given_ids.ids) + np.array_equal(each.ids, given_ids.ids)
+
+    seams: list[str] = []
+    while len(seams) < _MOST_SEAMS and agreeing(replay) <= len(given_ids.ids):
+        splits = _splits(replay, given_ids, is_last=False)
+        best, seam = max(splits, key=lambda split: agreeing(split[0]), default=(replay, ""))
+        if agreeing(best) <= agreeing(replay):
+            break
+        replay, seams = best, [*seams, seam]
+    return replay, seams if agreeing(replay) > len(given_ids.ids) else []
+
+
+@cause(Level.INFERRED, reports=5, broad=True)
+def piecewise_encoding(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """The text was encoded in parts.
+
+    Split the text at each position near the difference, and add the special tokens only once. If nothing else
+    fits, split it in up to eight places.
+    """
+    there = "Join the strings and encode once. The parts can have different ids from the whole text."
+    here = "Encode the parts as a list of pre-split words."
+    for split, seam in _splits(replay, given_ids):
+        yield Trial(split, f"The other side encoded the text in two parts, split {seam}.", there, here)
+    # This search encodes the text many times, so it follows only the causes that act after the model.
+    if not replay.changes_tokens and len(replay.whole_text) <= limits.MAX_EXHAUSTIVE_DIAGNOSIS_CHARS:
+        split, seams = _several_splits(replay, given_ids)
+        if len(seams) > 1:
+            differs = f"The other side encoded the text in {len(seams) + 1} parts, split {'; '.join(seams)}."
+            yield Trial(split, differs, there, here, last_resort=True)

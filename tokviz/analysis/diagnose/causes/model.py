@@ -98,6 +98,26 @@ def wordpiece_partial_unk(replay: Replay, given_ids: GivenIds) -> Iterator[Trial
             )
 
 
+@cause(Level.PIPELINE)
+def max_word_length(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """The two sides have different limits on the length of a word, above which WordPiece gives up.
+
+    Set `max_input_chars_per_word` to 100 or 200, or lift the limit.
+    """
+    model = replay.tokenizer.model
+    longest = max(map(len, replay.whole_text.split()), default=0)
+    if isinstance(model, WordPiece) and longest > min(own := model.max_input_chars_per_word, 100):
+        for limit in (limit for limit in (1_000_000, 200, 100) if limit != own):
+            yield Trial(
+                replay.edit(option(model, "max_input_chars_per_word", limit)),
+                f"The other side splits words of more than {own:,} characters, which are unknown here."
+                if limit > own
+                else f"The other side makes a word of more than {limit} characters unknown.",
+                f"Give the unknown token for exactly the words of more than {own:,} characters.",
+                specific=True,
+            )
+
+
 @cause(Level.PIPELINE, reports=1)
 def greedy_longest_match(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """The other side uses longest-prefix matching instead of BPE or Unigram.

@@ -6,12 +6,19 @@ from functools import partial
 import regex
 
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
-from tokviz.analysis.diagnose.causes.components import normalizers, option, removing
+from tokviz.analysis.diagnose.causes.components import (
+    deleting,
+    normalizers,
+    option,
+    removing,
+    with_last_normalizer,
+)
 from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.stages.normalizers import BertNormalizer
 from tokviz.engine.unicode import normal_form
 from tokviz.formats.json.patch import insert, put
+from tokviz.formats.json.schema import Json
 
 _FORMS = ("NFC", "NFD", "NFKC", "NFKD")
 
@@ -43,6 +50,28 @@ def lowercase(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     yield Trial(replay.rewrite_text(str.lower), differs, there, "Lower-case the text first.", rare=True)
 
 
+def _with_final_sigmas(text: str) -> str:
+    """Write each `Σ` as `str.lower` does: `ΣΟΦΟΣ` gives `σΟΦΟς`."""
+    sigmas = iter(regex.findall("[σς]", text.lower()))
+    return regex.sub("[Σσς]", lambda _: next(sigmas), text)
+
+
+@cause(Level.TEXT)
+def final_sigma(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
+    """Python and JavaScript lower-case a word's last `Σ` to `ς`, and the `tokenizers` library to `σ`.
+
+    Write each `Σ` as it is in the lower case of the whole string.
+    """
+    if "Σ" in replay.whole_text and replay.tokenizer.encode("Σ").ids == replay.tokenizer.encode("σ").ids:
+        yield Trial(
+            replay.rewrite_text(_with_final_sigmas),
+            "The other side lower-cases a word's last Σ to ς, and this tokenizer to σ.",
+            "Lower-case one character at a time, not the whole string.",
+            "Lower-case the text first, with text.lower().",
+            specific=True,
+        )
+
+
 def _without_accents(text: str) -> str:
     return _in_form("NFC", regex.sub(r"\p{Mn}", "", _in_form("NFD", text)))
 
@@ -51,7 +80,7 @@ def _without_accents(text: str) -> str:
 def strip_accents(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """One side removes accents.
 
-    Toggle `strip_accents`, or add or remove a StripAccents step.
+    Toggle `strip_accents`, add or remove a StripAccents step, or remove only the accents of Latin letters.
     """
     if replay.whole_text.isascii():
         return
@@ -61,8 +90,20 @@ def strip_accents(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     if is_on:
         differs = "The other side keeps accents, and this file removes them."
         there = "Remove accents (strip_accents=True): decompose with NFD, then drop the marks."
-        for removed in (steps, normalizers(replay, "StripAccents", "NFD", "NFKD") if steps else []):
-            yield Trial(replay.edit(*edits, *removing(removed)), differs, there)
+        yield Trial(replay.edit(*edits, *removing(steps)), differs, there)
+        if steps and (forms := normalizers(replay, "NFD", "NFKD")):
+            whole = f"The other side keeps accents: it has neither {forms[0].type} nor StripAccents."
+            yield Trial(replay.edit(*edits, *removing([*forms, *steps])), whole, there)
+        some = "The other side removes only the accents U+0300 to U+036F, and keeps other combining marks."
+        latin = deleting(replay, "[\u0300-\u036f]")
+        step = {"type": "Sequence", "normalizers": [{"type": "NFD"}, latin]}
+        yield Trial(
+            with_last_normalizer(replay.edit(*edits, *removing(steps)), step),
+            some,
+            r"Remove every nonspacing mark (\p{Mn}).",
+            "Replace the removal of accents by NFD and a Replace step that deletes U+0300 to U+036F.",
+            (berts or steps)[0].path,
+        )
         return
     differs, there = "The other side removes accents.", "Keep accents (strip_accents=False)."
     if edits:
@@ -97,21 +138,25 @@ def cjk_split(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     )
 
 
+def _composed(form: str, text: str) -> str:
+    """Put only the graphemes that have several code points in a normal form."""
+    return regex.sub(r"\X", lambda m: _in_form(form, m[0]) if len(m[0]) > 1 else m[0], text)
+
+
 @cause(Level.TEXT, reports=3)
 def charsmap_combining_marks(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """`Precompiled` differs from SentencePiece on decomposed text, and SentencePiece is right.
 
     Compose the text (NFC or NFKC) before encoding it.
     """
-    for step in normalizers(replay, "Precompiled")[:1]:
+    for step in [] if replay.whole_text.isascii() else normalizers(replay, "Precompiled")[:1]:
         for form in ("NFC", "NFKC"):
             yield Trial(
-                replay.rewrite_text(partial(_in_form, form)),
-                "SentencePiece composes the text's decomposed characters; Precompiled mishandles them.",
-                "Nothing: the other side agrees with SentencePiece, on which the model was trained.",
+                replay.rewrite_text(partial(_composed, form)),
+                "The other side composes decomposed characters that Precompiled does not compose.",
+                "Probably nothing: SentencePiece, on which the model was trained, composes them too.",
                 f'Compose the text first: unicodedata.normalize("{form}", text).',
                 step.path,
-                rare=form != "NFC",
             )
 
 
@@ -145,13 +190,34 @@ def unicode_normal_form(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
 def charsmap_skipped(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """The other side does not apply `Precompiled`, SentencePiece's table of replacements.
 
-    Remove that step, alone or together with the Replace and Strip steps.
+    Remove that step, or replace it by NFKC, with or without a clean-up of control characters and spaces.
     """
     if steps := normalizers(replay, "Precompiled"):
         differs = "The other side skips SentencePiece's table of replacements (Precompiled)."
         there = "Apply precompiled_charsmap; NFKC comes close to it."
         yield Trial(replay.edit(*removing(steps)), differs, there)
-        if len(steps) < len(normalizers(replay, "Precompiled", "Replace", "Strip")):
+        for what, stand_ins in _stand_ins():
             yield Trial(
-                replay.edit(*removing(normalizers(replay, "Precompiled", "Replace", "Strip"))), differs, there
+                replay.edit(put(steps[0].keys, {"type": "Sequence", "normalizers": stand_ins})),
+                f"The other side uses {what} in place of SentencePiece's table of replacements (Precompiled).",
+                "Apply precompiled_charsmap itself.",
+                f"Replace the Precompiled step by {what}.",
             )
+
+
+def _stand_ins() -> Iterator[tuple[str, list[Json]]]:
+    """Yield what ports use in place of Precompiled: its description, and its steps."""
+    nfkc, nmt = {"type": "NFKC"}, {"type": "Nmt"}
+
+    def keeping(chars: str, steps: list[Json]) -> list[Json]:
+        """Hide some characters from the steps, behind private-use characters."""
+        swaps = [(char, chr(0x10FFF0 + index)) for index, char in enumerate(chars)]
+        hide, show = (
+            [{"type": "Replace", "pattern": {"String": pair[a]}, "content": pair[b]} for pair in swaps]
+            for a, b in ((0, 1), (1, 0))
+        )
+        return [*hide, *steps, *show]
+
+    yield "NFKC", [nfkc]
+    for kept in ("", "\uff5e", "\uff5e\u200d"):
+        yield "NFKC and a clean-up of control characters", keeping(kept, [nmt, nfkc])

@@ -8,9 +8,17 @@ import numpy as np
 from tokviz.analysis.component_json import template_processor
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.given_ids import GivenIds, run_length
-from tokviz.analysis.diagnose.replay import Replay
+from tokviz.analysis.diagnose.replay import Replay, Words
 from tokviz.errors import quote
 from tokviz.formats.json.patch import Edit, put
+
+#: The limits of CLIP, and of BERT and RoBERTa as they are often counted.
+_KNOWN_LIMITS = (77, 510, 514)
+_STRATEGIES = {
+    "LongestFirst": "",
+    "OnlyFirst": ', strategy="only_first"',
+    "OnlySecond": ', strategy="only_second"',
+}
 
 
 @dataclass(frozen=True)
@@ -36,12 +44,18 @@ class SpecialTokenLayout:
         names = {id: _name(replay, id) for id in (*self.before, *self.between, *self.after)}
         processor = template_processor(replay.tokenizer.format, self._items(False), self._items(True), names)
         template = put(("post_processor",), processor)
-        return replace(replay, add_special_tokens=True).edit(*more, template)
+        return replay.with_special_tokens(True).edit(*more, template)
 
     def shown(self, replay: Replay) -> str:
-        """Return the layout as a template, such as `[CLS] $A [SEP]`."""
-        items = self._items(replay.pair is not None)
-        return " ".join(f"${item}" if isinstance(item, str) else _name(replay, item) for item in items)
+        """Return the layout in words, such as `"[CLS]" before the text, and "[SEP]" after the text`."""
+        texts = "the text" if replay.pair is None else "the texts"
+        places = {"before": self.before, "between": self.between, "after": self.after}
+        named = [
+            f"{' '.join(quote(_name(replay, id)) for id in ids) or 'nothing'} {place} {texts}"
+            for place, ids in places.items()
+            if place != "between" or replay.pair is not None
+        ]
+        return f"{', '.join(named[:-1])}, and {named[-1]}"
 
     def _items(self, is_pair: bool) -> list[int | str]:
         second: list[int | str] = [*self.between, "B"] if is_pair else []
@@ -53,7 +67,7 @@ def _name(replay: Replay, id: int) -> str:
 
 
 def with_layout(replay: Replay, layout: SpecialTokenLayout, differs: str, there: str) -> Trial:
-    return Trial(layout.on(replay), differs, there, f"Use the template {layout.shown(replay)}.")
+    return Trial(layout.on(replay), differs, there, f"Make the post-processor put {layout.shown(replay)}.")
 
 
 def _own_ids(replay: Replay) -> list[int]:
@@ -72,9 +86,13 @@ def _dropping(replay: Replay, differs: str, there: str, *, first: bool) -> Itera
         yield with_layout(replay, replace(layout, after=layout.after[:-1]), differs, there)
     else:
         token, here = _name(replay, _own_ids(replay)[0 if first else -1]), "Leave that token out of the text."
-        if isinstance(text := replay.text, str):
-            shorter = text.removeprefix(token) if first else text.removesuffix(token)
-            yield Trial(replace(replay, text=shorter), differs, there, here)
+
+        def shorter(text: Words, pair: Words | None) -> tuple[Words, Words | None]:
+            if isinstance(text, str):
+                text = text.removeprefix(token) if first else text.removesuffix(token)
+            return text, pair
+
+        yield Trial(replay.with_input(shorter), differs, there, here)
         yield Trial(
             replace(replay, trim=(int(first), int(not first))), differs, there, "Drop that id.", "ids"
         )
@@ -127,7 +145,7 @@ def special_tokens_omitted(replay: Replay, given_ids: GivenIds) -> Iterator[Tria
     """
     ours = replay.add_special_tokens
     yield Trial(
-        replace(replay, add_special_tokens=not ours),
+        replay.with_special_tokens(not ours),
         f"The other side {'adds no' if ours else 'adds the'} special tokens around the text.",
         f"Pass add_special_tokens={ours}.",
         f"Pass add_special_tokens={not ours}.",
@@ -187,6 +205,17 @@ def bos_eos_flags(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
             yield with_layout(replay, more, differs, f"Set {flag}=False.")
 
 
+def _why_a_limit(length: int, special_count: int) -> str:
+    """Return a sentence on why a length looks like a limit that someone chose, or "" if it does not."""
+    for limit in (length, length - special_count):
+        is_power_of_two = limit & (limit - 1) == 0
+        if limit in _KNOWN_LIMITS or (
+            limit >= 16 and (is_power_of_two or limit % 64 == 0 or limit % 50 == 0)
+        ):
+            return f"{limit:,} is a usual length limit."
+    return ""
+
+
 @cause(Level.INFERRED, reports=5, broad=True, evidence=2)
 def truncation(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """The two sides have different length limits, often because the file has a truncation setting.
@@ -201,6 +230,7 @@ def truncation(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
             f"The other side keeps every token, and this file truncates to {own.max_length:,}.",
             f"Pass truncation=True, max_length={own.max_length}; transformers ignores the file's setting.",
             "Remove truncation from the file, or call no_truncation().",
+            support=f"The file stores a limit of {own.max_length:,}.",
         )
     length, added = (
         len(given_ids.unpadded(replay.tokenizer)),
@@ -209,13 +239,18 @@ def truncation(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     if not given_ids.evidence or length >= len(replay.cache.model_tokens(replay)) + added:
         return
     there = f"Set max_length={own.max_length}." if own else "Pass truncation=False, or raise max_length."
+    support = _why_a_limit(length, added)
     strategies = ["LongestFirst", *([] if replay.pair is None else ["OnlyFirst", "OnlySecond"])]
     for direction, end in (("Right", "first"), ("Left", "last")):
         for strategy in strategies:
             setting = {"direction": direction, "max_length": length, "strategy": strategy, "stride": 0}
             limit, differs = put(("truncation",), setting), f"The other side truncates to {length:,} ids"
-            yield Trial(replay.edit(limit), f"{differs}, keeping the {end} tokens.", there)
+            here = (
+                f'Call enable_truncation({length}, direction="{direction.lower()}"{_STRATEGIES[strategy]}).'
+            )
+            keeping = f"{differs}, keeping the {end} tokens."
+            yield Trial(replay.edit(limit), keeping, there, here, support=support)
             if direction == "Right" and layout.after and strategy != "OnlyFirst":
                 sliced = replace(layout, after=()).on(replay, limit)
                 differs += " after adding the special tokens, and so loses the closing one."
-                yield Trial(sliced, differs, there, f"Take ids[:{length}].", rare=True)
+                yield Trial(sliced, differs, there, f"Take ids[:{length}].", rare=True, support=support)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
+
+from rapidfuzz.distance import Levenshtein
 
 from tokviz.analysis.component_json import split_step
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
@@ -12,7 +13,7 @@ from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay, Words
 from tokviz.engine.stages.pre_tokenizers import ByteLevel
 from tokviz.engine.text.byte_level import GPT2_PATTERN
-from tokviz.formats.json.patch import clear, insert, put
+from tokviz.formats.json.patch import insert, put
 from tokviz.formats.json.schema import Json
 
 _ENDINGS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
@@ -68,27 +69,28 @@ def _pre_tokenizer(replay: Replay, patterns: list[str], byte_level: ByteLevel | 
 
 @cause(Level.PIPELINE, reports=10)
 def pre_tokenizer_regex(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
-    """Byte-level BPE splits words with a different pattern, or skips a step.
+    """Byte-level BPE splits words with a different pattern.
 
-    Skip each step in turn. Use the pattern of GPT-2, Llama 3, Qwen 2, GPT-4o, Tekken, DeepSeek V3, Falcon or
-    BLOOM, or no pattern.
+    Use the pattern of GPT-2, Llama 3, Qwen 2, GPT-4o, Tekken, DeepSeek V3, Falcon or
+    BLOOM, or no pattern. Or let Digits split only at ASCII digits.
     """
     steps = replay.tokenizer.parts.pre_tokenizers
-    there = "Split words as this file's pre_tokenizer does (in llama.cpp, check tokenizer.ggml.pre)."
-    for step in steps if replay.tokenizer.byte_level else pre_tokenizers(replay, "Digits"):
-        if len(steps) > 1 and not isinstance(step, ByteLevel):
-            yield Trial(replay.edit(clear(step.keys)), f"The other side skips the {step.type} step.", there)
+    there = "Split words as this file's pre-tokenizer does."
     if not replay.tokenizer.byte_level:
         return
     byte_level = next((step for step in steps if isinstance(step, ByteLevel)), None)
     for name, patterns in PATTERNS.items():
+        if patterns == [GPT2_PATTERN] and byte_level and byte_level.use_regex and len(steps) == 2:
+            continue  # This only removes the other step, which is the cause step-skipped.
         differs, rare = f"The other side splits words with {name}.", name not in _USUAL_PATTERNS
+        here = f"Make the pre-tokenizer split with {name}."
         # Without splits there are no whole words to look up, which only imitates ignore-merges.
         rare |= not patterns and bool(getattr(replay.tokenizer.model, "ignore_merges", False))
         yield Trial(
             replay.edit(put(("pre_tokenizer",), _pre_tokenizer(replay, patterns, byte_level))),
             differs,
             there,
+            here,
             rare=rare,
         )
         if byte_level and byte_level.add_prefix_space and patterns:
@@ -96,7 +98,14 @@ def pre_tokenizer_regex(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
                 replay, patterns, byte_level.model_copy(update={"add_prefix_space": False})
             )
             once = insert(("normalizer",), {"type": "Prepend", "prepend": " "})
-            yield Trial(replay.edit(put(("pre_tokenizer",), pre_tokenizer), once), differs, there, rare=rare)
+            yield Trial(
+                replay.edit(put(("pre_tokenizer",), pre_tokenizer), once), differs, there, here, rare=rare
+            )
+    for step in pre_tokenizers(replay, "Digits") if not replay.whole_text.isascii() else ():
+        digits = split_step(replay.tokenizer.format, "[0-9]" if vars(step)["individual_digits"] else "[0-9]+")
+        differs = "The other side's Digits step splits only at 0 to 9, and not at other numbers."
+        here = "Replace the Digits step by a Split at 0 to 9."
+        yield Trial(replay.edit(put(step.keys, digits)), differs, r"Match \p{N}, not \d.", here)
     if byte_level and len(steps) > 1:
         does = "skips" if byte_level.use_regex else "also applies"
         flipped = replay.edit(option(byte_level, "use_regex", not byte_level.use_regex))
@@ -122,7 +131,10 @@ def punctuation_split(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
             (r"\p{P}, which lacks $ and +", r"\p{P}"),
         ):
             edited = replay.edit(spaces, insert(step.keys, split_step(replay.tokenizer.format, marks)))
-            yield Trial(edited, f"The other side splits only at {name}.", there, rare="ASCII" not in name)
+            here = f"Replace the {step.type} step by WhitespaceSplit and a Split at {name}."
+            yield Trial(
+                edited, f"The other side splits only at {name}.", there, here, rare="ASCII" not in name
+            )
     if steps := pre_tokenizers(replay, "Punctuation"):
         yield Trial(replay.edit(*removing(steps)), absent, there)
     elif not replay.tokenizer.spelling.space_marker:
@@ -145,11 +157,16 @@ def _split_text(split: Callable[[str], list[str]], text: Words) -> Words:
     return tuple(split(text)) if isinstance(text, str) else text
 
 
-def _both(replay: Replay, change: Callable[[Words], Words]) -> Replay:
-    """Return the replay with `change` applied to the text and to the pair."""
-    return replace(
-        replay, text=change(replay.text), pair=None if replay.pair is None else change(replay.pair)
-    )
+def _joined(gap: str, text: Words) -> Words:
+    return text if isinstance(text, str) else gap.join(text)
+
+
+def _many_places(before: Replay, after: Replay) -> str:
+    """Return a sentence if a change affects so many of the first ids that a match is not chance, or ""."""
+    if before.changes_tokens or len(before.whole_text) > 10_000:
+        return ""
+    changed = Levenshtein.distance(before.ids.tolist(), after.ids.tolist())
+    return f"It explains {changed:,} differing ids." if changed >= 4 else ""
 
 
 @cause(Level.TEXT, reports=2, broad=True)
@@ -161,19 +178,21 @@ def is_split_into_words(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     if isinstance(replay.text, str):
         for code, split in _SPLITTERS.items():
             yield Trial(
-                _both(replay, partial(_split_text, split)),
+                words := replay.with_each(partial(_split_text, split)),
                 "The other side encoded the words one by one, without the spaces between them.",
                 "Pass the text as one string (is_split_into_words=False).",
                 f"Encode the list {code}.",
                 "is_split_into_words",
                 rare=split is not str.split,
+                support=_many_places(replay, words),
             )
         return
     for gap in (" ", ""):
         yield Trial(
-            _both(replay, lambda words, gap=gap: words if isinstance(words, str) else gap.join(words)),  # type: ignore[misc]
+            joined := replay.with_each(partial(_joined, gap)),
             "The other side encoded the words as one text.",
             "Pass the list of words (is_split_into_words=True).",
             f'Encode "{gap}".join(words).',
             "is_split_into_words",
+            support=_many_places(replay, joined),
         )

@@ -69,14 +69,22 @@ def prefix_after_special(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]
         if metaspace.scheme == "always":
             yield Trial(replay.edit(*metaspace.set("first")), *fewer)
             if splits := steps_of(replay, "WhitespaceSplit"):
-                yield Trial(replay.edit(*metaspace.set("first"), *removing(splits)), *fewer, rare=True)
+                both = f"{fewer[0]} It also has no WhitespaceSplit step."
+                yield Trial(
+                    replay.edit(*metaspace.set("first"), *removing(splits)), both, fewer[1], rare=True
+                )
         elif metaspace.scheme == "first":
             yield Trial(replay.edit(*metaspace.set("always")), *more)
             yield Trial(replay.edit(*metaspace.set("never"), _prepend(marker)), *more, rare=True)
     if prepends := normalizers(replay, "Prepend"):
-        for scheme in ("first", "always"):
+        once = (
+            f"The other side adds no second {marker} to text that follows an added token and starts with a space.",
+            f"Put a {marker} before each part of the text, as Prepend does, even if it starts with a space.",
+        )
+        for scheme, sentences in (("first", fewer), ("always", once)):
             swapped = replay.edit(*removing(prepends), add_metaspace(replay.tokenizer.format, marker, scheme))
-            yield Trial(swapped, *fewer, rare=scheme == "always")
+            here = f'Replace the Prepend step by a Metaspace step with the scheme "{scheme}" and no split.'
+            yield Trial(swapped, *sentences, here)
 
 
 @cause(Level.PIPELINE, reports=4)
@@ -110,8 +118,8 @@ def dummy_prefix_omitted(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]
     Add or remove Prepend. Change Metaspace's scheme to `never`, or from `never`.
     """
     marker, metaspaces = replay.tokenizer.spelling.space_marker, _metaspaces(replay)
-    off = f"The other side puts no {marker} before the first word.", "Turn add_dummy_prefix on."
-    on = f"The other side puts a {marker} before the first word.", "Turn add_dummy_prefix off."
+    off = f"The other side puts no {marker} before the first word.", f"Put a {marker} before the first word."
+    on = f"The other side puts a {marker} before the first word.", f"Put no {marker} before the first word."
     if prepends := normalizers(replay, "Prepend"):
         yield Trial(replay.edit(*removing(prepends)), *off)
     elif marker and all(metaspace.scheme == "never" for metaspace in metaspaces):
@@ -120,9 +128,13 @@ def dummy_prefix_omitted(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]
         yield Trial(replay.edit(_prepend(marker)), *on)
     for metaspace in metaspaces:
         if metaspace.scheme != "never":
-            yield Trial(replay.edit(*metaspace.set("never")), *off)
+            # After WhitespaceSplit, the prefix is the only marker that any word gets.
+            none = f"The other side puts no {marker} before any word."
+            differs = none if steps_of(replay, "WhitespaceSplit") else off[0]
+            yield Trial(replay.edit(*metaspace.set("never")), differs, off[1])
             if splits := steps_of(replay, "WhitespaceSplit"):
-                yield Trial(replay.edit(*metaspace.set("never"), *removing(splits)), *off)
+                both = f"{off[0]} It also has no WhitespaceSplit step."
+                yield Trial(replay.edit(*metaspace.set("never"), *removing(splits)), both, off[1], rare=True)
 
 
 @cause(Level.TEXT, reports=3)
@@ -159,7 +171,19 @@ _TIDYINGS: list[tuple[str, Rewriter]] = [
 ]
 
 
-def _whitespace_removers(replay: Replay) -> list[Component]:
+#: The position of an empty word. Characters that BERT deletes do not fill it.
+_EMPTY_WORD = re.compile(r"(?<![^ \t\r\n\xa0])(?=[\x00-\x08\x0e-\x1f\x7f-\x9f]*(?![^ \t\r\n\xa0]))")
+
+
+def _unknown_token(replay: Replay) -> str:
+    """Return the text that gives the unknown token, or "" if no text does."""
+    token = replay.tokenizer.added.by_id.get(
+        -1 if replay.tokenizer.unk_id is None else replay.tokenizer.unk_id
+    )
+    return token.content if token and not replay.tokenizer.byte_level else ""
+
+
+def whitespace_removers(replay: Replay) -> list[Component]:
     """Return the normalizers that strip whitespace or collapse runs of it."""
 
     def removes(step: Component) -> bool:
@@ -174,12 +198,13 @@ def _whitespace_removers(replay: Replay) -> list[Component]:
 def extra_whitespace(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """One side removes repeated spaces, trailing spaces, or spaces before a marker.
 
-    Collapse and trim whitespace, put WhitespaceSplit before Metaspace, or remove the file's steps that do
-    these things.
+    Collapse and trim whitespace, add a WhitespaceSplit step, or remove the file's steps that do
+    these things. Or make each empty word between two spaces unknown.
     """
-    there = "Keep whitespace as it is (remove_extra_whitespaces=False in SentencePiece)."
-    drops = "The other side splits at whitespace and drops it before it marks the words."
-    keeping = [[edit] for edit in removing(_whitespace_removers(replay))]
+    there = "Keep the whitespace as it is."
+    drops = "The other side first splits the text at whitespace, and drops the whitespace."
+    undo = "Remove the WhitespaceSplit step from its pre-tokenizer."
+    keeping = [[edit] for edit in removing(whitespace_removers(replay))]
     for step in (metaspace.component for metaspace in _metaspaces(replay)):
         if isinstance(step, piece_normalizers.Metaspace):
             if step.whitespace_match == "only_space":
@@ -189,17 +214,29 @@ def extra_whitespace(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
         elif splits := steps_of(replay, "WhitespaceSplit"):
             keeping.append(removing(splits))
         else:
-            undo = "Remove WhitespaceSplit from its pre-tokenizer; transformers adds one for some classes."
-            yield Trial(replay.edit(insert(step.keys, {"type": "WhitespaceSplit"})), drops, undo)
+            # transformers 5 adds this step to the Unigram models that come from SentencePiece.
+            added = replay.edit(insert(step.keys, {"type": "WhitespaceSplit"}))
+            yield Trial(added, drops, undo, specific=bool(normalizers(replay, "Precompiled")))
+    if not _metaspaces(replay) and (replay.tokenizer.byte_level or replay.tokenizer.spelling.space_marker):
+        yield Trial(
+            replay.edit(insert(("pre_tokenizer",), {"type": "WhitespaceSplit"})), drops, undo, rare=True
+        )
     for what, tidy in _TIDYINGS:
         here = "Change the text's whitespace in the same way before encoding it."
         yield Trial(
             replay.rewrite_text(tidy), f"The other side {what}.", there, here, rare="whitespace" in what
         )
+    if (unknown := _unknown_token(replay)) and not replay.tokenizer.spelling.space_marker:
+        yield Trial(
+            replay.rewrite_text(partial(_EMPTY_WORD.sub, unknown.replace("\\", r"\\"))),
+            "The other side splits at every single space, and gives the unknown token for each empty word.",
+            'Split at runs of whitespace, not with split(" "), or skip the empty words.',
+            "Collapse and trim the text's whitespace, so that both sides agree.",
+        )
     together = [edit for group in keeping for edit in group]
     for edits in [*keeping, together] if keeping else []:
         yield Trial(
             replay.edit(*edits),
-            "The other side keeps repeated or trailing whitespace, which this file removes.",
-            "Collapse and trim whitespace (remove_extra_whitespaces=True in SentencePiece).",
+            "The other side keeps whitespace that this file removes.",
+            "Collapse and trim the whitespace.",
         )

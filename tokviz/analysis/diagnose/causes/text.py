@@ -5,17 +5,11 @@ import contextlib
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
-import regex
-
-from tokviz.analysis.component_json import regex_pattern
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
-from tokviz.analysis.diagnose.causes import components
 from tokviz.analysis.diagnose.given_ids import GivenIds
 from tokviz.analysis.diagnose.replay import Replay, Words
-from tokviz.formats.json.patch import insert
 
 Rewriter = Callable[[str], str]
 
@@ -28,10 +22,10 @@ def at_edge(replay: Replay, rewrite: Rewriter, *, end: bool) -> Iterator[Replay]
             return rewrite(words)
         return (*words[:-1], *map(rewrite, words[-1:])) if end else (*map(rewrite, words[:1]), *words[1:])
 
-    yield replace(replay, text=one(replay.text))
+    yield replay.with_input(lambda text, pair: (one(text), pair))
     if replay.pair is not None:
-        yield replace(replay, pair=one(replay.pair))
-        yield replace(replay, text=one(replay.text), pair=one(replay.pair))
+        yield replay.with_input(lambda text, pair: (text, None if pair is None else one(pair)))
+        yield replay.with_each(one)
     if not isinstance(replay.text, str):
         yield replay.rewrite_text(rewrite)
 
@@ -109,53 +103,6 @@ def escapes_literal(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
             "Pass the text as it is, without processing escapes.",
             "Replace each escape in the text by its character.",
         )
-
-
-_CLASSES = {
-    "line breaks and tabs": r"[\n\r\t]",
-    "line breaks": r"\r?\n",
-    "tabs": r"\t",
-    "symbols": r"\p{S}",
-    "symbols outside ASCII": r"(?![\x00-\x7F])\p{S}",
-    "emoji and other pictorial symbols": r"\p{So}",
-    "emoji with their joiners": r"[\p{So}\p{Emoji_Modifier}\u200D\uFE0F]",
-    "characters outside ASCII": r"[^\x00-\x7F]",
-    "characters above U+FFFF": "[\U00010000-\U0010ffff]",
-    "invisible characters": r"(?![\n\r\t])[\p{Cc}\p{Cf}]",
-}
-
-
-@cause(Level.TEXT, reports=4)
-def characters_dropped(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
-    """One side deletes a class of characters.
-
-    Delete line breaks and tabs, symbols, invisible characters, or all non-ASCII characters. Or keep the
-    characters that the file deletes.
-    """
-    for name, pattern in _CLASSES.items():
-        dropped = replay.rewrite_text(partial(regex.compile(pattern).sub, ""))
-        differs, there = f"The other side deletes {name}.", f"Keep {name}: check how it cleans up the text."
-        rare = name not in ("line breaks and tabs", "symbols", "characters outside ASCII")
-        yield Trial(dropped, differs, there, f"Delete {name} from the text.", rare=rare)
-        if name == "symbols" and dropped != replay and components.added_in_text(replay):
-            step = {
-                "type": "Replace",
-                "pattern": regex_pattern(replay.tokenizer.format, pattern),
-                "content": "",
-            }
-            yield Trial(replay.edit(insert(("normalizer",), step)), differs, there)
-    if not replay.whole_text.isprintable() or "\ufffd" in replay.whole_text:
-        edits = [
-            components.option(c, "clean_text", False)
-            for c in components.normalizers(replay, "BertNormalizer")
-        ]
-        for edit in edits + components.removing(components.normalizers(replay, "Nmt")):
-            yield Trial(
-                replay.edit(edit),
-                "The other side keeps control and invisible characters, which this file deletes.",
-                "Delete control and format characters before tokenizing.",
-                rare=True,
-            )
 
 
 def _read_as(code_page: str, errors: str, text: str) -> str:

@@ -1,0 +1,1 @@
+"""Makes tests/data/mismatch/programs.jsonl by running real programs on hard texts."""

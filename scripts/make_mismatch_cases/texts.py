@@ -1,0 +1,33 @@
+"""Model-written texts. Each pair tests one feature. The second text of a pair is held back from tuning."""
+
+#: `{special}` becomes one of the model's special tokens.
+TEXTS = {
+    "plain": ("The ferry leaves at seven.", "Gulls follow the boat home"),
+    "trailing-space": ("Ask the captain ", "two oars and a sail  "),
+    "leading-space": (" Ask the captain", "  indented line"),
+    "space-run": ("Total:    nine boats", "left   right"),
+    "line-breaks": ("First line\nSecond line\n", "name\tvalue\r\nnext"),
+    "digits": ("It costs  1250 euros", "Row:\n\n  42 seats"),
+    "other-digits": ("Add  ½ cup of rice", "page  ٣٤ of the book"),
+    "symbols": ("x+y=z costs $5", "a|b and c^d"),
+    "special-spaced": ("Hello {special} world", "one {special} two {special} three"),
+    "special-joined": ("Hello{special}world", "yes{special}no"),
+    "accents": ("Crème brûlée at the café", "Él está señalando el árbol"),
+    "decomposed": ("Vie\u0323\u0302t Nam", "cafe\u0301 in Ha\u0300 No\u0323\u0302i"),
+    "other-marks": ("がぎぐ と ばび", "नमस्ते दुनिया"),
+    "half-width": ("ｶﾞｲﾄﾞ book", "ﾊﾟﾝ and tea"),
+    "sigma": ("ΟΔΟΣ means road", "the word ΚΟΣΜΟΣ, in Greek"),
+    "chinese": ("我住在北京", "東京大学 is large"),
+    "rare-chinese": ("the name 𠮷田 is rare", "a𠀀b and more"),
+    "emoji": ("good job 👍 team", "I 😂 at this"),
+    "new-emoji": ("so 🫨 tired", "a pink 🩷 heart"),
+    "joiner": ("می\u200cخواهم", "a\u200db joined"),
+    "format": ("zero\u200bwidth space", "soft\u00adhyphen here"),
+    "next-line": ("one\x85two", "end. \x85 Start"),
+    "bom": ("a \ufeffword", "left \ufeff right"),
+    "separator": ("a \x1cfield", "x  \x1f y"),
+    "no-break": ("10\u00a0km away", "Mr.\u00a0 Smith"),
+    "ligature": ("a ﬁne ① day", "Ｆｕｌｌ width ～ text"),
+    "long-word": ("a " + "abcdefghij" * 11, "see " + "token" * 25),
+    "prototype": ("the constructor and toString", "use __proto__ or valueOf"),
+}
