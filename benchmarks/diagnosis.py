@@ -1,8 +1,8 @@
 """Score `diagnose` on the ids of real programs, and time `verify`: `python -m benchmarks.diagnosis [-v]`.
 
 A case is *right* if the first explanation has exactly its causes, *tied* if a later one has, *wrong* if none
-has, and *unanswered* if there is no explanation. `-v` lists the cases that are not right, except those that are
-held back from tuning.
+has, and *unanswered* if there is no explanation. `-v` lists the cases that are not right, except those
+that are held back from tuning.
 """
 
 import functools

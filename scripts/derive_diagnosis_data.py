@@ -34,7 +34,7 @@ _HUB_MODELS = (
 
 
 def _assigned(version: str) -> str:
-    """Return the code points of a Unicode version, in the form that `edges` reads. Rust's regex knows them."""
+    """Return the code points of a Unicode version, from Rust's regex, in the form that `edges` reads."""
     ranks = {bytes([byte]): byte for byte in range(256)}
     encoding = tiktoken.Encoding(
         "", pat_str=rf"\p{{Age={version}}}", mergeable_ranks=ranks, special_tokens={}

@@ -30,14 +30,20 @@ def test_unexplained_ids_name_the_tokenizer_that_gives_them_and_cannot_act_on_th
     text = "the \x1b[2J boat"
     result = diagnose("wordpiece", text, "--ids-file", "-", "--other", "byte-bpe", input=str(ids_of(text)))
     assert (
-        'The tokenizer "byte-bpe" gives exactly these ids.' in result.stdout and "\x1b" not in result.stdout
+        'another vocabulary: "byte-bpe" gives exactly these.' in result.stdout and "\x1b" not in result.stdout
     )
 
 
 @pytest.mark.reference_env
 def test_without_ids_the_library_of_the_named_python_is_asked():
     result = diagnose("byte-bpe", "The boat", "--python", TOKENIZERS_1.python())
-    assert (result.exit_code, result.stdout) == (0, "The ids are confirmed by tokenizers 1.0.0.\n")
+    assert (result.exit_code, result.stdout.splitlines()) == (
+        0,
+        [
+            "The ids are confirmed by tokenizers 1.0.0.",
+            "Also equal: decoded text. Not compared: offsets, word ids.",
+        ],
+    )
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,9 @@ edits = click.option(
     metavar="PATH=VALUE",
     help="Change a setting first, such as truncation=null or normalizer.lowercase=false. Can be repeated.",
 )
+from_runtime = click.option(
+    "--from", "from_runtime", metavar="RUNTIME", help="The program that gave the ids, such as transformers."
+)
 id_list = click.option(
     "--list",
     "list_number",

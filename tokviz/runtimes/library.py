@@ -24,6 +24,11 @@ class Decode:
     skip_special_tokens: bool = True
 
 
+@dataclass(frozen=True)
+class Positions(EncodeInput):
+    """A request for the offsets and the word ids of an input."""
+
+
 Request = EncodeInput | Decode
 #: Failures that can depend on how busy the machine is, so that another attempt may succeed.
 WORTH_RETRYING = (Outcome.TIMED_OUT, Outcome.BUSY)
@@ -38,6 +43,8 @@ class Result:
     ids: list[int] | None = None
     type_ids: list[int] | None = None
     text: str | None = None
+    offsets: list[list[int]] | None = None
+    word_ids: list[int | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -179,7 +186,7 @@ def _answer(child: Child, request: Request, deadline: float, budget: float) -> R
 def _message(request: Request) -> dict[str, Any]:
     if isinstance(request, Decode):
         return {"op": "decode", **vars(request), "ids": [int(id_) for id_ in request.ids]}
-    return {"op": "encode", **asdict(request)}
+    return {"op": "positions" if isinstance(request, Positions) else "encode", **asdict(request)}
 
 
 def _size(request: Request) -> int:

@@ -28,6 +28,10 @@ class Adapter:
     def __init__(self, library: Any) -> None:
         self.library = library
 
+    def positions(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        """Return the offsets and the word ids, if the library has them."""
+        return {}
+
     def decode(self, ids: list[int], skip_special_tokens: bool) -> dict[str, Any]:
         return {"text": self.tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)}
 
@@ -45,6 +49,12 @@ class Tokenizers0(Adapter):
             text, pair, is_pretokenized=isinstance(text, list), add_special_tokens=add_special_tokens
         )
         return {"ids": encoding.ids, "type_ids": encoding.type_ids}
+
+    def positions(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        encoding = self.tokenizer.encode(
+            text, pair, is_pretokenized=isinstance(text, list), add_special_tokens=add_special_tokens
+        )
+        return {"offsets": encoding.offsets, "word_ids": encoding.word_ids}
 
     def count(self, texts: list[str]) -> dict[str, Any]:
         """Return all ids in one packed array, each text's length, and which texts decode to another text."""
@@ -76,6 +86,9 @@ class Tokenizers1(Tokenizers0):
         encoding = self.tokenizer.encode(texts, add_special_tokens=add_special_tokens)
         return {"ids": encoding.ids, "type_ids": encoding.type_ids}
 
+    def positions(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        return {}
+
     def _prepare(self, tokenizer: Any) -> Any:
         return tokenizer.compile()
 
@@ -98,6 +111,13 @@ class Transformers(Adapter):
         options = {"add_special_tokens": add_special_tokens, "is_split_into_words": isinstance(text, list)}
         batch = self.tokenizer(text, pair, return_token_type_ids=True, **options)
         return {"ids": batch["input_ids"], "type_ids": batch["token_type_ids"]}
+
+    def positions(self, text: Any, pair: Any, add_special_tokens: bool) -> dict[str, Any]:
+        if not self.tokenizer.is_fast:
+            return {}
+        options = {"add_special_tokens": add_special_tokens, "is_split_into_words": isinstance(text, list)}
+        batch = self.tokenizer(text, pair, return_offsets_mapping=True, **options)
+        return {"offsets": batch["offset_mapping"], "word_ids": batch.word_ids()}
 
 
 class Tiktoken(Adapter):

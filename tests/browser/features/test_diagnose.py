@@ -1,3 +1,5 @@
+import json
+
 import tokenizers
 from playwright.sync_api import expect
 
@@ -53,7 +55,7 @@ def test_bad_and_unexplained_ids_get_a_message(app):
     paste(app.open("mismatch").type("the boat"), "tensor([1, 2, ..., 9])")
     expect(app.main).to_contain_text("This print was shortened")
     paste(app, ids_of("unigram", "the boat"))
-    expect(app.main).to_contain_text('The tokenizer "unigram" gives exactly these ids.')
+    expect(app.main).to_contain_text('another vocabulary: "unigram" gives exactly these.')
 
 
 def test_the_real_library_confirms_the_ids(app):
@@ -70,3 +72,21 @@ def test_the_ids_that_were_read_are_shown_and_one_of_several_lists_can_be_chosen
     app.main.get_by_role("combobox", name="Which one do you mean?").click()
     app.page.get_by_role("option", name="from token_ids").click()
     assert app.settle().token_ids(app.main.locator(".diagnose-side.theirs")) == [7]
+
+
+def test_a_tie_is_settled_on_the_page_and_the_case_stays(themed_app, tmp_path):
+    app = themed_app.open("mismatch").pick("byte-bpe").type("The boat")
+    paste(app, ids := ids_of("byte-bpe", " The boat"))
+    expect(app.main.locator(".diagnose-verdict")).to_contain_text("tied with leading-space-merged")
+    assert_readable(app.page.locator(".tokviz"))
+    app.page.screenshot(path=f"/tmp/diag-ports/tie-{tmp_path.name[-1]}.png")  # SHOT
+    text = json.loads(app.main.locator(".separating-text").inner_text())
+    app.page.get_by_role("textbox", name="Ids for the separating text").fill(str(ids_of("byte-bpe", " " + text)))
+    expect(app.main.locator(".diagnose-verdict")).to_contain_text("Cause: leading-space-merged")
+    assert app.settle().token_ids(app.main.locator(".diagnose-side.theirs")) == ids
+    app.page.screenshot(path=f"/tmp/diag-ports/settled-{tmp_path.name[-1]}.png")  # SHOT
+    paste(app.type("the red boat is here"), ids_of("byte-bpe", "the old boat is here"))  # SHOT
+    expect(app.main.locator(".text-diff")).to_contain_text("old")  # SHOT
+    app.page.screenshot(path=f"/tmp/diag-ports/diff-{tmp_path.name[-1]}.png")  # SHOT
+    paste(app, ids_of("byte-bpe", "the red boat is here"))  # SHOT
+    app.page.screenshot(path=f"/tmp/diag-ports/match-{tmp_path.name[-1]}.png")  # SHOT

@@ -69,7 +69,7 @@ _BY_RUNTIME: dict[str, dict[str, str]] = {
         "special-tokens-as-text": "Check the tokenizer's encode_special_tokens, and its added tokens.",
         "bos-eos-flags": "Give it this tokenizer's post-processor.",
         "padding": "Check the padding in its file, and calls of enable_padding() and no_padding().",
-        "truncation": "Check the truncation in its file, and calls of enable_truncation() and no_truncation().",
+        "truncation": "Check the truncation in its file, and calls of enable_truncation().",
     },
     "transformers": {"special-tokens-as-text": "Check split_special_tokens, in the call and in its config."},
     "sentencepiece": {

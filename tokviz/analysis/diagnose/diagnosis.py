@@ -76,12 +76,21 @@ def diagnose(
         )
     tok, given = as_tokenizer(tok), EncodeInput(cast(Text, text), pair, add_special_tokens)
     found = diagnose_input(tok, given, theirs, lambda: find_origin(tok, given, theirs, from_runtime), others)
-    if offsets is None and word_ids is None:
+    return with_positions(found, offsets, word_ids)
+
+
+def with_positions(found: Diagnosis, offsets: Any, word_ids: Any) -> Diagnosis:
+    """Return the diagnosis with a comparison of the offsets and the word ids that are not None."""
+    given = [name for name, value in (("offsets", offsets), ("word ids", word_ids)) if value is not None]
+    if not given:
         return found
-    if found.matches:
-        return replace(found, field_differences=field_differences(found.encoding, offsets, word_ids))
+    if not found.matches:
+        note = f"The {' and '.join(given)} were not compared, because the ids differ."
+        return replace(found, notes=(*found.notes, note))
+    differences = field_differences(found.encoding, offsets, word_ids)
+    equal = [name for name in given if name not in {each.field.replace("_", " ") for each in differences}]
     return replace(
-        found, notes=(*found.notes, "Offsets and word ids were not compared, because the ids differ.")
+        found, field_differences=differences, notes=tuple(f"The {name} match too." for name in equal)
     )
 
 

@@ -225,7 +225,8 @@ class Diagnosis(Displayable):
     def _field_verdicts(self) -> Iterator[str]:
         for each in self.field_differences:
             cause = f"Cause: {' + '.join(each.causes)}." if each.causes else "No known cause explains that."
-            yield f"The {each.field.replace('_', ' ')} differ. {cause}"
+            name = each.field.replace("_", " ")
+            yield f"The {name} differ. {cause}" if name.endswith("s") else f"The {name} differs."
 
     def _no_verdict(self) -> str:
         if self.clues and self.clues.encodes_back:
@@ -243,9 +244,11 @@ class Diagnosis(Displayable):
         short = "" if self.complete else " The search for ties stopped early because the text is long."
         if not best.proven:
             names = " or ".join(each.name for each in self.explanations)
-            return f"{text}{'They' if text else 'The ids'} are consistent with {names}, but that is not proven.{short}"
+            subject = f"{text}They" if text else "The ids"
+            return f"{subject} are consistent with {names}, but that is not proven.{short}"
         if ties:
-            return f"{text}Likeliest cause: {best.name}. It is tied with {' and '.join(t.name for t in ties)}.{short}"
+            names = " and ".join(each.name for each in ties)
+            return f"{text}Likeliest cause: {best.name}. It is tied with {names}.{short}"
         replay = " Its replay gives exactly these ids." * (best.replay is not None and not self.same_as)
         return f"{text}Cause: {best.name}.{replay}{short}"
 

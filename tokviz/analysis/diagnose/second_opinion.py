@@ -3,15 +3,25 @@
 import base64
 import json
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tokviz.analysis.diagnose.diagnosis import diagnose
+from tokviz.analysis.diagnose.diagnosis import diagnose_input
+from tokviz.analysis.diagnose.evidence.positions import (
+    FieldDifference,
+    offsets_difference,
+    word_ids_difference,
+)
+from tokviz.analysis.diagnose.evidence.readings import Origin, find_origin
+from tokviz.analysis.diagnose.evidence.text_diff import text_changes
 from tokviz.analysis.diagnose.result import Diagnosis
 from tokviz.display import Printable
 from tokviz.engine.config.dialect import TOKENIZERS_0_23
+from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput, Text
@@ -20,13 +30,22 @@ from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.child import Outcome
-from tokviz.runtimes.library import LibraryRun, run_library, run_tokenizers, run_transformers
+from tokviz.runtimes.library import (
+    Decode,
+    LibraryRun,
+    Positions,
+    Request,
+    run_library,
+    run_tokenizers,
+    run_transformers,
+)
 from tokviz.runtimes.llama_tokenize import run_llama_tokenize
 from tokviz.runtimes.load import as_tokenizer
 from tokviz.runtimes.rank_libraries import RANK_RUNTIMES, run_rank_library
 
 _NOT_THE_FILE = "The library was given tokviz's copy of the tokenizer, with any edits, not an original file."
 _ONLY_RANKS = "The library was given the ranks, the pattern and the special tokens as tokviz read them."
+_FIELDS = ("offsets", "word_ids", "decoded_text")
 _FAILURES = {
     Outcome.REFUSED: "refused the file or the text",
     Outcome.CRASHED: "crashed",
@@ -49,6 +68,9 @@ class Opinion(Printable):
     message: str
     #: The diagnosis of the library's ids, or None if there are no ids to compare.
     diagnosis: Diagnosis | None
+    #: The fields besides the ids that were compared, and those that were not.
+    compared: tuple[str, ...] = ()
+    not_compared: tuple[str, ...] = ()
 
     @property
     def confirmed(self) -> bool:
@@ -65,9 +87,24 @@ class Opinion(Printable):
         verb = "gives different ids" if self.outcome == "differs" else _FAILURES[Outcome(self.outcome)]
         return f"{self.label} {verb}."
 
+    @property
+    def differences(self) -> tuple[FieldDifference, ...]:
+        """How the offsets, the word ids and the decoded text differ, although the ids match."""
+        return self.diagnosis.field_differences if self.diagnosis else ()
+
+    @property
+    def scope(self) -> str:
+        """Sentences on what else is equal, and on what was not compared."""
+        equal = [name for name in self.compared if name not in {each.field for each in self.differences}]
+        groups = {"Also equal": equal, "Not compared": self.not_compared}
+        return " ".join(
+            f"{title}: {', '.join(names).replace('_', ' ')}." for title, names in groups.items() if names
+        )
+
     def to_dict(self) -> dict[str, Any]:
         found = {"ids": self.diagnosis.ids, **self.diagnosis.to_dict()} if self.diagnosis else {}
-        about = {"library": self.library, "library_version": self.version}
+        about: dict[str, Any] = {"library": self.library, "library_version": self.version}
+        about |= {"compared": list(self.compared), "not_compared": list(self.not_compared)}
         return {**about, "outcome": self.outcome, "message": self.message, **found}
 
 
@@ -89,11 +126,16 @@ def second_opinion(
     """
     tok = as_tokenizer(tok)
     EncodeInput(text, pair).validate()
-    request = [EncodeInput(text, pair, add_special_tokens)]
+    given = EncodeInput(text, pair, add_special_tokens)
+    request: list[Request] = [
+        given,
+        Positions(text, pair, add_special_tokens),
+        Decode(_own_ids(tok, given), False),
+    ]
     if transformers is None and tok.runtime in RANK_RUNTIMES:
         run = run_rank_library(tok, request, python=python)
     elif transformers is None and tok.runtime == "llama.cpp":
-        run = run_llama_tokenize(tok, request)
+        run = run_llama_tokenize(tok, [given])
     elif transformers is None and tok.runtime == "sentencepiece":
         run = _run_sentencepiece(tok, request, python)
     elif transformers is None:
@@ -109,16 +151,49 @@ def second_opinion(
     if (ids := run.results[0].ids) is None:
         return opinion(str(run.outcome), run.message, _hint(tok, run))
     try:
-        found = diagnose(tok, text, ids, pair=pair, add_special_tokens=add_special_tokens, others=others)
+        found = diagnose_input(tok, given, ids, partial(_origin, tok, run, given, ids), others)
     except TokvizError as error:
         return opinion("differs", f"tokviz gives no ids: {error}")
     if found.matches:
-        return opinion("confirmed", found=found)
-    return opinion("differs", _why(tok, run, found), found=found)
+        compared = dict(_compared_fields(found.encoding, run))
+        found = replace(found, field_differences=tuple(filter(None, compared.values())))
+        rest = tuple(name for name in _FIELDS if name not in compared)
+        return replace(opinion("confirmed", found=found), compared=tuple(compared), not_compared=rest)
+    return replace(opinion("differs", _why(tok, run, found), found=found), not_compared=_FIELDS)
+
+
+def _own_ids(tok: Tokenizer, given: EncodeInput) -> list[int]:
+    with suppress(TokvizError):
+        return tok.encode(given.text, given.pair, add_special_tokens=given.add_special_tokens).ids
+    return []
+
+
+def _origin(tok: Tokenizer, run: LibraryRun, given: EncodeInput, ids: list[int]) -> Origin:
+    """Return the library as the origin of the ids, with its reading if that gives the same ids."""
+    found = find_origin(tok, given, ids, run.library) if run.library != tok.runtime else Origin(run.library)
+    return replace(found, notes=()) if found.is_reproduced else Origin(run.library)
+
+
+def _compared_fields(encoding: Encoding, run: LibraryRun) -> Iterator[tuple[str, FieldDifference | None]]:
+    """Yield each field that the library gave, with its difference from the encoding's, if there is one."""
+    for result in run.results:
+        if result.offsets is not None:
+            yield "offsets", offsets_difference(encoding, result.offsets)
+        if result.word_ids is not None:
+            yield "word_ids", word_ids_difference(encoding, result.word_ids)
+        if result.text is not None:
+            with suppress(TokvizError):
+                changes = text_changes(
+                    encoding.tokenizer.decode(encoding.ids, skip_special_tokens=False), result.text
+                )
+                yield (
+                    "decoded_text",
+                    FieldDifference("decoded_text", changes[0].sentence) if changes else None,
+                )
 
 
 def _run_sentencepiece(
-    tok: Tokenizer, requests: list[EncodeInput], python: str | os.PathLike[str] | None
+    tok: Tokenizer, requests: list[Request], python: str | os.PathLike[str] | None
 ) -> LibraryRun:
     if tok.file_data is None or not is_sentencepiece_model(tok.file_data):
         raise TokvizError(

@@ -1,7 +1,7 @@
 """Finds the smallest set of causes that explains the failing cases and keeps the passing cases passing.
 
-One failing case is diagnosed. Each form of each of its explanations is then replayed on the other cases, which
-costs far less than diagnosing them. Only a case that no form explains gets a diagnosis of its own.
+One failing case is diagnosed. Each form of each of its explanations is then replayed on the other cases,
+which costs far less than diagnosing them. Only a case that no form explains is diagnosed again.
 """
 
 import time
@@ -206,7 +206,8 @@ class _Search:
         }.items():
             first = self._cases[min(candidate.breaks)].number
             notes.append(
-                f"{name} would also change case {first}, which passes. So it is not what one program does to every text."
+                f"{name} would also change case {first}, which passes. "
+                "So the other side does not do that to every text."
             )
         if missed := len(set(self._failing) - self._settled - chosen.keys()):
             notes.append(

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import tokviz
-from tokviz.analysis.diagnose import Opinion
+from tokviz.analysis.diagnose import Diagnosis, Opinion
 from tokviz.analysis.diagnose.second_opinion import model_source
 from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.cli import chat_options, options, output
@@ -19,6 +19,7 @@ _NO_IDS: dict[str, Any] = {
     "matches": False,
     "first_difference": None,
     "explanations": [],
+    "separating_text": None,
     "clues": None,
     "complete": True,
 }
@@ -34,6 +35,12 @@ _NO_IDS: dict[str, Any] = {
 )
 @click.option("--ids-file", metavar="FILE", help="Read the ids from this file; - is standard input.")
 @options.id_list
+@options.from_runtime
+@click.option(
+    "--separating-ids", metavar="IDS", help="After a tie: the other program's ids for the separating text."
+)
+@click.option("--offsets", metavar="LIST", help="The other program's offsets, to compare if the ids match.")
+@click.option("--word-ids", metavar="LIST", help="The other program's word ids, to compare if the ids match.")
 @decoding.option
 @click.option("--messages", metavar="FILE", help="Diagnose the ids of this conversation, in place of TEXT.")
 @chat_options.template
@@ -62,6 +69,10 @@ def command(
     ids: str | None,
     ids_file: str | None,
     list_number: int | None,
+    from_runtime: str | None,
+    separating_ids: str | None,
+    offsets: str | None,
+    word_ids: str | None,
     decoded: str | None,
     against: tuple[str, ...],
     python: str | None,
@@ -103,7 +114,8 @@ def command(
         first, second = options.inputs(options.read_text(text, file), pair, pre_split)
     arguments: dict[str, Any] = {"tok": tokenizer, "text": first, "pair": second}
     arguments |= {"add_special_tokens": special_tokens, "others": [options.load(other) for other in others]}
-    diagnosis = None if given is None else tokviz.diagnose(ids=given, **arguments)
+    about_ids = {"from_runtime": from_runtime, "offsets": offsets, "word_ids": word_ids}
+    diagnosis = _diagnosis(given, separating_ids, about_ids, arguments)
     if decoded is not None:
         if given is None:
             given = tokenizer.encode(arguments["text"], second, add_special_tokens=special_tokens).ids
@@ -122,8 +134,22 @@ def command(
         console.print(diagnosis_text(diagnosis, opinions, width=console.width), soft_wrap=True)
     if any(opinion.outcome in _DID_NOT_RUN for opinion in opinions):
         raise SystemExit(2)
-    if not (all(each.matches for each in found) and all(opinion.confirmed for opinion in opinions)):
+    if not (
+        all(each.matches and not each.field_differences for each in found)
+        and all(opinion.confirmed for opinion in opinions)
+    ):
         raise SystemExit(1)
+
+
+def _diagnosis(
+    ids: list[int] | None, separating_ids: str | None, about_ids: dict[str, Any], arguments: dict[str, Any]
+) -> Diagnosis | None:
+    if ids is None:
+        if separating_ids is not None or any(value is not None for value in about_ids.values()):
+            raise TokvizError("--from, --separating-ids, --offsets and --word-ids need --ids or --ids-file.")
+        return None
+    diagnosis = tokviz.diagnose(ids=ids, **about_ids, **arguments)
+    return diagnosis if separating_ids is None else diagnosis.narrowed(separating_ids)
 
 
 def _read_ids(

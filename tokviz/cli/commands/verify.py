@@ -18,6 +18,7 @@ from tokviz.views.verify.terminal import verification_lines
     "--ignore", multiple=True, metavar="KEY", help="Run although the strings under this key are not checked."
 )
 @click.option("--all", "every_case", is_flag=True, help="List every case, not just a few of each cause.")
+@options.from_runtime
 @options.edits
 @options.as_json
 def command(
@@ -27,12 +28,16 @@ def command(
     model: str | None,
     ignore: tuple[str, ...],
     every_case: bool,
+    from_runtime: str | None,
     edits: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Run a golden file, and group its failures by cause."""
     try:
-        result = tokviz.verify(options.load(source, edits), golden, texts, model=model, ignore=ignore)
+        tokenizer = options.load(source, edits)
+        result = tokviz.verify(
+            tokenizer, golden, texts, model=model, ignore=ignore, from_runtime=from_runtime
+        )
     except UnusedStringsError as error:
         raise TokvizError(f"{error} The option is --ignore {quote(error.keys[0])}.") from None
     if as_json:

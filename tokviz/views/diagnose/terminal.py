@@ -1,5 +1,6 @@
 """Formats a diagnosis as terminal text."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
@@ -8,7 +9,7 @@ from rich.text import Text
 from tokviz.analysis.diagnose import Diagnosis, Hypothesis, Opinion
 from tokviz.views.core.marks import visible
 from tokviz.views.core.terminal import literal
-from tokviz.views.diagnose.view import DiagnosisViews
+from tokviz.views.diagnose.view import NO_SEPARATION, DiagnosisViews, plain_field
 from tokviz.views.elements.token_chip import Record
 
 _COLUMNS_BEFORE = 4
@@ -23,6 +24,8 @@ def diagnosis_text(diagnosis: Diagnosis | None, opinions: Iterable[Opinion], *, 
     for opinion in opinions:
         lines = [Text(literal(opinion.summary), "bold green" if opinion.confirmed else "bold")]
         lines += [Text(literal(opinion.message))] if opinion.message else []
+        lines += [Text(literal(f"{each.field}: {each.message}"), "bold") for each in opinion.differences]
+        lines += [Text(opinion.scope, "dim")] if opinion.scope else []
         if opinion.diagnosis and not opinion.confirmed:
             lines += diagnosis_lines(opinion.diagnosis, width=width)
         blocks.append(lines)
@@ -30,19 +33,25 @@ def diagnosis_text(diagnosis: Diagnosis | None, opinions: Iterable[Opinion], *, 
 
 
 def diagnosis_lines(diagnosis: Diagnosis, *, width: int) -> Iterator[Text]:
-    """Yield the first difference, the aligned ids, the verdict and each explanation."""
+    """Yield the first difference, the aligned ids, the verdict, the best explanation and its ties."""
     views = DiagnosisViews(diagnosis)
+    if diagnosis.text_changes:
+        yield Text("The ids represent another text:", "bold")
+        yield from (Text(f"  {literal(change.sentence)}") for change in diagnosis.text_changes)
+        yield Text()
     if place := views.place():
         before, at, after = (visible(place[key]) for key in ("before", "at", "after"))
         yield Text.assemble(f"{place['label']}: {before}", (f"[{at}]", "bold red"), after)
         yield Text()
         yield from _aligned(views, width)
         yield Text()
-    yield Text(diagnosis.summary, "bold")
-    for explanation in diagnosis.explanations:
-        yield from _explanation(explanation, is_tie=len(diagnosis.explanations) > 1)
-    for sentence in diagnosis.clues.sentences if diagnosis.clues else ():
+    yield Text(literal(diagnosis.summary), "bold")
+    for sentence in (*(each.message for each in diagnosis.field_differences), *diagnosis.notes, *views.clues):
         yield Text(f"  {literal(sentence)}")
+    for explanation in diagnosis.explanations[:1]:
+        yield from _explanation(explanation)
+    if len(diagnosis.explanations) > 1:
+        yield from _ties(diagnosis)
 
 
 def _aligned(views: DiagnosisViews, width: int) -> Iterator[Text]:
@@ -71,11 +80,34 @@ def _cells(token: Record | None) -> tuple[str, str]:
     return visible(token["stored"][:_WIDEST_TOKEN]) + times, str(token["id"])
 
 
-def _explanation(explanation: Hypothesis, *, is_tie: bool) -> Iterator[Text]:
-    tags = ", ".join(["tie"] * is_tie + ["broad: fits other faults too"] * explanation.broad)
+def _explanation(explanation: Hypothesis) -> Iterator[Text]:
     yield Text()
-    yield Text.assemble((" + ".join(explanation.causes), "bold"), (f" ({tags})" if tags else "", "dim"))
+    yield Text.assemble((explanation.name, "bold"), ("" if explanation.proven else " (not proven)", "dim"))
     for change in explanation.changes:
         yield Text(f"  {literal(change.differs)}")
-        for label, value in (("involves", change.field), ("here", change.here), ("there", change.there)):
-            yield Text.assemble((f"    {label:<9}", "dim"), literal(value))
+        rows = {"involves": plain_field(change.field), "here": change.here, "there": change.there}
+        yield from (
+            Text.assemble((f"    {label:<9}", "dim"), literal(value))
+            for label, value in rows.items()
+            if value
+        )
+    if explanation.evidence:
+        yield Text(f"  {explanation.evidence}")
+
+
+def _ties(diagnosis: Diagnosis) -> Iterator[Text]:
+    yield Text()
+    for tie in diagnosis.explanations[1:]:
+        yield Text.assemble(
+            "Or ", (tie.name, "bold"), ": ", literal(" ".join(c.differs for c in tie.changes))
+        )
+    if diagnosis.separating_text is None:
+        yield Text(NO_SEPARATION)
+        return
+    yield Text.assemble(
+        "To tell them apart, encode ", (json.dumps(diagnosis.separating_text), "bold"), " there:"
+    )
+    width = max(len(each.name) for each in diagnosis.explanations)
+    for explanation, ids in zip(diagnosis.explanations, diagnosis.predicted_ids, strict=True):
+        yield Text(f"  {explanation.name:<{width}}  gives {' '.join(map(str, ids))}")
+    yield Text("Then repeat this command with --separating-ids IDS.", "dim")

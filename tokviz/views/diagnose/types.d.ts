@@ -14,11 +14,14 @@ export type FirstDifference = {
   span: [number, number];
 };
 export type Change = { cause: string; differs: string; field: string; here: string; there: string };
-export type Hypothesis = { changes: Change[]; broad: boolean };
+export type Hypothesis = { changes: Change[]; proven: boolean; evidence: string; replays: boolean };
+/** If no text separates the ties, `text` is null and `literal` says so. `ids` has each tie's prediction. */
+export type Separation = { text: string | null; literal: string; ids: number[][] };
+export type TextChange = { before: string; ours: string; theirs: string; after: string };
 
 export interface DiagnosePayload {
   matches: boolean;
-  /** The ids match, but the golden case fails on another field. */
+  /** The ids match, but another field differs. */
   failed: boolean;
   summary: string;
   /** The name of the other list of ids. */
@@ -27,6 +30,8 @@ export interface DiagnosePayload {
   differences: number;
   place: FirstDifference | null;
   explanations: Hypothesis[];
+  separation: Separation;
+  textChanges: TextChange[];
   /** The explanation whose replay is open. */
   opened: number | null;
   clues: string[];

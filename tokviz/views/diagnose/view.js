@@ -1,6 +1,6 @@
-// A diagnosis: the verdict, both lists of ids aligned, and a card for each explanation.
+// A diagnosis: the verdict, both lists of ids aligned, the best explanation, and its ties.
 /** @import { Child, View } from "../browser/types" */
-/** @import { AlignedColumn, AlignedToken, Change, DiagnosePart, DiagnosePayload, DiagnoseView, FirstDifference, Hypothesis } from "./types" */
+/** @import { AlignedColumn, AlignedToken, Change, DiagnosePart, DiagnosePayload, DiagnoseView, FirstDifference, Hypothesis, TextChange } from "./types" */
 import { formToggle, tokenChip } from "../elements/token_chip.js";
 import { button, pager } from "../browser/controls.js";
 import { count, el, number } from "../browser/dom.js";
@@ -17,7 +17,7 @@ function verdict(data) {
   const [tone, sign] =
     data.matches && !data.failed
       ? ["good", "✓"]
-      : data.explanations.length || data.failed
+      : data.explanations[0]?.proven || data.failed
         ? ["found", "!"]
         : ["open", "?"];
   return el(
@@ -146,39 +146,106 @@ function change({ cause, differs, field, here, there }, data) {
     el(
       "dl",
       {},
-      row("Involves", el("code", {}, field)),
+      field ? row("Involves", el("code", {}, field)) : null,
       row("To change here", here),
       row(data.theirs === "given" ? "To change there" : `To change in ${data.theirs}`, there),
     ),
   );
 }
 
-/** @param {Hypothesis} explanation @param {number} index @param {DiagnosePayload} data @param {View} view */
-function card(explanation, index, data, view) {
-  const names = explanation.changes.map((each) => each.cause).join(" + ");
+/** @param {Hypothesis} explanation */
+function nameOf(explanation) {
+  return explanation.changes.map((each) => each.cause).join(" + ");
+}
+
+/** @param {string} label @param {number} index @param {DiagnosePayload} data @param {View} view */
+function replayButton(label, index, data, view) {
   const isOpen = data.opened === index;
-  const open = button(
-    isOpen ? "Close the stepper" : "Open the replay in the stepper",
-    () => view.emit("replay", index),
-    {
-      class: "button end",
-      "data-focus": `replay-${index}`,
-      "aria-expanded": String(isOpen),
-    },
+  const attributes = {
+    class: "button end",
+    "data-focus": `replay-${index}`,
+    "aria-expanded": String(isOpen),
+  };
+  return (
+    view.live &&
+    data.explanations[index].replays &&
+    button(isOpen ? "Close the stepper" : label, () => view.emit("replay", index), attributes)
   );
+}
+
+/** @param {number} index @param {DiagnosePayload} data @param {View} view */
+function card(index, data, view) {
+  const explanation = data.explanations[index];
   return el(
     "section",
-    { class: `card hypothesis${index ? "" : " best"}`, "aria-label": names },
+    { class: `card hypothesis${index ? "" : " best"}`, "aria-label": nameOf(explanation) },
     el(
       "div",
       { class: "bar" },
-      el("b", { class: "mono" }, names),
-      data.explanations.length > 1 && el("span", { class: "tag" }, index ? "tie" : "tie, likeliest"),
-      explanation.broad && el("span", { class: "tag" }, "broad: fits other faults too"),
-      view.live && open,
+      el("b", { class: "mono" }, nameOf(explanation)),
+      !explanation.proven && el("span", { class: "tag" }, "not proven"),
+      explanation.evidence ? el("span", { class: "muted" }, explanation.evidence) : null,
+      replayButton("Open the replay in the stepper", index, data, view),
     ),
     explanation.changes.map((each) => change(each, data)),
   );
+}
+
+/** @param {DiagnosePayload} data @param {View} view */
+function ties(data, view) {
+  const { text, literal, ids } = data.separation;
+  const rows = data.explanations.map((each, index) =>
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row", class: "mono" }, nameOf(each)),
+      el("td", {}, index ? each.changes.map((one) => one.differs).join(" ") : "See above."),
+      text != null && el("td", { class: "mono predicted" }, ids[index].join(" ")),
+      el("td", {}, index > 0 && replayButton("Replay", index, data, view)),
+    ),
+  );
+  const copy = button("Copy the text", () => navigator.clipboard?.writeText(text));
+  const heads = ["Cause", "What happened", ...(text == null ? [] : ["Its ids for that text"])];
+  return el(
+    "section",
+    { class: "card hypothesis ties", "aria-label": "Tied causes" },
+    text == null
+      ? el("p", {}, literal)
+      : el(
+          "div",
+          { class: "bar" },
+          "To tell the tied causes apart, encode this text on the other side:",
+          el("code", { class: "separating-text", dir: "ltr" }, literal),
+          navigator.clipboard ? copy : null,
+        ),
+    el(
+      "table",
+      {},
+      el(
+        "tr",
+        {},
+        heads.map((head) => el("th", { scope: "col" }, head)),
+        el("td", {}),
+      ),
+      rows,
+    ),
+  );
+}
+
+/** @param {TextChange[]} changes */
+function textDiff(changes) {
+  const lines = changes.map(({ before, ours, theirs, after }) =>
+    el(
+      "p",
+      { class: "mono" },
+      el("bdi", {}, visible(before)),
+      ours ? el("del", {}, el("bdi", {}, visible(ours))) : null,
+      theirs ? el("ins", {}, el("bdi", {}, visible(theirs))) : null,
+      el("bdi", {}, visible(after)),
+    ),
+  );
+  const key = el("p", { class: "muted" }, el("del", {}, "only here"), " ", el("ins", {}, "only there"));
+  return el("section", { class: "card text-diff", "aria-label": "How the texts differ" }, key, lines);
 }
 
 /** @param {string[]} sentences */
@@ -208,8 +275,7 @@ export function render(data, view) {
     view.revealed = part;
   };
   // While a replay is open, the stepper replaces the ids and the other cards.
-  const shown = data.explanations.map((each, i) => (data.opened ?? i) === i && card(each, i, data, view));
-  if (data.opened != null) return shown;
+  if (data.opened != null) return [card(data.opened, data, view)];
   return [
     el(
       "div",
@@ -217,10 +283,12 @@ export function render(data, view) {
       verdict(data),
       el("span", { class: "bar end" }, el("span", { class: "muted sizes" }, sizes), formToggle(view)),
     ),
+    data.textChanges.length > 0 && textDiff(data.textChanges),
     el("div", { class: "card ids" }, data.place && place(data.place), aligned(data, part, view)),
     paging(data, part, view),
     data.notes.map((note) => el("p", { class: "note" }, note)),
-    shown,
+    data.explanations.length > 0 && card(0, data, view),
+    data.explanations.length > 1 && ties(data, view),
     data.clues.length > 0 && clues(data.clues),
   ];
 }

@@ -1,10 +1,11 @@
 """The view of a diagnosis: the verdict, both lists of ids aligned, and a card for each explanation."""
 
+import json
 from dataclasses import asdict
 
 import numpy as np
 
-from tokviz.analysis.diagnose import Diagnosis
+from tokviz.analysis.diagnose import Diagnosis, Hypothesis
 from tokviz.analysis.diagnose.align_ids import align
 from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.engine.text.arrays import ints
@@ -14,6 +15,12 @@ from tokviz.views.elements.token_chip import Record, token_record
 
 PART_COLUMNS = 150
 _CONTEXT_CHARS = 45
+NO_SEPARATION = "No short text that tokviz tried tells these apart."
+
+
+def plain_field(field: str) -> str:
+    """Return a change's field, unless it is a path with a list index. The sentences name such a step."""
+    return "" if "[" in field else field
 
 
 class DiagnosisViews:
@@ -30,6 +37,12 @@ class DiagnosisViews:
         self.pages = max(1, -(-len(self.alignment) // PART_COLUMNS))
         self.first_page = int(self._differences[0]) // PART_COLUMNS if len(self._differences) else 0
 
+    @property
+    def clues(self) -> list[str]:
+        """The clues, if there is no explanation to show in their place."""
+        diagnosis = self.diagnosis
+        return diagnosis.clues.sentences if diagnosis.clues and not diagnosis.explanations else []
+
     def view(
         self, *, page: object = None, pages: int = 1, opened: int | None = None, failure: str = ""
     ) -> View:
@@ -41,23 +54,32 @@ class DiagnosisViews:
         numbers = chosen_pages(self.pages, self.first_page if page is None else page, pages)
         payload = {
             "matches": diagnosis.matches,
-            "failed": bool(failure),
+            "failed": bool(failure or diagnosis.field_differences),
             "summary": f"This golden case fails. {failure}" if failure else diagnosis.summary,
             "theirs": self._label,
             "sizes": [len(diagnosis.encoding), len(diagnosis.ids)],
             "differences": len(self._differences),
             "place": self.place(),
-            "explanations": [
-                {"changes": list(map(asdict, each.changes)), "broad": each.broad}
-                for each in diagnosis.explanations
-            ],
+            "explanations": list(map(_explanation, diagnosis.explanations)),
+            "separation": self._separation(),
+            "textChanges": list(map(asdict, diagnosis.text_changes)),
             "opened": opened,
-            "clues": diagnosis.clues.sentences if diagnosis.clues else [],
-            "notes": list(filter(None, [duplicate_notice(diagnosis.encoding)])),
+            "clues": self.clues,
+            "notes": [
+                *(each.message for each in diagnosis.field_differences),
+                *diagnosis.notes,
+                *filter(None, [duplicate_notice(diagnosis.encoding)]),
+            ],
             "pages": self.pages,
             "parts": [self._part(number) for number in numbers],
         }
         return View("diagnose/view", payload, "Why the ids differ")
+
+    def _separation(self) -> Record:
+        text = self.diagnosis.separating_text
+        if text is None:
+            return {"text": None, "literal": NO_SEPARATION, "ids": []}
+        return {"text": text, "literal": json.dumps(text), "ids": self.diagnosis.predicted_ids}
 
     def place(self) -> Record | None:
         """Return the position of the first difference and the text around it, or None if the ids match."""
@@ -122,6 +144,15 @@ class DiagnosisViews:
         elif "kind" not in record and tokenizer.spelling.read(record["stored"]).continues:
             record["text"] = record["stored"]  # There are no word brackets here, so keep the "##".
         return record
+
+
+def _explanation(explanation: Hypothesis) -> Record:
+    return {
+        "changes": [asdict(change) | {"field": plain_field(change.field)} for change in explanation.changes],
+        "proven": explanation.proven,
+        "evidence": explanation.evidence,
+        "replays": explanation.replay is not None,
+    }
 
 
 def notebook_view(diagnosis: Diagnosis) -> View:

@@ -167,7 +167,7 @@ def whitespace_class(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
             yield Trial(
                 replay.with_override(_disguising(*swaps)),
                 f"The other side {' and '.join(said)} as whitespace.",
-                r"Use Unicode's property White_Space (\p{White_Space}), not the language's own \s or split().",
+                r"Use Unicode's \p{White_Space}, not the language's own \s or split().",
                 "Nothing: no option changes what whitespace is.",
                 "pre_tokenizer",
                 specific=True,
@@ -177,7 +177,7 @@ def whitespace_class(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
         yield Trial(
             replay.rewrite_text(partial(regex.compile(f"[{_SEPARATORS}\ufeff]").sub, " ")),
             f"The other side treats {code_points_of(added)} as a space.",
-            r"Use Unicode's property White_Space (\p{White_Space}), not the language's own \s or split().",
+            r"Use Unicode's \p{White_Space}, not the language's own \s or split().",
             "Replace those characters in the text by spaces.",
             form="as a space",
         )

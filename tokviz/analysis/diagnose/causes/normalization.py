@@ -199,7 +199,7 @@ def charsmap_skipped(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
         for what, stand_ins in _stand_ins():
             yield Trial(
                 replay.edit(put(steps[0].keys, {"type": "Sequence", "normalizers": stand_ins})),
-                f"The other side uses {what} in place of SentencePiece's table of replacements (Precompiled).",
+                f"The other side uses {what} in place of SentencePiece's table (Precompiled).",
                 "Apply precompiled_charsmap itself.",
                 f"Replace the Precompiled step by {what}.",
             )

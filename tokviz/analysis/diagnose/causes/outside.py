@@ -20,7 +20,7 @@ def texts_of(replay: Replay, given_ids: GivenIds) -> Iterator[Replay]:
     """Yield the replay with each text that the given ids may have been made from."""
     tokenizer, layout = replay.tokenizer, SpecialTokenLayout.of(replay)
     ids = given_ids.unpadded(tokenizer).tolist()
-    # One more unknown token does not say what the text was, and another pipeline is the likelier reason for it.
+    # One more unknown token does not say what the text was, and suggests another pipeline.
     if (unknown := tokenizer.unk_id) is not None and ids.count(unknown) > (replay.ids == unknown).sum():
         return
     ids = ids[len(layout.before) :] if tuple(ids[: len(layout.before)]) == layout.before else ids

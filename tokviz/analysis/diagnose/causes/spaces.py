@@ -78,7 +78,7 @@ def prefix_after_special(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]
             yield Trial(replay.edit(*metaspace.set("never"), _prepend(marker)), *more, rare=True)
     if prepends := normalizers(replay, "Prepend"):
         once = (
-            f"The other side adds no second {marker} to text that follows an added token and starts with a space.",
+            f"The other side adds no second {marker} where a space follows an added token.",
             f"Put a {marker} before each part of the text, as Prepend does, even if it starts with a space.",
         )
         for scheme, sentences in (("first", fewer), ("always", once)):

@@ -111,7 +111,7 @@ def _trimmed_by_library(encoding: Encoding) -> list[Span]:
 
 
 def _offset_variants(encoding: Encoding) -> Iterator[tuple[list[_Convention], list[Span]]]:
-    """Yield each combination of conventions with the offsets that it gives, the shortest combination first."""
+    """Yield each combination of conventions with the offsets that it gives, the shortest first."""
     texts = [encoding.sources[source] if source >= 0 else None for source in encoding.columns.source.tolist()]
     trims = "{} leaves the whitespace around a token out of its offsets, and {} does not (trim_offsets)."
     trimming = (
@@ -233,7 +233,7 @@ def _numbers(name: str, value: Any) -> list[int | None]:
 
 
 def field_differences(encoding: Encoding, offsets: Any, word_ids: Any) -> tuple[FieldDifference, ...]:
-    """Compare the offsets and the word ids that are not None. Each is a list, an array, or its printed form."""
+    """Compare the offsets and the word ids that are not None. Each is a list, an array or its print."""
     found = []
     if offsets is not None:
         numbers = _numbers("offsets", offsets)

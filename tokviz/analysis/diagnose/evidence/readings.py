@@ -60,7 +60,7 @@ def _ids(tokenizer: Tokenizer, given: EncodeInput, special: bool) -> list[int] |
 
 
 def _match(ours: Tokenizer, reading: Tokenizer, given: EncodeInput, ids: list[int]) -> MatchingReading | None:
-    """Return how a reading gives the ids. The other `add_special_tokens` counts only if it does not help us."""
+    """Return how a reading gives the ids. The other `add_special_tokens` counts only if ours differ then."""
     asked = given.add_special_tokens
     if _ids(reading, given, asked) == ids:
         return MatchingReading(reading)
@@ -88,8 +88,8 @@ def origin_among(
     if stated and not any(each.tokenizer is named for each in matching):
         if reading := named or (tokenizer if tokenizer.runtime == stated else None):
             notes.append(
-                f"{reading.dialect.label}, as tokviz follows it, does not give these ids. So the version, the "
-                "files, the options or the text are not the same there."
+                f"{reading.dialect.label}, as tokviz follows it, does not give these ids. So the version, "
+                "the files, the options or the text are not the same there."
             )
         else:
             notes.append(

@@ -96,8 +96,8 @@ def disagreements(
 ) -> list[tuple[int, int]]:
     """Return how badly each explanation imitates a known reading on other texts.
 
-    Each result counts the texts on which only the replay differs from the reading, and then all texts on which
-    the replay differs from it.
+    Each result counts the texts on which only the replay differs from the reading, and then all texts on
+    which the replay differs from it.
     """
     inputs = _inputs(probe_texts(tokenizer, given), given)
     ours, theirs = (Replay.of(each, given).ids_on(inputs) for each in (tokenizer, reading))

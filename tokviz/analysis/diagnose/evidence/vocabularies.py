@@ -47,7 +47,7 @@ def _tables() -> dict[str, bytes]:
 
 
 def _spells(hashes: list[int], text: bytes) -> bool:
-    """Return whether the text can be divided into tokens with these hashes. Only a long text's start counts."""
+    """Return whether the text can be divided into tokens with these hashes. A long text's end is skipped."""
     starts = {0}
     for wanted in hashes[:_MOST_CHECKED]:
         if wanted == SPECIAL:
@@ -80,7 +80,7 @@ def well_known_vocabularies(tokenizer: Tokenizer, given: EncodeInput, ids: Seque
 
 
 def replay_with(other: Tokenizer, given: EncodeInput, ids: Sequence[int]) -> Replay | None:
-    """Return the replay in which another tokenizer gives the ids, with or without special tokens and padding."""
+    """Return the replay in which another tokenizer gives the ids, whatever its special tokens and padding."""
     with suppress(TokvizError):
         for tokenizer in dict.fromkeys((other, other.without_length_limits())):
             start = Replay.of(tokenizer, given)

@@ -5,6 +5,7 @@
 
 import copy
 import json
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +14,13 @@ from typing import Annotated, NoReturn
 import streamlit as st
 
 from tokviz.analysis.diagnose import Diagnosis, Hypothesis, diagnose
+from tokviz.analysis.diagnose.diagnosis import with_positions
 from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput
 from tokviz.formats.sources.bundle import Bundle
+from tokviz.runtimes.table import READERS
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.session.workspace import Options
@@ -49,6 +53,8 @@ class DiagnoseState(PageState, key="diagnose"):
     opened: dict[str, int] = {}
     #: Whether the ids are an example. The example ends when the visitor types in any editor here.
     shows_example: bool = True
+    #: The runtime that gave the ids, if the visitor has said so.
+    from_runtime: str | None = None
     #: The tokenizer and ids of the golden case that was opened, and why that case failed.
     golden_failure: Annotated[tuple[str, list[int], str] | None, PRIVATE] = None
     #: The case that "Back to the case" restores.
@@ -101,18 +107,77 @@ def diagnose_ids() -> None:
         if (ids := read_pasted_ids(typed, key=_IDS, is_example=is_example)) is None:
             return
 
+    runtime = page.from_runtime if page.from_runtime in READERS else None
+
     def run() -> Diagnosis:
         options = given.add_special_tokens
         with st.spinner("Replaying causes…"):
             return diagnose(
-                tokenizer, given.text, ids, pair=given.pair, add_special_tokens=options, others=others()
+                tokenizer,
+                given.text,
+                ids,
+                from_runtime=runtime,
+                pair=given.pair,
+                add_special_tokens=options,
+                others=others(),
             )
 
     with st.container():
-        diagnosis = state.remember("diagnosis", (tokenizer, given, ids, list(state.workspace().entries)), run)
+        diagnosis = state.remember(
+            "diagnosis", (tokenizer, given, ids, runtime, list(state.workspace().entries)), run
+        )
     name, case_ids, failure = state.get(DiagnoseState).golden_failure or ("", [], "")
     is_that_case = diagnosis.matches and (name, case_ids) == (state.workspace().a, diagnosis.ids)
-    show_diagnosis(diagnosis, key="diagnosis", failure=failure if is_that_case else "")
+    # The answers that the visitor gives below the verdict change the verdict.
+    verdict, follow_up = st.container(), st.container()
+    with follow_up:
+        diagnosis = _with_positions(diagnosis) if diagnosis.matches else _narrowed(diagnosis)
+    with verdict:
+        show_diagnosis(
+            diagnosis, key="diagnosis", theirs=runtime or "given", failure=failure if is_that_case else ""
+        )
+
+
+def _narrowed(diagnosis: Diagnosis) -> Diagnosis:
+    """Ask for the ids of a tie's separating text, and return the diagnosis that remains with them."""
+    if (text := diagnosis.separating_text) is None:
+        return diagnosis
+    # Each tie has its own editor, so ids that were pasted for another text are neither used nor lost.
+    key = f"mismatch-separating-{zlib.crc32(json.dumps([text, diagnosis.ids]).encode())}"
+    typed = editor(
+        key,
+        label="Ids for the separating text",
+        rows=1,
+        hint=f"paste what the other side gives for {json.dumps(text)}",
+    )
+    try:
+        ids = read_pasted_ids(typed, key=key, is_example=False) if typed.strip() else None
+    except TokvizError as error:
+        safe.error(str(error))
+        return diagnosis
+    return (
+        diagnosis
+        if ids is None
+        else state.remember("narrowed", (diagnosis, ids), lambda: diagnosis.narrowed(ids))
+    )
+
+
+def _with_positions(diagnosis: Diagnosis) -> Diagnosis:
+    """Ask for offsets and word ids, and return the diagnosis of matching ids with their differences."""
+    left, right = st.columns(2, gap="small")
+    with left:
+        offsets = editor("mismatch-offsets", label="Offsets from elsewhere", rows=1, hint="optional")
+    with right:
+        word_ids = editor("mismatch-word-ids", label="Word ids from elsewhere", rows=1, hint="optional")
+
+    def compare() -> Diagnosis:
+        return with_positions(diagnosis, offsets.strip() or None, word_ids.strip() or None)
+
+    try:
+        return state.remember("positions", (diagnosis, offsets, word_ids), compare)
+    except TokvizError as error:
+        safe.error(str(error))
+        return diagnosis
 
 
 def others() -> Iterator[Tokenizer]:
@@ -134,7 +199,11 @@ def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given", fai
 
     views = state.remember(f"{key}-views", diagnosis, start)
     opened = page.opened.get(key)
-    if opened not in range(len(diagnosis.explanations)):
+    if (
+        opened is None
+        or opened not in range(len(diagnosis.explanations))
+        or not diagnosis.explanations[opened].replay
+    ):
         opened = None
     view = views.view(page=view_state(key).get("page"), opened=opened, failure=failure)
     show(view, key=key, cards_of=state.entry().name)
@@ -164,6 +233,7 @@ def _stepper(diagnosis: Diagnosis, explanation: Hypothesis, *, key: str) -> None
 
 def _open_in_pipeline(explanation: Hypothesis) -> None:
     space, replay = state.workspace(), explanation.replay
+    assert replay is not None
     case = _Case(space.a, space.text, space.pair, copy.deepcopy(space.options), space.texts.get(_IDS))
     state.get(DiagnoseState).previous_case = case
     with undo.replacing(space):
@@ -183,11 +253,28 @@ def _example_ids(given: EncodeInput) -> str:
     return json.dumps(faulty_ids(state.tokenizer(), given.text, given.pair, given.add_special_tokens, causes))
 
 
+def _runtime_choice() -> None:
+    page = state.get(DiagnoseState)
+    if page.from_runtime not in READERS:
+        page.from_runtime = None
+    st.selectbox(
+        "The ids came from",
+        list(READERS),
+        index=None,
+        format_func="From {}".format,
+        placeholder="From which program?",
+        label_visibility="collapsed",
+        width=210,
+        **state.bound_field(page, "from_runtime"),
+    )
+
+
 def _toolbar(*, is_example: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if title := st.menu_button("Worked examples", list(EXAMPLES), size="small"):
             example = EXAMPLES[title]
             _open(_Case(example.sample, example.text, state.workspace().pair, Options(), None))
+        _runtime_choice()
         case = state.get(DiagnoseState).previous_case
         if (
             case

@@ -76,8 +76,8 @@ def _ask(given: EncodeInput, model: str | Path | None) -> Opinion:
 
 def _show(opinion: Opinion, *, with_ids: bool) -> None:
     tell = safe.success if opinion.confirmed else safe.warning if opinion.outcome == "differs" else safe.error
-    tell(opinion.message, title=opinion.summary)
+    tell(" ".join(filter(None, [opinion.message, opinion.scope])), title=opinion.summary)
     if opinion.outcome in WORTH_RETRYING:
         retry_button(f"opinion-{opinion.library}")
-    if opinion.diagnosis and (with_ids or not opinion.confirmed):
+    if opinion.diagnosis and (with_ids or opinion.differences or not opinion.confirmed):
         show_diagnosis(opinion.diagnosis, key=f"opinion-{opinion.library}-ids", theirs=opinion.library)
