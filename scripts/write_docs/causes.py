@@ -8,7 +8,7 @@ _HEAD = """\
 [A diagnosis](../guide/diagnose.md) tries each of these causes. The two *sides* are this tokenizer and the
 program that gave the other ids. *Reports* is how many of 150 public bug reports against transformers,
 tokenizers, llama.cpp, vLLM and ports had the cause (model-labelled). It gives a rough order and is not a
-survey. A *broad* cause can also match ids that have a different cause, so it ranks lower in a tie.
+survey. A *broad* cause can also match ids that have a different cause, so it needs evidence.
 
 | cause | reports | what happened | what is tried |
 |---|---|---|---|

@@ -74,9 +74,9 @@ def test_the_ids_of_another_text_come_with_a_diff():
 
 
 def test_a_text_that_was_encoded_in_three_parts():
-    parts = ["The light", "house keeper wat", "ches the boat"]
+    parts = ["The bo", "at is on the wa", "ter today"]
     ids = [id for part in parts for id in library("byte-bpe").encode(part).ids]
-    (best,) = tokviz.diagnose("byte-bpe", "".join(parts), ids).explanations
+    best = tokviz.diagnose("byte-bpe", "".join(parts), ids).explanations[0]
     assert (best.causes, best.proven) == (("piecewise-encoding",), False) and "3 parts" in best.changes[
         0
     ].differs

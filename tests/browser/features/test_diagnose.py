@@ -74,19 +74,14 @@ def test_the_ids_that_were_read_are_shown_and_one_of_several_lists_can_be_chosen
     assert app.settle().token_ids(app.main.locator(".diagnose-side.theirs")) == [7]
 
 
-def test_a_tie_is_settled_on_the_page_and_the_case_stays(themed_app, tmp_path):
+def test_a_tie_is_settled_on_the_page_and_the_case_stays(themed_app):
     app = themed_app.open("mismatch").pick("byte-bpe").type("The boat")
     paste(app, ids := ids_of("byte-bpe", " The boat"))
     expect(app.main.locator(".diagnose-verdict")).to_contain_text("tied with leading-space-merged")
     assert_readable(app.page.locator(".tokviz"))
-    app.page.screenshot(path=f"/tmp/diag-ports/tie-{tmp_path.name[-1]}.png")  # SHOT
     text = json.loads(app.main.locator(".separating-text").inner_text())
-    app.page.get_by_role("textbox", name="Ids for the separating text").fill(str(ids_of("byte-bpe", " " + text)))
+    app.page.get_by_role("textbox", name="Ids for the separating text").fill(
+        str(ids_of("byte-bpe", " " + text))
+    )
     expect(app.main.locator(".diagnose-verdict")).to_contain_text("Cause: leading-space-merged")
     assert app.settle().token_ids(app.main.locator(".diagnose-side.theirs")) == ids
-    app.page.screenshot(path=f"/tmp/diag-ports/settled-{tmp_path.name[-1]}.png")  # SHOT
-    paste(app.type("the red boat is here"), ids_of("byte-bpe", "the old boat is here"))  # SHOT
-    expect(app.main.locator(".text-diff")).to_contain_text("old")  # SHOT
-    app.page.screenshot(path=f"/tmp/diag-ports/diff-{tmp_path.name[-1]}.png")  # SHOT
-    paste(app, ids_of("byte-bpe", "the red boat is here"))  # SHOT
-    app.page.screenshot(path=f"/tmp/diag-ports/match-{tmp_path.name[-1]}.png")  # SHOT

@@ -87,8 +87,8 @@ def token_bytes(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
 def spelled_text(tokenizer: Tokenizer, ids: Iterable[int]) -> str:
     """Return the text that the tokens represent, with special tokens, and with no decoder's clean-up."""
     spelling = tokenizer.spelling
-    keeps_spaces = spelling.byte_level or spelling.space_marker or spelling.suffix
-    keeps_spaces = keeps_spaces or not tokenizer.parts.pre_tokenizers
+    has_markers = spelling.byte_level or spelling.space_marker or spelling.suffix
+    keeps_spaces = has_markers or not tokenizer.parts.pre_tokenizers
     pieces = []
     for meaning in (spelling.read(tokenizer.id_to_token(id) or "") for id in ids):
         starts_word = not (keeps_spaces or meaning.continues)

@@ -1,6 +1,6 @@
 """Replays: encoding again with a changed tokenizer, text or options."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -32,11 +32,27 @@ _AFTER_THE_MODEL = {stage for stage, info in STAGES.items() if info.post_process
 _CALL_CHARS = 300
 _KEPT_CHARS = 4_000_000
 _BATCH_SIZE = 250
+_BATCH_CHARS = 100_000
 
 
 def frozen(text: Text) -> Words:
     """Return the text in hashable form: a list of words becomes a tuple."""
     return text if isinstance(text, str) else tuple(text)
+
+
+def _batches(inputs: Sequence[EncodeInput]) -> Iterator[list[EncodeInput]]:
+    """Yield the inputs in groups of limited size. A long input is a group of its own."""
+    batch: list[EncodeInput] = []
+    chars = 0
+    for given in inputs:
+        size = sum(len(text) if isinstance(text, str) else sum(map(len, text)) for text in given.texts)
+        if batch and (len(batch) == _BATCH_SIZE or chars + size > _BATCH_CHARS):
+            yield batch
+            batch, chars = [], 0
+        batch.append(given)
+        chars += size
+    if batch:
+        yield batch
 
 
 def _patched(config: Json, patch: tuple[Edit, ...]) -> Json:
@@ -163,8 +179,7 @@ class Replay:
         The inputs go through the stages before the post-processor together, which is several times faster.
         """
         found: list[tuple[int, ...] | None] = []
-        for start in range(0, len(inputs), _BATCH_SIZE):
-            batch = inputs[start : start + _BATCH_SIZE]
+        for batch in _batches(inputs):
             try:
                 found += self._batch_ids([self.on(given).given for given in batch])
             except TokvizError:

@@ -254,7 +254,7 @@ class Diagnosis(Displayable):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the data that `tokviz diagnose --json` prints."""
-        predicted = self.predicted_ids or [None] * len(self.explanations)
+        predicted: Sequence[list[int] | None] = self.predicted_ids or [None] * len(self.explanations)
         return {
             "matches": self.matches,
             "summary": self.summary,

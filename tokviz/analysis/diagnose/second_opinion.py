@@ -122,7 +122,7 @@ def second_opinion(
 
     The library is that of the tokenizer's runtime, such as `tokenizers` or tiktoken. With `transformers`, a
     Hub id or the Path of a folder, AutoTokenizer encodes instead. `python` is the interpreter of another
-    environment.
+    environment. If the ids match, the offsets, the word ids and the decoded text are compared too.
     """
     tok = as_tokenizer(tok)
     EncodeInput(text, pair).validate()

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
+from tokviz.formats.encode_input import EncodeInput
 from tokviz.formats.golden.cases import GoldenCase
 
 _SAMPLE_SIZE = 300
@@ -30,14 +32,19 @@ class InferredOptions:
         assert text is not None
         return tok.encode(text, case.pair, add_special_tokens=self.special(case))
 
+    def input(self, case: GoldenCase) -> EncodeInput | None:
+        text = self.text(case)
+        return None if text is None else EncodeInput(text, case.pair, self.special(case))
+
     def count_matches(self, tok: Tokenizer, cases: Sequence[GoldenCase]) -> int:
-        count = 0
-        for case in cases:
-            try:
-                count += self.text(case) is not None and tuple(self.encode(tok, case).ids) == case.ids
-            except TokvizError:
-                continue
-        return count
+        found = ids_of(tok, list(map(self.input, cases)))
+        return sum(ids == case.ids for ids, case in zip(found, cases, strict=True))
+
+
+def ids_of(tok: Tokenizer, inputs: Sequence[EncodeInput | None]) -> list[tuple[int, ...] | None]:
+    """Return the ids of each input, or None if there is no input or the tokenizer fails on it."""
+    found = iter(Replay.of(tok, EncodeInput("")).ids_on([given for given in inputs if given]))
+    return [next(found) if given else None for given in inputs]
 
 
 def infer_options(tok: Tokenizer, cases: Sequence[GoldenCase]) -> tuple[InferredOptions, list[str]]:

@@ -10,7 +10,7 @@ from tokviz.analysis.verify.common_causes import common_causes
 from tokviz.analysis.verify.export import config_digest
 from tokviz.analysis.verify.fields import decoded_text_matches, field_failures
 from tokviz.analysis.verify.ids_only import check_without_text
-from tokviz.analysis.verify.inferred_options import InferredOptions, infer_options
+from tokviz.analysis.verify.inferred_options import InferredOptions, ids_of, infer_options
 from tokviz.analysis.verify.result import CaseResult, Verification
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, counted, quote
@@ -143,8 +143,9 @@ class _Runner:
         self, options: dict[str, InferredOptions], runtime: str | None, progress: Progress
     ) -> list[CaseResult]:
         results, total = [], len(self._cases)
-        for index, case in enumerate(self._cases):
-            results.append(self._run(index, case, options[case.key]))
+        ours = ids_of(self._tok, [options[case.key].input(case) for case in self._cases])
+        for index, (case, ids) in enumerate(zip(self._cases, ours, strict=True)):
+            results.append(self._run(index, case, options[case.key], ids))
             if index not in self._failing[-1:]:
                 progress(index + 1 - len(self._failing), total)
 
@@ -157,7 +158,10 @@ class _Runner:
         self._cause_notes = found.notes
         return [found.cases.get(index, result) for index, result in enumerate(results)]
 
-    def _run(self, index: int, case: GoldenCase, options: InferredOptions) -> CaseResult:
+    def _run(
+        self, index: int, case: GoldenCase, options: InferredOptions, ids: tuple[int, ...] | None
+    ) -> CaseResult:
+        """Return the result of a case, without its causes. `ids` are ours, or None if encoding failed."""
         text, special = options.text(case), options.special(case)
         if text is None:
             bare = self._bare.get(case.number) if case.add_special_tokens else None
@@ -165,14 +169,14 @@ class _Runner:
             self._consistent_pairs += bare is not None and result.status == "decoded"
             return result
         failed = CaseResult(case.number, case.key, "fail", text, case.pair, special, case.ids)
+        if ids is not None:
+            (self._passing if ids == case.ids else self._failing).append(index)
+            if ids != case.ids or not case.fields:
+                return replace(failed, status="pass") if ids == case.ids else failed
         try:
             encoding = options.encode(self._tok, case)
         except TokvizError as error:
             return replace(failed, message=f"The tokenizer fails on this text. {error}")
-        if tuple(encoding.ids) != case.ids:
-            self._failing.append(index)
-            return failed
-        self._passing.append(index)
         if failures := list(field_failures(case, encoding)):
             causes = tuple(sorted(cause for each in failures for cause in each.causes))
             message = " ".join(["The ids match.", *(each.message for each in failures)])

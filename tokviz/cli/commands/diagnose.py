@@ -134,10 +134,9 @@ def command(
         console.print(diagnosis_text(diagnosis, opinions, width=console.width), soft_wrap=True)
     if any(opinion.outcome in _DID_NOT_RUN for opinion in opinions):
         raise SystemExit(2)
-    if not (
-        all(each.matches and not each.field_differences for each in found)
-        and all(opinion.confirmed for opinion in opinions)
-    ):
+    if diagnosis and diagnosis.field_differences:
+        raise SystemExit(1)
+    if not (all(each.matches for each in found) and all(opinion.confirmed for opinion in opinions)):
         raise SystemExit(1)
 
 

@@ -132,7 +132,9 @@ def _disguising(*swaps: tuple[str, str]) -> Override:
 
     def override(tokenizer: Tokenizer) -> Tokenizer:
         stages = {name: getattr(tokenizer.parts, name) for name in ("normalizers", "pre_tokenizers")}
-        seeing = {name: tuple(_seeing(step, disguise) for step in steps) for name, steps in stages.items()}
+        seeing: dict[str, Any] = {
+            name: tuple(_seeing(step, disguise) for step in steps) for name, steps in stages.items()
+        }
         return tokenizer.variant(replace(tokenizer.parts, **seeing))
 
     return override

@@ -106,7 +106,7 @@ def max_word_length(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     """
     model = replay.tokenizer.model
     longest = max(map(len, replay.whole_text.split()), default=0)
-    if isinstance(model, WordPiece) and longest > min(own := model.max_input_chars_per_word, 100):
+    if isinstance(model, WordPiece) and longest > min(own := model.max_input_chars_per_word or 100, 100):
         for limit in (limit for limit in (1_000_000, 200, 100) if limit != own):
             yield Trial(
                 replay.edit(option(model, "max_input_chars_per_word", limit)),
