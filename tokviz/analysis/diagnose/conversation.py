@@ -8,6 +8,7 @@ from typing import Any
 
 from rapidfuzz.distance import Indel
 
+from tokviz import limits
 from tokviz.analysis.chat import Chat, chat
 from tokviz.analysis.chat.causes import CHAT_CAUSES, Attempt
 from tokviz.analysis.diagnose.replay import Replay, ReplayCache, frozen
@@ -15,7 +16,6 @@ from tokviz.analysis.diagnose.result import DIFFERENT_TEXT, Change, Diagnosis, H
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.sources.resolve import Source
-from tokviz.runtimes.sandbox import chat_limits
 
 #: Diagnoses the given ids against a text that is encoded without special tokens.
 DiagnoseText = Callable[[Tokenizer, str], Diagnosis]
@@ -59,7 +59,7 @@ def diagnose_conversation(
 class _Search:
     def __init__(self, ours: Chat, ids: list[int]) -> None:
         self._tokenizer, self._ids = ours.tokenizer, ids
-        self._deadline = time.monotonic() + chat_limits.MAX_CHAT_DIAGNOSIS_SECONDS
+        self._deadline = time.monotonic() + limits.MAX_CHAT_DIAGNOSIS_SECONDS
         self.start = _Guess(Attempt(ours), (), Indel.distance(ours.ids, ids))
         try:
             self._decoded = ours.tokenizer.decode(ids, skip_special_tokens=False)
