@@ -91,7 +91,10 @@ def _is_input(path: str, sources: list[str], files: list[str]) -> bool:
 def _files_of(source: str) -> Iterator[str | Path]:
     """Yield each path from which a source may be read."""
     source = split_runtime(source)[0]
-    places = [os.path.expanduser(source), *(sample.path for sample in samples() if sample.name == source)]
+    places = [
+        os.path.expanduser(source),
+        *(str(sample.path) for sample in samples() if sample.name == source),
+    ]
     if not os.path.exists(places[0]) and (model := parse_hub_id(source)):
         names = (model.path, *(posixpath.join(model.path, name) for name in (TOKENIZER_FILE, "config.json")))
         cached = (cached_path(model.repo, name, model.revision) for name in names if name)
