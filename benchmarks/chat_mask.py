@@ -14,7 +14,7 @@ from tokviz.analysis.chat import Chat
 from tokviz.formats.sources.model_info import ModelInfo
 
 KINDS = ("plain", "system", "reasoning", "tools")
-#: The share of masks that must be equal apart from whitespace tokens.
+#: A floor against regressions, for the share of masks that are equal apart from whitespace tokens.
 TARGET = 0.75
 
 
