@@ -29,6 +29,7 @@ from tokviz.analysis.diagnose.result import (
     Hypothesis,
 )
 from tokviz.analysis.diagnose.search import CauseSearch
+from tokviz.analysis.diff import diff
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, ints
 from tokviz.engine.tokenizer import Tokenizer
@@ -125,6 +126,7 @@ def diagnose_input(
     explanations = explanations_of(paths, search, start, origin)
     clues, changes = None, tuple[TextChange, ...]()
     if not explanations or not explanations[0].proven or DIFFERENT_TEXT in explanations[0].causes:
+        others = () if explanations and DIFFERENT_TEXT not in explanations[0].causes else others
         loaded = {
             other: replay
             for other in others
@@ -144,8 +146,22 @@ def diagnose_input(
             origin,
             changes,
         ),
-        notes=origin.notes,
+        notes=(*origin.notes, *(() if explanations else _blamed_stages(tok, origin, given))),
         separate=partial(find_separation, start),
+    )
+
+
+def _blamed_stages(tok: Tokenizer, origin: Origin, given: EncodeInput) -> list[str]:
+    """Return a sentence on the stages that make a known reading differ, if swapping them shows that."""
+    if not (origin.reading and origin.is_reproduced and origin.matching[0].add_special_tokens is None):
+        return []
+    both = diff(tok, origin.reading, given.text, pair=given.pair, add_special_tokens=given.add_special_tokens)
+    stages = both.blame.stages if both.blame else ()
+    names = " and ".join(stage.replace("pre_", "pre-").replace("_", " ") for stage in stages)
+    return (
+        [f"With the {names} of {origin.reading.dialect.label}, this tokenizer gives these ids."]
+        if names
+        else []
     )
 
 

@@ -24,7 +24,9 @@ def explanations_of(
     """Return an explanation for each path, with advice for the program that gave the ids."""
     found = [_hypothesis(path, search) for path in paths]
     if found and origin.reading and origin.is_reproduced:
-        found = _judged_by(origin.reading, found, start, is_certain=origin.stated is not None)
+        reading, special = Replay.of(origin.reading, start.given), origin.matching[0].add_special_tokens
+        reading = reading if special is None else reading.with_special_tokens(special)
+        found = _judged_by(reading, found, start, is_certain=origin.stated is not None)
     if runtime := origin.runtime:
         is_built_in = origin.is_reproduced and not start.tokenizer.is_edited
         is_built_in = is_built_in and origin.matching[0].add_special_tokens is None
@@ -72,7 +74,7 @@ def _replays(explanations: Sequence[Hypothesis]) -> list[list[Replay]]:
 
 
 def _judged_by(
-    reading: Tokenizer, found: list[Hypothesis], start: Replay, *, is_certain: bool
+    reading: Replay, found: list[Hypothesis], start: Replay, *, is_certain: bool
 ) -> list[Hypothesis]:
     """Keep the explanations that imitate a reading best on other texts. That reading gives the given ids.
 
@@ -82,15 +84,18 @@ def _judged_by(
     ranked = sorted(zip(errors, found, strict=True), key=lambda entry: entry[0])
     least = ranked[0][0]
     best = [each for error, each in ranked if error == least]
+    if is_certain:
+        # A reading encodes the whole text at once, so a broad cause does not tie with a narrow one.
+        best = [each for each in best if each.proven] or best
     rest = [each for error, each in ranked if error != least and not is_certain]
     # If the reading lacks a step, that is the cause, even if another pattern has the same effect.
-    types = {step.type for step in reading.parts.components}
+    types = {step.type for step in reading.tokenizer.parts.components}
     for each in best:
         if "step-skipped" in each.causes and each.replay:
             kept = {step.type for step in each.replay.tokenizer.parts.components}
             if {step.type for step in start.tokenizer.parts.components} - kept - types:
                 best = [each] + [other for other in best if other is not each and not is_certain]
-    # A reading encodes the whole text as it is, so a replay that changes what the reading leaves is wrong.
+    # A replay that changes a text on which we agree with the reading is not what the reading does.
     is_refuted = is_certain and least[0] > 0
     return [
         replace(each, proven=each.proven and not is_refuted and DIFFERENT_TEXT not in each.causes)

@@ -229,7 +229,7 @@ class Diagnosis(Displayable):
             yield f"The {name} differ. {cause}" if name.endswith("s") else f"The {name} differs."
 
     def _no_verdict(self) -> str:
-        if self.clues and self.clues.encodes_back:
+        if self.clues and self.clues.encodes_back and not self.same_as:
             return "The ids represent another text. No known cause turns this text into that one."
         if self.complete:
             return "No known cause, and no pair of causes, gives these ids."
@@ -249,7 +249,9 @@ class Diagnosis(Displayable):
         if ties:
             names = " and ".join(each.name for each in ties)
             return f"{text}Likeliest cause: {best.name}. It is tied with {names}.{short}"
-        replay = " Its replay gives exactly these ids." * (best.replay is not None and not self.same_as)
+        if OTHER_VOCABULARY in best.causes:
+            return f"Cause: {best.name}. {best.changes[0].differs}"
+        replay = " Its replay gives exactly these ids." * (not text and not self.same_as)
         return f"{text}Cause: {best.name}.{replay}{short}"
 
     def to_dict(self) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def diagnosis_lines(diagnosis: Diagnosis, *, width: int) -> Iterator[Text]:
     """Yield the first difference, the aligned ids, the verdict, the best explanation and its ties."""
     views = DiagnosisViews(diagnosis)
     if diagnosis.text_changes:
-        yield Text("The ids represent another text:", "bold")
+        yield Text("The two lists of ids represent different texts:", "bold")
         yield from (Text(f"  {literal(change.sentence)}") for change in diagnosis.text_changes)
         yield Text()
     if place := views.place():

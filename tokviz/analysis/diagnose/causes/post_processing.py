@@ -191,7 +191,12 @@ def bos_eos_flags(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
     for place, flag, verb in ((0, "add_bos_token", "start"), (-1, "add_eos_token", "end")):
         if ours and given_ids.is_marker(ours[place]):
             differs = f"The other side lacks the {quote(_name(replay, ours[place]))} at the {verb}."
-            yield from _dropping(replay, differs, f"Set {flag}=True.", first=place == 0)
+            # If EOS is all that the template adds, a program that adds no special tokens is likelier.
+            is_all = place == -1 and len(layout.before + layout.between + layout.after) == 1 == len(
+                layout.after
+            )
+            for trial in _dropping(replay, differs, f"Set {flag}=True.", first=place == 0):
+                yield replace(trial, rare=is_all)
         if not len(theirs) or not given_ids.is_marker(id := int(theirs[place])):
             continue
         # T5's decoder starts with the padding token. Anywhere else that token is padding.

@@ -85,14 +85,17 @@ def separations(tokenizer: Tokenizer, given: EncodeInput, tied: Sequence[Forms])
         separation, ours = entry
         silent = sum(ours in forms for forms in separation.predictions)
         text = separation.text
-        return _told_apart(separation), -silent, text.isprintable(), text == text.strip(), -len(text)
+        # Some programs refuse a special token in the text, or treat it as text.
+        is_plain = not any(token in text for token in tokenizer.added.special_contents)
+        is_typable = text.isprintable() and "\\" not in text
+        return _told_apart(separation), -silent, is_plain, is_typable, text == text.strip(), -len(text)
 
     ranked = [each for each, _ in sorted(zip(found, unchanged, strict=True), key=merit, reverse=True)]
     return [each for each in ranked if _told_apart(each) == _told_apart(ranked[0]) and any(_told_apart(each))]
 
 
 def disagreements(
-    tokenizer: Tokenizer, reading: Tokenizer, given: EncodeInput, tied: Sequence[Forms]
+    tokenizer: Tokenizer, reading: Replay, given: EncodeInput, tied: Sequence[Forms]
 ) -> list[tuple[int, int]]:
     """Return how badly each explanation imitates a known reading on other texts.
 
@@ -100,7 +103,7 @@ def disagreements(
     which the replay differs from it.
     """
     inputs = _inputs(probe_texts(tokenizer, given), given)
-    ours, theirs = (Replay.of(each, given).ids_on(inputs) for each in (tokenizer, reading))
+    ours, theirs = Replay.of(tokenizer, given).ids_on(inputs), reading.ids_on(inputs)
 
     def errors(form: Replay) -> tuple[int, int]:
         wrong = [

@@ -166,9 +166,13 @@ def _with_positions(diagnosis: Diagnosis) -> Diagnosis:
     """Ask for offsets and word ids, and return the diagnosis of matching ids with their differences."""
     left, right = st.columns(2, gap="small")
     with left:
-        offsets = editor("mismatch-offsets", label="Offsets from elsewhere", rows=1, hint="optional")
+        offsets = editor(
+            "mismatch-offsets", label="Offsets", rows=1, hint="to check too, as in [(0, 3), (3, 7)]"
+        )
     with right:
-        word_ids = editor("mismatch-word-ids", label="Word ids from elsewhere", rows=1, hint="optional")
+        word_ids = editor(
+            "mismatch-word-ids", label="Word ids", rows=1, hint="to check too, as in [None, 0, 1]"
+        )
 
     def compare() -> Diagnosis:
         return with_positions(diagnosis, offsets.strip() or None, word_ids.strip() or None)
@@ -183,7 +187,9 @@ def _with_positions(diagnosis: Diagnosis) -> Diagnosis:
 def others() -> Iterator[Tokenizer]:
     """Yield the visitor's tokenizers other than A, for a diagnosis to try. Each loads only when needed."""
     space = state.workspace()
-    return (e.tokenizer() for e in list(space.entries.values()) if e.name != space.a and e.problem is None)
+    # A sample that is a folder would start transformers, which takes seconds.
+    quick = [e for e in space.entries.values() if e.origin.kind != "sample" or len(e.bundle.files) == 1]
+    return (e.tokenizer() for e in quick if e.name != space.a and e.problem is None)
 
 
 def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given", failure: str = "") -> None:
