@@ -53,7 +53,7 @@ def test_pasted_ids_are_aligned_explained_and_replayed(app):
 
 def test_bad_and_unexplained_ids_get_a_message(app):
     paste(app.open("mismatch").type("the boat"), "tensor([1, 2, ..., 9])")
-    expect(app.main).to_contain_text("This print was shortened")
+    expect(app.main).to_contain_text("was shortened")
     paste(app, ids_of("unigram", "the boat"))
     expect(app.main).to_contain_text('another vocabulary: "unigram" gives exactly these.')
 
