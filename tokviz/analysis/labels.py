@@ -97,8 +97,7 @@ def _repeated(label: Label, count: int) -> list[Label]:
     """Return the labels of one word's tokens: "S-PER" for three tokens gives B-PER, I-PER and E-PER."""
     if count == 1 or not isinstance(label, str) or not re.match("[BSUEL][-_]", label):
         return [label] * count
-    first, last = _ENDS[label[0]]
-    return [prefix + label[1:] for prefix in first + "I" * (count - 2) + last]
+    return [prefix + label[1:] for prefix in ("I" * (count - 2)).join(_ENDS[label[0]])]
 
 
 def pre_split_warnings(encoding: Encoding, words: list[str]) -> Iterator[str]:

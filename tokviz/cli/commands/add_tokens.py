@@ -45,7 +45,7 @@ def command(
     as_json: bool,
     **flags: bool | None,
 ) -> None:
-    """Add tokens, and show their ids, their problems and what they save on a corpus."""
+    """Add tokens, and show their ids, problems and savings."""
     copy = destination("--out", out, sources=[source], files=[file, *corpora], as_json=as_json)
     listed = "" if file is None else decode_text(read_file(file).data, file)[0]
     chosen = {name: value for name, value in flags.items() if value is not None}

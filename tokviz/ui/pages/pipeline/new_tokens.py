@@ -1,6 +1,6 @@
 """The part of the What if panel that adds tokens, and shows what they save."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from tokviz.analysis.savings import Savings, measure_savings, text_rows
 from tokviz.analysis.what_if import NEW_TOKENS, Edits, new_tokens, with_new_tokens
 from tokviz.engine.new_tokens import FLAGS
 from tokviz.errors import counted
-from tokviz.formats.corpus import CorpusPass
+from tokviz.formats.corpus import CorpusPass, Row
 from tokviz.formats.token_list import read_token_list
 from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_button
 from tokviz.ui.session import state, undo
@@ -85,7 +85,7 @@ def show_savings() -> None:
     corpora, texts = uploads.corpora, () if uploads.files else space.input().sources
 
     def measure() -> Savings:
-        rows = [*map(CorpusPass, corpora), text_rows(texts)]
+        rows: list[Iterable[Row]] = [*map(CorpusPass, corpora), text_rows(texts)]
         return measure_savings(base, entries, rows, seconds=limits.MAX_APP_SAVINGS_SECONDS)
 
     with st.spinner("Counting…"):

@@ -186,9 +186,12 @@ def _json_editor(step: Switch, edits: Edits) -> None:
     def apply(edits: Edits) -> Edits:
         return step.rewritten(edits, parse_json(st.session_state[key].encode(), name=step.path).value)
 
+    def submit() -> None:
+        _change(apply)
+
     with st.form(f"{key}-form", border=False):
         st.text_area("JSON", text, height=170, key=key, label_visibility="collapsed")
-        st.form_submit_button("Apply", on_click=partial(_change, apply))
+        st.form_submit_button("Apply", on_click=submit)
     if step.original is None:
         safe.caption('Replace null with a component, an object with a "type".')
 
