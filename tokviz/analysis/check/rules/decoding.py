@@ -120,7 +120,7 @@ def no_decoder(context: RuleContext) -> Iterator[Violation]:
             is_restored = _is_same(fused.decode(context.ids(f"{word} {word}")), f"{word} {word}")
             fix = Fix("Decode with Fuse.", (put(("decoder",), {"type": "Fuse"}),))
             effect = f"The ids are right, but {quote(word)} decodes to {quote(tok.decode(ids))}."
-            lost = " No decoder can restore the words, because no token marks where a word starts or ends."
+            lost = " Fuse would join these tokens, but would not restore the spaces between words."
             yield Violation(
                 ("decoder",),
                 "The model splits words into tokens, but there is no decoder to join them.",
