@@ -75,7 +75,7 @@ class Tokenizer:
 
     @property
     def runtime(self) -> str:
-        """The program whose reading of the files this tokenizer follows, such as "sentencepiece"."""
+        """The name of the program whose behaviour this tokenizer follows, such as "sentencepiece"."""
         return self.dialect.runtime
 
     @property
@@ -201,7 +201,7 @@ class Tokenizer:
         return self.with_config(with_added_tokens(self.parts, token_entries(tokens)))
 
     def with_config(self, config: Json) -> "Tokenizer":
-        """Return a tokenizer for a changed config. Stages that `config` shares with ours are reused."""
+        """Return a tokenizer for a changed config. The stages whose JSON did not change are reused."""
         return self.variant(read_parts(config, self.parts))
 
     def with_parts(self, **parts: Any) -> "Tokenizer":

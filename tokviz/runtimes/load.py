@@ -98,7 +98,7 @@ def read_document(source: Source, *, progress: Progress | None = None) -> Docume
 
 
 def missing_pattern(bundle: Bundle) -> PatternNeededError | None:
-    """Return the error that asks for a pattern, if the bundle cannot be read without one."""
+    """Return the `PatternNeededError` if the bundle needs the user to give a pattern, or else None."""
     runtime = bundle.reading.runtime or next(iter(readable_files(bundle)), "tokenizers")
     if "pattern" not in READERS[runtime].options:
         return None

@@ -1,4 +1,4 @@
-"""Loads the other readings of the files that a tokenizer came from."""
+"""Loads a tokenizer's files again with the other runtimes that can read them."""
 
 from dataclasses import replace
 from weakref import WeakKeyDictionary
@@ -14,9 +14,9 @@ _READINGS: WeakKeyDictionary[Bundle, dict[str, Tokenizer | None]] = WeakKeyDicti
 
 
 def other_readings(tokenizer: Tokenizer, *, wanted: str | None = None) -> list[Tokenizer]:
-    """Return each reading of a tokenizer's files that is not the tokenizer itself.
+    """Return a tokenizer for each other runtime that can read this tokenizer's files.
 
-    After an edit, that includes the tokenizer as it was loaded. transformers reads a lone tokenizer.json only
+    If the tokenizer was edited, its unedited form is included. transformers reads a lone tokenizer.json only
     if it is the `wanted` runtime.
     """
     if (bundle := tokenizer.bundle) is None:

@@ -1,4 +1,4 @@
-"""Words for the fixes: what an edit does to a tokenizer, and what to change in a particular program."""
+"""Writes the advice of a diagnosis: how to edit the tokenizer, and what to change in the other program."""
 
 import json
 import re

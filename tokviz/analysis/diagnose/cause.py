@@ -11,7 +11,7 @@ from tokviz.formats.json.patch import Edit
 
 
 class Level(IntEnum):
-    """The point at which a cause acts. Two causes are applied in this order."""
+    """The point of encoding at which a cause acts. Causes that are combined are applied in this order."""
 
     TEXT = 0
     PIPELINE = 1
@@ -76,7 +76,7 @@ class Cause:
 
     @property
     def replays(self) -> str:
-        """What the search tries for this cause."""
+        """A description, for the user, of the changes that the search tries for this cause."""
         return self._paragraphs[1]
 
     @property
@@ -89,8 +89,8 @@ def cause(
 ) -> Callable[[Trials], Cause]:
     """Make a cause from a function that yields trials. The cause is named after the function.
 
-    The first paragraph of the function's docstring says what happened, and the second says what is tried.
-    Users see both.
+    The function gets `(replay, given_ids)`. The first paragraph of its docstring says what happened, and the
+    second says what is tried. Users see both. The fields of `Cause` explain the arguments.
     """
 
     return lambda trials: Cause(trials.__name__.replace("_", "-"), level, reports, broad, evidence, trials)

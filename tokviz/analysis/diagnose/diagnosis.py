@@ -114,7 +114,10 @@ def diagnose_input(
     find: Callable[[], Origin],
     others: Iterable[Tokenizer] = (),
 ) -> Diagnosis:
-    """Diagnose some ids. `find` says where they came from, and is called only if they differ."""
+    """Return the `Diagnosis` of the other side's ids for one input.
+
+    `find` returns the ids' `Origin`, and is called only if the ids differ.
+    """
     encoding = tok.encode(given.text, given.pair, add_special_tokens=given.add_special_tokens)
     theirs = ints(ids)
     if np.array_equal(encoding.columns.id, theirs):
@@ -187,7 +190,7 @@ def _leads(
     explanations: Sequence[Hypothesis],
     producers: list[str],
 ) -> tuple[Clues | None, tuple[TextChange, ...]]:
-    """Return the clues and the differences between the texts, for ids that have no proven, narrow cause."""
+    """Return (clues, differences between the decoded texts), to show when no cause is certain."""
     clues, causes = (
         _clues(start, encoding, given_ids, producers),
         explanations[0].causes if explanations else (),

@@ -76,7 +76,7 @@ def _replays(explanations: Sequence[Hypothesis]) -> list[list[Replay]]:
 def _judged_by(
     reading: Replay, found: list[Hypothesis], start: Replay, *, is_certain: bool
 ) -> list[Hypothesis]:
-    """Keep the explanations that imitate a reading best on other texts. That reading gives the given ids.
+    """Keep the explanations that agree best on test texts with `reading`, a runtime that gives the ids.
 
     Unless it `is_certain` that the ids came from that reading, the other explanations stay as ties.
     """
@@ -115,7 +115,10 @@ def _advised(explanation: Hypothesis, runtime: str, tokenizer: Tokenizer, *, is_
 
 
 def find_separation(start: Replay, tied: Sequence[Hypothesis]) -> Separation | None:
-    """Return a short text that separates the explanations. It is best if its own ids have no tie."""
+    """Return a short text on which the tied explanations give different ids, or None.
+
+    A text is preferred if diagnosing its ids gives no new tie.
+    """
     if not all(each.forms for each in tied):
         return None
     candidates = separations(start.tokenizer, start.given, _replays(tied))[:_MOST_TESTED]

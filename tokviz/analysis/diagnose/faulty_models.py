@@ -37,7 +37,10 @@ def using(cls: type[Model]) -> Override:
 
 
 def _borrow_tables(model: Model, private: Model) -> None:
-    """Give a model the tables of another runtime's model, whose JSON it cannot read."""
+    """Give a faulty model the vocabulary, scores or merges of `private`, a model of another runtime.
+
+    The faulty model cannot build these from that model's JSON.
+    """
     vars(model)["vocabulary"] = private.vocabulary
     if isinstance(private, Unigram):
         vars(model)["scores"] = private.scores
@@ -48,7 +51,10 @@ def _borrow_tables(model: Model, private: Model) -> None:
 
 
 def without_special_pieces(tokenizer: Tokenizer) -> Tokenizer:
-    """Return a tokenizer whose Unigram model never uses a special token, as with SentencePiece's controls."""
+    """Return a copy of the tokenizer whose Unigram model never chooses a special token.
+
+    SentencePiece treats its control pieces in this way.
+    """
     changed = using(type(tokenizer.model))(tokenizer)
     vocabulary, special = copy.copy(tokenizer.model.vocabulary), tokenizer.added.special_contents
     vars(vocabulary)["ids"] = ids = dict(vocabulary.ids)

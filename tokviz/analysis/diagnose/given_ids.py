@@ -51,7 +51,7 @@ class GivenIds:
         return bool(added and added.special) or MARKER.fullmatch(token) is not None
 
     def is_pad(self, id: int) -> bool:
-        """Return whether the token is used only for padding."""
+        """Return whether the id is a padding token, judging by its name, such as `[PAD]`."""
         return self.is_marker(id) and "pad" in (self.tokenizer.id_to_token(id) or "").lower()
 
     def unpadded(self, replay_tokenizer: Tokenizer) -> Ints:
@@ -74,7 +74,7 @@ class GivenIds:
 
     @cached_property
     def evidence(self) -> int:
-        """The number of distinct ordinary ids near the start. A few ids can match by chance."""
+        """The number of distinct non-special ids near the start. With few, a cause can match by chance."""
         return sum(not self.is_marker(id) for id in set(self.ids[:2000].tolist()))
 
 

@@ -84,7 +84,7 @@ class Shift:
 
 @dataclass(frozen=True)
 class Replay:
-    """A tokenizer and an input with some changes, and the ids that they give."""
+    """One attempt to reproduce the given ids: a tokenizer and an input, with some changes applied."""
 
     cache: "ReplayCache"
     text: Words
@@ -199,7 +199,7 @@ class Replay:
 
 
 class BudgetExceeded(Exception):
-    """The search has reached its limit on the amount of text that it encodes."""
+    """The exception that ends a search when it has encoded as much text as its limit allows."""
 
 
 class ReplayCache:
@@ -250,7 +250,7 @@ class ReplayCache:
         return self._last[1]
 
     def close(self) -> None:
-        """Free the caches and lift the budget. Results keep their replays, which refer to this object."""
+        """Free the caches and remove the work limit. The replays in a result still use this object."""
         self._variants, self._model_tokens, self._last, self.chars_left = {}, {}, None, float("inf")
 
     def _spend(self, chars: float) -> None:

@@ -22,7 +22,7 @@ DIFFERENT_TEXT, OTHER_VOCABULARY = "different-text", "other-vocabulary"
 
 @dataclass(frozen=True)
 class Change:
-    """One cause, described for this particular mismatch."""
+    """One cause in an explanation: what the other side does differently, and what to change on each side."""
 
     cause: str
     #: What the other side does differently.
@@ -37,7 +37,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Form:
-    """One exact way in which some causes can act. Its replay can be run on other texts."""
+    """One exact variant of an explanation, such as NFC for "a normal form". It can be run on other texts."""
 
     causes: tuple[str, ...]
     #: What the other side does differently, as seen on the text that was diagnosed.
@@ -49,7 +49,7 @@ class Form:
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A set of changes whose replay gives exactly the given ids."""
+    """One explanation of a mismatch: a set of changes that gives exactly the given ids."""
 
     changes: tuple[Change, ...]
     #: One of the causes can also match ids that have a different cause.
@@ -79,7 +79,10 @@ class Hypothesis:
 
     @property
     def afterwards(self) -> str:
-        """What the replay does to the ids after the last step of `trace`. It is usually empty."""
+        """A description of changes to the finished ids, such as "the last id is dropped", or "".
+
+        `trace` does not show these changes.
+        """
         if self.replay is None:
             return ""
         shift, (first, last) = self.replay.shift, self.replay.trim
@@ -90,7 +93,7 @@ class Hypothesis:
 
     @property
     def fits_a_file(self) -> bool:
-        """Whether a tokenizer.json, a text and the options of `encode` can express the whole replay."""
+        """Whether the user can repeat this replay with only an edited tokenizer.json and `encode`."""
         if (replay := self.replay) is None or OTHER_VOCABULARY in self.causes:
             return False
         is_mixed = replay.pair is not None and isinstance(replay.text, str) != isinstance(replay.pair, str)
@@ -201,7 +204,7 @@ class Diagnosis(Displayable):
         return [list(forms[0]) for forms in self.separation.predictions] if self.separation else []
 
     def narrowed(self, ids: Iterable[int] | str) -> "Diagnosis":
-        """Return the diagnosis with only the explanations that predict these ids for `separating_text`."""
+        """Break a tie: keep only the explanations that predict these ids for `separating_text`."""
         if self.separation is None:
             raise TokvizError("This diagnosis has no separating text, so there are no ids to compare.")
         given, text = tuple(read_ids(ids)), quote(self.separation.text, width=200)

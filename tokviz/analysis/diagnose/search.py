@@ -34,14 +34,14 @@ _CHAIN_EVIDENCE = 3
 
 @dataclass(frozen=True)
 class SearchNode:
-    """One cause in one particular form."""
+    """One step of a search path: a cause, and one of its trials."""
 
     cause: Cause
     trial: Trial
 
     @property
     def kind(self) -> tuple[str, str]:
-        """A key that stays the same when this trial is applied after another cause."""
+        """A key that identifies the trial, whichever causes were applied before it."""
         return self.cause.name, self.trial.form or self.trial.differs
 
 
@@ -84,7 +84,7 @@ class CauseSearch:
         return sorted(self._found.values(), key=rank)
 
     def run_singles(self) -> list[Path]:
-        """Return the narrow causes that give the given ids on their own, best first."""
+        """Return the single causes that give the given ids and pass `is_supported`, best first."""
         with suppress(BudgetExceeded):
             self._try((), ORDER)
         return sorted((path for path in self._found.values() if is_supported(path[0])), key=rank)
@@ -103,13 +103,16 @@ class CauseSearch:
         return sorted(filter(self._matches, found), key=rank) or [path]
 
     def parts(self, path: Path) -> list[Path]:
-        """Return each cause of a longer path on its own."""
+        """Split a path of several causes into one path for each cause."""
         alone = (self._steps((), [node.cause]) for node in path if len(path) > 1)
         kinds = {node.kind for node in path}
         return [single for singles in alone for single in singles if single[0].kind in kinds]
 
     def _add_last_resorts(self) -> None:
-        """Try another text, and accept the forms that fit almost anything, unless narrow causes fit."""
+        """If no well-supported cause fits, also accept the causes that fit almost any ids.
+
+        One such cause is that the other side encoded a different text.
+        """
         if any(all(map(is_supported, path)) for path in self._found.values()):
             return
         size = min(map(len, self._found), default=2)
@@ -124,7 +127,7 @@ class CauseSearch:
         } | self._found
 
     def _chain(self) -> None:
-        """Add narrow causes one at a time, each time the one that brings the ids closest."""
+        """Build a path of many causes: in each round, add the cause that brings the ids closest."""
         causes, path = [cause for cause in ORDER if not cause.broad], Path()
         while len(path) < _LONGEST_CHAIN and self._given_ids.evidence >= _CHAIN_EVIDENCE:
             longer = [each for each in self._try(path, causes) if not each[-1].trial.last_resort]
@@ -210,7 +213,7 @@ class CauseSearch:
     def _try(
         self, path: Path, causes: list[Cause], is_wanted: Callable[[SearchNode], bool] = bool
     ) -> list[Path]:
-        """Try each cause after `path`, and record the matches. Return the paths that were tried."""
+        """Add each cause to `path` in turn, and record exact matches. Return the paths that were tried."""
         used = {step.cause.name for step in path}
         causes = [cause for cause in causes if cause.name not in used]
         tried = []
@@ -232,7 +235,10 @@ class CauseSearch:
                 yield (*path, SearchNode(cause, trial))
 
     def _focused(self, path: Path, causes: list[Cause]) -> Iterator[Path]:
-        """Yield the paths that help near the first difference, then those that need no tokenizing."""
+        """Yield the longer paths that are worth trying on a long text.
+
+        First come the causes that help near the first difference, then those that act after the model.
+        """
         replay, split = self._replay(path), CAUSES[_PIECEWISE]
         helpful = self._helpful_trials(replay, [cause for cause in causes if cause.level < Level.AFTER_MODEL])
         best = None
@@ -248,7 +254,7 @@ class CauseSearch:
             yield from self._focused_splits(path, split)
 
     def _helpful_trials(self, replay: Replay, causes: list[Cause]) -> list[tuple[int, Cause, Trial]]:
-        """Return the trials that help near the first difference, sorted by distance in a wider region."""
+        """Return the trials that reduce the mismatch near the first difference, best first."""
         if not causes:
             return []
         near, wide = (Window(replay, self._given_ids, chars) for chars in REGION_CHARS)
@@ -311,12 +317,19 @@ class CauseSearch:
 
 
 def is_supported(node: SearchNode) -> bool:
-    """Return whether the cause is narrow, or has evidence besides its replay."""
+    """Return whether a match of this trial is good evidence for its cause.
+
+    It is if the cause is not `broad`, which means that it rarely matches by chance, or if the trial has
+    `support`.
+    """
     return not node.cause.broad or bool(node.trial.support)
 
 
 def _partners(first: Cause, tokens_may_differ: bool) -> list[Cause]:
-    """Return the causes to try after `first`. Order matters only for text changes and after the model."""
+    """Return the causes that the search may apply after the cause `first`.
+
+    Both orders of a pair are tried only for changes to the text, and for causes that act after the model.
+    """
     if first.level >= Level.AFTER_MODEL:
         return [cause for cause in ORDER if cause.level >= Level.AFTER_MODEL]
     later = ORDER if first.level == Level.TEXT else ORDER[ORDER.index(first) + 1 :]
@@ -334,7 +347,7 @@ def _trials(cause: Cause, replay: Replay, given_ids: GivenIds, *, distinct: bool
 
 
 def _completed(trial: Trial, before: Replay) -> Trial:
-    """Return the trial with `here` and `field` derived from its new edits, if they are empty."""
+    """Return the trial with its empty `here` and `field` filled in from the edits that it makes."""
     edits = [edit for group in trial.replay.edits[len(before.edits) :] for edit in group]
     derived = () if trial.here else tuple((edit, edit_instruction(edit, before.tokenizer)) for edit in edits)
     here = trial.here or " ".join(sentence for _, sentence in derived if sentence)
@@ -343,7 +356,7 @@ def _completed(trial: Trial, before: Replay) -> Trial:
 
 
 def instructions(path: Path, index: int) -> str:
-    """Return what to change in the tokenizer for one cause of a path, consistently with the other causes.
+    """Return the sentences that tell the user how to edit the tokenizer for the cause at `path[index]`.
 
     An edit is left out if a later cause sets the same value again.
     """

@@ -22,7 +22,7 @@ def ids_or_none(tokenizer: Tokenizer, text: str) -> list[int] | None:
 
 @dataclass(frozen=True, eq=False)
 class Disagreement:
-    """A text whose ids differ between one reading and the first. The cause is found on first use."""
+    """A text on which one runtime gives other ids than the first runtime. The cause is found on first use."""
 
     text: str
     first: Tokenizer = field(repr=False)
@@ -38,12 +38,12 @@ class Disagreement:
 
     @property
     def causes(self) -> tuple[str, ...]:
-        """The names that `diagnose` gives. If it finds no cause, the names of the stages responsible."""
+        """The names of the causes that `diagnose` finds, or else of the stages that make the difference."""
         return self._cause[0]
 
     @property
     def reason(self) -> str:
-        """A sentence on what this reading does differently."""
+        """A sentence on what the other runtime does differently from the first."""
         return self._cause[1]
 
     @cached_property
@@ -72,7 +72,7 @@ class Disagreement:
 
 @dataclass(frozen=True, eq=False)
 class ParityRow:
-    """How one runtime's reading of one source compares with the first reading."""
+    """One source as one runtime reads it, and how its ids compare with those of the first row."""
 
     source: str
     runtime: str
@@ -89,7 +89,7 @@ class ParityRow:
 
     @property
     def version(self) -> str | None:
-        """The version of transformers that was asked, or of the program that the engine follows."""
+        """The runtime's version: the transformers that was run, or the release that the engine follows."""
         return self.tokenizer.dialect.version if self.tokenizer else None
 
     @property
@@ -98,7 +98,7 @@ class ParityRow:
 
     @property
     def same(self) -> bool | None:
-        """Whether no text differs. None if this reading could not be compared."""
+        """Whether this row gives the first row's ids on every text. None if its tokenizer did not load."""
         return None if self.tokenizer is None else not self.disagreements
 
     @property
@@ -117,7 +117,7 @@ class ParityRow:
 
 @dataclass(frozen=True, eq=False)
 class Parity(Displayable):
-    """One row for each reading of a model. The other rows are compared with the first."""
+    """The result of `parity`: one row for each source and runtime, compared with the first row."""
 
     rows: tuple[ParityRow, ...]
     #: The number of texts that were tried.
@@ -125,7 +125,7 @@ class Parity(Displayable):
 
     @property
     def same(self) -> bool:
-        """Whether no reading that could be compared differs."""
+        """Whether every row whose tokenizer loaded gives the first row's ids."""
         return not any(row.disagreements for row in self.rows)
 
     @property

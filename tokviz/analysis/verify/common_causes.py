@@ -33,7 +33,7 @@ _MOST_NAMES_SEARCHED = 14
 
 @dataclass(frozen=True)
 class _Candidate:
-    """A form that was found for one case, and its effect on the others. Cases are known by their index."""
+    """An explanation of one golden case, with the indexes of the cases that it `explains` and `breaks`."""
 
     form: Form
     source: int
@@ -43,7 +43,7 @@ class _Candidate:
 
 @dataclass(frozen=True)
 class CommonCauses:
-    """The failing cases with their causes, by index, and sentences on the result."""
+    """The failing golden cases with their causes, keyed by index, and notes for the user."""
 
     cases: dict[int, CaseResult]
     notes: list[str] = field(default_factory=list)
@@ -125,7 +125,7 @@ class _Search:
         self._settled.update(self._foreign)
 
     def _spread(self, forms: list[Form], source: int) -> None:
-        """Run the most promising forms on all cases, and settle the cases that they explain."""
+        """Run the most promising explanations of one case on all cases, and record which they explain."""
         known = {cause for each in self._candidates if not each.breaks for cause in each.form.causes}
 
         def merit(each: _Candidate) -> tuple[bool, int, int]:
@@ -230,7 +230,10 @@ class _Search:
 
 
 def _smallest_cover(names: Sequence[str], needs: Collection[frozenset[frozenset[str]]]) -> frozenset[str]:
-    """Return the fewest names that contain one of the sets of each need. Earlier names are preferred."""
+    """Return the fewest cause names that explain every case. Earlier `names` are preferred.
+
+    `needs` has, for each case, the sets of causes that would each explain it.
+    """
     useful = [
         name for name in dict.fromkeys(names) if any(name in option for need in needs for option in need)
     ]

@@ -40,11 +40,11 @@ class Bundle:
 
     @classmethod
     def of(cls, name: str, data: bytes, *, notices: tuple[str, ...] = ()) -> Self:
-        """Return a bundle of one file, which takes the place of tokenizer.json."""
+        """Return a bundle of one file. The file is stored as "tokenizer.json", whatever its real format."""
         return cls(name, {TOKENIZER_FILE: data}, notices)
 
     def read_as(self, **choices: Any) -> Self:
-        """Return the same files with other fields of `Reading`."""
+        """Return the same files with other `Reading` options, as in `read_as(runtime="tiktoken")`."""
         return replace(self, reading=replace(self.reading, **choices)) if choices else self
 
     def find(self, is_wanted: Callable[[bytes], object]) -> str | None:
@@ -63,7 +63,7 @@ class Bundle:
 
     @cached_property
     def digest(self) -> str:
-        """A SHA-256 hash of the files and the reading. The bundle's name and notices are not part of it."""
+        """A SHA-256 hash of the files and the `Reading` options, but not of the name or the notices."""
         digest = hashlib.sha256(ascii(self.reading).encode())
         for name, data in sorted(self.files.items()):
             digest.update(f"{name!a} {len(data)}\n".encode())

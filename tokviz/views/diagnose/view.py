@@ -19,7 +19,10 @@ NO_SEPARATION = "No short text that tokviz tried tells these apart."
 
 
 def plain_field(field: str) -> str:
-    """Return a change's field, unless it is a path with a list index. The sentences name such a step."""
+    """Return the JSON path to show for a change, or "" if it has a list index.
+
+    The change's sentences already name a step that is in a list.
+    """
     return "" if "[" in field else field
 
 

@@ -18,7 +18,7 @@ _MOST_TRIED_ALONE = 4
 
 
 def _special_unmatched(tokenizer: Tokenizer) -> Tokenizer:
-    """Return the tokenizer without matching of special tokens, neither before the model nor in Unigram."""
+    """Return a copy of the tokenizer that never turns text into a special token, not even in Unigram."""
     return faulty_models.without_special_pieces(_special_unextracted(tokenizer))
 
 
@@ -87,9 +87,10 @@ def special_tokens_as_text(replay: Replay, given_ids: GivenIds) -> Iterator[Tria
 
 @cause(Level.PIPELINE, reports=2)
 def added_tokens_ignored(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
-    """One side does not match ordinary added tokens, such as runs of spaces or timestamps.
+    """One side does not extract the added tokens that are not special, such as timestamps or runs of spaces.
 
-    Stop matching them without changing any id, or match runs of spaces that the file does not list.
+    Encode those added tokens as ordinary text, while all ids keep their meaning. Or do the reverse: add the
+    vocabulary's runs of spaces to the added tokens.
     """
     if found := [token.content for _, token in added_in_text(replay) if not token.special]:
         yield Trial(

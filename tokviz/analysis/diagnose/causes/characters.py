@@ -110,7 +110,10 @@ def unassigned_dropped(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
 
 
 def _seeing(step: C, disguise: Callable[[str], str]) -> C:
-    """Return a copy of a step that looks for its matches in a disguised text of the same length."""
+    """Return a copy of a step that searches `disguise(text)`, but applies the matches to the real text.
+
+    `disguise` must keep the text's length.
+    """
     copy = step.model_copy()
     if name := next((name for name in ("find", "find_words") if hasattr(step, name)), None):
 
@@ -123,7 +126,10 @@ def _seeing(step: C, disguise: Callable[[str], str]) -> C:
 
 @cache
 def _disguising(*swaps: tuple[str, str]) -> Override:
-    """Return an override whose steps class the matches of each pattern as they class its stand-in."""
+    """Return a change to a tokenizer that makes its steps treat some characters like other characters.
+
+    Each of `swaps` is a regex for the characters, and the character that they are treated as.
+    """
 
     def disguise(text: str) -> str:
         for pattern, stand_in in swaps:

@@ -44,7 +44,7 @@ def with_last_normalizer(replay: Replay, step: Json) -> Replay:
 
 
 def code_points_of(chars: Iterable[str]) -> str:
-    """Return the first few distinct characters by number, such as "U+200B and U+00AD"."""
+    """Return the code points of the first few distinct characters, such as "U+200B and U+00AD"."""
     names = [f"U+{ord(char):04X}" for char in dict.fromkeys(chars)]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1:,} more"]

@@ -60,7 +60,10 @@ def id_shift(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
 
 
 def _outer_markers(given_ids: GivenIds, theirs: Ints, model_tokens: Ints) -> list[tuple[int, ...]]:
-    """Return the leading markers of `theirs`, without and with those that the text itself starts with."""
+    """Return the candidates for the special ids that the other side's template put at the start.
+
+    One candidate leaves out the special ids that the text itself starts with, and one includes them.
+    """
     markers, own = given_ids.markers_at_start(theirs), len(given_ids.markers_at_start(model_tokens))
     return list(dict.fromkeys([tuple(markers[: max(len(markers) - own, 0)]), tuple(markers)]))
 
@@ -101,7 +104,7 @@ def _comparable_text(replay: Replay, ids: Ints) -> str:
 
 
 def _may_be_a_split(replay: Replay, ours: Ints, theirs: Ints, length: int) -> bool:
-    """Return whether splitting the text could turn `ours` into `theirs`.
+    """Return whether encoding the text in two parts could turn the ids `ours` into `theirs`.
 
     A split changes only a few tokens, and they represent the same characters. With truncation, a split also
     changes where the ids end.
@@ -157,7 +160,10 @@ def _splits(replay: Replay, given_ids: GivenIds, *, is_last: bool = True) -> Ite
 
 
 def _several_splits(replay: Replay, given_ids: GivenIds) -> tuple[Replay, list[str]]:
-    """Split repeatedly, each time where most ids then agree. Return no seams unless all ids agree."""
+    """Split the text repeatedly, each time where that makes the most ids agree.
+
+    Return the replay and a description of each split. There are no descriptions unless all ids agree.
+    """
 
     def agreeing(each: Replay) -> int:
         return common_prefix(each.ids, given_ids.ids) + np.array_equal(each.ids, given_ids.ids)

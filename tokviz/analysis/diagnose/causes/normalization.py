@@ -206,7 +206,7 @@ def charsmap_skipped(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
 
 
 def _stand_ins() -> Iterator[tuple[str, list[Json]]]:
-    """Yield what ports use in place of Precompiled: its description, and its steps."""
+    """Yield (description, steps) for each normalizer that ports use in place of Precompiled."""
     nfkc, nmt = {"type": "NFKC"}, {"type": "Nmt"}
 
     def keeping(chars: str, steps: list[Json]) -> list[Json]:

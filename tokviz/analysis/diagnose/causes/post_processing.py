@@ -31,7 +31,7 @@ class SpecialTokenLayout:
 
     @classmethod
     def of(cls, replay: Replay) -> "SpecialTokenLayout":
-        """Return the layout that a replay's tokens have."""
+        """Return the special ids that a replay has before, between and after its texts."""
         columns = replay.columns
         source, ids = (row[columns.attention == 1] for row in (columns.source, columns.id))
         written = np.flatnonzero(source >= 0)

@@ -1,4 +1,4 @@
-"""The cause that is any missing step."""
+"""The cause `step-skipped`: the other side lacks a normalizer or a pre-tokenizer."""
 
 from collections.abc import Iterator
 from itertools import groupby

@@ -15,7 +15,10 @@ Rewriter = Callable[[str], str]
 
 
 def at_edge(replay: Replay, rewrite: Rewriter, *, end: bool) -> Iterator[Replay]:
-    """Yield replays with the start or end of the text rewritten. For a pair: each text, then both."""
+    """Yield replays in which `rewrite` has changed the start of the text, or its `end`.
+
+    For a pair, there is one replay for each text and one for both.
+    """
 
     def one(words: Words) -> Words:
         if isinstance(words, str):

@@ -1,1 +1,4 @@
-"""Evidence besides the replays: other readings, other vocabularies, a separating text, and positions."""
+"""Collects more evidence for a diagnosis: other runtimes' ids, other vocabularies, offsets and word ids.
+
+It also finds a text on which tied explanations give different ids.
+"""

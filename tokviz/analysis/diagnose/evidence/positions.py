@@ -27,7 +27,7 @@ class FieldDifference:
 
 @dataclass(frozen=True)
 class _Convention:
-    """One way to write offsets: its cause, a sentence, and its effect on spans in the source texts."""
+    """One way in which another program computes offsets, with a function that converts ours to it."""
 
     cause: str
     sentence: str
@@ -55,7 +55,7 @@ def _trimmed(spans: list[Span], texts: list[str | None]) -> list[Span]:
 
 
 def _first_has_all(spans: list[Span], texts: list[str | None]) -> list[Span]:
-    """Start each span where the span before it ends: `(0, 1), (0, 1)` gives `(0, 1), (1, 1)`."""
+    """Give a character that tokens share to the first token: `(0, 1), (0, 1)` gives `(0, 1), (1, 1)`."""
     previous = zip([(0, 0), *spans], [None, *texts], strict=False)
     return [
         (min(max(start, last[1]), end) if text is not None and text is last_text else start, end)
@@ -64,7 +64,7 @@ def _first_has_all(spans: list[Span], texts: list[str | None]) -> list[Span]:
 
 
 def _last_has_all(spans: list[Span], texts: list[str | None]) -> list[Span]:
-    """End each span where the span after it starts: `(0, 1), (0, 1)` gives `(0, 0), (0, 1)`."""
+    """Give a character that tokens share to the last token: `(0, 1), (0, 1)` gives `(0, 0), (0, 1)`."""
     following = zip([*spans[1:], (0, 0)], [*texts[1:], None], strict=False)
     return [
         (start, max(min(end, later[0]), start) if text is not None and text is later_text else end)
@@ -233,7 +233,10 @@ def _numbers(name: str, value: Any) -> list[int | None]:
 
 
 def field_differences(encoding: Encoding, offsets: Any, word_ids: Any) -> tuple[FieldDifference, ...]:
-    """Compare the offsets and the word ids that are not None. Each is a list, an array or its print."""
+    """Return how the other side's offsets and word ids differ from the encoding's.
+
+    Each is a list, an array, the printed form of one, or None to skip it.
+    """
     found = []
     if offsets is not None:
         numbers = _numbers("offsets", offsets)

@@ -12,7 +12,7 @@ from tokviz.runtimes.readings import other_readings
 
 @dataclass(frozen=True)
 class MatchingReading:
-    """A reading of the model that gives exactly the given ids."""
+    """The model as another runtime reads it, where that gives exactly the other side's ids."""
 
     tokenizer: Tokenizer = field(repr=False)
     #: The value of `add_special_tokens` that gives the ids, if it is not the value that was asked for.
@@ -37,14 +37,14 @@ class Origin:
 
     @property
     def reading(self) -> Tokenizer | None:
-        """The reading that breaks ties."""
+        """The tokenizer of the runtime that probably gave the ids, or None. It is used to break ties."""
         return self.stated_reading or (
             self.matching[0].tokenizer if self.matching and not self.stated else None
         )
 
     @property
     def is_reproduced(self) -> bool:
-        """Whether `reading` gives the ids."""
+        """Whether the tokenizer in `reading` gives exactly the other side's ids."""
         return any(each.tokenizer is self.reading for each in self.matching)
 
     @property
@@ -60,7 +60,10 @@ def _ids(tokenizer: Tokenizer, given: EncodeInput, special: bool) -> list[int] |
 
 
 def _match(ours: Tokenizer, reading: Tokenizer, given: EncodeInput, ids: list[int]) -> MatchingReading | None:
-    """Return how a reading gives the ids. The other `add_special_tokens` counts only if ours differ then."""
+    """Return a `MatchingReading` if the tokenizer `reading` gives the ids, or else None.
+
+    The opposite `add_special_tokens` is tried too. It counts only if `ours` does not give the ids with it.
+    """
     asked = given.add_special_tokens
     if _ids(reading, given, asked) == ids:
         return MatchingReading(reading)
@@ -76,7 +79,7 @@ def origin_among(
     ids: Sequence[int],
     stated: str | None,
 ) -> Origin:
-    """Return which of these readings give the ids."""
+    """Return an `Origin` that lists which of the tokenizers in `readings` give the ids."""
     readings = sorted(readings, key=lambda reading: reading.runtime != stated)
     matching = tuple(filter(None, (_match(tokenizer, reading, given, list(ids)) for reading in readings)))
     named = next((reading for reading in readings if reading.runtime == stated), None)
@@ -99,5 +102,5 @@ def origin_among(
 
 
 def find_origin(tokenizer: Tokenizer, given: EncodeInput, ids: Sequence[int], stated: str | None) -> Origin:
-    """Try every other reading of the files that a tokenizer was loaded from."""
+    """Load the tokenizer's files with every other runtime, and return which runtimes give the ids."""
     return origin_among(tokenizer, other_readings(tokenizer, wanted=stated), given, ids, stated)

@@ -64,7 +64,7 @@ def _separations(tied: Sequence[Forms], texts: list[str], given: EncodeInput) ->
 
 
 def _told_apart(separation: Separation) -> tuple[int, int]:
-    """Count the pairs of explanations that predict other ids: in all their forms, and in their first."""
+    """Return how many pairs of explanations a text separates: (in all their forms, in their first form)."""
     pairs = list(combinations(separation.predictions, 2))
     return sum(not set(a) & set(b) for a, b in pairs), sum(a[0] != b[0] for a, b in pairs)
 
@@ -97,10 +97,10 @@ def separations(tokenizer: Tokenizer, given: EncodeInput, tied: Sequence[Forms])
 def disagreements(
     tokenizer: Tokenizer, reading: Replay, given: EncodeInput, tied: Sequence[Forms]
 ) -> list[tuple[int, int]]:
-    """Return how badly each explanation imitates a known reading on other texts.
+    """Return two error counts for each tied explanation, by comparing it with `reading` on test texts.
 
-    Each result counts the texts on which only the replay differs from the reading, and then all texts on
-    which the replay differs from it.
+    The first counts the texts on which the explanation is wrong although the unchanged tokenizer is right.
+    The second counts all texts on which the explanation is wrong.
     """
     inputs = _inputs(probe_texts(tokenizer, given), given)
     ours, theirs = Replay.of(tokenizer, given).ids_on(inputs), reading.ids_on(inputs)

@@ -35,7 +35,7 @@ def _comparable(data: bytes) -> bytes:
 
 
 def token_hash(data: bytes) -> int:
-    """Return one byte for a token's text. Whitespace and the case of ASCII letters do not count."""
+    """Return a one-byte hash of a token's text, ignoring whitespace and the case of ASCII letters."""
     data = _comparable(data)
     return 2 + zlib.crc32(data) % 254 if data else BLANK
 
@@ -59,7 +59,10 @@ def _spells(hashes: list[int], text: bytes) -> bool:
 
 
 def well_known_vocabularies(tokenizer: Tokenizer, given: EncodeInput, ids: Sequence[int]) -> list[str]:
-    """Return the well-known vocabularies in which the ids represent the text, unless they do in our own."""
+    """Return the names of the well-known vocabularies in which the ids represent the input text.
+
+    Return no names if the ids represent that text in this tokenizer's own vocabulary.
+    """
     text = _comparable("".join(given.sources).encode())
     if all(tokenizer.id_to_token(id) is not None for id in ids):
         added = tokenizer.added.by_id

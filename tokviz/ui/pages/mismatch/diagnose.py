@@ -139,7 +139,7 @@ def diagnose_ids() -> None:
 
 
 def _narrowed(diagnosis: Diagnosis) -> Diagnosis:
-    """Ask for the ids of a tie's separating text, and return the diagnosis that remains with them."""
+    """Ask for the other side's ids on the text that breaks a tie, and return the narrowed diagnosis."""
     if (text := diagnosis.separating_text) is None:
         return diagnosis
     # Each tie has its own editor, so ids that were pasted for another text are neither used nor lost.

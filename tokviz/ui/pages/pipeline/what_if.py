@@ -76,7 +76,7 @@ def what_if(trace: Trace, _: Selection | None) -> None:
 
 
 def _change(make: Callable[[Edits], Edits]) -> bool:
-    """Replace the what-if edits with `make(edits)`. If the result does not load, keep the old edits."""
+    """Set the what-if edits to `make(edits)`. If the result does not load, keep them and return False."""
     space = state.workspace()
     try:
         edits = make(space.edits)
