@@ -121,7 +121,8 @@ def test_the_other_readings_of_a_model_are_tried_even_unasked(from_runtime):
     ids = transformers.AutoTokenizer.from_pretrained(name)(text).input_ids
     found = tokviz.diagnose(tokviz.load(name), text, ids, from_runtime=from_runtime)
     assert f"exactly the ids of transformers {transformers.__version__[:4]}" in found.summary
-    assert causes(found) == [("step-skipped",)]
+    # Unless the program is named, the ids may come from another one, so the other causes stay as ties.
+    assert (causes(found)[0], len(causes(found)) > 1) == (("step-skipped",), from_runtime is None)
 
 
 def in_bytes(text, offsets):
