@@ -35,6 +35,9 @@ class Screen:
     def add(self, kind: Kind, key: str, value: Any) -> None:
         self._current[kind, key] = value
 
+    def remove(self, kind: Kind, key: str) -> None:
+        self._current.pop((kind, key), None)
+
     def of(self, kind: Kind) -> dict[str, Any]:
         """Return the visible items of one kind, sorted by key."""
         items = {item: value for part in self._parts.values() for item, value in part.items()}

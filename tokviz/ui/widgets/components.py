@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from tokviz.views.core.bundle import bundle, bundle_files
+from tokviz.views.core.bundle import BundledCode, bundle, bundle_files
 
 if TYPE_CHECKING:
     from streamlit.components.v2.types import ComponentRenderer
@@ -33,13 +33,22 @@ def editor_component() -> "ComponentRenderer":
     return _component("ui/widgets/editor", "mountEditor")
 
 
+def variant_component(path: str) -> "ComponentRenderer":
+    """Return the function that mounts a variant of the editor. It also gets the views' theme colours."""
+    code = bundle_files(_PACKAGE / "views/browser/mount.js", _PACKAGE / f"{path}.js")
+    return _register(path, code, read_asset("ui/widgets/editor.html"), "mountVariant")
+
+
 def keeper_component() -> "ComponentRenderer":
     """Return the function that mounts the script that saves the visitor's work."""
     return _component("ui/storage/keeper", "mountKeeper")
 
 
 def _component(path: str, mount: str) -> "ComponentRenderer":
-    code, html = bundle_files(_PACKAGE / f"{path}.js"), read_asset(f"{path}.html")
+    return _register(path, bundle_files(_PACKAGE / f"{path}.js"), read_asset(f"{path}.html"), mount)
+
+
+def _register(path: str, code: BundledCode, html: str, mount: str) -> "ComponentRenderer":
     script = f"{code.script}export default {mount};\n"
     css = f"/* {path} */\n{code.css}"  # Streamlit can take a single line for a path
     return st.components.v2.component(f"tokviz_{Path(path).name}", html=html, js=script, css=css)

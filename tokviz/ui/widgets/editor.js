@@ -9,12 +9,13 @@ import { countCodePoints, fromEscapes, toEscapes } from "./editor_text.js";
  * @typedef {{ selector: string, attribute: string, busy: string[] }} RunState See streamlit_compat.py.
  * @typedef {ServerState & Settings & { runState: RunState }} EditorData What editor.py sends.
  * @typedef {(name: string, message: object) => void} Post
+ * @typedef {{ parentElement: ShadowRoot, data: EditorData, setStateValue: Post }} EditorComponent
  */
 
 // Above this many characters, the box no longer grows with its content.
 const LONG_TEXT = 5000;
 
-class Editor {
+export class Editor {
   sync = new TextSync();
   escapes = false;
   /** @type {number | null} */
@@ -213,11 +214,14 @@ class Editor {
 
 /**
  * Create or update the editor, and return its clean-up function. Streamlit calls this whenever it has new data.
- * @param {{ parentElement: ShadowRoot, data: EditorData, setStateValue: Post }} component
+ * @param {EditorComponent} component
  */
-export function mountEditor({ parentElement, data, setStateValue }) {
+export const mountEditor = (component) => mountAs(Editor, component);
+
+/** Like `mountEditor`, for a subclass. @param {typeof Editor} Kind @param {EditorComponent} component */
+export function mountAs(Kind, { parentElement, data, setStateValue }) {
   const area = /** @type {HTMLElement & { editor?: Editor }} */ (parentElement.querySelector("textarea"));
-  area.editor ??= new Editor(parentElement, data.runState);
+  area.editor ??= new Kind(parentElement, data.runState);
   area.editor.update(data, setStateValue);
   return () => area.editor.close();
 }

@@ -27,7 +27,7 @@ from tokviz.formats.encode_input import EncodeInput
 from tokviz.ui.session import state, undo
 from tokviz.ui.shell.streamlit_compat import RUN_STATE
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.components import editor_component
+from tokviz.ui.widgets.components import editor_component, variant_component
 
 #: The prefix that separates the names of the pages' own editors from "text" and "pair".
 OWN = "own-"
@@ -75,11 +75,21 @@ class Draft:
 
 
 @dataclass(frozen=True)
+class Variant:
+    """A script that extends the class `Editor` and exports `mountVariant`, and the data that it adds."""
+
+    #: The script's path in the package, without `.js`.
+    path: str
+    data: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class _Look:
     label: str
     rows: int
     hint: str = ""
     examples: Mapping[str, str] = field(default_factory=dict)
+    variant: Variant | None = None
 
 
 class _Drafts(dict[str, Draft]):
@@ -133,6 +143,7 @@ def editor(
     rows: int = 2,
     hint: str = "",
     examples: Mapping[str, str] | None = None,
+    variant: Variant | None = None,
 ) -> str:
     """Draw an editor that has its own text, and return that text.
 
@@ -140,12 +151,21 @@ def editor(
     The editor is at least `rows` lines high. `examples` maps titles to texts. Share links store `key`.
     """
     texts = state.workspace().texts
-    look = _Look(label, rows, hint, examples or {})
+    look = _Look(label, rows, hint, examples or {}, variant)
     return _mount(OWN + key, texts.get(key, default), look, is_default=key not in texts)
 
 
 def set_text(key: str, text: str) -> None:
     state.workspace().texts[key] = text
+
+
+def share_text(key: str, text: str | None) -> None:
+    """Say what a share link contains for an editor, whether it is drawn or not. None leaves the text out."""
+    screen = state.visit().screen
+    if text is None:
+        screen.remove("editor", OWN + key)
+    else:
+        screen.add("editor", OWN + key, Draft(text))
 
 
 def store_text(name: str, text: str) -> None:
@@ -209,5 +229,10 @@ def _mount(
         "runState": RUN_STATE,
         "limit": limits.MAX_APP_TEXT_CHARS,
     }
-    editor_component()(key=key, data=data, on_edit_change=receive)
+    if look.variant:
+        variant_component(look.variant.path)(
+            key=key, data={**data, **look.variant.data}, on_edit_change=receive
+        )
+    else:
+        editor_component()(key=key, data=data, on_edit_change=receive)
     return draft.text
