@@ -1,0 +1,40 @@
+"""Chooses the tokenizer that the Chat page reads a conversation with."""
+
+from dataclasses import dataclass
+
+from tokviz.analysis.chat.run import chat_bundle
+from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.session import state
+from tokviz.ui.session.workspace import Entry, Origin
+from tokviz.ui.widgets.readings import other_reading
+
+#: The sample and the template of the worked example.
+EXAMPLE_SAMPLE, EXAMPLE_TEMPLATE = "gguf", "chatml"
+
+
+@dataclass(frozen=True)
+class Model:
+    #: The reading that is used. It may not be in the picker.
+    entry: Entry
+    tokenizer: Tokenizer
+    #: The picker's sample has no template, so this is the worked example's sample.
+    is_example: bool = False
+
+
+def chat_model(entry: Entry, *, has_template: bool) -> Model:
+    """Return an entry as `apply_chat_template` reads it. `has_template` says that the visitor gave one."""
+    runtime = entry.derived(
+        ("chat runtime", has_template),
+        lambda: chat_bundle(entry.bundle, has_template=has_template).reading.runtime,
+        weight=0,
+    )
+    if runtime != entry.bundle.reading.runtime and not entry.problem:
+        entry = other_reading(entry, runtime)
+    key = ("without length limits", entry.name)
+    return Model(entry, entry.derived(key, lambda: entry.tokenizer().without_length_limits(), weight=1))
+
+
+def example_model() -> Model:
+    origin = Origin("sample", EXAMPLE_SAMPLE)
+    entry = next(each for each in state.workspace().entries.values() if each.origin == origin)
+    return Model(entry, entry.tokenizer(), is_example=True)

@@ -1,0 +1,108 @@
+"""Turns the visitor's choices into a chat: the model, the template, the variables and the ending."""
+
+import contextlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from tokviz.analysis.chat import Chat, chat
+from tokviz.analysis.chat.template import NoTemplateError, Variable, compiled, template_choices, template_text
+from tokviz.errors import TokvizError
+from tokviz.formats.chat.conversation import Conversation
+from tokviz.ui.pages.chat.model import EXAMPLE_TEMPLATE, Model, chat_model, example_model
+from tokviz.ui.pages.chat.record import TEMPLATE, ChatState
+from tokviz.ui.session import state
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A model and a template."""
+
+    model: Model
+    #: The name and the text of the template that was chosen. The name is None if the model has none.
+    name: str | None
+    original: str
+    #: The visitor's own text of the template, which takes the place of the original.
+    edited: str | None = None
+
+    @property
+    def text(self) -> str:
+        return self.original if self.edited is None else self.edited
+
+    @property
+    def has_template(self) -> bool:
+        return self.name is not None or self.edited is not None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A chat, or the error that took its place."""
+
+    chat: Chat | None = None
+    problem: str = ""
+    #: The template line that the problem is at.
+    line: int | None = None
+
+
+def current_setup(page: ChatState, *, has_tools: bool) -> Setup:
+    entry, edited = state.entry(), state.workspace().texts.get(TEMPLATE)
+    if state.subject_changed(page.key, entry.bundle.digest) and entry.tokenizer().info.chat_templates:
+        page.reset("template")  # another model's choice must not hide this model's own template
+    if page.shows_example and entry.origin.kind == "sample" and not entry.tokenizer().info.chat_templates:
+        return named_setup(example_model(), page.template or EXAMPLE_TEMPLATE, edited, has_tools=has_tools)
+    model = chat_model(entry, has_template=page.template is not None or edited is not None)
+    return named_setup(model, page.template, edited, has_tools=has_tools)
+
+
+def named_setup(model: Model, name: str | None, edited: str | None = None, *, has_tools: bool) -> Setup:
+    """Return the model with the template of this name, or else with its default one, if it has one."""
+    known = name if name in template_choices(model.tokenizer) else None
+    try:
+        return Setup(model, *template_text(model.tokenizer, known, has_tools=has_tools), edited)
+    except NoTemplateError:
+        return Setup(model, None, "", edited)
+
+
+def settable_variables(setup: Setup) -> tuple[Variable, ...]:
+    """Return the template's own variables, and the special tokens that it reads but the model lacks."""
+
+    def find() -> tuple[Variable, ...]:
+        with contextlib.suppress(TokvizError):  # `outcome` reports a template that does not compile
+            template, roles = compiled("custom", setup.text), setup.model.tokenizer.info.roles
+            return (*template.variables, *(each for each in template.special_tokens if each.name not in roles))
+        return ()
+
+    return state.remember(f"chat-variables-{setup.model.entry.name}-{setup.name}", setup, find)
+
+
+def variable_value(typed: str) -> Any:
+    """Return the value that JSON represents. Any other text is a string, so that `high` needs no quotes."""
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(typed, typed))
+    except (ValueError, RecursionError):
+        return typed
+
+
+def outcome(key: str, setup: Setup, conversation: Conversation, page: ChatState) -> Outcome:
+    """Render the conversation. An error is remembered too, so that a slow template is not run again."""
+    names = [each.name for each in settable_variables(setup)]
+    typed = {name: page.variables[name] for name in names if name in page.variables}
+
+    def run() -> Outcome:
+        if setup.edited is not None and "{{" not in setup.edited and "{%" not in setup.edited:
+            return Outcome(problem="The template has no Jinja tags, such as {{ messages[0].content }}. Add some.")
+        try:
+            result = chat(
+                setup.model.tokenizer,
+                conversation,
+                template=setup.name if setup.edited is None else setup.edited,
+                add_generation_prompt=page.ending == "generation prompt",
+                continue_final_message=page.ending == "continue",
+                variables={name: variable_value(value) for name, value in typed.items()},
+            )
+        except TokvizError as error:
+            return Outcome(problem=str(error), line=getattr(error, "line", None))
+        return Outcome(result)
+
+    # Conversations compare 1 and True as equal, so the identity of the parsed text is what counts.
+    return state.remember(key, (setup, conversation, id(conversation), page.ending, typed), run)
