@@ -23,6 +23,7 @@ class PageSpec:
 
 PAGES = (
     PageSpec("pipeline"),
+    PageSpec("chat"),
     PageSpec("compare", two_tokenizers=True),
     PageSpec("mismatch"),
     PageSpec("check"),

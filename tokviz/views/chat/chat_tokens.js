@@ -37,7 +37,11 @@ export function chatStrip(tokens, { label, findings, inferred, stored }) {
 export function trainedMark(trained, inferred) {
   if (!trained) return el("span", { class: "trained-mark" });
   const label = inferred ? "trained on (inferred)" : "trained on";
-  return el("span", { class: `trained-mark ${inferred ? "inferred" : "on"}`, role: "img", "aria-label": label });
+  return el("span", {
+    class: `trained-mark ${inferred ? "inferred" : "on"}`,
+    role: "img",
+    "aria-label": label,
+  });
 }
 
 /** @param {number} index @param {Finding} finding */

@@ -31,7 +31,10 @@ export function sourcePanel(messages, template) {
   /** @param {string} name @param {string} classes @param {HTMLElement[]} nodes */
   const box = (name, classes, nodes) => [
     el("p", { class: "source-title" }, name),
-    roving(el("div", { class: classes, role: "group", "aria-label": name, "data-scroll": name }, nodes), "[data-points]"),
+    roving(
+      el("div", { class: classes, role: "group", "aria-label": name, "data-scroll": name }, nodes),
+      "[data-points]",
+    ),
   ];
   const node = el(
     "div",

@@ -109,12 +109,13 @@ def _variable_lines(found: VariableEffects) -> Iterator[str]:
     name = found.variable.name
     for effects, where in ((found.effects, ""), (found.prompt_effects, ", in the generation prompt")):
         if changing := [effect for effect in effects if effect.changes or effect.error]:
-            yield from (f"{name}={quote(effect.value)}{where}: {_described(effect)}" for effect in changing)
+            yield from (f"{name}={quote(effect.value)}{where}: {effect_text(effect)}" for effect in changing)
             return
     yield f"{name}: the values that were tried change nothing here"
 
 
-def _described(effect: Effect) -> str:
+def effect_text(effect: Effect) -> str:
+    """Return what a value changes, or an empty string if it changes nothing."""
     changes = [
         f"{quote(c.old)} becomes {quote(c.new)}"
         if c.old and c.new

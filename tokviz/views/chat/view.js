@@ -22,10 +22,15 @@ const tokenOf = (node) => /** @type {ChatToken | undefined} */ (node?.token);
 /** @param {ChatPayload} data @param {ChatView} view */
 function figures(data, view) {
   const form = view.state.show === "text" ? "text" : view.state.stored ? "stored" : "readable";
-  const forms = choice("Form of the chat", { readable: "Tokens", stored: "Stored", text: "Text" }, form, (to) => {
-    view.keep({ stored: to === "stored", show: to === "text" ? "text" : "tokens" });
-    view.redraw();
-  });
+  const forms = choice(
+    "Form of the chat",
+    { readable: "Tokens", stored: "Stored", text: "Text" },
+    form,
+    (to) => {
+      view.keep({ stored: to === "stored", show: to === "text" ? "text" : "tokens" });
+      view.redraw();
+    },
+  );
   return el(
     "div",
     { class: "bar chat-figures" },
@@ -45,7 +50,8 @@ function figures(data, view) {
 function described(node, data) {
   const token = tokenOf(node);
   const { lines, messages } = node.chatTarget;
-  const paths = token?.origin.paths ?? messages.map((index) => (index === TOOLS ? "tools" : `messages[${index}]`));
+  const paths =
+    token?.origin.paths ?? messages.map((index) => (index === TOOLS ? "tools" : `messages[${index}]`));
   const giver = node.matches(".injected") ? "no message gave this" : "written by the template";
   const about = [
     paths.length ? `from ${paths.join(" and ")}` : giver,
@@ -54,7 +60,12 @@ function described(node, data) {
   ];
   const source = data.template.split("\n")[lines[0] - 1]?.trim().slice(0, 300);
   return [
-    el("p", {}, token && isolated(token.stored.slice(0, 40).toWellFormed()), about.filter(Boolean).join(" · ")),
+    el(
+      "p",
+      {},
+      token && isolated(token.stored.slice(0, 40).toWellFormed()),
+      about.filter(Boolean).join(" · "),
+    ),
     lines.length > 0 && el("p", {}, `Template line ${lines.join(" and ")}: `, el("code", {}, source)),
   ];
 }
@@ -98,14 +109,24 @@ function linkPanel(panel, data, view, { scope, goTo }) {
   box.addEventListener("click", pin);
   box.addEventListener("keydown", (event) => event.key === "Enter" && pin(event));
   follow(scope, panel, (target) => {
-    if (!target && (visited = pinned())) return queueMicrotask(() => announce(scope, visited?.chatTarget ?? null));
+    if (!target) visited = pinned();
+    if (!target && visited) return queueMicrotask(() => announce(scope, visited?.chatTarget ?? null));
     if (target?.from === "message" && target.focused && goTo(data.pageOfMessage[target.messages[0]])) return;
     const own = target?.from === "token" ? visited : null;
-    const lit = light(nodes, (node) => (own ? node === own : Boolean(target) && concerns(target, node)), !own);
-    const isOn = (/** @type {HTMLElement} */ item) => Boolean(tokenOf(own)?.findings?.includes(item.chatTarget.finding));
+    const lit = light(
+      nodes,
+      (node) => (own ? node === own : Boolean(target) && concerns(target, node)),
+      !own,
+    );
+    const isOn = (/** @type {HTMLElement} */ item) =>
+      Boolean(tokenOf(own)?.findings?.includes(item.chatTarget.finding));
     light(panel.querySelectorAll('[data-points="finding"]'), isOn, false);
     const lines = own ? described(own, data) : target ? summary(target, lit, data) : el("p", {}, HINT);
-    const card = view.live && own && own === pinned() && button("Open in Vocabulary", () => view.emit("token", own.token.id));
+    const card =
+      view.live &&
+      own &&
+      own === pinned() &&
+      button("Open in Vocabulary", () => view.emit("token", own.token.id));
     replace(bar, el("div", {}, lines), card);
   });
 }
@@ -131,7 +152,8 @@ function tokenPanel(data, part, view, scope) {
     if (!goTo(data.findings[index].page)) view.afterDraw();
   };
   const turns = part.turns.map((turn) => turnBand(turn, data, view));
-  const left = pages < data.pages && `Only the first ${number(pages)} of ${number(data.pages)} parts are included here.`;
+  const left =
+    pages < data.pages && `Only the first ${number(pages)} of ${number(data.pages)} parts are included here.`;
   const notes = [data.inferred && INFERRED, !data.exact && NOT_EXACT, left];
   const scrolling = { "data-scroll": `turns-${part.page}`, tabindex: view.state.show === "text" ? 0 : null };
   const panel = el(
@@ -141,7 +163,11 @@ function tokenPanel(data, part, view, scope) {
     el(
       "div",
       { class: "card" },
-      el("div", { class: "chat-turns", ...scrolling }, turns.length ? turns : el("p", { class: "note" }, "The template wrote nothing.")),
+      el(
+        "div",
+        { class: "chat-turns", ...scrolling },
+        turns.length ? turns : el("p", { class: "note" }, "The template wrote nothing."),
+      ),
       el("div", { class: "chat-detail" }),
     ),
     pager(part.page, pages, part.label, goTo),

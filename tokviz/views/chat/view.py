@@ -120,7 +120,9 @@ class ChatViews:
             "prompt": turn.is_prompt,
             "tokens": tokens,
             "runs": runs,
-            "losses": _losses(self._losses.get(turn.message, []) if is_first and turn.message is not None else []),
+            "losses": _losses(
+                self._losses.get(turn.message, []) if is_first and turn.message is not None else []
+            ),
         }
 
     def _char_at(self, token: int) -> int:
@@ -195,7 +197,9 @@ def _message_records(chat: Chat, parts: list[Record]) -> Iterator[Record]:
     count = len(chat.messages) if is_whole else 1 + max(turn["message"] or 0 for turn in turns)
     for index, message in enumerate(chat.messages[:count]):
         given = {key: value for key, value in message.items() if key != "role" and value is not None}
-        fields = [_field("" if key == "content" else format_path((key,)), each) for key, each in given.items()]
+        fields = [
+            _field("" if key == "content" else format_path((key,)), each) for key, each in given.items()
+        ]
         yield {"index": index, "role": message["role"], "fields": fields}
 
 

@@ -26,9 +26,17 @@ EXAMPLES = {
         [
             {"role": "system", "content": "Answer briefly."},
             {"role": "user", "content": "Is a word one token?"},
-            {"role": "assistant", "reasoning_content": "Rare words are split.", "content": "If it is common."},
+            {
+                "role": "assistant",
+                "reasoning_content": "Rare words are split.",
+                "content": "If common.",
+            },
             {"role": "user", "content": "And a number?"},
-            {"role": "assistant", "reasoning_content": "Digits come in groups.", "content": "If it is short."},
+            {
+                "role": "assistant",
+                "reasoning_content": "Digits come in groups.",
+                "content": "If short.",
+            },
         ]
     ),
     "A tool call": conversation_json(

@@ -64,7 +64,9 @@ def _actions(chat: Chat, setup: Setup) -> None:
             if st.button(f"Open in {name.title()}", help=about, size="small"):
                 choose_reading(setup.model.entry, "a")
                 state.go_to(name, text=chat.text, special_tokens=False)
-        st.download_button("HTML", lambda: export_page(chat), "chat.html", "text/html", on_click="ignore", size="small")
+        st.download_button(
+            "HTML", lambda: export_page(chat), "chat.html", "text/html", on_click="ignore", size="small"
+        )
 
 
 def _source_line(page: ChatState, setup: Setup) -> None:
@@ -72,6 +74,8 @@ def _source_line(page: ChatState, setup: Setup) -> None:
     name, model = state.entry().name, setup.model
     if model.is_example:
         safe.caption(f"{name} has no chat template, so this example uses the sample {model.entry.name}.")
-        st.button(f"Use {safe.label(name)}", on_click=partial(setattr, page, "shows_example", False), size="small")
+        st.button(
+            f"Use {safe.label(name)}", on_click=partial(setattr, page, "shows_example", False), size="small"
+        )
     elif model.entry.name != name:
         safe.caption(f"{name} is read as transformers reads it, as in apply_chat_template.")

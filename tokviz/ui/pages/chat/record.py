@@ -21,7 +21,7 @@ class ChatState(PageState, key="chat"):
     #: The name of the chosen template. None is the one that transformers would choose.
     template: str | None = None
     #: The JSON of each variable that the visitor has set.
-    variables: dict[str, str] = {}  # noqa: RUF012
+    variables: dict[str, str] = {}
     #: A sample that has no template shows the worked example, until the visitor turns this off.
     shows_example: bool = True
     template_open: bool = False

@@ -69,7 +69,10 @@ def settable_variables(setup: Setup) -> tuple[Variable, ...]:
     def find() -> tuple[Variable, ...]:
         with contextlib.suppress(TokvizError):  # `outcome` reports a template that does not compile
             template, roles = compiled("custom", setup.text), setup.model.tokenizer.info.roles
-            return (*template.variables, *(each for each in template.special_tokens if each.name not in roles))
+            return (
+                *template.variables,
+                *(each for each in template.special_tokens if each.name not in roles),
+            )
         return ()
 
     return state.remember(f"chat-variables-{setup.model.entry.name}-{setup.name}", setup, find)
@@ -90,7 +93,7 @@ def outcome(key: str, setup: Setup, conversation: Conversation, page: ChatState)
 
     def run() -> Outcome:
         if setup.edited is not None and "{{" not in setup.edited and "{%" not in setup.edited:
-            return Outcome(problem="The template has no Jinja tags, such as {{ messages[0].content }}. Add some.")
+            return Outcome(problem="The template has no Jinja tags. Add one, such as {{ messages }}.")
         try:
             result = chat(
                 setup.model.tokenizer,
