@@ -1,6 +1,6 @@
 """Learn: short lessons with live views."""
 
-from tokviz.ui.pages.learn import basics, inputs, models, programs, training
+from tokviz.ui.pages.learn import basics, chat, inputs, models, programs, training
 from tokviz.ui.shell.sections import sections
 
 # Share links name a lesson by its title.
@@ -15,6 +15,7 @@ sections(
         "Unigram": models.unigram,
         "Special tokens": inputs.special_tokens,
         "Word labels": inputs.word_labels,
+        "What a chat model really reads": chat.chat_models,
         "One model, several programs": programs.several_programs,
     },
 )

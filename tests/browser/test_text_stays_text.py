@@ -98,6 +98,20 @@ def pipeline(tour, tab):
         tour.app.page.keyboard.press("Enter")
 
 
+def chat(tour, _):
+    main = tour.app.main
+    main.get_by_role("button", name="Use chatml").click()
+    tour.app.settle().main.get_by_role("textbox", name="messages[0].content").fill(TEXT)
+    main.get_by_role("button", name="JSON", exact=True).click()
+    messages = [{"role": HTML, "content": TEXT, MARKDOWN: HTML}, {"role": "assistant", "content": MARKDOWN}]
+    main.get_by_role("textbox", name="Messages", exact=True).fill(json.dumps(messages))
+    main.get_by_role("button", name="Cards", exact=True).click()
+    for panel in ("Compare", "Check your labels", "Check a response marker"):
+        tour.app.settle().main.get_by_text(panel, exact=True).click()
+        tour.look()
+    tour.shows(BAIT)
+
+
 def compare(tour, tab):
     if tab == "Corpus":
         for name in ("1.jsonl", "2.jsonl"):
@@ -140,6 +154,7 @@ def learn(tour, _):
 
 EXPORTS = {
     pipeline: {"csv", "json", "html"},
+    chat: {"html"},
     compare: {"csv", "html"},
     mismatch: {"json"},
     check: {"json"},

@@ -1,8 +1,12 @@
 """Builds real views of every kind, with all four models."""
 
 import tokviz
+from tokviz.analysis.chat import compare_chats, compare_labels
+from tokviz.analysis.chat.audit.result import Audit, Example, RowGroup
 from tokviz.analysis.learn.training import train
 from tokviz.analysis.learn.units import three_segmentations
+from tokviz.formats.chat.conversation import example_conversation
+from tokviz.views.chat.audit.view import audit_view
 from tokviz.views.core.view import View
 from tokviz.views.diff.view import config_view
 from tokviz.views.display import to_view
@@ -36,9 +40,17 @@ def example_views():
     yield to_view(wordpiece.edit("truncation", TRUNCATION).edit("padding", PADDING).trace(TEXT, "a pair"))
     yield from _views_of_two(wordpiece, bpe)
     yield from _lesson_views(wordpiece)
+    yield from _chat_views()
     # The app builds these two payloads where it draws them.
     yield View("encode/copy_ids", {"ids": bpe.encode(TEXT).ids})
     yield View("share/link", {"address": "http://localhost/?s=1"})
+
+
+def _chat_views():
+    own, ours = (tokviz.chat("gguf", example_conversation(), template=name) for name in (None, "chatml"))
+    yield from map(to_view, [own, ours, compare_chats(own, ours), compare_labels(ours, own.ids, own.labels)])
+    rows = RowGroup("double-bos", "warning", "A message.", 1, (Example("a", 1, example_conversation()),))
+    yield audit_view(Audit("default", True, 0, (rows,), (), {}, {}), 1)
 
 
 def _views_of_one(tokenizer):

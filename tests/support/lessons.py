@@ -9,4 +9,5 @@ LESSONS = (
     "Unigram",
     "Special tokens",
     "Word labels",
+    "What a chat model really reads",
 )

@@ -2,6 +2,9 @@
 
 from functools import singledispatch
 
+from tokviz.analysis.chat.differences import ChatComparison
+from tokviz.analysis.chat.labels import LabelComparison
+from tokviz.analysis.chat.result import Chat
 from tokviz.analysis.check.findings import Findings
 from tokviz.analysis.check.repairs import Repair
 from tokviz.analysis.compare.comparison import Comparison
@@ -22,6 +25,8 @@ from tokviz.engine.decoding.trace import DecodeTrace
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.explain import Explanation
 from tokviz.engine.trace import Trace
+from tokviz.views.chat import view as chat
+from tokviz.views.chat.aligned import view as aligned
 from tokviz.views.check.view import findings_view, repair_view
 from tokviz.views.compare import view as compare
 from tokviz.views.core.view import View
@@ -51,6 +56,9 @@ def to_view(result: object) -> View:
 
 
 to_view.register(Card, card_view)
+to_view.register(Chat, chat.notebook_view)
+to_view.register(ChatComparison, aligned.comparison_view)
+to_view.register(LabelComparison, aligned.labels_view)
 to_view.register(Comparison, compare.notebook_view)
 to_view.register(DecodedDiagnosis, decoded.diagnosis_view)
 to_view.register(DecodeTrace, decode_view)

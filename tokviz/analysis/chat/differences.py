@@ -9,6 +9,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 
 from tokviz.analysis.chat.markers import MARKER
 from tokviz.analysis.chat.result import Chat, Range
+from tokviz.display import Displayable
 
 #: Texts are aligned by whole markers and words, so that a change never starts inside one.
 _UNIT = re.compile(rf"{MARKER.pattern}|\w+|.", re.DOTALL)
@@ -27,7 +28,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class ChatComparison:
+class ChatComparison(Displayable):
     """The differences in text and tokens between two renderings of one conversation."""
 
     first: Chat

@@ -10,11 +10,12 @@ from tokviz.analysis.chat.origins import united
 from tokviz.analysis.chat.result import IGNORED, Chat, ChatFinding
 from tokviz.analysis.chat.special_tokens import role_id
 from tokviz.analysis.check.findings import Findings, Fix, Severity, in_order
+from tokviz.display import Displayable
 from tokviz.errors import TokvizError, counted, quote
 
 
 @dataclass(frozen=True)
-class LabelComparison:
+class LabelComparison(Displayable):
     """The user's own ids and labels, compared with a chat's.
 
     The token ranges of the findings are indexes into `input_ids`, not into the chat's ids.

@@ -50,7 +50,8 @@ function findingBadge(index, { severity }) {
 }
 
 /** Return a sentence's children, with the parts in backticks as code. @param {string} text */
-const withCode = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? el("code", {}, part) : part));
+export const withCode = (text) =>
+  text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? el("code", {}, part) : part));
 
 /**
  * Return the findings, each with its fix. `onShow` is called for a click on a finding that has tokens.

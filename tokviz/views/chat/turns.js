@@ -10,7 +10,13 @@ import { isolated, visible } from "../elements/text.js";
 /** Return a line for each part of the input that is not in the text. @param {Losses} losses */
 export function lossLines({ shown, more }) {
   const lines = shown.map(({ kind, path, text }) =>
-    el("p", { class: "chat-loss" }, el("b", {}, kind), ` from ${path}: `, el("s", {}, isolated(text))),
+    el(
+      "p",
+      { class: "chat-loss" },
+      el("b", {}, kind),
+      ` from ${path}: `,
+      el(kind === "trimmed" ? "span" : "s", {}, isolated(text)),
+    ),
   );
   return [lines, more > 0 && el("p", { class: "chat-loss" }, `… and ${number(more)} more losses`)];
 }
@@ -23,13 +29,17 @@ function about({ role, message, prompt, tokens }) {
   return role === null ? "" : "no message gave this turn";
 }
 
+/**
+ * Return children that show a text with marks. Spaces stay spaces, so that the text wraps as a text.
+ * @param {string} text
+ */
+export const readableText = (text) =>
+  text.split(/( +|\n)/).map((part) => [/^ +$/.test(part) ? part : visible(part), part === "\n" && el("br")]);
+
 /** @param {Turn["runs"][number]} run */
 function textRun({ text, origin }) {
-  // Ordinary spaces stay spaces here, so that the text wraps and reads as a text.
-  const children = text.split(/( +|\n)/).map((part) => (/^ +$/.test(part) ? part : visible(part)));
-  const broken = text.split(/( +|\n)/).map((part, i) => [children[i], part === "\n" && el("br")]);
   const classes = [origin.messages.length && "given", origin.injected && "injected"].filter(Boolean);
-  const node = el("span", { class: ["text-run", ...classes].join(" ") }, broken);
+  const node = el("span", { class: ["text-run", ...classes].join(" ") }, readableText(text));
   return pointable(node, { from: "token", lines: origin.lines, messages: origin.messages });
 }
 

@@ -69,24 +69,6 @@ export type Target = {
 /** `pinned` is the index of the token that was clicked. */
 export type ChatView = View & { pinned?: number; afterPaging?: (() => void) | null };
 
-export type TextPiece = { text: string; differs: boolean };
-/** A row has a cell for each side. `skipped` counts the equal rows that are left out before it. */
-export type Row<Item> = { cells: Item[][]; same: boolean; skipped: number };
-
-export type AlignedPayload = {
-  verdict: string;
-  good: boolean;
-  sides: { name: string; summary: string; inferred: boolean }[];
-  /** The titles of the forms that can be shown, by key. It is empty if there is only one. */
-  forms: Record<string, string>;
-  form: string;
-  text: Row<TextPiece>[];
-  tokens: Row<ChatToken>[];
-  page: number;
-  pages: number;
-  findings: Finding[];
-};
-
 declare global {
   interface HTMLElement {
     /** Set by `pointable`. */

@@ -101,7 +101,7 @@ class ChatViews:
 
     def _with_origin(self, record: Record) -> tuple[_Turn, Record]:
         spans = self.chat.origins(record["index"])
-        record["origin"] = _origin(spans)
+        record["origin"] = origin_record(spans)
         record["trained"] = bool(self.chat.assistant_mask[record["index"]])
         last = spans[-1] if spans else None
         return _Turn(last.role, last.turn, last.generation_prompt) if last else _Turn(None, None), record
@@ -110,7 +110,7 @@ class ChatViews:
         chat, first, end = self.chat, tokens[0]["index"], tokens[-1]["index"] + 1
         start_char, end_char = self._char_at(first), self._char_at(end)
         runs = [
-            {"text": chat.text[max(s.start, start_char) : min(s.end, end_char)], "origin": _origin([s])}
+            {"text": chat.text[max(s.start, start_char) : min(s.end, end_char)], "origin": origin_record([s])}
             for s in chat.spans_in(start_char, end_char)
         ]
         is_first = turn.message is not None and first <= self._turn_tokens[turn.message] + 1
@@ -168,7 +168,7 @@ def _part_starts(length: int, turn_starts: list[int]) -> list[int]:
     return starts
 
 
-def _origin(spans: Iterable[Span]) -> Record:
+def origin_record(spans: Iterable[Span]) -> Record:
     spans = list(spans)
     givers = (TOOLS if span.kind == "tool" else span.message for span in spans)
     paths = (span.path or "today's date" * (span.kind == "date") for span in spans)

@@ -5,22 +5,39 @@ from functools import partial
 import streamlit as st
 
 from tokviz.analysis.chat import Chat
-from tokviz.ui.pages.chat import messages, template
+from tokviz.formats.chat.conversation import Conversation
+from tokviz.ui.pages.chat import comparison, labels, messages, template
 from tokviz.ui.pages.chat.record import ChatState
 from tokviz.ui.pages.chat.setup import Outcome, Setup, current_setup, outcome
+from tokviz.ui.pages.mismatch.diagnose import carry_chat
 from tokviz.ui.session import state
-from tokviz.ui.shell.guard import guarded_fragment
-from tokviz.ui.widgets import safe
+from tokviz.ui.shell.guard import guard, guarded_fragment
+from tokviz.ui.widgets import picker, safe
 from tokviz.ui.widgets.bridge import show, take_event, view_state
 from tokviz.ui.widgets.readings import choose_reading
 from tokviz.views.chat.view import ChatViews, export_page
 
 _VIEW = "chat"
+#: The panels under the tokens. Share links store the keys.
+_PANELS = {"compare": "Compare", "labels": "Check your labels", "marker": "Check a response marker"}
+
+
+def chat_page() -> None:
+    has_second = _needs_second(state.get(ChatState))
+    if has_second:
+        picker.second("Model B")
+    _body(has_second)
+
+
+def _needs_second(page: ChatState) -> bool:
+    return page.panel == "compare" and page.other == comparison.MODEL
 
 
 @guarded_fragment
-def chat_page() -> None:
+def _body(has_second: bool) -> None:
     page = state.get(ChatState)
+    if has_second != _needs_second(page):
+        st.rerun()  # a fragment cannot change the sidebar
     left, right = st.columns([42, 58], gap="small")
     with left.container(key="chat-inputs", gap="xsmall"):
         typed = messages.messages_editor()
@@ -40,6 +57,21 @@ def chat_page() -> None:
         else:
             _problem(page, typed, result)
         _source_line(page, setup)
+    if conversation and result.chat:
+        _panels(page, setup, conversation, result.chat)
+
+
+def _panels(page: ChatState, setup: Setup, conversation: Conversation, chat: Chat) -> None:
+    shown = page.panel if page.panel in _PANELS else None
+    binding = state.bound("chat-panel", shown, partial(setattr, page, "panel"))
+    st.pills("More", list(_PANELS), format_func=_PANELS.__getitem__, label_visibility="collapsed", **binding)
+    with guard("chat-panel"):
+        if shown == "compare":
+            comparison.comparison_panel(page, setup, conversation, chat)
+        elif shown == "labels":
+            labels.labels_panel(conversation, chat, setup.model)
+        elif shown == "marker":
+            labels.marker_panel(chat)
 
 
 def _problem(page: ChatState, typed: messages.Typed, result: Outcome) -> None:
@@ -63,9 +95,15 @@ def _actions(chat: Chat, setup: Setup) -> None:
         for name in ("pipeline", "mismatch"):
             if st.button(f"Open in {name.title()}", help=about, size="small"):
                 choose_reading(setup.model.entry, "a")
+                carry_chat(chat)
                 state.go_to(name, text=chat.text, special_tokens=False)
         st.download_button(
-            "HTML", lambda: export_page(chat), "chat.html", "text/html", on_click="ignore", size="small"
+            "Save as HTML",
+            lambda: export_page(chat),
+            "chat.html",
+            "text/html",
+            on_click="ignore",
+            size="small",
         )
 
 
@@ -73,9 +111,9 @@ def _source_line(page: ChatState, setup: Setup) -> None:
     """Say which model and template are shown, if the sidebar alone does not tell."""
     name, model = state.entry().name, setup.model
     if model.is_example:
-        safe.caption(f"{name} has no chat template, so this example uses the sample {model.entry.name}.")
-        st.button(
-            f"Use {safe.label(name)}", on_click=partial(setattr, page, "shows_example", False), size="small"
-        )
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+            safe.caption(f"{name} has no chat template, so this example uses the sample {model.entry.name}.")
+            leave = partial(setattr, page, "shows_example", False)
+            st.button(f"Use {safe.label(name)}", on_click=leave, size="small")
     elif model.entry.name != name:
         safe.caption(f"{name} is read as transformers reads it, as in apply_chat_template.")

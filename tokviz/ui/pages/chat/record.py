@@ -13,6 +13,8 @@ from tokviz.ui.widgets.editor import set_text
 
 #: The keys of the page's editors. Share links store them.
 MESSAGES, TEMPLATE, OTHER_TEMPLATE = "chat-messages", "chat-template", "chat-other-template"
+#: A link has a text under this key if its template was not edited. Opening it then ends the reader's edits.
+UNEDITED = "chat-template-unedited"
 IDS, LABELS, MARKER = "chat-ids", "chat-labels", "chat-marker"
 
 
@@ -28,7 +30,7 @@ class ChatState(PageState, key="chat"):
     variables_open: bool = False
     #: The key of the open panel under the tokens.
     panel: str | None = None
-    #: What the comparison's second side is: "model" for tokenizer B, "edited", or a template's name.
+    #: What the comparison's second side is: "another model", "another template", or a template's name.
     other: str | None = None
 
 
@@ -51,11 +53,17 @@ def _json(value: Any) -> str:
 
 
 def open_conversation(
-    conversation: Conversation, *, tokenizer: str, template: str | None = None, keeps_template: bool = False
+    conversation: Conversation,
+    *,
+    tokenizer: str,
+    template: str | None = None,
+    keeps_template: bool = False,
+    asks: bool = False,
 ) -> NoReturn:
     """Open the Chat page on a conversation. Call this from the script, not from a callback.
 
     `template` is a template's name. With `keeps_template`, the page's own template and variables stay.
+    `asks` adds the generation prompt.
     """
     parts = {
         "tools": conversation.tools,
@@ -73,7 +81,7 @@ def open_conversation(
     page = state.get(ChatState)
     with undo.replacing(space := state.workspace()):
         set_text(MESSAGES, text)
-        page.reset("ending")
+        page.ending = "generation prompt" if asks else "as it is"
         if not keeps_template:
             page.reset("variables")
             page.template = template

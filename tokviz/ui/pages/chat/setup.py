@@ -10,7 +10,7 @@ from tokviz.analysis.chat.template import NoTemplateError, Variable, compiled, t
 from tokviz.errors import TokvizError
 from tokviz.formats.chat.conversation import Conversation
 from tokviz.ui.pages.chat.model import EXAMPLE_TEMPLATE, Model, chat_model, example_model
-from tokviz.ui.pages.chat.record import TEMPLATE, ChatState
+from tokviz.ui.pages.chat.record import TEMPLATE, UNEDITED, ChatState
 from tokviz.ui.session import state
 
 
@@ -45,6 +45,8 @@ class Outcome:
 
 
 def current_setup(page: ChatState, *, has_tools: bool) -> Setup:
+    if state.workspace().texts.pop(UNEDITED, None):
+        state.workspace().texts.pop(TEMPLATE, None)  # Undo brings it back, as for all that a link replaces
     entry, edited = state.entry(), state.workspace().texts.get(TEMPLATE)
     if state.subject_changed(page.key, entry.bundle.digest) and entry.tokenizer().info.chat_templates:
         page.reset("template")  # another model's choice must not hide this model's own template

@@ -10,7 +10,7 @@ from tokviz.analysis.chat import Chat, variable_effects
 from tokviz.analysis.chat.template import OWN_TEMPLATES, Variable, template_choices
 from tokviz.analysis.chat.variables import VariableEffects, values_to_try
 from tokviz.errors import quote
-from tokviz.ui.pages.chat.record import TEMPLATE, ChatState
+from tokviz.ui.pages.chat.record import TEMPLATE, UNEDITED, ChatState
 from tokviz.ui.pages.chat.setup import Setup, settable_variables
 from tokviz.ui.session import state, undo
 from tokviz.ui.widgets import safe
@@ -26,8 +26,11 @@ def template_title(setup: Setup, name: str) -> str:
     return f"{name} ({whose})"
 
 
-def template_editor(key: str, original: str, *, label: str, error_line: int | None) -> None:
-    variant = Variant("ui/pages/chat/editors/template", {"errorLine": error_line})
+def template_editor(
+    key: str, original: str, *, label: str, error_line: int | None, linked: bool = True
+) -> None:
+    """Draw a template's editor. If it is `linked`, its lines and the page's tokens light each other."""
+    variant = Variant("ui/pages/chat/editors/template", {"errorLine": error_line, "linked": linked})
     editor(key, original, label=label, hint="" if original else "paste one, or open a file", variant=variant)
 
 
@@ -39,6 +42,7 @@ def template_panel(page: ChatState, setup: Setup, *, error_line: int | None) -> 
             template_editor(TEMPLATE, setup.original, label="Jinja", error_line=error_line)
     # A link names the model's own template, whose text can be longer than a link.
     share_text(TEMPLATE, setup.edited)
+    share_text(UNEDITED, "yes" if setup.edited is None else None)
 
 
 def _choice(page: ChatState, setup: Setup) -> None:

@@ -12,6 +12,7 @@ from tokviz.analysis.stats import Line, Stats, measure
 from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
 from tokviz.errors import TokvizError
 from tokviz.formats.corpus.languages import language_sample
+from tokviz.ui.pages.compare import audit
 from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_button
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
@@ -22,10 +23,10 @@ from tokviz.ui.widgets.charts import chart
 from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.stats.charts import METRICS, cost_figure, length_figure
 from tokviz.views.stats.view import (
-    LEFT_OUT,
     SAMPLE_CREDIT,
     describe,
     figures_view,
+    left_out,
     lines_of,
     lines_view,
     stats_csv,
@@ -62,7 +63,8 @@ def on_a_corpus() -> None:
             st.toggle("Skip bad rows", **state.bound_field(uploads, "skip_bad_rows"))
     with st.container():
         file_list(uploads)
-    stats = _measured(uploads, names)
+        rendered = audit.template_choice(uploads)
+    stats = _measured(uploads, names, rendered)
     with st.container():
         for notice in stats.notices:
             safe.notice(notice)
@@ -71,6 +73,8 @@ def on_a_corpus() -> None:
     if len(stats.corpora) > 1:
         _costs(page, stats, is_sample=not uploads.files)
     _figures(page, stats)
+    if rendered:
+        audit.rows_by_finding(list(stats.of(page.corpus)), rendered, names)
     _lines(page, stats, names)
 
 
@@ -89,20 +93,21 @@ def _tokenizer_names(page: StatsState) -> list[str]:
     return chosen + page.more
 
 
-def _measured(uploads: Uploads, names: list[str]) -> Stats:
+def _measured(uploads: Uploads, names: list[str], rendered: audit.Rendered | None) -> Stats:
     entries = [state.workspace().entries[name] for name in names]
-    inputs = ([(entry.name, entry.bundle.digest) for entry in entries], uploads.corpora)
+    inputs = ([(entry.name, entry.bundle.digest) for entry in entries], uploads.corpora, rendered)
     slot, last = st.empty(), state.get(_LastCount)
     if last.inputs != inputs:
         last.inputs, last.result = None, ""
-        tokenizers = [entry.tokenizer() for entry in entries]
+        tokenizers = [rendered.tokenizer(entry) if rendered else entry.tokenizer() for entry in entries]
 
         def report(share: float, name: str) -> None:
             slot.progress(min(share, 1.0), f"Counting with {safe.label(name)}")
 
         try:
             if uploads.files:
-                last.result = measure(tokenizers, uploads.corpora, progress=report)
+                options = vars(rendered) if rendered else {}
+                last.result = measure(tokenizers, uploads.corpora, progress=report, **options)
             else:  # for so little text, our engine finishes before a child process would start
                 last.result = measure(tokenizers, language_sample(), engine="tokviz")
         except TokvizError as error:
@@ -149,7 +154,7 @@ def _figures(page: StatsState, stats: Stats) -> None:
             width=130,
             **state.bound_field(page, "max_length"),
         )
-        safe.caption(f"{describe(columns[0])}.\n{LEFT_OUT}")
+        safe.caption(f"{describe(columns[0])}.\n{left_out(columns)}")
         csv = partial(stats_csv, stats, max_length=page.max_length or DEFAULT_MAX_LENGTH)
         st.download_button(
             "CSV", csv, "corpus.csv", "text/csv", help=CSV_NOTE, icon=":material/download:", on_click="ignore"

@@ -23,6 +23,7 @@ class LearnState(PageState, key="learn"):
     merges: int = 500
     special_tokens: bool = True
     padding: bool = False
+    asks: bool = False
     labelling: Literal["First subword only", "Every subword"] = "First subword only"
 
 

@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 
 import streamlit as st
 
+from tokviz.analysis.chat import Chat
 from tokviz.analysis.diagnose import Diagnosis, Hypothesis, diagnose
 from tokviz.analysis.diagnose.diagnosis import with_positions
 from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
@@ -59,6 +60,24 @@ class DiagnoseState(PageState, key="diagnose"):
     golden_failure: Annotated[tuple[str, list[int], str] | None, PRIVATE] = None
     #: The case that "Back to the case" restores.
     previous_case: Annotated[_Case | None, PRIVATE] = None
+
+
+@dataclass
+class _CarriedChat:
+    """The chat that the Chat page last sent here."""
+
+    chat: Chat | None = None
+
+
+def carry_chat(chat: Chat) -> None:
+    """Make this section try the chat causes too, for as long as its text is this chat's text."""
+    state.get(_CarriedChat).chat = chat
+
+
+def _carried_chat(tokenizer: Tokenizer, given: EncodeInput) -> Chat | None:
+    chat = state.get(_CarriedChat).chat
+    is_same = chat and (given, tokenizer.name) == (EncodeInput(chat.text, None, False), chat.tokenizer.name)
+    return chat if is_same else None
 
 
 def open_case(
@@ -112,6 +131,8 @@ def diagnose_ids() -> None:
     def run() -> Diagnosis:
         options = given.add_special_tokens
         with st.spinner("Replaying causes…"):
+            if chat := _carried_chat(tokenizer, given):
+                return diagnose(tokenizer, chat, ids)
             return diagnose(
                 tokenizer,
                 given.text,

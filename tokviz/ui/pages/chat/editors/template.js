@@ -10,6 +10,7 @@ class TemplateEditor extends CodeEditor {
 
   /** @param {HTMLElement[]} lines */
   linkLines(lines) {
+    if (!(/** @type {{ linked?: boolean }} */ (this.data).linked)) return;
     for (const [index, line] of lines.entries()) pointable(line, { from: "line", lines: [index + 1] });
   }
 

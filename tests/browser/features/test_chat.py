@@ -1,0 +1,52 @@
+"""The Chat page, and the other places that show a chat."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+import tokviz
+
+POINTED = re.compile("pointed")
+#: JSON that a round trip through a parser would change.
+ODD = '[ {"role":"user", "n":1.0, "id":12345678901234567890, "content":"caf\\u00e9"},\n'
+ODD += '  {"content":"Yes","role":"assistant"} ]'
+
+
+def box(app, name):
+    return app.main.get_by_role("textbox", name=name, exact=True)
+
+
+def press(app, name):
+    app.main.get_by_role("button", name=name, exact=True).click()
+    return app.settle()
+
+
+def test_tokens_messages_and_template_lines_light_each_other(app):
+    app.open("chat").main.get_by_text("Template", exact=True).click()
+    tokens = app.settle().main.locator("[data-token-id]")
+    tokens.filter(has_text="piece").hover()
+    expect(app.main.locator(".code-line.pointed")).to_contain_text("content | trim")
+    expect(app.main.locator(".message-card.pointed")).to_contain_text("messages[1]")
+    tokens.filter(has_text="You").hover()
+    line = app.main.locator(".code-line").filter(has_text="You are a helpful")
+    expect(line).to_have_class(POINTED)
+    line.hover(force=True)
+    expect(tokens.filter(has_text="ful")).to_have_class(POINTED)
+    box(app, "Jinja").fill("{{ messages[0].content }}\n{% if %}")
+    expect(app.main.locator(".code-line.failed")).to_have_text("{% if %}")
+
+
+def test_cards_change_only_the_edited_value_and_the_prompt_goes_to_the_pipeline(app):
+    press(app.open("chat"), "JSON")
+    box(app, "Messages").fill(ODD[:-1])
+    expect(app.main.get_by_role("alert")).to_contain_text("not valid JSON at line 2")
+    expect(box(press(app, "Cards"), "Messages")).to_have_value(ODD[:-1])
+    box(app, "Messages").fill(ODD)
+    box(press(app, "Cards"), "messages[1].content").fill('"No"')
+    edited = ODD.replace('"Yes"', '"\\"No\\""')
+    expect(box(press(app, "JSON"), "Messages")).to_have_value(edited)
+    chat = tokviz.chat("gguf", json.loads(edited), template="chatml")
+    assert app.token_ids() == chat.ids
+    expect(press(app, "Open in Pipeline").editor).to_have_value(chat.text)
+    assert app.token_ids(app.main.locator(".tokens")) == chat.ids

@@ -1,0 +1,1 @@
+"""Two chats, or two rows of labels, side by side."""
