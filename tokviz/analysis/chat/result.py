@@ -12,7 +12,7 @@ from typing import Any, Literal
 from tokviz.analysis.chat.render import Renderer, Request
 from tokviz.analysis.chat.template import Template
 from tokviz.analysis.check.findings import Finding, Findings
-from tokviz.display import Displayable, Printable
+from tokviz.display import Displayable
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.chat.conversation import Message
@@ -114,7 +114,7 @@ class ChatFinding(Finding):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Chat(Printable, Displayable):
+class Chat(Displayable):
     """A rendered conversation, with its ids, mask, origins and findings.
 
     `text`, `ids` and the mask equal those of transformers' `apply_chat_template`.
