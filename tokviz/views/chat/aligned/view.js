@@ -87,7 +87,7 @@ export function render(data, view) {
     data.hasText && choice("Form of the comparison", { text: "Text", tokens: "Tokens" }, form, choose);
   return el(
     "section",
-    { class: "aligned" },
+    { class: "chat-aligned" },
     el(
       "div",
       { class: "bar" },
