@@ -1,12 +1,22 @@
 import pytest
 
 import tokviz
+from tokviz.analysis.chat import compare_chats, compare_labels
 from tokviz.display import Displayable
 from tokviz.views.display import to_view
 
 TEXT = "push mov MOV"
+
+
+def chat_of(tokenizer, template="plain"):
+    return tokviz.chat(tokenizer, [{"role": "user", "content": TEXT}], template=template)
+
+
 RESULTS = {
     "Card": lambda tok: tokviz.vocabulary(tok).card("push"),
+    "Chat": chat_of,
+    "ChatComparison": lambda tok: compare_chats(chat_of(tok), chat_of(tok, "chatml")),
+    "LabelComparison": lambda tok: compare_labels(chat_of(tok), [75, 72], [-100, 72]),
     "Comparison": lambda tok: tokviz.compare(tok, tok, TEXT),
     "Diagnosis": lambda tok: tokviz.diagnose(tok, TEXT, [75, 72, 1]),
     "Diff": lambda tok: tokviz.diff(tok, tok.edit("normalizer", {"type": "Lowercase"}), TEXT),

@@ -12,7 +12,7 @@ import { facts } from "../elements/token_chip.js";
 
 const HINT = "Point at a token to see the message or the template line that produced it.";
 const INFERRED =
-  "The mask is inferred: each answer and its end-of-turn token. The template has no {% generation %} " +
+  "The mask is inferred: each answer and its end-of-turn token. The template has no {%\u00a0generation\u00a0%} " +
   "block, so transformers returns a mask of zeros.";
 const NOT_EXACT = "This template could not be traced, so the origins come from a search and have no lines.";
 
@@ -113,6 +113,7 @@ function linkPanel(panel, data, view, { scope, goTo }) {
     if (!target && visited) return queueMicrotask(() => announce(scope, visited?.chatTarget ?? null));
     if (target?.from === "message" && target.focused && goTo(data.pageOfMessage[target.messages[0]])) return;
     const own = target?.from === "token" ? visited : null;
+    if (target?.from === "token" && own?.chatTarget.lines !== target.lines) return; // another view's token
     const lit = light(
       nodes,
       (node) => (own ? node === own : Boolean(target) && concerns(target, node)),
