@@ -13,7 +13,7 @@ Kind = Literal["record", "editor", "section", "tokenizer"]
 
 
 class Screen:
-    """What the visitor can see now. A share link contains only this."""
+    """A record of the editors, sections and page records now on screen. A share link contains only these."""
 
     def __init__(self) -> None:
         self._parts: dict[str, dict[tuple[Kind, str], Any]] = {}
@@ -24,7 +24,10 @@ class Screen:
 
     @contextlib.contextmanager
     def drawing(self, part: str) -> Iterator[None]:
-        """Replace what one part of the page shows with what the block adds. A fragment is such a part."""
+        """Record the items that the `with` block draws for one part of the page, such as a fragment.
+
+        They replace the items that the same part drew before.
+        """
         outer = self._current
         self._current = self._parts[part] = {}
         try:

@@ -177,7 +177,7 @@ def store_text(name: str, text: str) -> None:
 
 
 def _receive(name: str, draft: Draft, on_edit: Callable[[], None] | None) -> bool:
-    """Apply the editor's latest message, if it is new. Return whether it was applied."""
+    """Apply the latest edit that the browser's editor sent, if it is new. Return whether it was applied."""
     message, seq = _last_message(f"editor-{name}"), draft.seq
     if not draft.take(message):
         return False

@@ -1,4 +1,4 @@
-"""A chat, and the checks of it, as terminal text."""
+"""Formats a rendered conversation, and the results of checking it, as terminal text."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence

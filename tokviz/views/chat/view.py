@@ -26,7 +26,7 @@ _SHOWN_FINDINGS = 40
 
 
 class _Turn(NamedTuple):
-    """Whose band a token is in."""
+    """The turn in which a token is drawn: a role and a message, or the generation prompt."""
 
     role: str | None
     message: int | None
@@ -43,7 +43,7 @@ def export_page(chat: Chat) -> str:
 
 
 class ChatViews:
-    """Splits a chat into parts, and builds the view of any of them."""
+    """Builds the view of one chat, a page at a time. It divides the tokens into pages only once."""
 
     def __init__(self, chat: Chat) -> None:
         self.chat = chat
@@ -160,7 +160,7 @@ def _first_token(finding: ChatFinding) -> int:
 
 
 def _part_starts(length: int, turn_starts: list[int]) -> list[int]:
-    """Return the first token of each part. A part ends with a turn, unless that would halve it."""
+    """Return the first token of each page. A page ends with a turn, unless it would then be half empty."""
     starts = [0]
     while (end := starts[-1] + PART_TOKENS) < length:
         before = turn_starts[: bisect_right(turn_starts, end)][-1:]

@@ -1,4 +1,4 @@
-"""The Chat page's panels for what the visitor's own code made: ids with labels, and a response marker."""
+"""The Chat page's panels that check the visitor's own ids and labels, and a response marker."""
 
 import json
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ def _example_labels(chat: Chat) -> list[int]:
 
 
 def marker_panel(chat: Chat) -> None:
-    """Say whether the ids of a response marker occur in the chat, and which ids to use if they do not."""
+    """Show whether the ids of a response marker occur in the chat, and which ids to use if they do not."""
     hint = "the text that your collator searches for, to mask what is before each answer"
     marker = editor(MARKER, _header_of_answer(chat), label="Response marker", rows=1, hint=hint)
     if not marker:

@@ -75,7 +75,7 @@ _ENDING_HELP = (
 
 @dataclass(frozen=True)
 class Typed:
-    """The text in the editor, with its conversation or the reason why it has none."""
+    """The text in the messages editor, with the parsed conversation or the reason why parsing failed."""
 
     text: str
     conversation: Conversation | None = None
@@ -89,7 +89,7 @@ def typed_messages() -> Typed:
 
 
 def read_messages(text: str) -> Typed:
-    """Read the editor's text. Unlike a file, it is never searched for a part that is valid JSON."""
+    """Parse the editor's text as a conversation. The whole text must be valid JSON or JSON Lines."""
     body = text.removeprefix("\ufeff")
     if not body.strip():
         return Typed(text, problem="There are no messages. Paste a conversation, or choose an example.")

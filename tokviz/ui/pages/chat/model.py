@@ -22,7 +22,10 @@ class Model:
 
 
 def chat_model(entry: Entry, *, has_template: bool) -> Model:
-    """Return an entry as `apply_chat_template` reads it. `has_template` says that the visitor gave one."""
+    """Return the picker entry's tokenizer as `apply_chat_template` uses it, without length limits.
+
+    `has_template` says that the visitor gave a template.
+    """
     runtime = entry.derived(
         ("chat runtime", has_template),
         lambda: chat_bundle(entry.bundle, has_template=has_template).reading.runtime,

@@ -108,7 +108,7 @@ def _actions(chat: Chat, setup: Setup) -> None:
 
 
 def _source_line(page: ChatState, setup: Setup) -> None:
-    """Say which model and template are shown, if the sidebar alone does not tell."""
+    """Draw a caption if the page uses an example model, or another runtime than the sidebar shows."""
     name, model = state.entry().name, setup.model
     if model.is_example:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):

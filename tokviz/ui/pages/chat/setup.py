@@ -16,7 +16,7 @@ from tokviz.ui.session import state
 
 @dataclass(frozen=True)
 class Setup:
-    """A model and a template."""
+    """The Chat page's model and template. `edited` is the visitor's version of the template, or None."""
 
     model: Model
     #: The name and the text of the template that was chosen. The name is None if the model has none.
@@ -36,7 +36,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A chat, or the error that took its place."""
+    """The result of rendering on the Chat page: a chat, or an error message with its template line."""
 
     chat: Chat | None = None
     problem: str = ""
@@ -57,7 +57,7 @@ def current_setup(page: ChatState, *, has_tools: bool) -> Setup:
 
 
 def named_setup(model: Model, name: str | None, edited: str | None = None, *, has_tools: bool) -> Setup:
-    """Return the model with the template of this name, or else with its default one, if it has one."""
+    """Return a `Setup` with the template of this name, or else the model's default, or else no template."""
     known = name if name in template_choices(model.tokenizer) else None
     try:
         return Setup(model, *template_text(model.tokenizer, known, has_tools=has_tools), edited)
@@ -81,7 +81,7 @@ def settable_variables(setup: Setup) -> tuple[Variable, ...]:
 
 
 def variable_value(typed: str) -> Any:
-    """Return the value that JSON represents. Any other text is a string, so that `high` needs no quotes."""
+    """Parse a typed value as JSON. Any other text is a string, so that `high` needs no quotes."""
     try:
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(typed, typed))
     except (ValueError, RecursionError):

@@ -29,13 +29,13 @@ def template_title(setup: Setup, name: str) -> str:
 def template_editor(
     key: str, original: str, *, label: str, error_line: int | None, linked: bool = True
 ) -> None:
-    """Draw a template's editor. If it is `linked`, its lines and the page's tokens light each other."""
+    """Draw a template's editor. If it is `linked`, a line and the tokens from it are highlighted together."""
     variant = Variant("ui/pages/chat/editors/template", {"errorLine": error_line, "linked": linked})
     editor(key, original, label=label, hint="" if original else "paste one, or open a file", variant=variant)
 
 
 def template_panel(page: ChatState, setup: Setup, *, error_line: int | None) -> None:
-    """Draw the template, folded until it is asked for."""
+    """Draw the Template expander, with the choice of template and its editor."""
     with st.expander("Template", **state.bound_field(page, "template_open")):
         if page.template_open:
             _choice(page, setup)
@@ -77,7 +77,7 @@ def _choose(page: ChatState, titles: dict[str, str], title: str | None) -> None:
 
 
 def offer_templates(page: ChatState, setup: Setup) -> None:
-    """Say that the model has no template, and offer the ones that can be chosen."""
+    """Draw a notice that the model has no default template, and a button for each one that can be used."""
     named = setup.model.tokenizer.info.chat_templates
     safe.notice(
         "A template turns messages into the text that the model reads. Choose one, or give your own.",

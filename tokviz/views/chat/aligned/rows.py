@@ -47,7 +47,7 @@ def _pieces(block: Block, ends_line: Callable[[int], bool], width: int) -> Itera
 
 
 def folded(rows: list[Row], is_plain: Callable[[Row], bool]) -> list[Row]:
-    """Return the rows without the middle of each long run of plain rows."""
+    """Return the rows with the middle of each long run of `is_plain` rows replaced by one folded row."""
     kept: list[Row] = []
     for plain, group in itertools.groupby(rows, is_plain):
         run = list(group)

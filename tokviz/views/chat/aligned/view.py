@@ -165,7 +165,10 @@ def _page(rows: list[Row], page: int) -> list[Row]:
 
 
 def _tokens_of(chat: Chat, *, traced: bool = False) -> Side:
-    """Return a chat's side. Only a `traced` side has origins, because the page shows only its template."""
+    """Return a function that gives the token records for a range of a chat's tokens.
+
+    Only with `traced` do they have origins, because the page shows only one of the two templates.
+    """
 
     def records(start: int, end: int) -> list[Record]:
         found = encoding_records(chat.tokenizer, chat.encoding, range(start, end))
