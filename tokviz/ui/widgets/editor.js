@@ -220,7 +220,7 @@ export const mountEditor = (component) => mountAs(Editor, component);
 
 /** Like `mountEditor`, for a subclass. @param {typeof Editor} Kind @param {EditorComponent} component */
 export function mountAs(Kind, { parentElement, data, setStateValue }) {
-  const area = /** @type {HTMLElement & { editor?: Editor }} */ (parentElement.querySelector("textarea"));
+  const area = /** @type {HTMLElement & { editor?: Editor }} */ (parentElement.querySelector("#text"));
   area.editor ??= new Kind(parentElement, data.runState);
   area.editor.update(data, setStateValue);
   return () => area.editor.close();
