@@ -1,11 +1,9 @@
 """Write the data in tokviz/analysis/diagnose/data/: `python -m scripts.derive_diagnosis_data`.
 
-It needs the Hub, and the third-party files that the full tests use.
+It needs the Hub, tiktoken's downloads, and the packages that scripts/fetch_test_data.sh fetches.
 """
 
-import base64
 import json
-import lzma
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +11,7 @@ import numpy as np
 import tiktoken
 
 import tokviz
-from tests.support import ROOT, hub_file, outside_file, package_file
+from tests.support import ROOT, hub_file, package_file
 from tokviz.analysis.diagnose.evidence.vocabularies import FILE, SPECIAL, token_hash
 from tokviz.engine.unicode.points import CODE_SPACE
 
@@ -62,16 +60,13 @@ def _hashes(source: Path | bytes) -> list[int]:
 
 def _vocabularies() -> Iterator[tuple[str, list[int]]]:
     for name, file in _RANK_FILES.items():
-        lines = lzma.decompress(outside_file(f"models/tiktoken/{file}.tiktoken.xz").read_bytes()).splitlines()
-        hashes = {int(id): token_hash(base64.b64decode(token)) for token, id in map(bytes.split, lines)}
+        ranks = tiktoken.get_encoding(file)._mergeable_ranks
+        hashes = {id: token_hash(token) for token, id in ranks.items()}
         # The special tokens follow the ranks.
         yield name, [hashes.get(id, SPECIAL) for id in range(max(hashes) + 22 * (file != "p50k_base") + 1)]
     for name, file in _GGUF_FILES.items():
         yield name, _hashes(package_file(f"llama.cpp-models/ggml-vocab-{file}.gguf"))
-    yield (
-        "Mistral 7B",
-        _hashes(lzma.decompress(outside_file("models/sentencepiece/twins/mistral.v1.json.xz").read_bytes())),
-    )
+    yield "Mistral 7B", _hashes(package_file("wheels/mistral_common/data/tokenizer.model.v1"))
     for name in _HUB_MODELS:
         yield name.split("/")[-1], _hashes(hub_file(name))
 
