@@ -110,6 +110,10 @@ def _actions(chat: Chat, setup: Setup) -> None:
 def _source_line(page: ChatState, setup: Setup) -> None:
     """Draw a caption if the page uses an example model, or another runtime than the sidebar shows."""
     name, model = state.entry().name, setup.model
+    if setup.edited is not None:
+        safe.caption("This is your own text of the template. To go back, choose another under Template.")
+    elif setup.name and setup.name not in model.tokenizer.info.chat_templates and not model.is_example:
+        safe.caption(f"This is tokviz's template {setup.name}, not one that the model was trained with.")
     if model.is_example:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
             safe.caption(f"{name} has no chat template, so this example uses the sample {model.entry.name}.")
