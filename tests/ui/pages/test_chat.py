@@ -64,3 +64,14 @@ def test_labels_are_read_as_they_are_printed(text):
 def test_labels_that_are_not_one_whole_row_are_refused(text):
     with pytest.raises(TokvizError):
         read_labels(text)
+
+
+def test_a_model_without_a_template_is_offered_ours_and_compared_with_another_model():
+    at = open_page("chat", a="byte-bpe", b="gguf", texts={MESSAGES: json.dumps(TURNS)})
+    page = record_of(at, ChatState)
+    page.shows_example = False
+    assert "byte-bpe has no chat template" in shown_text(at.run()) and not view_payloads(at)
+    page.panel, page.other = "compare", "another model"
+    at.button(key="chat-offer-1").click().run()
+    names = [side["name"] for side in view_payloads(at)[1]["sides"]]
+    assert not at.exception and names == ["byte-bpe with plain", "gguf with default"]
