@@ -85,7 +85,8 @@ def tour(app, tmp_path):
     tour = Tour(app, tmp_path)
     app.open("compare").upload(hostile.tokenizer(), name=f"{NAME}A")
     app.upload(hostile.tokenizer(other=True), "b", name=f"{NAME}B").type(TEXT)
-    assert "![x](bait.gif)" in app.chosen()
+    # The picker shortens a long name, and the line under it has the whole name as its tooltip.
+    assert "![x](bait.gif)" in app.picker().locator(".tv-caption").first.get_attribute("title")
     return tour
 
 

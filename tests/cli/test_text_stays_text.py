@@ -1,5 +1,6 @@
 """No command lets a text, a token or a file name act on the terminal, or in a spreadsheet."""
 
+import json
 import re
 
 import pytest
@@ -28,6 +29,8 @@ RUNS = [
     ["diagnose", "A", TEXT, "--ids", " ".join(map(str, hostile.ids(TEXT.lower())))],
     ["diagnose", "A", TEXT, "--ids", "1 7 8 9"],
     ["diagnose", "B", TEXT, "--ids", IDS, "--other", "A"],
+    ["chat", "A", "MESSAGES", "--template", "chatml", "--origins", "--response-marker", ESCAPES],
+    ["chat", "A", "MESSAGES", "--template", "chatml", "--other", "B", "--other-template", "plain"],
     ["check", "FAULTY"],
     ["check", "BROKEN"],
     ["check", "BROKEN", "--fix", "OUT"],
@@ -61,6 +64,7 @@ def files(tmp_path_factory):
         "BROKEN": hostile.invalid_tokenizer(loads=False),
         "GOLDEN": hostile.golden(),
         "CORPUS": hostile.corpus(),
+        "MESSAGES": json.dumps([{"role": role, "content": TEXT} for role in ("user", "assistant")]).encode(),
     }
     paths = {key: folder / f"{NAME}{key}.json{'l' * (key == 'CORPUS')}" for key in [*contents, "OUT"]}
     for key, data in contents.items():

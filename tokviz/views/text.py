@@ -8,6 +8,8 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tokviz.analysis.chat import variable_effects
+from tokviz.analysis.chat.differences import ChatComparison
+from tokviz.analysis.chat.labels import LabelComparison
 from tokviz.analysis.chat.result import Chat
 from tokviz.analysis.check.findings import Findings
 from tokviz.analysis.check.repairs import Repair
@@ -139,6 +141,8 @@ def _chat(result: Chat) -> str:
 
 
 to_text.register(Card, lambda card: _joined(card_lines(card)))
+to_text.register(ChatComparison, lambda result: _rendered(*chat.comparison_section(result)).lstrip("\n"))
+to_text.register(LabelComparison, lambda result: _rendered(*chat.labels_section(result)).lstrip("\n"))
 to_text.register(DecodedDiagnosis, lambda diagnosis: _rendered(decoded_diagnosis_text(diagnosis)))
 to_text.register(DecodeTrace, lambda trace: _rendered(decode_trace_text(trace, width=_width())))
 to_text.register(Diagnosis, lambda diagnosis: _rendered(diagnosis_text(diagnosis, [], width=_width())))

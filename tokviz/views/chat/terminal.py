@@ -73,15 +73,21 @@ def sections(
     yield from _section("Variables", (line for each in effects for line in _variable_lines(each)))
     yield from _section("Findings", _finding_lines(chat.findings, "None."))
     if labels:
-        yield from _section("Your ids and labels", _finding_lines(labels.findings, "They equal ours."))
+        yield from labels_section(labels)
     if marker:
         yield from _section(f"The response marker {quote(marker.text)}", [marker.explanation])
     if comparison:
-        names = (
-            f"{side.tokenizer.name} with {side.template.name}"
-            for side in (comparison.first, comparison.second)
-        )
-        yield from _section("Comparison of {} (-) and {} (+)".format(*names), _difference_lines(comparison))
+        yield from comparison_section(comparison)
+
+
+def labels_section(labels: LabelComparison) -> Iterator[Text]:
+    return _section("Your ids and labels", _finding_lines(labels.findings, "They equal ours."))
+
+
+def comparison_section(comparison: ChatComparison) -> Iterator[Text]:
+    sides = (comparison.first, comparison.second)
+    names = (f"{side.tokenizer.name} with {side.template.name}" for side in sides)
+    return _section("Comparison of {} (-) and {} (+)".format(*names), _difference_lines(comparison))
 
 
 def _section(title: str, lines: Iterable[str | Text]) -> Iterator[Text]:

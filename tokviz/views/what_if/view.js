@@ -48,7 +48,12 @@ function side(name, own, other, { stored, words, decodes, difference }) {
     ),
     strip,
     decodes &&
-      el("p", { class: "decoded" }, el("span", { class: "muted" }, "decodes to "), isolated(own.decoded)),
+      el(
+        "p",
+        { class: "what-if-decoded" },
+        el("span", { class: "muted" }, "decodes to "),
+        isolated(own.decoded),
+      ),
   );
 }
 
