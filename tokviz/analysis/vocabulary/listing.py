@@ -77,9 +77,12 @@ class Listing(Sequence[Row], Displayable):
         return card(self.table, token)
 
     def to_pandas(self) -> "pd.DataFrame":
+        """Return the rows as a table. It has the column `roles` only if the model's files state roles."""
         import pandas as pd
 
-        frame = pd.DataFrame(map(vars, self), columns=[field.name for field in fields(Row)])
+        has_roles = bool(self.table.tokenizer.info.roles)
+        columns = [field.name for field in fields(Row) if has_roles or field.name != "roles"]
+        frame = pd.DataFrame(map(vars, self), columns=columns)
         return frame.astype({"rank": "Int64", "score": float})
 
     def __repr__(self) -> str:
