@@ -24,6 +24,7 @@ def test_ids_are_played_as_a_stream_and_stepped_through_the_decoders(app):
 
 def test_the_last_step_names_what_changes_the_text(app):
     app.open().type("a Cat").page.locator(".step").last.click()
+    app.page.get_by_role("button", name="Why does the text change?").click()
     expect(app.page.locator(".step-causes")).to_have_text(
         "C → cThe BertNormalizer normalizer changes it, because of lowercase."
     )

@@ -195,8 +195,12 @@ function rows(steps, index, context) {
       el("p", { class: "step-verdict bad" }, steps[index].error),
     ];
   if (index === steps.length - 1 && part.roundTrip) {
-    if (!part.roundTrip.causes) setTimeout(() => context.view.send({ step: steps[index].key }));
-    return [row("Before", before, null, "del", context), roundTrip(part, context)];
+    // Stepping never waits for the server, so the reader asks for the causes.
+    const onclick = () => context.view.send({ step: steps[index].key });
+    const why =
+      !part.roundTrip.causes &&
+      el("button", { class: "button step-why", type: "button", onclick }, "Why does the text change?");
+    return [row("Before", before, null, "del", context), roundTrip(part, context), why];
   }
   if (!steps[index].changed) return row("Unchanged", after, null, "ins", context);
   return [row("Before", before, after, "del", context), row("After", after, before, "ins", context)];

@@ -74,7 +74,7 @@ class TraceViews:
     ) -> View:
         """Return a view of `pages` parts from `page` on. `panels` are tabs: `{key, title, explains}`.
 
-        Without `causes`, the script asks for the causes of a failed round trip when it shows the last step.
+        Without `causes`, the last step has a button that asks for the causes of a failed round trip.
         """
         payload = self._pager.overview()
         verdict = "fails" if self._failed else "exact" if self._lossless else "lossy"
