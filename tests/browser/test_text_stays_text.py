@@ -127,6 +127,10 @@ def mismatch(tour, tab):
         main.get_by_role("radio", name="Your file").click()
         tour.send(tour.app.settle().main, ".json", hostile.golden())
         tour.shows("id lists match")
+    elif tab == "Decoded text":
+        main.get_by_role("textbox", name="Ids", exact=True).fill(str(hostile.ids(TEXT)))
+        main.get_by_role("textbox", name="Text from elsewhere").fill(f"{TEXT} {TEXT}")
+        tour.look()
     elif tab != "Second opinion":
         tour.app.type(TEXT)
         for typed in (TEXT, str(hostile.ids(TEXT.lower()))):

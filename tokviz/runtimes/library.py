@@ -115,7 +115,8 @@ def run_transformers(
             raise TokvizError(
                 f"{quote(source)} is not a Hub id. transformers needs one, or a model's folder."
             )
-        load = {"source": parsed[0], "revision": parsed[1]}
+        folder = parsed.path.rpartition("/")[0] if "." in parsed.path.rpartition("/")[2] else parsed.path
+        load = {"source": parsed.repo, "revision": parsed.revision, "subfolder": folder}
     elif os.path.isdir(source):
         load = {"source": os.path.abspath(source), "revision": None}
     else:

@@ -101,9 +101,9 @@ class Tokenizers1(Tokenizers0):
 class Transformers(Adapter):
     """The adapter for transformers' AutoTokenizer."""
 
-    def load(self, source: str, revision: str | None) -> dict[str, Any]:
+    def load(self, source: str, revision: str | None, subfolder: str = "") -> dict[str, Any]:
         self.tokenizer = self.library.AutoTokenizer.from_pretrained(
-            source, revision=revision, trust_remote_code=False
+            source, revision=revision, subfolder=subfolder, trust_remote_code=False
         )
         return {"class": type(self.tokenizer).__name__}
 

@@ -206,3 +206,16 @@ def test_the_instructions_of_two_causes_do_not_contradict_each_other(normalizer)
     paths = re.findall(r"Set (\S+)", " ".join(change.here for change in explanation.changes))
     assert len(paths) == len(set(paths))
     assert tokenizers.Tokenizer.from_str(follow(tok, explanation).to_json()).encode(text).ids == ids
+
+
+@pytest.mark.slow
+def test_a_transformers_reading_is_confirmed_by_transformers_itself():
+    opinion = tokviz.second_opinion("model-folder::transformers", "Hello world")
+    assert (opinion.library, opinion.outcome) == ("transformers", "confirmed")
+    edited = tokviz.load("model-folder::transformers").edit("normalizer", {"type": "Lowercase"})
+    assert tokviz.second_opinion(edited, "Hello world").outcome == "confirmed"
+
+
+def test_no_library_is_said_to_refuse_what_it_cannot_be_asked():
+    with pytest.raises(tokviz.TokvizError, match="none was asked"):
+        tokviz.second_opinion(tokviz.load("wordpiece", split_special_tokens=True), "a [MASK]")

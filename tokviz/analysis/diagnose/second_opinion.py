@@ -1,8 +1,8 @@
 """Encodes the same text with the real library, and diagnoses any difference in the ids."""
 
 import base64
-import json
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,6 +27,7 @@ from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sentencepiece import is_sentencepiece_model
 from tokviz.formats.sources.hub_id import parse_hub_id
+from tokviz.formats.sources.model_files import is_model_file
 from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.child import Outcome
@@ -40,7 +41,7 @@ from tokviz.runtimes.library import (
     run_transformers,
 )
 from tokviz.runtimes.llama_tokenize import run_llama_tokenize
-from tokviz.runtimes.load import as_tokenizer
+from tokviz.runtimes.load import as_tokenizer, split_runtime
 from tokviz.runtimes.rank_libraries import RANK_RUNTIMES, run_rank_library
 
 _NOT_THE_FILE = "The library was given tokviz's copy of the tokenizer, with any edits, not an original file."
@@ -139,10 +140,10 @@ def second_opinion(
     elif transformers is None and tok.runtime == "sentencepiece":
         run = _run_sentencepiece(tok, request, python)
     elif transformers is None:
-        run = run_tokenizers(tok.file_data or json.dumps(tok.config), request, python=python)
+        run = _run_library(tok, request, python)
     else:
         run = run_transformers(transformers, request, python=python)
-    copy = _NOT_THE_FILE if transformers is None and tok.file_data is None else ""
+    copy = _NOT_THE_FILE if run.library != "transformers" and tok.file_data is None else ""
     copy = _ONLY_RANKS if run.library in RANK_RUNTIMES and run.loaded else copy * bool(run.version)
 
     def opinion(outcome: str, *sentences: str, found: Diagnosis | None = None) -> Opinion:
@@ -192,6 +193,25 @@ def _compared_fields(encoding: Encoding, run: LibraryRun) -> Iterator[tuple[str,
                 )
 
 
+def _run_library(
+    tok: Tokenizer, requests: list[Request], python: str | os.PathLike[str] | None
+) -> LibraryRun:
+    """Ask transformers about the files that it read, or else `tokenizers` about the pipeline."""
+    bundle, splits = tok.bundle, tok.added.splits_special_tokens
+    if tok.runtime == "transformers" and bundle and not (tok.is_edited or splits or bundle.reading.env):
+        with tempfile.TemporaryDirectory() as folder:
+            for name in filter(is_model_file, bundle.files):
+                Path(folder, name).parent.mkdir(exist_ok=True)
+                Path(folder, name).write_bytes(bundle.files[name])
+            return run_transformers(Path(folder), requests, python=python)
+    if tok.parts.export_note:
+        raise TokvizError(
+            "No library can load this tokenizer as it is now, so none was asked. "
+            "Ask about the original files, without edits and without split_special_tokens."
+        )
+    return run_tokenizers(tok.file_data or tok.parts.to_json(indent=None), requests, python=python)
+
+
 def _run_sentencepiece(
     tok: Tokenizer, requests: list[Request], python: str | os.PathLike[str] | None
 ) -> LibraryRun:
@@ -206,6 +226,7 @@ def _run_sentencepiece(
 
 def model_source(source: str) -> str | Path | None:
     """Return the folder or Hub id that transformers can load for a command-line source, or None."""
+    source = split_runtime(source)[0]
     if os.path.isdir(source):
         return Path(source)
     if os.path.exists(source):

@@ -175,6 +175,8 @@ def _opinions(
         )
     if not against or "tokenizers" in against:
         yield tokviz.second_opinion(python=python, **arguments)
+        if arguments["tok"].runtime == "transformers" and not against:
+            return  # that opinion came from transformers already
     if model is not None and (not against or "transformers" in against):
         opinion = tokviz.second_opinion(transformers=model, python=python, **arguments)
         if against or opinion.outcome != "not installed":

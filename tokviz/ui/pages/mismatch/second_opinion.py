@@ -31,7 +31,9 @@ def ask_the_libraries() -> None:
     answer, offer = st.container(), st.container()
     with answer:
         opinion = state.remember("opinion-tokenizers", case, lambda: _ask(given, None))
-        _show(opinion, with_ids=request.case != case)
+        _show(opinion, "opinion-tokenizers", with_ids=request.case != case)
+    if opinion.library == "transformers":
+        return
     with offer:
         model = _model()
         if not is_installed("transformers"):
@@ -41,7 +43,8 @@ def ask_the_libraries() -> None:
                 "To ask transformers too, load the tokenizer from the Hub: it needs the whole model folder."
             )
         elif request.case == case:
-            _show(state.remember("opinion-transformers", case, lambda: _ask(given, model)), with_ids=True)
+            opinion = state.remember("opinion-transformers", case, lambda: _ask(given, model))
+            _show(opinion, "opinion-transformers", with_ids=True)
         else:
             st.button(
                 "Ask transformers too",
@@ -63,7 +66,9 @@ def _model() -> str | Path | None:
 
 
 def _ask(given: EncodeInput, model: str | Path | None) -> Opinion:
-    with st.spinner(f"Asking {'transformers' if model else 'tokenizers'}, in a separate process…"):
+    with st.spinner(
+        f"Asking {'transformers' if model else state.tokenizer().runtime}, in a separate process…"
+    ):
         return second_opinion(
             state.tokenizer(),
             given.text,
@@ -74,10 +79,11 @@ def _ask(given: EncodeInput, model: str | Path | None) -> Opinion:
         )
 
 
-def _show(opinion: Opinion, *, with_ids: bool) -> None:
+def _show(opinion: Opinion, key: str, *, with_ids: bool) -> None:
+    """Draw an opinion. `key` is the name under which `state.remember` keeps it."""
     tell = safe.success if opinion.confirmed else safe.warning if opinion.outcome == "differs" else safe.error
     tell(" ".join(filter(None, [opinion.message, opinion.scope])), title=opinion.summary)
     if opinion.outcome in WORTH_RETRYING:
-        retry_button(f"opinion-{opinion.library}")
+        retry_button(key)
     if opinion.diagnosis and (with_ids or opinion.differences or not opinion.confirmed):
-        show_diagnosis(opinion.diagnosis, key=f"opinion-{opinion.library}-ids", theirs=opinion.library)
+        show_diagnosis(opinion.diagnosis, key=f"{key}-ids", theirs=opinion.library)
