@@ -73,7 +73,9 @@ def test_every_file_of_the_product_is_installed_and_nothing_else(tokviz, reposit
             path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc"
         }
 
-    expected = files(repository / "tokviz") | {Path("_app/app.py")}
+    # Only the type checker reads the type declarations.
+    product = {path for path in files(repository / "tokviz") if not path.name.endswith(".d.ts")}
+    expected = product | {Path("_app/app.py")}
     for folder in ("pages", "sample_configs", ".streamlit"):
         expected |= {Path("_app", folder, path) for path in files(repository / folder)}
     assert files(package) == expected
