@@ -112,7 +112,9 @@ def _templates(config: Json, tok: Tokenizer) -> Iterator[Override]:
     before, _, after = template(tok, is_pair=False).partition("$A")
     effect = "In transformers 4, classes such as Llama's follow the config. transformers 5 follows the file."
     for key, side, added in (("add_bos_token", "before", before), ("add_eos_token", "after", after)):
-        if isinstance(config.get(key), bool) and config[key] != ("=" in added):
+        # Whisper's template adds other tokens than its BOS, which add_bos_token does not concern.
+        token = "" if config.get(key) else tok.info.roles.get(key.removeprefix("add_"), "")
+        if isinstance(config.get(key), bool) and config[key] != (f"{token}=" in added):
             does = "no token" if config[key] else "a token"
             message = (
                 f"{CONFIG} sets {key} to {quote(config[key])}, but tokenizer.json adds {does} {side} a text."
