@@ -1,6 +1,6 @@
 """Finds where a model's config files differ from its tokenizer.json. transformers is not asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tokviz.engine.settings import template
@@ -10,7 +10,7 @@ from tokviz.errors import TokvizError, quote
 from tokviz.formats.json.paths import Keys, format_path
 from tokviz.formats.json.schema import Json
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
-from tokviz.formats.sources.model_info import config_file, role_files
+from tokviz.formats.sources.model_info import config_file, read_model_info, role_files
 from tokviz.runtimes.readers import tokenizers
 from tokviz.runtimes.readers.transformers.files import CONFIG
 
@@ -80,7 +80,7 @@ def find_overrides(bundle: Bundle, tok: Tokenizer | None = None) -> list[Overrid
         return []
     config = config_file(bundle, CONFIG)
     tokens = {each.target: each for each in (*_roles(bundle, tok), *_listed_tokens(bundle, config, tok))}
-    return [*_options(config, tok), *_templates(config, tok), *tokens.values()]
+    return [*_options(config, tok), *_templates(read_model_info(bundle).roles, config, tok), *tokens.values()]
 
 
 def _options(config: Json, tok: Tokenizer) -> Iterator[Override]:
@@ -108,12 +108,12 @@ def _options(config: Json, tok: Tokenizer) -> Iterator[Override]:
             yield from differs("add_prefix_space", "pre_tokenizer", "prepend_scheme", stated, effect)
 
 
-def _templates(config: Json, tok: Tokenizer) -> Iterator[Override]:
+def _templates(roles: Mapping[str, str], config: Json, tok: Tokenizer) -> Iterator[Override]:
     before, _, after = template(tok, is_pair=False).partition("$A")
     effect = "In transformers 4, classes such as Llama's follow the config. transformers 5 follows the file."
     for key, side, added in (("add_bos_token", "before", before), ("add_eos_token", "after", after)):
         # Whisper's template adds other tokens than its BOS, which add_bos_token does not concern.
-        token = "" if config.get(key) else tok.info.roles.get(key.removeprefix("add_"), "")
+        token = "" if config.get(key) else roles.get(key.removeprefix("add_"), "")
         if isinstance(config.get(key), bool) and config[key] != (f"{token}=" in added):
             does = "no token" if config[key] else "a token"
             message = (
