@@ -25,7 +25,8 @@ def _block(value: object) -> str:
 
 
 def _section(rule: Rule) -> str:
-    finding = next(finding for finding in check(rule.example_folder) if finding.code == rule.code)
+    findings = check(rule.example_folder, slow=rule.phase == "slow")
+    finding = next(finding for finding in findings if finding.code == rule.code)
     place = f"{finding.place}: " if finding.place else ""
     lines = [f"{place}{finding.message} {finding.effect}"]
     if fix := finding.fix:

@@ -136,7 +136,8 @@ def test_readings_that_agree_are_not_reported():
     "code", [*sorted(RULES.keys() - {"readings-differ"}), *marked("slow", "readings-differ")]
 )
 def test_a_rule_finds_its_example_and_its_fix_ends_the_finding(code):
-    finding = next(f for f in tokviz.check(RULES[code].example_folder) if f.code == code)
+    findings = tokviz.check(RULES[code].example_folder, slow=RULES[code].phase == "slow")
+    finding = next(f for f in findings if f.code == code)
     assert finding.message and finding.effect
     assert finding.severity == RULES[code].severity or code == "one-word"
     if finding.fix:
