@@ -12,7 +12,7 @@ import json
 from pathlib import Path
 
 from tokviz.engine.text.byte_level import token_bytes
-from tokviz.formats.rank_file import write_ranks
+from tokviz.formats.vocabularies.rank_file import write_ranks
 
 FOLDER = Path(__file__).resolve().parent.parent / "sample_configs"
 RANKS, TEKKEN_RANKS, TEKKEN_SPECIAL_TOKENS = 1500, 1000, 20

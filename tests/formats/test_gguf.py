@@ -8,7 +8,7 @@ import gguf
 import pytest
 
 from tokviz.errors import LimitError, TokvizError
-from tokviz.formats.gguf import is_gguf, parse_header, read_header
+from tokviz.formats.vocabularies.gguf import is_gguf, parse_header, read_header
 
 WEIGHTS = b"weights" * 100
 

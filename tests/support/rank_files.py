@@ -9,7 +9,7 @@ import tiktoken
 
 from tests.support import ROOT, outside_file, package_file
 from tokviz.engine.text.byte_level import from_alphabet
-from tokviz.formats import gguf
+from tokviz.formats.vocabularies import gguf
 
 SAMPLE = ROOT / "sample_configs" / "tiktoken-ranks.tiktoken"
 BYTES = {bytes([byte]): byte for byte in range(256)}

@@ -8,7 +8,7 @@ from tokviz.engine.dialects.tiktoken.components import FindMatches
 from tokviz.engine.text.byte_level import token_bytes
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.formats.rank_file import write_ranks
+from tokviz.formats.vocabularies.rank_file import write_ranks
 from tokviz.runtimes.library import LibraryRun, Request, run_library
 
 RANK_RUNTIMES = (DIALECT.runtime, MISTRAL_DIALECT.runtime)

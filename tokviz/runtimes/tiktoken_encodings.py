@@ -14,7 +14,7 @@ from typing import Any
 
 from tokviz import limits
 from tokviz.errors import TokvizError
-from tokviz.formats.rank_file import write_ranks
+from tokviz.formats.vocabularies.rank_file import write_ranks
 
 
 @dataclass(frozen=True)

@@ -25,11 +25,11 @@ from tokviz.engine.encoding import Encoding
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput, Text
-from tokviz.formats.sentencepiece import is_sentencepiece_model
 from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.model_files import is_model_file
 from tokviz.formats.sources.resolve import Source
 from tokviz.formats.sources.samples import samples
+from tokviz.formats.vocabularies.sentencepiece import is_sentencepiece_model
 from tokviz.runtimes.child import Outcome
 from tokviz.runtimes.library import (
     Decode,

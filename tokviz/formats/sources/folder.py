@@ -11,10 +11,10 @@ from typing import BinaryIO, cast
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
-from tokviz.formats import gguf
 from tokviz.formats.sources import model_files
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
 from tokviz.formats.sources.files import RawFile, check_size, names_in, opened, short_name
+from tokviz.formats.vocabularies import gguf
 
 
 def read_path(source: str | os.PathLike[str]) -> Bundle:

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from tokviz import limits
 from tokviz.errors import TokvizError
-from tokviz.formats import gguf
 from tokviz.formats.sources.files import check_size
 from tokviz.formats.sources.hub_id import HubId
+from tokviz.formats.vocabularies import gguf
 
 Progress: TypeAlias = Callable[[int, int | None], None]
 """Called with the bytes downloaded so far and the total, if known, in the caller's own thread."""

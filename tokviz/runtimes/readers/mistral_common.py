@@ -9,7 +9,7 @@ from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.document import Document
 from tokviz.formats.sources.folder import read_path
 from tokviz.formats.sources.model_info import ModelInfo
-from tokviz.formats.tekken import is_tekken, parse_tekken
+from tokviz.formats.vocabularies.tekken import is_tekken, parse_tekken
 from tokviz.runtimes.readers.base import Reader, is_instance
 from tokviz.runtimes.readers.tiktoken import rank_pipeline
 

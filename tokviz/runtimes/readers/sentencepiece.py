@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from tokviz.errors import TokvizError
-from tokviz.formats import sentencepiece as spm
 from tokviz.formats.json.schema import Json
 from tokviz.formats.runtime_key import with_runtime_key
-from tokviz.formats.sentencepiece import SentencePieceFile
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.document import Document
 from tokviz.formats.sources.model_info import ModelInfo, config_file
+from tokviz.formats.vocabularies import sentencepiece as spm
+from tokviz.formats.vocabularies.sentencepiece import SentencePieceFile
 from tokviz.runtimes.readers.base import Reader, is_instance
 
 _MODEL_TYPES = {

@@ -16,13 +16,13 @@ from tokviz.errors import PatternNeededError, TokvizError, quote
 from tokviz.formats.json.frozen import FrozenDict
 from tokviz.formats.json.paths import value_at
 from tokviz.formats.json.schema import Id, Json, Spec, closest, validate
-from tokviz.formats.rank_file import Ranks, is_rank_file, parse_ranks, write_ranks
 from tokviz.formats.runtime_key import with_runtime_key
 from tokviz.formats.sources.bundle import TOKENIZER_FILE, Bundle
 from tokviz.formats.sources.document import Document
 from tokviz.formats.sources.hub import read_hub
 from tokviz.formats.sources.model_info import ModelInfo, config_file
 from tokviz.formats.sources.samples import SAMPLES
+from tokviz.formats.vocabularies.rank_file import Ranks, is_rank_file, parse_ranks, write_ranks
 from tokviz.runtimes.readers.base import Reader, is_instance
 from tokviz.runtimes.tiktoken_encodings import (
     LLAMA_3,

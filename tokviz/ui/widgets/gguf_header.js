@@ -1,5 +1,5 @@
 // Slices the header off a GGUF file, so that an upload never sends the model's weights.
-// This only measures the header. tokviz/formats/gguf.py reads it, and reports any damage.
+// This only measures the header. tokviz/formats/vocabularies/gguf.py reads it, and reports any damage.
 
 const MAGIC = 0x46554747; // "GGUF" as a little-endian number
 const STRING = 8;

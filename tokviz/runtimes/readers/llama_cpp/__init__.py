@@ -1,12 +1,12 @@
 """Reads the header of a GGUF file as llama.cpp build 9222 does."""
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.gguf import is_gguf, parse_header
 from tokviz.formats.json.schema import Json
 from tokviz.formats.runtime_key import with_runtime_key
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.document import Document
 from tokviz.formats.sources.model_info import ModelInfo
+from tokviz.formats.vocabularies.gguf import is_gguf, parse_header
 from tokviz.runtimes.readers.base import Reader
 from tokviz.runtimes.readers.llama_cpp import pipelines
 from tokviz.runtimes.readers.llama_cpp.header import PREFIX, Header

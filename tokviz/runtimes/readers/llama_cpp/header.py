@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from tokviz.errors import TokvizError, quote
-from tokviz.formats.gguf import Metadata
+from tokviz.formats.vocabularies.gguf import Metadata
 
 T = TypeVar("T")
 PREFIX = "tokenizer.ggml."

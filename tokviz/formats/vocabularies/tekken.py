@@ -10,7 +10,7 @@ from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
 from tokviz.formats.json.lenient import parse_json
 from tokviz.formats.json.schema import Count, FieldError, Spec, validate
-from tokviz.formats.rank_file import Ranks
+from tokviz.formats.vocabularies.rank_file import Ranks
 
 #: The versions that mistral-common 1.13 reads. Up to v7, a file need not list its special tokens.
 _OLD_VERSIONS = ("v1", "v2", "v3", "v7")

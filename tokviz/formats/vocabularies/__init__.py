@@ -1,0 +1,1 @@
+"""Parses the vocabulary files of other runtimes: GGUF, tiktoken, SentencePiece and tekken."""
