@@ -36,6 +36,8 @@ SCREENS: dict[str, Callable[[App], object]] = {
     "why-they-differ": why_they_differ,
     "two-vocabularies": lambda app: app.open("compare").section("Vocabularies"),
     "corpus": lambda app: app.open("compare").section("Corpus"),
+    "parity": lambda app: app.open("compare").pick("model-folder").section("Parity"),
+    "chat": lambda app: app.open("chat"),
     "mismatch": lambda app: app.open("mismatch"),
     "golden-files": lambda app: app.open("mismatch").section("Golden files"),
     "check": lambda app: app.open("check").pick("bpe-broken"),
