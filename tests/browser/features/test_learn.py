@@ -35,7 +35,9 @@ def test_every_lesson_opens_with_a_readable_example_and_takes_any_text(themed_ap
         expect(views.first).to_be_in_viewport(ratio=1)
         for view in views.all():
             assert_readable(view)
-        themed_app.type("<img src=x> 東京 🤗 مرحبا")
+        label = "User" if title == "What a chat model really reads" else "Text"
+        themed_app.page.get_by_role("textbox", name=label, exact=True).fill("<img src=x> 東京 🤗 مرحبا")
+        themed_app.settle()
         expect(themed_app.main).not_to_contain_text("\ufffd")
         expect(themed_app.page.get_by_role("alert")).to_have_count(0)
 
