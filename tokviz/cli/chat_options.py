@@ -31,7 +31,10 @@ def template(command: _F) -> _F:
 
 
 def load(source: str, template: str | None) -> Tokenizer:
-    """Load a source as `tokviz.chat` does, and print its notices."""
+    """Load a tokenizer for chat, and print its notices.
+
+    `template` is not read. It only says that the user gave a template, so that the source needs none.
+    """
     return options.load_bundle(chat_bundle(options.open_files(source), has_template=template is not None))
 
 

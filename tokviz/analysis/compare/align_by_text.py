@@ -70,7 +70,10 @@ class AlignedRows(Sequence[AlignedRow]):
         self.kinds: Ints = np.where(same_ids, 0, np.where(same_pieces, 1, 2))
 
     def _agree(self, a: Ints, b: Ints) -> Bools:
-        """Return, for each row, whether both sides have equal values. `a` and `b` have one per token."""
+        """Return, for each row, whether A's tokens and B's tokens have the same values in the same order.
+
+        `a` and `b` hold one value for each token of their side.
+        """
         sizes = np.diff(self.a_bounds)
         agree: Bools = sizes == np.diff(self.b_bounds)
         sizes = sizes * agree

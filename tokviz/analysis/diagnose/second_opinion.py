@@ -59,7 +59,7 @@ _FAILURES = {
 
 @dataclass(frozen=True)
 class Opinion(Printable):
-    """The result of running the real library on a tokenizer and a text."""
+    """Whether the real library confirms tokviz's ids for a text, gives other ids, or fails."""
 
     library: str
     version: str | None

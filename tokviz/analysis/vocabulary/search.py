@@ -105,7 +105,10 @@ def _grade(table: Table, query: Query) -> tuple[Ints, tuple[int, ...], str]:
 
 
 def _grade_text(table: Table, text: str, ignore_case: bool, grades: Ints) -> None:
-    """Record in `grades` how well each row's readable form matches `text`, if that is its best match."""
+    """Grade each token that contains `text`: exact, whole word, at the start or inside.
+
+    `grades` is updated only where the new grade is better.
+    """
     texts, needle = _cased(table.texts, text, ignore_case)
     rows, offsets = texts.find(needle)
     rest, spaced = texts.lengths[rows] - len(needle), texts.points[texts.starts[rows]] == ord(" ")

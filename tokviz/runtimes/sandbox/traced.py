@@ -103,7 +103,11 @@ def joined(texts: Iterable[str]) -> str:
 
 
 def rewritten(result: str, original: str) -> str:
-    """Return `result` with the origins of `original`, from which it was computed, such as by escaping."""
+    """Return `result`, marked as coming from the same places as `original`, from which it was computed.
+
+    If the lengths differ, as after escaping, all of `result` gets the origin of one run: the longest that has
+    a source.
+    """
     runs = runs_of(original)
     if len(result) == len(original):
         return traced(result, runs if result == original else (run._replace(offset=-1) for run in runs))

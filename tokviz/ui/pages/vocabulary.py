@@ -111,7 +111,10 @@ def _browse() -> None:
 
 
 def _page_state(entry: Entry, table: Table) -> VocabularyState:
-    """Return the page's record, updated for the chosen tokenizer and token."""
+    """Return the `VocabularyState`, after following changes that were made outside this page.
+
+    Another tokenizer resets the filters. A token that another page chose clears the search and is opened.
+    """
     place, token_id = state.get(VocabularyState), state.workspace().token_id
     if state.subject_changed(place.key, entry.bundle.digest):
         # The search applies to any tokenizer, but filters on scripts and ids do not.

@@ -46,7 +46,7 @@ def with_explanations(view: View, trace: Trace, *, budget: int = EXPORTED_BYTES)
 
 
 def _part_starts(trace: Trace, index: int, explanation: Record, axis: Axis) -> list[int]:
-    """Return the positions on the axis at which the second and later parts of a long word start."""
+    """Return where each of `explanation["parts"]`, except the first, starts in the joined input texts."""
     if len(explanation["parts"]) < 2:
         return []
     word = trace.words[index]

@@ -47,7 +47,10 @@ def _verdict(lost: int, gained: int, *, lossless: bool) -> str:
 
 
 def grouped_causes(changes: Iterable[RoundTripChange]) -> list[Record]:
-    """Return each distinct `sentence` with its `path` and its `places`, in the order of the text."""
+    """Group the differences between the original and the decoded text by their cause.
+
+    Each group has a `sentence`, the JSON `path` of the step, and its `places` in the order of the text.
+    """
     groups: dict[Blame, list[Record]] = {}
     for change in changes:
         texts = {"original": change.original[:_PLACE_CHARS], "decoded": change.decoded[:_PLACE_CHARS]}

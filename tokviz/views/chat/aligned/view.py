@@ -167,7 +167,8 @@ def _page(rows: list[Row], page: int) -> list[Row]:
 def _tokens_of(chat: Chat, *, traced: bool = False) -> Side:
     """Return a function that gives the token records for a range of a chat's tokens.
 
-    Only with `traced` do they have origins, because the page shows only one of the two templates.
+    With `traced`, each record also says which template line or message produced the token. Only one side
+    needs that, because the page shows only one of the two templates.
     """
 
     def records(start: int, end: int) -> list[Record]:
