@@ -135,3 +135,11 @@ def test_labels_follow_word_ids_by_either_rule(app):
     expect(app.main).to_contain_text("gives no token, so its label is lost")
     app.page.get_by_text("Every subword", exact=True).click()
     expect(row(app, "labels")).to_have_text(["-100", "O", "B-LOC", "I-LOC", "-100"])
+
+
+def test_the_lesson_on_programs_shows_each_reading_of_the_sample_folder(app):
+    view = lesson(app, "One model, several programs").type("Hello there").page.locator(".tokviz").first
+    for program in ("tokenizers", "transformers"):
+        expect(view).to_contain_text(program)
+    assert_readable(view)
+    expect(app.page.get_by_role("alert")).to_have_count(0)
