@@ -17,7 +17,6 @@ _SCRIPT = Path(__file__).with_name("start.py")
 _KEPT_IDLE = 2
 #: Even a short conversation takes time and can get a long system prompt, so each counts as this much more.
 _CHARS_A_JOB = 4_000
-_LIMIT_KINDS = ("time", "memory", "output")
 
 
 class TemplateError(TokvizError):
@@ -34,10 +33,6 @@ class TemplateError(TokvizError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.kind, self.reason, self.line)
-
-    @property
-    def is_over_limit(self) -> bool:
-        return self.kind in _LIMIT_KINDS
 
 
 _WORDING = {
