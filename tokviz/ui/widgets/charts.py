@@ -29,6 +29,8 @@ def chart(
             clicks[key] += 1
             on_click(points[0])
 
+    if on_click:  # Streamlit sets this only in a second drawing, and a click before that one would be lost.
+        figure.update_layout(clickmode="event+select")
     st.plotly_chart(
         figure,
         key=widget,
