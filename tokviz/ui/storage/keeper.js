@@ -6,11 +6,16 @@ import { Database } from "./database.js";
 /**
  * @typedef {{ selector: string, attribute: string, busy: string[] }} RunState
  * @typedef {Limits & { task: string, address: string, runState: RunState, maxSnapshotBytes: number }} KeeperData
- * @typedef {{ tab?: string, closed?: boolean, inputs?: object }} TabNote What a tab leaves for its next page.
+ * @typedef {{ tab?: string, closed?: boolean, address?: string, inputs?: object }} TabNote
+ * What a tab leaves for its next page.
  */
 
 const NOTE = "tokviz-tab";
 const LONG_RUN_MS = 1000;
+// If the start and the end of a run arrive together, the page never shows that run. So the work is also saved at
+// these times after the visitor's last action. The second one allows for a slow connection.
+const AFTER_ACTION_MS = [400, 3000];
+const ACTIONS = ["click", "pointerup", "keyup", "input", "change", "drop", "focusout"];
 const NOT_SAVED = "This browser's storage is full or blocked, so a reload will lose your latest work.";
 const FILES_NOT_SAVED = "This browser's storage is full, so a reload will lose your latest files.";
 const NOT_RESTORED = "Your saved work could not be sent to the server. Reload the page to try again.";
@@ -45,6 +50,9 @@ class Keeper {
   latest = null;
   isStored = false;
   isStopped = false;
+  isClosed = false;
+  /** @type {number[]} */
+  timers = [];
   problem = "";
   dismissed = "";
   showProblem = () => {};
@@ -56,10 +64,13 @@ class Keeper {
     this.tab = this.note.closed ? this.note.tab : crypto.getRandomValues(new Uint32Array(2)).join("-");
     this.otherTabs.onmessage = () => this.forget();
     addEventListener("pagehide", () => this.leaveNote());
+    addEventListener("pageshow", () => (this.isClosed = false));
     const app = document.querySelector(selector);
     const isBusy = () => !app?.hasAttribute(attribute) || busy.includes(app.getAttribute(attribute));
     if (app) new MutationObserver(() => isBusy() || this.save()).observe(app, { attributeFilter: [attribute] });
     setInterval(() => isBusy() && this.save(), LONG_RUN_MS);
+    for (const action of ACTIONS) addEventListener(action, () => this.saveSoon(), true);
+    document.addEventListener("visibilitychange", () => this.save());
   }
 
   /** @param {KeeperData} data @param {(name: string, value: string) => void} post */
@@ -87,16 +98,27 @@ class Keeper {
     const resumed = isReconnection || (isOwn && navigation?.type !== "navigate");
     this.isStopped = false;
     if (!saved) return;
+    // The previous page may have closed before it saved its last change. The server keeps that session briefly.
+    const previous = isOwn && !isReconnection ? this.note.address : undefined;
+    const { snapshot, files } = (await this.unsaved(previous).catch(nothing)) ?? saved;
     try {
-      for (const digest of saved.files) {
-        const file = await this.database.file(digest).catch(nothing);
+      for (const digest of files) {
+        const file = (await this.database.file(digest).catch(nothing)) ?? (await this.get(digest, previous));
         if (file) await this.put(digest, file);
       }
-      await this.put("snapshot", JSON.stringify({ snapshot: saved.snapshot, resumed, ...(isOwn && inputs) }));
+      await this.put("snapshot", JSON.stringify({ snapshot, resumed, ...(isOwn && inputs) }));
     } catch {
       this.isStopped = true; // or the empty workspace would replace the saved work
       this.report(NOT_RESTORED);
     }
+  }
+
+  /** Return the work of an earlier session, or null if the server has dropped it. @param {string} [address] */
+  async unsaved(address) {
+    const body = await this.get("snapshot", address);
+    if (!body || body.byteLength > this.data.maxSnapshotBytes) return null;
+    const snapshot = new TextDecoder().decode(body);
+    return { snapshot, files: /** @type {string[]} */ (JSON.parse(snapshot).files) };
   }
 
   /** @param {string} name @param {BodyInit} body */
@@ -105,14 +127,23 @@ class Keeper {
     if (!response.ok) throw new Error(response.statusText);
   }
 
-  /** Return the server's answer, or null if the server is away or has nothing. @param {string} name */
-  async get(name) {
+  /**
+   * Return a session's answer, or null if the server is away or has nothing.
+   * @param {string} name @param {string | undefined} address
+   */
+  async get(name, address) {
+    if (!address) return null;
     try {
-      const response = await fetch(`${this.data.address}/${name}`);
+      const response = await fetch(`${address}/${name}`);
       return response.status === 200 ? await response.arrayBuffer() : null;
     } catch {
       return null;
     }
+  }
+
+  saveSoon() {
+    for (const timer of this.timers) clearTimeout(timer);
+    this.timers = AFTER_ACTION_MS.map((delay) => setTimeout(() => this.save(), delay));
   }
 
   /** Save the workspace. Calls that arrive during a save are combined into one more save. */
@@ -131,7 +162,7 @@ class Keeper {
 
   async saveOnce() {
     const forgetInputs = forgetClosedInputs();
-    const body = await this.get("snapshot");
+    const body = await this.get("snapshot", this.data.address);
     if (!body || this.isStopped) return;
     const snapshot = new TextDecoder().decode(body);
     forgetInputs();
@@ -145,6 +176,7 @@ class Keeper {
       return this.report(`Your texts are over ${most} MB together, so a reload will lose your latest work.`);
     }
     const missing = await this.database.save(this.latest, filesChanged);
+    if (this.isClosed) return; // the note of the closing page must stay
     this.note = { tab: this.tab };
     writeNote(this.note);
     if (filesChanged) this.filesFit = true;
@@ -155,7 +187,7 @@ class Keeper {
   /** Return false if a file could not be fetched, so that the next save tries again. @param {string[]} digests */
   async saveFiles(digests) {
     for (const digest of this.filesFit ? digests : []) {
-      const data = await this.get(digest);
+      const data = await this.get(digest, this.data.address);
       if (!data || this.isStopped) return false;
       await this.database.saveFile(digest, data).catch(() => (this.filesFit = false));
     }
@@ -164,8 +196,10 @@ class Keeper {
 
   /** Record what is on screen as the page closes. Only sessionStorage can still be written at that time. */
   leaveNote() {
-    if (this.isStopped || this.note.tab !== this.tab || !this.latest) return;
-    const note = { tab: this.tab, closed: true };
+    this.isClosed = true;
+    const isRestored = this.latest || this.data.task === "save";
+    if (this.isStopped || this.note.tab !== this.tab || !isRestored) return;
+    const note = { tab: this.tab, closed: true, address: this.data.address };
     if (!writeNote({ ...note, inputs: readInputs() })) writeNote(note);
   }
 
