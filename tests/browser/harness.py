@@ -71,12 +71,15 @@ class App:
     def __init__(self, browser, url, *, theme="light", size=(1280, 720)):
         self.url = url
         self.problems = []
+        #: A test that holds back the scripts of controls sets this to False.
+        self.waits_for_scripts = True
         self.context = browser.new_context(
             color_scheme=theme,
             viewport={"width": size[0], "height": size[1]},
             permissions=["clipboard-read", "clipboard-write"],
         )
         self.context.set_default_timeout(PATIENCE_MS)
+        self.context.add_init_script(path=Path(__file__).with_name("activity.js"))
         self.context.route(lambda address: not address.startswith((f"{url}/", "blob:", "file:")), self._block)
         self._add_page()
 
@@ -120,16 +123,13 @@ class App:
         return self.settle()
 
     def settle(self):
-        """Wait until the server has been idle for a moment, and fail on any exception that the page shows."""
-        self.page.evaluate("window.busyAt = performance.now()")
-        self.page.wait_for_function(
-            """() => {
-                const state = document.querySelector("[data-testid=stApp]")?.dataset.testScriptState;
-                if (state !== "notRunning") window.busyAt = performance.now();
-                return performance.now() - window.busyAt > 300;
-            }""",
-            polling=40,  # Polling in each animation frame would make the page render all the time.
-        )
+        """Wait until the page has shown the result of every action, and fail on any exception that it shows.
+
+        activity.js has the conditions.
+        """
+        options = {"timeout": PATIENCE_MS, "withScripts": self.waits_for_scripts}
+        waiting_for = self.page.evaluate("options => tokvizActivity.settle(options)", options)
+        assert not waiting_for, f"the app is still waiting for {waiting_for}"
         assert not (shown := self.page.get_by_test_id("stException").all_inner_texts()), shown
         return self
 
@@ -195,8 +195,23 @@ class App:
         self.page.get_by_role("tab", name=title, exact=True).click()
         return self.settle()
 
+    def point_at_bar(self, bar):
+        """Move the pointer to a bar of a chart, and wait until Plotly has noticed it."""
+        self.settle()
+        bar.hover(force=True)  # a transparent layer covers the bars
+        self.page.wait_for_function(
+            "bar => bar.closest('.js-plotly-plot')._hoverdata?.length", arg=bar.element_handle()
+        )
+        return self
+
+    def click_bar(self, bar):
+        """Click a bar of a chart. Plotly selects the bar that it last saw under the pointer."""
+        self.point_at_bar(bar).page.mouse.down()
+        self.page.mouse.up()
+        return self.settle()
+
     def token_ids(self, within=None):
-        """Return the ids of the tokens on screen."""
+        """Return the ids of the tokens on screen. This does not wait, so call `settle` after an action."""
         tokens = (within or self.main).locator("[data-token-id]")
         return tokens.evaluate_all("tokens => tokens.map(token => Number(token.dataset.tokenId))")
 

@@ -54,7 +54,7 @@ def test_typing_a_text_ends_the_example_and_spares_ids_that_are_pasted_at_once(a
 def test_acting_while_controls_load_over_a_slow_connection_changes_nothing(app):
     link = {"a": {"kind": "sample", "name": "byte-bpe"}, "edits": {"model.merges": 100}}
     link |= {"page": "pipeline", "options": {"paired": True}, "views": {"pipeline": {"panel": "what-if"}}}
-    delayed = []
+    delayed, app.waits_for_scripts = [], False
     scripts = re.compile(r"/static/js/(Checkbox|Slider)\b")
     app.page.route(scripts, lambda route: delayed.append(route))
     network = app.context.new_cdp_session(app.page)
@@ -66,6 +66,7 @@ def test_acting_while_controls_load_over_a_slow_connection_changes_nothing(app):
     assert len(delayed) == 2
     for route in delayed:
         route.continue_()
+    app.waits_for_scripts = True
     expect(app.main.get_by_role("slider")).to_be_attached()
     app.toggle("Pre-split words").type("typed after loading")
     expect(app.page.get_by_label("Special tokens", exact=True)).to_be_checked()

@@ -1,6 +1,8 @@
 """Each selector of Streamlit's own HTML still matches, and the app works if none does."""
 
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tokviz.ui.shell.streamlit_compat import RUN_STATE
 from tokviz.ui.widgets.components import read_asset
@@ -33,6 +35,15 @@ def test_each_selector_matches_something(app):
     app.section("WordPiece")
     unmatched = app.page.evaluate("[...unmatched]")
     assert not unmatched, "\n".join(unmatched)
+
+
+def test_the_harness_reads_streamlits_messages_by_the_right_numbers(app):
+    assert app.page.evaluate("tokvizActivity.PROTOCOL") == {
+        "rerun_script": BackMsg.RERUN_SCRIPT_FIELD_NUMBER,
+        "new_session": ForwardMsg.NEW_SESSION_FIELD_NUMBER,
+        "script_finished": ForwardMsg.SCRIPT_FINISHED_FIELD_NUMBER,
+        "FINISHED_EARLY_FOR_RERUN": ForwardMsg.FINISHED_EARLY_FOR_RERUN,
+    }
 
 
 def test_typing_works_if_the_run_state_cannot_be_found(app):

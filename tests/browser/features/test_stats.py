@@ -38,9 +38,9 @@ def test_the_languages_are_there_on_first_open_and_a_bar_leads_to_its_figures(ap
     expect(app.main).to_contain_text("model-written")
     expect(app.main).to_contain_text("Special tokens, padding and truncation are left out")
     bar = app.main.locator(".barlayer .trace").nth(1).locator(".point").nth(13)
-    bar.hover(force=True)
+    app.point_at_bar(bar)
     expect(app.main.locator(".hovertext")).to_contain_text("byte-bpe on Chinese")
-    bar.click(force=True, delay=50)
+    app.click_bar(bar)
     expect(app.page.locator("td.place").first).to_contain_text("Chinese:")
     sample = (ROOT / "sample_configs" / "languages.txt").read_text(encoding="utf-8")
     lines = sample.split("# Chinese\n")[1].splitlines()[:8]

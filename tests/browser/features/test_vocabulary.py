@@ -1,4 +1,3 @@
-import contextlib
 import csv
 import json
 from pathlib import Path
@@ -29,16 +28,8 @@ def card(app, id):
 
 
 def click_bar(app, chart, trace, point):
-    """Click a bar until the chart gets a new key. A chart ignores clicks while Plotly redraws it."""
-    box = app.settle().main.locator(f'[class*="st-key-{chart}-"]')
-    key = box.get_attribute("class")
-    for _ in range(10):
-        box.locator(".trace.bars").nth(trace).locator(".point path").nth(point).click(force=True, delay=50)
-        with contextlib.suppress(AssertionError):
-            expect(box).not_to_have_attribute("class", key, timeout=2000)
-        if app.settle() and box.get_attribute("class") != key:
-            return
-    raise AssertionError(f"{chart} takes no click")
+    traces = app.main.locator(f'[class*="st-key-{chart}-"] .trace.bars')
+    app.click_bar(traces.nth(trace).locator(".point path").nth(point))
 
 
 def download(app, label):
