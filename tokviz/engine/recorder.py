@@ -1,15 +1,19 @@
 """Records what each step of a run produced, to make a trace."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 
 from tokviz.engine.config.component import Component
 from tokviz.engine.config.stages import LARGE_TABLES, Stage
 from tokviz.engine.decoding import look_up, run_decoders
+from tokviz.engine.encoding import Encoding
 from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
-from tokviz.engine.trace import Step, StepOutput
+from tokviz.engine.trace import Step, StepOutput, Trace
 from tokviz.errors import TokvizError
+from tokviz.formats.encode_input import EncodeInput
 from tokviz.formats.json.paths import value_at
 
 #: The steps that have no component: their place in the file, and what they do.
@@ -54,6 +58,17 @@ class Recorder:
     ) -> None:
         self._add(stage, component, StepOutput(_flat(stage, result)), None)
 
+    def repeat(self, step: Step, result: Pieces) -> None:
+        """Add a step of an earlier trace again, with another result."""
+        before = self.steps[-1].pieces if self.steps else None
+        self.steps.append(replace(step, pieces=StepOutput(result), before=before))
+
+    def trace(self, given: EncodeInput, encoding: Encoding) -> Trace:
+        """Return the trace of the recorded run. It decodes the ids only when that is needed."""
+        steps = tuple(self.steps)
+        decode = partial(_with_decoder_steps, encoding, steps)
+        return Trace(encoding.tokenizer, given.sources, encoding, steps, decode, given)
+
     def decode(self, ids: list[int], *, skip_special_tokens: bool) -> tuple[Step, ...]:
         """Add the steps of decoding, and return all steps. A decoder that fails has no result."""
         tokens = look_up(self._parts, ids, skip_special_tokens=skip_special_tokens)
@@ -88,6 +103,11 @@ class Recorder:
             return None
         listed = zip(self._parts.config.get("added_tokens") or [], self._parts.added_tokens, strict=False)
         return [raw for raw, token in listed if token.normalized == (name == "normalized_tokens")]
+
+
+def _with_decoder_steps(encoding: Encoding, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    ids = encoding.columns.id.tolist()
+    return Recorder(encoding.tokenizer.parts, steps).decode(ids, skip_special_tokens=True)
 
 
 def _flat(

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from tokviz.engine.config.dialect import Dialect
@@ -21,7 +21,7 @@ from tokviz.engine.recorder import Recorder
 from tokviz.engine.stages.added_tokens import AddedVocabulary
 from tokviz.engine.stages.length import Padding, Truncation
 from tokviz.engine.token_forms import TokenConventions
-from tokviz.engine.trace import Piece, Step, Trace
+from tokviz.engine.trace import Piece, Trace
 from tokviz.errors import TokvizError, quote
 from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.json.patch import with_value
@@ -163,9 +163,7 @@ class Tokenizer:
     def trace(self, text: Text, pair: Text | None = None, *, add_special_tokens: bool = True) -> Trace:
         """Encode the text, decode the ids again, and return the result of every step."""
         given, recorder = EncodeInput(text, pair, add_special_tokens), Recorder(self.parts)
-        encoding = self._encode(given, recorder.observe)
-        steps = tuple(recorder.steps)
-        return Trace(self, given.sources, encoding, steps, partial(_with_decoder_steps, encoding, steps))
+        return recorder.trace(given, self._encode(given, recorder.observe))
 
     def explain(self, piece: Piece | str) -> Explanation:
         """Explain how the model splits one word.
@@ -255,11 +253,6 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name!r}: {self.model.type}, {self.vocab_size:,} tokens>"
-
-
-def _with_decoder_steps(encoding: Encoding, steps: tuple[Step, ...]) -> tuple[Step, ...]:
-    ids = encoding.columns.id.tolist()
-    return Recorder(encoding.tokenizer.parts, steps).decode(ids, skip_special_tokens=True)
 
 
 def _check_option(keys: Keys, names: list[str]) -> None:

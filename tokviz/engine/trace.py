@@ -13,6 +13,7 @@ from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, Strings, strings
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns
+from tokviz.formats.encode_input import EncodeInput
 
 if TYPE_CHECKING:
     from tokviz.engine.tokenizer import Tokenizer
@@ -143,6 +144,9 @@ class Trace(Displayable):
     #: The steps from the text to the ids.
     encoding_steps: tuple[Step, ...] = field(repr=False)
     _add_decoder_steps: Callable[[], tuple[Step, ...]] = field(repr=False)
+    given: EncodeInput = field(repr=False)
+    #: `retrace` made this trace from an earlier one, and encoded only a part of the text.
+    is_spliced: bool = field(default=False, repr=False)
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:

@@ -9,9 +9,10 @@ from tokviz.analysis.compare.align_by_text import KINDS, AlignedRows, Kind
 from tokviz.analysis.compare.stages import StagePair, first_differing_stage, pair_stages
 from tokviz.display import Displayable
 from tokviz.engine.config.stages import Stage
+from tokviz.engine.incremental import retrace
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Trace
-from tokviz.formats.encode_input import Text
+from tokviz.formats.encode_input import EncodeInput, Text
 from tokviz.formats.sources.resolve import Source
 from tokviz.runtimes.load import as_tokenizer
 
@@ -66,3 +67,9 @@ def compare(
     """Run two tokenizers on the same input, which is given as for `Tokenizer.encode`, and compare them."""
     tokenizers = (as_tokenizer(side) for side in (a, b))
     return Comparison(*(t.trace(text, pair, add_special_tokens=add_special_tokens) for t in tokenizers))
+
+
+def recompare(a: Tokenizer, b: Tokenizer, previous: Comparison | None, given: EncodeInput) -> Comparison:
+    """Return what `compare` returns for `given`, reusing what an edit left alone in `previous`."""
+    left, right = (previous.a, previous.b) if previous else (None, None)
+    return Comparison(retrace(a, left, given), retrace(b, right, given))

@@ -9,6 +9,8 @@ from pydantic import InstanceOf
 
 from tokviz.engine.config.dialect import Dialect
 from tokviz.engine.config.stages import STAGES, Stage
+from tokviz.engine.text.boundary import Boundary
+from tokviz.engine.text.pieces import Pieces
 from tokviz.errors import TokvizError
 from tokviz.formats.json.paths import Keys, format_path
 from tokviz.formats.json.schema import FieldError, Format, Spec
@@ -57,6 +59,18 @@ class Component(Spec):
         Only the private components, which no ordinary tokenizer.json can name, override this property.
         """
         return ""
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        """Return a safe boundary as it is after this step, or None if it may not be safe here.
+
+        To return a boundary is to promise that the result on each side of it depends only on the text on that
+        side and on the boundary's own characters. A component that promises nothing is always run whole.
+        """
+        return None
+
+    def reaches_far(self, before: Pieces, after: Pieces) -> bool:
+        """Return whether this step, in making `after` from `before`, met a quirk that breaks that promise."""
+        return False
 
     @classmethod
     def option_names(cls) -> list[str]:

@@ -11,6 +11,7 @@ from tokviz import limits
 from tokviz.engine.config.component import Component, Family
 from tokviz.engine.models.vocabulary import Vocabulary, id_errors
 from tokviz.engine.text.arrays import Bools, Ints
+from tokviz.engine.text.boundary import CUT, Boundary
 from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.errors import quote
 from tokviz.formats.json.schema import FieldError
@@ -107,6 +108,16 @@ class Model(Component):
         their words are the pre-tokenizer's pieces.
         """
         return None
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        if boundary is CUT:
+            return CUT
+        starts = self.word_starts(boundary.pair)
+        return boundary if self.separates(boundary.pair) and (starts is None or starts[1]) else None
+
+    def separates(self, pair: str) -> bool:
+        """Return whether a word's tokens are always those of its two parts, if it is cut inside `pair`."""
+        return False
 
     def input_form(self, text: str) -> str:
         """Return a word as `tokenize` takes it. If the model `reads_bytes`, " the" becomes `Ġthe`."""

@@ -14,6 +14,7 @@ from tokviz.engine.models.base import MODELS, Model, Subwords
 from tokviz.engine.models.merges import MergeEvent, MergeTable, merge_errors
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.text.arrays import Ints, distinct, ints
+from tokviz.engine.text.boundary import Boundary
 from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, all_in_alphabet, from_alphabet
 from tokviz.errors import quote
 from tokviz.formats.json.schema import FieldError
@@ -188,6 +189,17 @@ class BPE(Model):
             for column in zip(*merged, strict=True)
         )
         return ids, sizes, tokens
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        # The byte tokens of an affix extend past their word, and get offsets from the start of the text.
+        return None if self.has_affixes and self.byte_fallback else super().carry(boundary)
+
+    def separates(self, pair: str) -> bool:
+        # A dropped character moves the offsets of all the tokens after it in its word.
+        drops = self.unk_token is None and None in self._fallback_ids
+        if drops or self.has_affixes or self.ignore_merges or self.reads_bytes:
+            return False
+        return len(self.table.independent_parts(pair, all_bytes=False)) == 2
 
     def symbols(self, word: str, log: list[CharEvent] | None = None) -> tuple[list[int], list[int]]:
         """Split a word into BPE's starting symbols, and return their ids and their sizes in bytes."""

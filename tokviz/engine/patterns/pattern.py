@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from tokviz import limits
 from tokviz.engine.config.dialect import Dialect
-from tokviz.engine.patterns import cost
+from tokviz.engine.patterns import cost, neighbours
 from tokviz.engine.patterns.fancy import Fancy, FancyAsOniguruma
 from tokviz.engine.patterns.oniguruma import Oniguruma
 from tokviz.engine.patterns.parser import Parser
 from tokviz.engine.patterns.search import LinearSearch, Spans, TimedSearch
-from tokviz.engine.patterns.sets import NOTHING, named
+from tokviz.engine.patterns.sets import NOTHING, CharSet, named
 from tokviz.engine.patterns.translate import Translation
-from tokviz.engine.patterns.tree import can_be_empty
+from tokviz.engine.patterns.tree import can_be_empty, walk
 from tokviz.engine.unicode import Tables
 from tokviz.errors import LimitError, quote
 
@@ -34,6 +34,18 @@ class Pattern:
         self._finder = (
             _Literal(source, dialect) if syntax == "literal" else _expression(source, syntax, dialect.unicode)
         )
+
+    def separates(self, pair: str) -> bool:
+        """Return whether it is certain that the search is independent on both sides of two characters.
+
+        The matches before the second character then depend on nothing after it, and the other matches on
+        nothing before it.
+        """
+        return self._finder.separates(pair)
+
+    def can_contain(self, char: str) -> bool:
+        """Return False if it is certain that no match has this character."""
+        return self._finder.can_contain(char)
 
     def find(self, texts: Sequence[str]) -> Matches:
         """Return the number of matches in each text, then the starts and the ends of all the matches.
@@ -63,6 +75,12 @@ class _Literal:
         used = set(source)
         self._separator = next(char for char in map(chr, range(len(used) + 1)) if char not in used)
 
+    def separates(self, pair: str) -> bool:
+        return bool(self._source) and pair not in self._source
+
+    def can_contain(self, char: str) -> bool:
+        return char in self._source
+
     def spans(self, texts: Sequence[str]) -> Spans:
         text = self._separator.join(texts)
         if not self._source:
@@ -82,6 +100,16 @@ class _Expression:
         self._tree = parser.parse()
         self._space = named(r"\s", parser.unicode) or NOTHING
         self._check("parts after its repeats are expanded", cost.size(self._tree), limits.MAX_PATTERN_SIZE)
+        self.separates = functools.lru_cache(maxsize=1024)(self._separates)
+
+    def _separates(self, pair: str) -> bool:
+        try:
+            return neighbours.only_reads_forward(self._tree) and not neighbours.can_read(self._tree, pair)
+        except RecursionError:
+            return False
+
+    def can_contain(self, char: str) -> bool:
+        return any(isinstance(node, CharSet) and ord(char) in node for node in walk(self._tree))
 
     def _check(self, what: str, count: int, limit: int) -> None:
         if count > limit:

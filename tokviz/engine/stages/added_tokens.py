@@ -12,6 +12,7 @@ from tokviz.engine.models import Vocabulary
 from tokviz.engine.stages.normalizers import Normalizer
 from tokviz.engine.text.aligned_edits import WHITESPACE
 from tokviz.engine.text.arrays import Ints, ints
+from tokviz.engine.text.boundary import Boundary
 from tokviz.engine.text.longest_first import LongestFirst
 from tokviz.engine.text.pieces import Pieces, Splits
 from tokviz.engine.text.split_behavior import whole
@@ -164,6 +165,32 @@ class Matcher:
 
     def apply(self, pieces: Pieces) -> Pieces:
         return pieces.split_and_label(self._split) if self.tokens else pieces.split(whole)
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        """Return the part of a boundary's text that no added token can touch, as `Component.carry` does."""
+        if not self.tokens:
+            return boundary
+        if "" in self.tokens:
+            return None
+        text, (firsts, lasts, pairs) = boundary.text, self._edges
+        # A token that starts earlier must end at the first character or go on to the second.
+        starts = (i for i, c in enumerate(text) if c not in lasts and text[i : i + 2] not in pairs)
+        start = next(starts, len(text))
+        end = next(
+            (i for i in range(start, len(text)) if self._can_start(text[i : i + 2], firsts)), len(text)
+        )
+        untouched = boundary.trimmed(start, end)
+        # `lstrip` and `rstrip` take whitespace from outside.
+        return untouched and untouched.stripped(self._stripped)
+
+    def _can_start(self, head: str, firsts: set[str]) -> bool:
+        return head in firsts or head in self._lengths or head[0] in self._lengths
+
+    @cached_property
+    def _edges(self) -> tuple[set[str], set[str], set[str]]:
+        """The first characters of the tokens, their last characters, and all their pairs of neighbours."""
+        pairs = {form[i : i + 2] for form in self.tokens for i in range(len(form) - 1)}
+        return {form[0] for form in self.tokens}, {form[-1] for form in self.tokens}, pairs
 
     def _split(self, texts: list[str]) -> tuple[Splits, Ints]:
         find = self._spans_longest_first if self._dialect.extracts_longest_token_first else self._spans

@@ -12,9 +12,12 @@ from tokviz.engine.stages.charsmap import Charsmap
 from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.text.aligned_edits import WHITESPACE, prepended, replaced, without
 from tokviz.engine.text.arrays import group_starts
+from tokviz.engine.text.boundary import Boundary, around
 from tokviz.engine.text.byte_level import rewrite_as_bytes
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.unicode import Rewrite, Tables, char_class, code_points, lowercase, normal_form
+from tokviz.engine.unicode.forms import is_stable
+from tokviz.engine.unicode.graphemes import continues_cluster
 from tokviz.engine.unicode.points import from_code_points
 from tokviz.errors import TokvizError
 from tokviz.formats.json.schema import FieldError
@@ -28,6 +31,9 @@ class Normalizer(Component):
         """Return the new text, and the old position of each new character (None if unchanged)."""
         raise NotImplementedError
 
+    def reaches_far(self, before: Pieces, after: Pieces) -> bool:
+        return self.dialect.rewrites_after_inserted_text and (before.has_inserted or after.has_inserted)
+
     def _transform(
         self, pieces: Pieces, *rewriters: Callable[[str], Rewrite], only_changes: bool = False
     ) -> Pieces:
@@ -37,6 +43,13 @@ class Normalizer(Component):
             else:
                 pieces = pieces.rewrite(rewriter)
         return pieces
+
+
+class CharNormalizer(Normalizer):
+    """The base class of the normalizers that rewrite each character on its own, whatever is next to it."""
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return boundary.mapped(self.normalize)
 
 
 NORMALIZERS = Family[Normalizer]("normalizer", ("1.0", "2.0"))
@@ -70,6 +83,20 @@ class BertNormalizer(Normalizer):
         return self.lowercase if self.strip_accents is None else self.strip_accents
 
     def apply(self, pieces: Pieces) -> Pieces:
+        return self._transform(pieces, *self._steps())
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        # Each step but NFD rewrites single characters. NFD also sorts neighbouring marks, so the characters
+        # at the ends of both sides must be ones that it leaves alone.
+        carried: Boundary | None = boundary
+        for step in self._steps():
+            if carried and step == self._decomposed:
+                ends = carried.text[0] + carried.pair + carried.text[-1]
+                carried = carried if is_stable(ends, "NFD", self.dialect.unicode) else None
+            carried = carried and carried.mapped(step)
+        return carried
+
+    def _steps(self) -> list[Callable[[str], Rewrite]]:
         steps: list[Callable[[str], Rewrite]] = []
         if self.clean_text:
             steps.append(
@@ -79,11 +106,14 @@ class BertNormalizer(Normalizer):
         if self.handle_chinese_chars:
             steps.append(_space_ideographs)
         if self.strips_accents:
-            steps.append(lambda text: normal_form(text, "NFD", self.dialect.unicode))
+            steps.append(self._decomposed)
             steps.append(self._without_marks)
         if self.lowercase:
             steps.append(lambda text: lowercase(text, self.dialect.unicode))
-        return self._transform(pieces, *steps)
+        return steps
+
+    def _decomposed(self, text: str) -> Rewrite:
+        return normal_form(text, "NFD", self.dialect.unicode)
 
     def _without_marks(self, text: str) -> Rewrite:
         return (
@@ -119,6 +149,9 @@ class Strip(Normalizer):
     def apply(self, pieces: Pieces) -> Pieces:
         return self._transform(pieces, self.normalize, only_changes=True)
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return boundary.stripped(WHITESPACE)
+
     def normalize(self, text: str) -> Rewrite:
         rest = text.lstrip(WHITESPACE) if self.strip_left else text
         start = len(text) - len(rest)
@@ -127,7 +160,7 @@ class Strip(Normalizer):
 
 
 @NORMALIZERS.add
-class StripAccents(Normalizer):
+class StripAccents(CharNormalizer):
     """Removes combining marks. An accent that is part of its letter stays, unless NFD or NFKD ran before."""
 
     def normalize(self, text: str) -> Rewrite:
@@ -135,7 +168,7 @@ class StripAccents(Normalizer):
 
 
 @NORMALIZERS.add
-class Lowercase(Normalizer):
+class Lowercase(CharNormalizer):
     """Turns every letter into lower case."""
 
     def normalize(self, text: str) -> Rewrite:
@@ -147,6 +180,13 @@ class _NormalForm(Normalizer):
 
     def normalize(self, text: str) -> Rewrite:
         return normal_form(text, self.type, self.dialect.unicode)
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        text = boundary.text
+        # A mark that follows can still be joined to the last character.
+        return (
+            boundary.trimmed(0, len(text) - 1) if is_stable(text, self.type, self.dialect.unicode) else None
+        )
 
 
 @NORMALIZERS.add
@@ -178,11 +218,16 @@ class Nmt(Normalizer):
     """Removes control characters, and turns line breaks and invisible characters into spaces."""
 
     def apply(self, pieces: Pieces) -> Pieces:
-        return self._transform(
-            pieces,
-            lambda text: without(text, np.isin(code_points(text), _NMT_REMOVED)),
-            lambda text: (_NMT_SPACES.sub(" ", text), None),
-        )
+        return self._transform(pieces, self._without_controls, self._with_spaces)
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return boundary.mapped(lambda text: self._with_spaces(self._without_controls(text)[0]))
+
+    def _without_controls(self, text: str) -> Rewrite:
+        return without(text, np.isin(code_points(text), _NMT_REMOVED))
+
+    def _with_spaces(self, text: str) -> Rewrite:
+        return _NMT_SPACES.sub(" ", text), None
 
 
 @lru_cache(maxsize=4)
@@ -212,6 +257,20 @@ class Precompiled(Normalizer):
     def apply(self, pieces: Pieces) -> Pieces:
         return self._transform(pieces, self._table.normalize, only_changes=True)
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        # The table is looked up by grapheme. The outer two characters may belong to longer graphemes.
+        text = boundary.text
+        is_plain = all(char.isalnum() or char.isascii() for char in text)
+        if not is_plain or continues_cluster(code_points(text), self.dialect.unicode).any():
+            return None
+        is_kept = all(self._table.normalize(char)[0] == char for char in set(text))
+        return boundary.trimmed(1, len(text) - 1) if is_kept else None
+
+    def reaches_far(self, before: Pieces, after: Pieces) -> bool:
+        # If the first grapheme of a piece is removed, the library misplaces all the characters after it.
+        heads = {text[:size] for text in before.texts.tolist() if text for size in range(1, 6)}
+        return super().reaches_far(before, after) or not all(self._table.normalize(h)[0] for h in heads)
+
 
 @NORMALIZERS.add
 class Replace(PatternField, Normalizer):
@@ -233,6 +292,20 @@ class Replace(PatternField, Normalizer):
 
         return pieces.rewrite_all(replace_matches)
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        text, place = boundary.text, len(boundary.before)
+        # The matches between two places that separate the search do not depend on the text outside.
+        places = [i for i in range(1, len(text)) if self._compiled.separates(text[i - 1 : i + 1])]
+        if place not in places:
+            return None
+
+        def rewritten(start: int, end: int) -> str:
+            _, starts, ends = self.find([text[start : end + 1]])
+            inside = starts < end - start
+            return replaced(text[start:end], starts[inside], ends[inside], self.content)[0]
+
+        return around(rewritten(places[0], place), rewritten(place, places[-1]))
+
 
 @NORMALIZERS.add
 class Prepend(Normalizer):
@@ -248,9 +321,12 @@ class Prepend(Normalizer):
             return pieces
         return pieces.rewrite(lambda text: prepended(self.prepend, text))
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return boundary
+
 
 @NORMALIZERS.add
-class ByteLevel(Normalizer):
+class ByteLevel(CharNormalizer):
     """Writes the text as UTF-8 bytes, with one visible character for each byte: a space becomes Ġ."""
 
     def normalize(self, text: str) -> Rewrite:

@@ -11,6 +11,7 @@ import numpy as np
 from tokviz.engine.config.component import Component, Family
 from tokviz.engine.text.aligned_edits import WHITESPACE, prepended
 from tokviz.engine.text.arrays import Bools, ints
+from tokviz.engine.text.boundary import Boundary
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.unicode import Rewrite
 from tokviz.formats.json.schema import Char
@@ -54,6 +55,9 @@ class PrefixSpace(PieceNormalizer):
     def apply(self, pieces: Pieces) -> Pieces:
         return with_prefix(pieces, " ")
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return boundary
+
 
 @PIECE_NORMALIZERS.add
 class Metaspace(PieceNormalizer):
@@ -71,6 +75,15 @@ class Metaspace(PieceNormalizer):
         if self.prepend == "never":
             return pieces
         return with_prefix(pieces, self.replacement, is_first if self.prepend == "first" else None)
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        if self.whitespace_match == "only_space":
+            return boundary.mapped(lambda text: (text.replace(" ", self.replacement), None))
+        if (inner := boundary.stripped(WHITESPACE)) is None:
+            return None
+        # A marker has the position of the word after it.
+        before = self._join_words(inner.before)[0]
+        return Boundary(before, self._join_words(inner.text)[0][len(before) :])
 
     def _join_words(self, text: str) -> Rewrite:
         """Drop all whitespace, and mark every word but the first."""

@@ -1,6 +1,7 @@
 """Pre-tokenizers, which split the text into words. No token crosses a word's edge."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from tokviz.engine.patterns import Pattern
 from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.piece_normalizers import PrependScheme, with_marked_spaces, with_prefix
 from tokviz.engine.text.arrays import Bools, group_index, ints, ranges
+from tokviz.engine.text.boundary import CUT, Boundary
 from tokviz.engine.text.byte_level import GPT2_PATTERN, rewrite_as_bytes
 from tokviz.engine.text.pieces import Pieces, Splits
 from tokviz.engine.text.split_behavior import Behavior, char_matches, runs, split
@@ -25,6 +27,39 @@ class PreTokenizer(Component):
         """Return the spans of the words in each text."""
         raise NotImplementedError
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return CUT if boundary is CUT else self.carry_pair(boundary.pair)
+
+    def carry_pair(self, pair: str) -> Boundary | None:
+        """Do what `carry` does, for a boundary between two characters of one piece."""
+        return None
+
+
+class CharPreTokenizer(PreTokenizer):
+    """The base class of the pre-tokenizers for which two neighbours alone decide if they are in one word."""
+
+    def carry_pair(self, pair: str) -> Boundary | None:
+        return _carry_by_splitting(self, pair)
+
+
+def _carry_by_splitting(step: PreTokenizer, pair: str) -> Boundary:
+    _, starts, ends = step.find_words([pair])
+    return Boundary(*pair) if (ends - starts == 2).any() else CUT
+
+
+def carry_through_matches(pattern: Pattern, pair: str, *, searched: str = "") -> Boundary | None:
+    """Carry a boundary through a step that ends a word at the end of each match, and keeps unmatched text.
+
+    `searched` is the pair as the pattern sees it, if that differs.
+    """
+    searched = searched or pair
+    if not pattern.separates(searched):
+        return None
+    # If a match can start at the first character, then that match or an earlier one ends after it.
+    if 0 in pattern.find([searched])[1].tolist():
+        return CUT
+    return None if any(map(pattern.can_contain, searched)) else Boundary(*pair)
+
 
 PRE_TOKENIZERS = Family[PreTokenizer]("pre_tokenizer", ("1.0", "2.0"))
 
@@ -35,7 +70,7 @@ def _is_char(texts: list[str], char: str) -> Bools:
 
 
 @PRE_TOKENIZERS.add
-class WhitespaceSplit(PreTokenizer):
+class WhitespaceSplit(CharPreTokenizer):
     """Splits at whitespace, and drops the whitespace."""
 
     def find_words(self, texts: list[str]) -> Splits:
@@ -45,7 +80,7 @@ class WhitespaceSplit(PreTokenizer):
 
 
 @PRE_TOKENIZERS.add
-class Whitespace(PreTokenizer):
+class Whitespace(CharPreTokenizer):
     """Splits the text into runs of letters and digits and runs of other signs, and drops whitespace."""
 
     def find_words(self, texts: list[str]) -> Splits:
@@ -55,7 +90,7 @@ class Whitespace(PreTokenizer):
 
 
 @PRE_TOKENIZERS.add
-class BertPreTokenizer(PreTokenizer):
+class BertPreTokenizer(CharPreTokenizer):
     """Splits at whitespace, and makes each punctuation mark a word of its own."""
 
     def find_words(self, texts: list[str]) -> Splits:
@@ -69,7 +104,7 @@ class BertPreTokenizer(PreTokenizer):
 
 
 @PRE_TOKENIZERS.add
-class Punctuation(PreTokenizer):
+class Punctuation(CharPreTokenizer):
     """Splits at each punctuation mark."""
 
     defaults_2: ClassVar = {"behavior": "Isolated"}
@@ -84,7 +119,7 @@ class Punctuation(PreTokenizer):
 
 
 @PRE_TOKENIZERS.add
-class Digits(PreTokenizer):
+class Digits(CharPreTokenizer):
     """Separates numbers from other text, either as whole numbers or digit by digit."""
 
     defaults_2: ClassVar = {"individual_digits": False}
@@ -97,7 +132,7 @@ class Digits(PreTokenizer):
 
 
 @PRE_TOKENIZERS.add
-class CharDelimiterSplit(PreTokenizer):
+class CharDelimiterSplit(CharPreTokenizer):
     """Splits at one chosen character, and drops that character."""
 
     delimiter: Char
@@ -162,6 +197,14 @@ class Split(PatternField, PreTokenizer):
     def find_words(self, texts: list[str]) -> Splits:
         return split(texts, self.find(texts), self.behavior, invert=self.invert)
 
+    def carry_pair(self, pair: str) -> Boundary | None:
+        if self.literal and len(self.literal) == 1:
+            return _carry_by_splitting(self, pair)
+        carried = carry_through_matches(self._compiled, pair)
+        if carried is CUT:
+            return CUT if self.behavior in ("Isolated", "Removed") else None
+        return CUT if carried and self.behavior == "Removed" and self.invert else carried
+
 
 class ByteLevelOptions(Component):
     """The fields that the library reads for all three ByteLevel components, even where it ignores them."""
@@ -185,7 +228,19 @@ class ByteLevel(ByteLevelOptions, PreTokenizer):
 
     def find_words(self, texts: list[str]) -> Splits:
         # The pattern matches every character, so the matches are the pieces.
-        return Splits(*Pattern(GPT2_PATTERN, syntax="oniguruma", dialect=self.dialect).find(texts))
+        return Splits(*self._pattern.find(texts))
+
+    @cached_property
+    def _pattern(self) -> Pattern:
+        return Pattern(GPT2_PATTERN, syntax="oniguruma", dialect=self.dialect)
+
+    def carry_pair(self, pair: str) -> Boundary | None:
+        if self.use_regex:
+            return CUT if self._pattern.separates(pair) else None
+        return Boundary(*pair).mapped(rewrite_as_bytes)
+
+    def reaches_far(self, before: Pieces, after: Pieces) -> bool:
+        return before.has_inserted
 
 
 class MetaspaceOptions(Component):
@@ -215,3 +270,7 @@ class Metaspace(MetaspaceOptions, PreTokenizer):
 
     def find_words(self, texts: list[str]) -> Splits:
         return split(texts, char_matches(texts, _is_char(texts, self.replacement)), "MergedWithNext")
+
+    def carry_pair(self, pair: str) -> Boundary | None:
+        pair = pair.replace(" ", self.replacement)
+        return CUT if self.split is not False and pair[1] == self.replacement else Boundary(*pair)

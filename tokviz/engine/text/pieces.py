@@ -84,6 +84,11 @@ class Pieces:
     def texts(self) -> Strings:
         return self.unique_texts[self.text_index]
 
+    @cached_property
+    def has_inserted(self) -> bool:
+        """Whether some character has no source, because a step inserted it before a piece."""
+        return bool((self.char_start == self.char_end).any())
+
     def check_size(self, chars: int) -> None:
         """Raise LimitError if a step would make the text longer than its limit."""
         if chars > self.max_chars:
@@ -169,7 +174,7 @@ class Pieces:
         piece, but then puts the result after those characters, or panics if the result does not fit. The
         dialect calls this `rewrites_after_inserted_text`.
         """
-        if not (self.char_start == self.char_end).any():
+        if not self.has_inserted:
             return self.rewrite(rewriter)
         results: list[Rewrite] = []
         for number, text in enumerate(self.texts):

@@ -82,6 +82,13 @@ class TokenColumns:
             numbers[_ROWS.index(name)] = values
         return TokenColumns(self.token, numbers)
 
+    def move(self, tokens: slice, chars: int, words: int) -> None:
+        """Add to the positions and the word ids of some tokens, in place. This is for columns being built."""
+        for row in (self.start, self.end, self.source_start, self.source_end):
+            row[tokens] += chars
+        if words:
+            self.word[tokens] += words
+
     def __len__(self) -> int:
         return len(self.token)
 

@@ -53,6 +53,11 @@ def normal_form(text: str, form: str, unicode: Tables) -> Rewrite:
     return from_code_points(points), align(consumed)
 
 
+def is_stable(text: str, form: str, unicode: Tables) -> bool:
+    """Return whether a form changes no character of `text`, and joins none to the character before it."""
+    return text.isascii() or not _form_tables(form, unicode).unstable.take(code_points(text)).any()
+
+
 class _Mapping:
     """A table that replaces single characters with one or more characters.
 

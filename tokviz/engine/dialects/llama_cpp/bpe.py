@@ -134,6 +134,9 @@ class GgufBPE(BPE):
 
         return {w: tokenize_line(w) if self.whole_word_id(w) is None else self.tokenize(w) for w in words}
 
+    def separates(self, pair: str) -> bool:
+        return "\n" not in pair and super().separates(pair)
+
     def word_starts(self, text: str) -> Bools | None:
         if not self.byte_fallback:
             return None

@@ -16,8 +16,9 @@ import numpy as np
 from tokviz.engine.config.dialect import TOKENIZERS_0_23
 from tokviz.engine.dialects.llama_cpp.unicode import CharMap, in_ranges, mapped, members
 from tokviz.engine.patterns import Pattern
-from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS, PreTokenizer
+from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS, PreTokenizer, carry_through_matches
 from tokviz.engine.text.arrays import group_index, ints, ranges
+from tokviz.engine.text.boundary import Boundary
 from tokviz.engine.text.pieces import Splits
 from tokviz.engine.text.split_behavior import runs, split
 from tokviz.engine.unicode import code_points
@@ -66,6 +67,9 @@ class RegexSplit(PreTokenizer):
 
     def find_words(self, texts: list[str]) -> Splits:
         return split(texts, Splits(*self._compiled.find(self._collapsed(texts))), "Isolated")
+
+    def carry_pair(self, pair: str) -> Boundary | None:
+        return carry_through_matches(self._compiled, pair, searched=self._collapsed([pair])[0])
 
     def _collapsed(self, texts: list[str]) -> list[str]:
         text = "".join(texts)

@@ -7,8 +7,8 @@ import numpy as np
 
 from tokviz.engine.dialects.llama_cpp.unicode import char_map, in_ranges, mapped, members
 from tokviz.engine.models import MODELS, WordPiece
-from tokviz.engine.stages.normalizers import NORMALIZERS, Normalizer
-from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS, PreTokenizer
+from tokviz.engine.stages.normalizers import NORMALIZERS, CharNormalizer
+from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS, CharPreTokenizer, PreTokenizer
 from tokviz.engine.text.aligned_edits import prepended, without
 from tokviz.engine.text.arrays import Bools
 from tokviz.engine.text.pieces import Pieces, Splits
@@ -23,7 +23,7 @@ _CHINESE = (
 
 
 @NORMALIZERS.add
-class BaseCharacters(Normalizer):
+class BaseCharacters(CharNormalizer):
     """Replaces each character by the first character of its NFD form: é becomes e, and 한 becomes ᄒ. An
     accent that is a separate character stays.
     """
@@ -35,7 +35,7 @@ class BaseCharacters(Normalizer):
 
 
 @NORMALIZERS.add
-class RemoveControls(Normalizer):
+class RemoveControls(CharNormalizer):
     """Removes control and format characters, private-use characters and U+FFFD. Whitespace stays."""
 
     private = True
@@ -45,7 +45,7 @@ class RemoveControls(Normalizer):
 
 
 @NORMALIZERS.add
-class ToLower(Normalizer):
+class ToLower(CharNormalizer):
     """Turns each letter into one lower-case letter. llama.cpp does this even for a cased BERT model."""
 
     private = True
@@ -55,7 +55,7 @@ class ToLower(Normalizer):
 
 
 @PRE_TOKENIZERS.add
-class WordSplit(PreTokenizer):
+class WordSplit(CharPreTokenizer):
     """Splits at whitespace. Each punctuation mark, ASCII symbol and Chinese character is its own word."""
 
     private = True

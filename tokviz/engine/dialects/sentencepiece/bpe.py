@@ -74,6 +74,10 @@ class ScoreBPE(PieceModel, PriorityBPE):  # type: ignore[misc]
             vocabulary = Vocabulary(ids, [*vocabulary.tokens.values(), *strays])
         return PriorityTable(priorities, vocabulary)
 
+    def separates(self, pair: str) -> bool:
+        # Unknown characters on both sides would be fused into one token.
+        return all(char in self.matchable for char in pair) and bool(self._separates(pair)[0])
+
     def pieces(self, part: str) -> list[str]:
         merged = self.merged_pieces(part)
         return [text for piece in merged for text in self.resplit(piece)] if self.unused_ids else merged

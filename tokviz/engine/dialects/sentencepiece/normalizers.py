@@ -12,8 +12,9 @@ import numpy as np
 
 from tokviz.engine.dialects.sentencepiece.charsmap import LongestPrefixMap, Mapped
 from tokviz.engine.dialects.sentencepiece.prefixes import PrefixMatcher
-from tokviz.engine.stages.normalizers import NORMALIZERS, Normalizer
+from tokviz.engine.stages.normalizers import NORMALIZERS, CharNormalizer, Normalizer
 from tokviz.engine.text.arrays import Bools, Ints, group_index, group_starts, ints, ranges, strings
+from tokviz.engine.text.boundary import Boundary
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.unicode import Rewrite, code_points
 from tokviz.engine.unicode.points import from_code_points
@@ -60,6 +61,9 @@ class CharacterMap(Normalizer):
         starts = pieces.rewrite(lambda t: (m.text, m.first) if (m := mapped.get(t)) else (t, None))
         ends = pieces.rewrite(lambda t: (m.text, m.last) if (m := mapped.get(t)) else (t, None))
         return replace(starts, char_end=ends.char_end)
+
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return None if self.table or self._has_spaced_pieces else boundary
 
     def _map(self, text: str) -> Mapped | None:
         mapped = self.table.apply(text, self._protected) if self.table else None
@@ -117,6 +121,10 @@ class RemoveExtraWhitespaces(Normalizer):
             **columns,
         )
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        inner = boundary.stripped(" " + SPACE_MARKER)
+        return None if inner is None or "  " in inner.text else inner
+
     def _is_inner(self, texts: list[str], owner: Ints, is_added: Bools) -> Bools:
         """Return whether each character lies between the leading and the trailing spaces of its text."""
         trailing = " " + SPACE_MARKER * self.escape_whitespaces
@@ -162,6 +170,9 @@ class AddDummyPrefix(Normalizer):
         char_end[dummies] = pieces.char_start[dummies]  # the space comes from no character
         return replace(pieces, char_end=char_end)
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return boundary
+
 
 @NORMALIZERS.add
 class AddDummySuffix(Normalizer):
@@ -181,9 +192,12 @@ class AddDummySuffix(Normalizer):
         char_start[dummies] = pieces.char_end[dummies]  # the space comes from no character
         return replace(pieces, char_start=char_start)
 
+    def carry(self, boundary: Boundary) -> Boundary | None:
+        return boundary
+
 
 @NORMALIZERS.add
-class EscapeWhitespaces(Normalizer):
+class EscapeWhitespaces(CharNormalizer):
     """Replaces each space by ▁ (U+2581), which is how the pieces store a space."""
 
     private = True

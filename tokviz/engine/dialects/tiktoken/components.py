@@ -13,6 +13,7 @@ from tokviz.engine.patterns import Pattern
 from tokviz.engine.stages.decoders import DECODERS, ByteLevel2, Verbatim
 from tokviz.engine.stages.pattern_field import PatternField
 from tokviz.engine.stages.pre_tokenizers import PRE_TOKENIZERS, ByteLevel, PreTokenizer
+from tokviz.engine.text.boundary import CUT, Boundary
 from tokviz.engine.text.byte_level import token_bytes
 from tokviz.engine.text.pieces import Splits
 from tokviz.errors import TokvizError, quote
@@ -37,6 +38,9 @@ class FindMatches(PatternField, PreTokenizer):
             problem = "the pattern matches an empty string in this text, which makes tiktoken fail"
             raise self.encode_error(f"{problem}; make every option match at least one character", "pattern")
         return words
+
+    def carry_pair(self, pair: str) -> Boundary | None:
+        return CUT if self._compiled.separates(pair) else None
 
 
 @PRE_TOKENIZERS.add
