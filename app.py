@@ -4,14 +4,15 @@ from pathlib import Path
 
 import streamlit as st
 
+from tokviz.ui.live.routes import ROUTES as LIVE_ROUTES
 from tokviz.ui.shell import navigation
 from tokviz.ui.shell.guard import handle_error
-from tokviz.ui.storage.routes import ROUTES
+from tokviz.ui.storage.routes import ROUTES as STORAGE_ROUTES
 
 
 def main() -> None:
-    navigation.run(Path(__file__).resolve().parent / "pages", keeps_work=True)
+    navigation.run(Path(__file__).resolve().parent / "pages", has_routes=True)
 
 
 # As a plain script, a deep link to a fresh server would run a file in pages/ without this one.
-app = st.App(main, routes=ROUTES, on_script_error=handle_error)
+app = st.App(main, routes=[*STORAGE_ROUTES, *LIVE_ROUTES], on_script_error=handle_error)

@@ -180,6 +180,10 @@ MAX_UNPACKED_CORPUS_CHARS = 300_000_000
 
 #: The length of a text.
 MAX_APP_TEXT_CHARS = 2_000_000
+#: The length of one message of live typing. A larger edit is shown by a normal run of the page.
+MAX_LIVE_MESSAGE_CHARS = 500_000
+#: The number of one visitor's edits that live typing answers in a second. Faster keys are sent together.
+MAX_LIVE_MESSAGES_PER_SECOND = 60
 #: The size of a text on which BPE is trained.
 MAX_TRAINING_BYTES = 2_000_000
 #: The number of merges to train.

@@ -21,7 +21,7 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextlib.contextmanager
-def serve(*sources, script=ROOT / "app.py", env=None, port=None):
+def serve(*sources, script=ROOT / "app.py", env=None, port=None, cwd=ROOT):
     """Start the app on a free loopback port, with these command-line sources, and yield its address."""
     port = port or free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
@@ -29,7 +29,7 @@ def serve(*sources, script=ROOT / "app.py", env=None, port=None):
     command += ["--browser.gatherUsageStats=false"]
     variables = {**os.environ, "TOKVIZ_SOURCES": json.dumps(list(map(str, sources))), **(env or {})}
     with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(command, cwd=ROOT, env=variables, stdout=log, stderr=log)
+        process = subprocess.Popen(command, cwd=cwd, env=variables, stdout=log, stderr=log)
         try:
             wait_for_port(port, process)
             yield f"http://127.0.0.1:{port}"

@@ -115,3 +115,32 @@ test("a replacement carries the keystrokes that the server has not confirmed", (
   sync.replace("second example");
   assert.deepEqual(sync.editMessage().replaced, { seq: 1, text: "a cat, unsent" });
 });
+
+test("a preview is correct whether or not the server has the message before it", () => {
+  const sync = started();
+  type(sync, "a coat");
+  sync.edit("a boat!");
+  const preview = sync.previewMessage();
+  assert.deepEqual([apply("a cat", preview), apply("a coat", preview)], ["a boat!", "a boat!"]);
+  assert.equal(apply("a cat", sync.editMessage()), "a boat!");
+});
+
+test("a preview is ahead until a later message is confirmed, even if the text is back where it was", () => {
+  const sync = started();
+  sync.edit("a cats");
+  sync.previewMessage();
+  sync.edit("a cat");
+  assert.deepEqual([sync.unsent, sync.isAhead, sync.isCoveredBy(0)], [true, true, false]);
+  const { seq } = sync.editMessage();
+  assert.deepEqual([sync.isAhead, sync.isCoveredBy(seq)], [true, true]);
+  sync.receive(server({ seq }));
+  assert.deepEqual([sync.isSettled, sync.isAhead, sync.isCoveredBy(0)], [true, false, false]);
+});
+
+test("a difference is found at any place of a long text", () => {
+  const text = "ab".repeat(20_000);
+  for (const head of [0, 127, 128, 16_383, 16_384, 16_513, 39_999]) {
+    const edited = `${text.slice(0, head)}x${text.slice(head + 1)}`;
+    assert.deepEqual(difference([text], edited), { head, tail: text.length - head - 1, middle: "x" });
+  }
+});

@@ -40,6 +40,7 @@ Keep what the visitor entered apart from what is computed, and do not use `st.se
 | session | the visitor's state, and the caches |
 | shell | navigation, sections, error guards, and the only code that uses Streamlit's internals |
 | widgets | the editor, pickers, options, views, charts, and `safe` for untrusted text |
+| live | the route that redraws a view at each key |
 | share | share links |
 | storage | the copy of the workspace that the browser keeps |
 | pages | the sections of each page |

@@ -76,7 +76,7 @@ def test_every_lesson_works_whatever_is_in_the_sidebar(sample):
 def test_every_lesson_takes_odd_text(text):
     at = open_page("learn")
     walk(at)
-    editors = [name.removeprefix(OWN) for name in at.session_state["tokviz.ui.widgets.editor._Drafts"]]
+    editors = [name.removeprefix(OWN) for name in at.session_state["tokviz.ui.session.draft.Drafts"]]
     assert sum(name.startswith("learn-") for name in editors) == 11
     workspace_of(at).texts = dict.fromkeys(editors, text)
     walk(at)

@@ -5,9 +5,9 @@ import pytest
 from tests.support import DATA
 from tokviz import limits
 from tokviz.formats.sources.bundle import Bundle
+from tokviz.ui.session.draft import Draft
 from tokviz.ui.session.startup import starting_workspace
 from tokviz.ui.session.workspace import LoadError, Origin, split_words
-from tokviz.ui.widgets.editor import Draft
 
 OPCODES = DATA / "starter" / "wordpiece-opcodes.txt"
 UPLOAD = Origin("upload")

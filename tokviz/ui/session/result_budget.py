@@ -11,6 +11,9 @@ from typing import Any
 
 from tokviz import limits
 
+#: A trace with its views takes 170 bytes per character with WordPiece, and 530 with byte tokens.
+BYTES_PER_CHARACTER = 400
+
 
 class Results(dict[str, tuple[object, Any]]):
     """One visitor's results by name. Each value is a pair: what the result depends on, and the result."""

@@ -16,6 +16,7 @@ import json
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
+from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -23,7 +24,7 @@ from tokviz.formats.sources.bundle import Bundle
 from tokviz.formats.sources.files import RawFile
 from tokviz.ui.session import undo
 from tokviz.ui.session.records import PageState
-from tokviz.ui.session.result_budget import RESULT_BUDGET, Results
+from tokviz.ui.session.result_budget import BYTES_PER_CHARACTER, RESULT_BUDGET, Results
 from tokviz.ui.session.startup import starting_workspace
 from tokviz.ui.session.visit import Visit
 from tokviz.ui.session.workspace import PARSED_WEIGHT, Entry, Origin, Side, Workspace
@@ -38,7 +39,6 @@ T = TypeVar("T")
 TOKEN_SECTION = "Token"
 
 _DERIVED = Origin("derived")
-_BYTES_PER_CHARACTER = 400  # a trace with its views takes 170 with WordPiece, and 530 with byte tokens
 
 
 def workspace() -> Workspace:
@@ -157,6 +157,13 @@ def has_page(page: str) -> bool:
     return page in visit().pages
 
 
+def app_address() -> str:
+    """Return the address of the app as the browser sees it, with any base path and without a final slash."""
+    address = urlsplit(st.context.url or "/")
+    folder, _, last = address.path.rpartition("/")
+    return address._replace(path=folder if not last or has_page(last) else address.path).geturl()
+
+
 def _as_typed(text: str | Sequence[str]) -> str:
     return text if isinstance(text, str) else json.dumps(list(text), ensure_ascii=False)
 
@@ -185,7 +192,7 @@ def _sizes(results: Results, depends_on: object) -> dict[Hashable, int]:
     texts = [space.text, space.pair, *space.texts.values()]
     inputs = [depends_on, *(kept[0] for kept in results.copy().values())]
     files = {part for each in inputs if isinstance(each, tuple) for part in each if isinstance(part, RawFile)}
-    own = _BYTES_PER_CHARACTER * sum(map(len, texts)) + PARSED_WEIGHT * sum(len(file.data) for file in files)
+    own = BYTES_PER_CHARACTER * sum(map(len, texts)) + PARSED_WEIGHT * sum(len(file.data) for file in files)
     shared = (space.entry("a").bundle, space.entry("b").bundle)
     return {id(results): own, **{bundle.digest: PARSED_WEIGHT * bundle.size for bundle in shared}}
 

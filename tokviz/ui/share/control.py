@@ -68,7 +68,7 @@ def control() -> None:
     if not panel.open:
         return
     with panel, st.container(width=460), guard("share"):
-        start = f"{_page_address()}?{PARAMETER}="
+        start = f"{state.app_address()}/{state.visit().pages[state.visit().page].url_path}?{PARAMETER}="
         code, link = pack(links.capture(), room=limits.MAX_LINK_CHARS - len(start))
         safe.text("This link opens the page as you see it now. Whoever has it can read the text in it.")
         show(View("share/link", {"address": start + code}), key="share")
@@ -79,13 +79,6 @@ def control() -> None:
                 "The link points to this computer. Others can open it if they run tokviz on the same port."
             )
         safe.caption("The link names samples and Hub models. It never contains uploaded files.")
-
-
-def _page_address() -> str:
-    pages, address = state.visit().pages, urlsplit(st.context.url or "/")
-    folder, _, last = address.path.rpartition("/")
-    root = folder if not last or last in pages else address.path
-    return address._replace(path=f"{root}/{pages[state.visit().page].url_path}").geturl()
 
 
 def _omissions(link: Link) -> Iterator[str]:

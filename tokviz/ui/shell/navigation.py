@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from tokviz.ui.live import channel
 from tokviz.ui.session import state
 from tokviz.ui.session.result_budget import Results
 from tokviz.ui.share import control
@@ -32,10 +33,10 @@ PAGES = (
 )
 
 
-def run(folder: Path, *, keeps_work: bool = False) -> None:
+def run(folder: Path, *, has_routes: bool = False) -> None:
     """Draw the shell, then the page that the URL names, from the scripts in `folder`.
 
-    With `keeps_work`, the browser saves the workspace. The app must then serve `storage.routes.ROUTES`.
+    `has_routes` says that the app serves the routes for saved work and live typing.
     """
     spec, page = _route(folder)
     st.set_page_config(
@@ -43,10 +44,12 @@ def run(folder: Path, *, keeps_work: bool = False) -> None:
     )
     st.logo(read_asset("ui/shell/logo.svg"), icon_image=read_asset("ui/shell/icon.svg"), size="large")
     st.html(f"<style>{read_asset('ui/shell/streamlit_compat.css')}{read_asset('ui/shell/shell.css')}</style>")
-    keeps_work = keeps_work and bool(st.context.url)  # there is no URL without a browser
+    has_routes = has_routes and bool(st.context.url)  # there is no URL without a browser
     with st.container(key="keeper-box"):
-        if keeps_work and not keeper.keep():
+        if has_routes and not keeper.keep():
             return
+    if has_routes:
+        channel.start_run()
     visit = state.visit()
     if visit.page != spec.name:
         visit.page, visit.results, visit.widgets = spec.name, Results(), set()
@@ -60,7 +63,7 @@ def run(folder: Path, *, keeps_work: bool = False) -> None:
     with visit.screen.drawing("page"):
         with st.sidebar.container():
             picker.sidebar(two_tokenizers=spec.two_tokenizers)
-        if keeps_work:
+        if has_routes:
             with st.sidebar.container(key="afresh-box"):
                 keeper.forget_button()
         with guard():

@@ -11,10 +11,12 @@ from collections.abc import Sequence
 
 #: How a script in the browser sees that the server is working: an element, and an attribute's values.
 #: If this changes, the editor sends every keystroke as soon as the previous one is confirmed.
+#: `downloads` selects the buttons that must wait for the end of a run; see ui/live/exports.js.
 RUN_STATE = {
     "selector": "[data-testid=stApp]",
     "attribute": "data-test-script-state",
     "busy": ["running", "rerunRequested"],
+    "downloads": "[data-testid=stDownloadButton] button",
 }
 
 _MOVED = (ImportError, AttributeError, TypeError)

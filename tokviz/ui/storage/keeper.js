@@ -5,7 +5,7 @@ import { Database } from "./database.js";
 
 /**
  * @typedef {{ selector: string, attribute: string, busy: string[] }} RunState
- * @typedef {Limits & { task: string, address: string, runState: RunState, maxSnapshotBytes: number }} KeeperData
+ * @typedef {Limits & { task: string, app: string, address: string, runState: RunState, maxSnapshotBytes: number }} KeeperData
  * @typedef {{ tab?: string, closed?: boolean, address?: string, inputs?: object }} TabNote
  * What a tab leaves for its next page.
  */
@@ -123,7 +123,7 @@ class Keeper {
 
   /** @param {string} name @param {BodyInit} body */
   async put(name, body) {
-    const response = await fetch(`${this.data.address}/${name}`, { method: "PUT", body });
+    const response = await fetch(`${this.data.app}/${this.data.address}/${name}`, { method: "PUT", body });
     if (!response.ok) throw new Error(response.statusText);
   }
 
@@ -134,7 +134,7 @@ class Keeper {
   async get(name, address) {
     if (!address) return null;
     try {
-      const response = await fetch(`${address}/${name}`);
+      const response = await fetch(`${this.data.app}/${address}/${name}`);
       return response.status === 200 ? await response.arrayBuffer() : null;
     } catch {
       return null;

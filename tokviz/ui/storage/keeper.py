@@ -46,6 +46,7 @@ def keep() -> bool:
         keeper.task = _restore(keeper.transfer)
     data = {
         "task": keeper.task,
+        "app": state.app_address(),
         "address": keeper.transfer.address,
         "runState": RUN_STATE,
         "maxTabs": limits.MAX_SAVED_TABS,

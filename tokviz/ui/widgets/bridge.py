@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from tokviz.ui.live.channel import Redraw, offer
 from tokviz.ui.session import state
 from tokviz.ui.widgets.components import view_component
 from tokviz.views.core.view import View
@@ -46,10 +47,11 @@ class _Memories(dict[str, _Memory]):
     """The `_Memory` of each view in this connection, by the view's key."""
 
 
-def show(view: View, *, key: str, cards_of: str | None = None) -> None:
+def show(view: View, *, key: str, cards_of: str | None = None, redraw: Redraw | None = None) -> None:
     """Draw the view.
 
     `cards_of` names the entry whose tokens are shown. If it is given, a click on a token opens its card.
+    With `redraw`, the view follows each key over the live route. Only one view of a page can do that.
     """
     kind = view.kind.removesuffix("/view").replace("/", "_")
     memory = _memory(key)
@@ -59,6 +61,7 @@ def show(view: View, *, key: str, cards_of: str | None = None) -> None:
         data={
             "json": view.to_json(),
             "cards": cards_of is not None,
+            "live": redraw and offer(redraw),
             "key": key,
             "state": view_state(key),
             "revision": memory.revision,

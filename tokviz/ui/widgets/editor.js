@@ -1,12 +1,13 @@
 // The live editor: a textarea that sends its text to the server while the user types.
 /** @import { ServerState } from "./editor_sync.js" */
 import { addInput } from "../../views/browser/inputs.js";
-import { TextSync } from "./editor_sync.js";
+import { liveTyping } from "../live/typing.js";
+import { TextSync, difference } from "./editor_sync.js";
 import { countCodePoints, fromEscapes, toEscapes } from "./editor_text.js";
 
 /**
  * @typedef {{ name: string, label: string, hint: string, rows: number, examples: [string, string][], limit: number }} Settings
- * @typedef {{ selector: string, attribute: string, busy: string[] }} RunState See streamlit_compat.py.
+ * @typedef {{ selector: string, attribute: string, busy: string[], downloads: string }} RunState See streamlit_compat.py.
  * @typedef {ServerState & Settings & { runState: RunState }} EditorData What editor.py sends.
  * @typedef {(name: string, message: object) => void} Post
  * @typedef {{ parentElement: ShadowRoot, data: EditorData, setStateValue: Post }} EditorComponent
@@ -14,12 +15,16 @@ import { countCodePoints, fromEscapes, toEscapes } from "./editor_text.js";
 
 // Above this many characters, the box no longer grows with its content.
 const LONG_TEXT = 5000;
+// An edit of more characters than this is not typing, so the page does not wait for a pause after it.
+const LARGE_EDIT = 16;
 
 export class Editor {
   sync = new TextSync();
   escapes = false;
   /** @type {number | null} */
   timer = null;
+  sentAt = 0;
+  isShown = true;
 
   /** @param {ShadowRoot} root @param {RunState} runState */
   constructor(root, runState) {
@@ -28,6 +33,7 @@ export class Editor {
     this.examples = /** @type {HTMLSelectElement} */ (this.find("select"));
     this.runState = runState;
     this.app = document.querySelector(runState.selector);
+    this.typing = liveTyping(runState.downloads);
     this.watcher = new MutationObserver(() => this.sendWhenIdle());
     this.listen();
   }
@@ -36,12 +42,22 @@ export class Editor {
     return this.sync.text;
   }
 
+  get isRunning() {
+    return this.runState.busy.includes(this.app?.getAttribute(this.runState.attribute));
+  }
+
+  /** How long the server may take to answer an edit. */
+  get patienceMs() {
+    return 1500 + this.text.length / 200;
+  }
+
   listen() {
     const { area } = this;
     area.oninput = (event) => /** @type {InputEvent} */ (event).isComposing || this.read();
     area.addEventListener("compositionend", () => this.read());
     area.onpaste = (event) => this.paste(event);
-    area.onblur = () => this.send(); // the next click may leave the page
+    area.onfocus = () => this.typing.connect();
+    area.onblur = () => this.leave();
     this.find(".escapes").onclick = () => this.show(!this.escapes);
     const chooser = /** @type {HTMLInputElement} */ (this.find("input"));
     this.find(".open").onclick = () => chooser.click();
@@ -56,6 +72,8 @@ export class Editor {
   close() {
     this.watcher.disconnect();
     clearTimeout(this.timer);
+    this.isShown = false;
+    this.typing.refresh();
   }
 
   /** @param {EditorData} data @param {Post} post */
@@ -66,10 +84,23 @@ export class Editor {
     const read = () => (this.sync.edited ? this.text : undefined);
     addInput({ kind: "editors", key: data.name, node: this.area, read });
     this.describe(before);
-    if (this.sync.receive(data)) this.show(this.escapes);
+    const inherits = !before && this.inherit();
+    if (this.sync.receive(data) || inherits) this.show(this.escapes);
     else if (this.text === null) post("edit", this.sync.requestMessage());
     this.area.readOnly = this.text === null;
     this.sendWhenIdle();
+  }
+
+  /** Take the place of the last editor of this name. Return whether that one had keys that are still to send. */
+  inherit() {
+    const { name, session, revision } = this.data;
+    const sync = this.typing.editors.get(name)?.sync;
+    this.typing.editors.set(name, this);
+    if (!sync?.edited || sync.isSettled) return false;
+    if (sync.server.session !== session || sync.server.revision !== revision) return false;
+    this.sync = sync;
+    sync.sendAgain();
+    return true;
   }
 
   /** @param {EditorData | undefined} before */
@@ -139,19 +170,26 @@ export class Editor {
       this.area.value = this.escapes ? toEscapes(this.text) : this.text;
       return;
     }
-    this.sync.edit(text);
+    this.edit(text);
     this.note("");
     this.measure();
-    this.sendWhenIdle();
+  }
+
+  /** Record a change that the user made, and start to show its result. @param {string} text */
+  edit(text) {
+    const { head, tail } = difference([this.text], text);
+    const size = Math.max(text.length, this.text.length) - head - tail;
+    this.sync.edit(text);
+    this.typing.edit(this, size > LARGE_EDIT);
   }
 
   /** Set the whole text. Unless the user pasted it, the server offers Undo. @param {string} text */
   replace(text, isPaste = false) {
     if (!this.fits(text)) return false;
-    if (isPaste) this.sync.edit(text);
+    if (isPaste) this.edit(text);
     else this.sync.replace(text);
     this.show(this.escapes);
-    this.send();
+    if (!isPaste) this.send();
     return true;
   }
 
@@ -198,17 +236,24 @@ export class Editor {
 
   /** Send now if the server is idle. Otherwise collect keystrokes, and interrupt the server after a delay. */
   sendWhenIdle() {
-    if (!this.sync.unsent) return;
-    const running = this.runState.busy.includes(this.app?.getAttribute(this.runState.attribute));
-    if (this.sync.confirmed && !running) this.send();
-    else this.timer ??= setTimeout(() => this.send(), 1500 + this.text.length / 200);
+    this.typing.refresh();
+    if (!this.sync.unsent || this.typing.waitingSince !== null) return;
+    if (this.sync.confirmed && !this.isRunning) this.send();
+    else this.timer ??= setTimeout(() => this.send(), this.patienceMs);
   }
 
-  send() {
+  /** Send the text as the user turns to something else, which may need it or may leave the page. */
+  leave() {
+    this.send({ left: true });
+  }
+
+  send(extra = {}) {
     clearTimeout(this.timer);
     this.timer = null;
     if (!this.sync.unsent) return;
-    this.post("edit", this.sync.editMessage());
+    this.sentAt = performance.now();
+    this.post("edit", { ...this.sync.editMessage(), ...extra });
+    this.typing.refresh();
   }
 }
 

@@ -9,12 +9,13 @@ Put the editor in a guarded fragment, with the results that depend on it. Keep t
 it fixed, or it is rebuilt and loses the focus: give optional messages an `st.container()` that always exists.
 
 The browser owns the text and sends only changes; see editor.js. Text set from Python starts a new revision.
+If the page has a live view, the editor sends its text only when typing pauses; see `tokviz.ui.live`.
 """
 
 import contextlib
-import secrets
+import copy
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -24,10 +25,13 @@ from tokviz.analysis.duplicate_special_tokens import duplicates_at_ends
 from tokviz.analysis.example_texts import EXAMPLES
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput
+from tokviz.ui.live.channel import Redraw, after_pause
 from tokviz.ui.session import state, undo
+from tokviz.ui.session.draft import Draft, Drafts
 from tokviz.ui.shell.streamlit_compat import RUN_STATE
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.components import editor_component, variant_component
+from tokviz.views.core.view import View
 
 #: The prefix that separates the names of the pages' own editors from "text" and "pair".
 OWN = "own-"
@@ -35,43 +39,6 @@ OWN = "own-"
 _WORDS_HINT = 'split at spaces, or a JSON list such as ["New York", "is", "big"]'
 # A text this short is sent with every run, so that a rebuilt editor need not ask for it.
 _SHORT_TEXT = 2_000
-
-
-@dataclass
-class Draft:
-    """The server's copy of one editor's text."""
-
-    text: str
-    session: str = field(default_factory=lambda: secrets.token_hex(4))
-    revision: int = 0
-    seq: int = 0  # the number of the last message that was applied
-
-    def replace(self, text: str) -> None:
-        self.text = text
-        self.revision += 1
-
-    def is_current(self, message: Mapping[str, Any]) -> bool:
-        return (message.get("session"), message.get("revision")) == (self.session, self.revision)
-
-    def take(self, message: Mapping[str, Any]) -> bool:
-        """Apply an edit from the browser. Return False if the edit is outdated or refused.
-
-        An edit keeps the first `head` and last `tail` UTF-16 units, and puts `middle` between them.
-        """
-        if not self.is_current(message) or message["seq"] <= self.seq:
-            return False
-        self.seq = message["seq"]
-        if "middle" not in message:  # a rebuilt editor asks for the text
-            self.replace(self.text)
-            return False
-        old, middle = (text.encode("utf-16-le", "surrogatepass") for text in (self.text, message["middle"]))
-        new = old[: 2 * message["head"]] + middle + old[len(old) - 2 * message["tail"] :]
-        text = new.decode("utf-16-le", "replace")
-        if len(text) > limits.MAX_APP_TEXT_CHARS:  # the editor refuses this itself, with a message
-            self.replace(self.text)
-            return False
-        self.text = text
-        return True
 
 
 @dataclass(frozen=True)
@@ -90,10 +57,6 @@ class _Look:
     hint: str = ""
     examples: Mapping[str, str] = field(default_factory=dict)
     variant: Variant | None = None
-
-
-class _Drafts(dict[str, Draft]):
-    """The draft of each editor, by the editor's name."""
 
 
 def text_input(
@@ -116,6 +79,17 @@ def text_input(
     return given
 
 
+def shared_text_redraw(view_of: Callable[[EncodeInput], View]) -> Redraw:
+    """Return the `Redraw` of a view that follows the editors of `text_input`."""
+    space = replace(state.workspace(), options=copy.copy(state.workspace().options))
+
+    def view(texts: Mapping[str, str]) -> View:
+        text, pair = texts.get("text", space.text), texts.get("pair", space.pair)
+        return view_of(replace(space, text=text, pair=pair).input())
+
+    return Redraw(("text", "pair"), view)
+
+
 def _warn_of_duplicates(given: EncodeInput) -> None:
     # The slot always exists, so that the views below are not rebuilt when the notice appears.
     slot, notices = st.empty(), []
@@ -126,7 +100,7 @@ def _warn_of_duplicates(given: EncodeInput) -> None:
             ):
                 notices.append(f"{state.entry(side).name}: {notice}")
     if notices:
-        with slot:
+        with slot, after_pause("duplicates"):
             safe.warning("\n".join(notices))
 
 
@@ -204,13 +178,15 @@ def _mount(
 ) -> str:
     """Draw an editor, and return its text. A default text never replaces what the visitor is typing."""
     key = f"editor-{name}"
-    draft = state.get(_Drafts).setdefault(name, Draft(text))
+    draft = state.get(Drafts).setdefault(name, Draft(text))
     state.visit().screen.add("editor", name, draft)
     if draft.text != text:
         draft.replace(text)
 
     def receive() -> None:
-        _receive(name, draft, on_edit)
+        # Streamlit joins this edit and a quick click elsewhere into a run of only the editor's fragment.
+        if _receive(name, draft, on_edit) and _last_message(key).get("left"):
+            st.rerun()
 
     if _receive(name, draft, on_edit):  # a run that was interrupted may have missed the callback
         is_default = False

@@ -1,7 +1,7 @@
 // Keeps the server's copy of the editor's text up to date. Nothing here uses the DOM.
 //
 // The browser owns the text and sends only what changed: "keep `head` units at the start and `tail` units at
-// the end, and put `middle` between them". `Draft.take` in editor.py applies that. Each message is correct for
+// the end, and put `middle` between them". `Draft.take` in draft.py applies that. Each message is correct for
 // every version that the server may have, so a lost message does no harm.
 
 /**
@@ -25,10 +25,13 @@ export function difference(versions, text) {
 
 /** @param {string} a @param {string} b @param {number} most @param {boolean} fromEnd */
 function countEqual(a, b, most, fromEnd) {
-  /** @param {string} text @param {number} index */
-  const at = (text, index) => text.charCodeAt(fromEnd ? text.length - 1 - index : index);
   let count = 0;
-  while (count < most && at(a, count) === at(b, count)) count++;
+  /** @param {string} text @param {number} size */
+  const next = (text, size) =>
+    fromEnd ? text.slice(text.length - count - size, text.length - count) : text.slice(count, count + size);
+  // Comparing blocks is many times faster than comparing each character.
+  for (const size of [16_384, 128, 1])
+    while (count + size <= most && next(a, size) === next(b, size)) count += size;
   return count;
 }
 
@@ -45,6 +48,8 @@ export class TextSync {
   edited = false;
   /** @type {{ seq: number, text: string | null } | null} A replacement that the server has not confirmed. */
   replaced = null;
+  /** @type {number | null} The server must confirm a message after this one, even if the text is the same. */
+  aheadOf = null;
 
   /**
    * Take in the server's state. Return true if it replaced the browser's text.
@@ -69,6 +74,7 @@ export class TextSync {
     }
     if (server.isDefault && !isTyping) this.edited = false;
     if (replaces || this.replaced?.seq <= server.seq) this.replaced = null;
+    if (replaces || this.aheadOf < server.seq) this.aheadOf = null;
     while (this.sent[1]?.seq <= server.seq) this.sent.shift();
     return replaces;
   }
@@ -95,6 +101,7 @@ export class TextSync {
   /** Whether there is something to send. A text that equals the default is sent too, as it is now the user's. */
   get unsent() {
     if (this.text === null) return false;
+    if (this.aheadOf === this.seq) return true;
     return this.text !== this.sent.at(-1).text || (this.edited && this.server.isDefault && this.confirmed);
   }
 
@@ -103,10 +110,42 @@ export class TextSync {
     return this.sent.length === 1;
   }
 
+  /** Whether the server has the current text. */
+  get isSettled() {
+    return this.confirmed && !this.unsent;
+  }
+
+  /** Whether a preview has a text that the server has not confirmed. */
+  get isAhead() {
+    return this.aheadOf !== null;
+  }
+
+  /** Return whether a result that includes message `seq` is as new as every preview. @param {number} seq */
+  isCoveredBy(seq) {
+    return this.isAhead ? seq > this.aheadOf : seq >= this.server.seq;
+  }
+
+  /** Make the current text count as unsent. */
+  sendAgain() {
+    this.aheadOf = this.seq;
+  }
+
+  /** Return the edit for the live route, which does not store it. The text must then be sent as usual. */
+  previewMessage() {
+    if (this.unsent) this.sendAgain();
+    const { session, revision } = this.server;
+    return { session, revision, seq: this.seq, ...this.change };
+  }
+
+  /** The edit that is correct for every version that the server may have. */
+  get change() {
+    const versions = this.sent.map((version) => version.text);
+    return difference(versions, this.text);
+  }
+
   /** Return the message that gives the server the current text, and record it as sent. */
   editMessage() {
-    const versions = this.sent.map((version) => version.text);
-    const message = { ...this.requestMessage(), ...difference(versions, this.text), replaced: this.replaced };
+    const message = { ...this.requestMessage(), ...this.change, replaced: this.replaced };
     this.sent.push({ seq: message.seq, text: this.text });
     return message;
   }

@@ -3,6 +3,7 @@
 import { el, targetOf } from "./dom.js";
 import { linkHover } from "./hover.js";
 import { addInput } from "./inputs.js";
+import { livePage } from "./live_page.js";
 import { replace } from "./redraw.js";
 
 /**
@@ -91,7 +92,7 @@ export function mountStandalone(element, render, css, data) {
 export function mountInApp({ parentElement, data, setStateValue, setTriggerValue }, render) {
   /** @type {Host} */
   const host = {
-    send: (state) => setStateValue("state", { state, revision: data.revision }),
+    send: (state) => setStateValue("state", { state, revision: view.revision }),
     emit: (event) => setTriggerValue("event", event),
   };
   parentElement.tokvizView ??= createView(parentElement, render, host);
@@ -99,12 +100,32 @@ export function mountInApp({ parentElement, data, setStateValue, setTriggerValue
   view.host = host;
   addInput({ kind: "views", key: data.key, node: view.root, read: () => view.state });
   view.root.classList.toggle("cards", data.cards);
-  if (view.revision === data.revision && view.json === data.json) return;
+  const page = livePage();
+  const catchUp = () => (!view.isPreview || page.isCurrent()) && drawFromApp(view, data);
+  if (data.live) {
+    page.view = { root: view.root, route: data.live, catchUp, preview: (json) => draw(view, json, true) };
+    page.connect();
+  }
+  catchUp();
+}
+
+/** Draw what bridge.py sent, unless it is on screen already. @param {View} view @param {Component["data"]} data */
+function drawFromApp(view, data) {
+  const before = JSON.stringify(view.state);
   // Take only the entries that Python has changed. The reader may have changed the others in the meantime.
   for (const [name, value] of Object.entries(data.state)) {
     const changed = view.revision === undefined || data.changedAt[name] > view.revision;
     if (changed) Object.assign(view.state, { [name]: value });
   }
-  Object.assign(view, { revision: data.revision, json: data.json, data: JSON.parse(data.json) });
+  const wasPreview = view.isPreview;
+  const isNew = view.revision !== data.revision && (!wasPreview || before !== JSON.stringify(view.state));
+  Object.assign(view, { revision: data.revision, isPreview: false });
+  if (isNew || view.json !== data.json) draw(view, data.json, false);
+  else if (wasPreview) view.afterDraw?.();
+}
+
+/** @param {View} view @param {string} json @param {boolean} isPreview */
+function draw(view, json, isPreview) {
+  Object.assign(view, { json, isPreview, data: JSON.parse(json) });
   view.redraw();
 }

@@ -54,6 +54,31 @@ export interface View {
   /** The last revision and payload text that the app sent. */
   revision?: number;
   json?: string;
+  /** Whether the payload is a live preview. The state, such as a selection, then belongs to an older text. */
+  isPreview?: boolean;
+}
+
+export type LiveRoute = {
+  address: string;
+  /** The editors that the view follows, each with the number of its last message that the payload includes. */
+  editors: Record<string, number>;
+  /** The most characters that a message can have. */
+  limit: number;
+};
+
+/** What the live view and the editors know about each other. */
+export interface LivePage {
+  view: {
+    root: HTMLElement;
+    route: LiveRoute;
+    /** Draw a payload from the live route. */
+    preview(json: string): void;
+    /** Draw the latest payload from Streamlit, unless a newer preview is on screen. */
+    catchUp(): void;
+  } | null;
+  /** Return whether the latest payload from Streamlit is at least as new as every preview. */
+  isCurrent(): boolean;
+  connect(): void;
 }
 
 export type Render = (data: View["data"], view: View) => Child;
@@ -71,6 +96,7 @@ export interface Component {
     key: string;
     json: string;
     cards: boolean;
+    live: LiveRoute | null;
     state: State;
     revision: number;
     changedAt: Record<string, number>;

@@ -16,7 +16,7 @@ export function copyButton(label, ids, attributes) {
       prompt("Copy the ids from here:", text);
     }
   };
-  const node = button(label, copy, attributes);
+  const node = button(label, copy, { ...attributes, "data-exports": true });
   return node;
 }
 

@@ -34,7 +34,7 @@ function selectedToken(tokens, selection) {
  * @param {TokensView} view
  */
 export function showSelection(view) {
-  const { start, end, index, id } = view.state.selection ?? {};
+  const { start, end, index, id } = (!view.isPreview && view.state.selection) || {};
   const marked = markSpan(view.root, start == null ? null : [start, Math.max(end, start + 1)], "selected");
   for (const chip of view.root.querySelectorAll(".tokens .strip .token")) {
     // The span cannot identify a token: the bytes of one character share a span, and special tokens have none.

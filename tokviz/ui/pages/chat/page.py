@@ -6,8 +6,10 @@ import streamlit as st
 
 from tokviz.analysis.chat import Chat
 from tokviz.formats.chat.conversation import Conversation
+from tokviz.ui.live.channel import after_pause
 from tokviz.ui.pages.chat import comparison, labels, messages, template
 from tokviz.ui.pages.chat.record import ChatState
+from tokviz.ui.pages.chat.redraw import chat_redraw
 from tokviz.ui.pages.chat.setup import Outcome, Setup, current_setup, outcome
 from tokviz.ui.pages.mismatch.diagnose import carry_chat
 from tokviz.ui.session import state
@@ -49,8 +51,8 @@ def _body(has_second: bool) -> None:
         template.template_panel(page, setup, error_line=result.line)
         template.variables_panel(page, setup, result.chat)
     with right.container(key="chat-result", gap="xsmall"):
-        if result.chat:
-            _tokens(result.chat, setup)
+        if conversation and result.chat:
+            _tokens(page, setup, conversation, result.chat)
             _actions(result.chat, setup)
         elif not setup.has_template:
             template.offer_templates(page, setup)
@@ -65,7 +67,7 @@ def _panels(page: ChatState, setup: Setup, conversation: Conversation, chat: Cha
     shown = page.panel if page.panel in _PANELS else None
     binding = state.bound("chat-panel", shown, partial(setattr, page, "panel"))
     st.pills("More", list(_PANELS), format_func=_PANELS.__getitem__, label_visibility="collapsed", **binding)
-    with guard("chat-panel"):
+    with after_pause("panel"), guard("chat-panel"):
         if shown == "compare":
             comparison.comparison_panel(page, setup, conversation, chat)
         elif shown == "labels":
@@ -80,9 +82,10 @@ def _problem(page: ChatState, typed: messages.Typed, result: Outcome) -> None:
         st.button(f"Show line {result.line}", on_click=partial(setattr, page, "template_open", True))
 
 
-def _tokens(chat: Chat, setup: Setup) -> None:
+def _tokens(page: ChatState, setup: Setup, conversation: Conversation, chat: Chat) -> None:
     views = state.remember("chat-views", chat, lambda: ChatViews(chat))
-    show(views.view(page=view_state(_VIEW).get("page")), key=_VIEW)
+    part = view_state(_VIEW).get("page")
+    show(views.view(page=part), key=_VIEW, redraw=chat_redraw(setup, conversation, page, part))
     match take_event(_VIEW):
         case ("token", int(token_id)):
             choose_reading(setup.model.entry, "a")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,17 +68,16 @@ def named_setup(model: Model, name: str | None, edited: str | None = None, *, ha
 
 def settable_variables(setup: Setup) -> tuple[Variable, ...]:
     """Return the template's own variables, and the special tokens that it reads but the model lacks."""
+    key = f"chat-variables-{setup.model.entry.name}-{setup.name}"
+    return state.remember(key, setup, lambda: find_variables(setup))
 
-    def find() -> tuple[Variable, ...]:
-        with contextlib.suppress(TokvizError):  # `outcome` reports a template that does not compile
-            template, roles = compiled("custom", setup.text), setup.model.tokenizer.info.roles
-            return (
-                *template.variables,
-                *(each for each in template.special_tokens if each.name not in roles),
-            )
-        return ()
 
-    return state.remember(f"chat-variables-{setup.model.entry.name}-{setup.name}", setup, find)
+def find_variables(setup: Setup) -> tuple[Variable, ...]:
+    """Return the same as `settable_variables`, without using the visitor's state."""
+    with contextlib.suppress(TokvizError):  # `outcome` reports a template that does not compile
+        template, roles = compiled("custom", setup.text), setup.model.tokenizer.info.roles
+        return (*template.variables, *(each for each in template.special_tokens if each.name not in roles))
+    return ()
 
 
 def variable_value(typed: str) -> Any:
@@ -90,24 +90,28 @@ def variable_value(typed: str) -> Any:
 
 def outcome(key: str, setup: Setup, conversation: Conversation, page: ChatState) -> Outcome:
     """Render the conversation. An error is remembered too, so that a slow template is not run again."""
-    names = [each.name for each in settable_variables(setup)]
-    typed = {name: page.variables[name] for name in names if name in page.variables}
-
-    def run() -> Outcome:
-        if setup.edited is not None and "{{" not in setup.edited and "{%" not in setup.edited:
-            return Outcome(problem="The template has no Jinja tags. Add one, such as {{ messages }}.")
-        try:
-            result = chat(
-                setup.model.tokenizer,
-                conversation,
-                template=setup.name if setup.edited is None else setup.edited,
-                add_generation_prompt=page.ending == "generation prompt",
-                continue_final_message=page.ending == "continue",
-                variables={name: variable_value(value) for name, value in typed.items()},
-            )
-        except TokvizError as error:
-            return Outcome(problem=str(error), line=getattr(error, "line", None))
-        return Outcome(result)
-
+    variables = settable_variables(setup)
     # Conversations compare 1 and True as equal, so the identity of the parsed text is what counts.
-    return state.remember(key, (setup, conversation, id(conversation), page.ending, typed), run)
+    depends_on = (setup, conversation, id(conversation), page.ending, dict(page.variables))
+    return state.remember(key, depends_on, lambda: render(setup, conversation, page, variables))
+
+
+def render(
+    setup: Setup, conversation: Conversation, page: ChatState, variables: Sequence[Variable]
+) -> Outcome:
+    """Render the conversation with the page's ending, and with its values for these variables."""
+    if setup.edited is not None and "{{" not in setup.edited and "{%" not in setup.edited:
+        return Outcome(problem="The template has no Jinja tags. Add one, such as {{ messages }}.")
+    names = [each.name for each in variables if each.name in page.variables]
+    try:
+        result = chat(
+            setup.model.tokenizer,
+            conversation,
+            template=setup.name if setup.edited is None else setup.edited,
+            add_generation_prompt=page.ending == "generation prompt",
+            continue_final_message=page.ending == "continue",
+            variables={name: variable_value(page.variables[name]) for name in names},
+        )
+    except TokvizError as error:
+        return Outcome(problem=str(error), line=getattr(error, "line", None))
+    return Outcome(result)

@@ -10,6 +10,7 @@ from tokviz.analysis.chat import Chat, variable_effects
 from tokviz.analysis.chat.template import OWN_TEMPLATES, Variable, template_choices
 from tokviz.analysis.chat.variables import VariableEffects, values_to_try
 from tokviz.errors import quote
+from tokviz.ui.live.channel import after_pause
 from tokviz.ui.pages.chat.record import TEMPLATE, UNEDITED, ChatState
 from tokviz.ui.pages.chat.setup import Setup, settable_variables
 from tokviz.ui.session import state, undo
@@ -100,9 +101,10 @@ def variables_panel(page: ChatState, setup: Setup, chat: Chat | None) -> None:
         if page.variables_open:
             found = state.remember("chat-effects", chat, lambda: variable_effects(chat) if chat else ())
             effects = {each.variable.name: each for each in found}
-            for variable in variables:
+            for index, variable in enumerate(variables):
                 _variable_control(page, variable)
-                safe.caption("\n".join(_effect_lines(variable, effects.get(variable.name))))
+                with after_pause(f"variable-{index}"):
+                    safe.caption("\n".join(_effect_lines(variable, effects.get(variable.name))))
     given = [f"{each.name}={page.variables[each.name]}" for each in variables if each.name in page.variables]
     if given and not page.variables_open:
         safe.caption(f"Set: {', '.join(given)}")

@@ -1,37 +1,43 @@
 """The Compare page's side-by-side section."""
 
+from functools import partial
+
 import streamlit as st
 
-from tokviz.analysis.compare.comparison import Comparison, compare
+from tokviz.analysis.compare.comparison import Comparison, recompare
 from tokviz.formats.encode_input import EncodeInput
+from tokviz.ui.live.channel import after_pause
+from tokviz.ui.live.latest import Latest
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
 from tokviz.ui.widgets.charts import chart
-from tokviz.ui.widgets.editor import text_input
+from tokviz.ui.widgets.editor import shared_text_redraw, text_input
 from tokviz.views.compare.charts import tokens_along_text, tokens_by_kind
 from tokviz.views.compare.view import EXPORT_PAGES, comparison_view
 
 
 def current_comparison(given: EncodeInput) -> Comparison:
     """Return the comparison of A and B on this input."""
+    return _latest().of(given)
+
+
+def _latest() -> Latest[Comparison]:
     a, b = state.tokenizer("a"), state.tokenizer("b")
-    return state.remember(
-        "comparison",
-        (a, b, given),
-        lambda: compare(a, b, given.text, given.pair, add_special_tokens=given.add_special_tokens),
-    )
+    return state.remember("comparison", (a, b), lambda: Latest(partial(recompare, a, b)))
 
 
 @guarded_fragment
 def side_by_side() -> None:
-    comparison = current_comparison(text_input(rows=1))
-    asked = view_state("comparison")
-    view = comparison_view(comparison, show=asked.get("show"), page=asked.get("page"))
-    show(view, key="comparison")
+    given, latest, asked = text_input(rows=1), _latest(), view_state("comparison")
+    view_of = partial(comparison_view, show=asked.get("show"), page=asked.get("page"))
+    comparison = latest.of(given)
+    redraw = shared_text_redraw(lambda typed: view_of(latest.of(typed)))
+    show(view_of(comparison), key="comparison", redraw=redraw)
     if comparison.rows:
-        _charts(comparison)
+        with after_pause("charts"):
+            _charts(comparison)
     st.download_button(
         "Save as HTML",
         lambda: comparison_view(comparison, pages=EXPORT_PAGES).to_page(),

@@ -9,14 +9,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import streamlit as st
-
+from tokviz.engine.incremental import retrace
+from tokviz.engine.tokenizer import Tokenizer
 from tokviz.engine.trace import Trace
 from tokviz.formats.encode_input import EncodeInput
+from tokviz.ui.live.channel import after_pause
+from tokviz.ui.live.latest import Latest
 from tokviz.ui.pages.pipeline.labels import warn_of_pre_split
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guard
 from tokviz.ui.widgets.bridge import set_view_state, show, view_state
+from tokviz.ui.widgets.editor import shared_text_redraw
+from tokviz.views.core.view import View
 from tokviz.views.trace.selection import Selection, first_difference, read_selection
 from tokviz.views.trace.view import TraceViews
 
@@ -34,44 +38,67 @@ class Panel:
 
 
 @dataclass
-class _Traced:
-    """The text of the latest trace. It is compared with the next text to find where the visitor typed."""
+class _Shown:
+    """The text that the page last showed. It is compared with the next text to move the selection."""
 
     text: str | None = None
 
 
+@dataclass(frozen=True)
+class _Traced:
+    views: TraceViews
+    #: The page with the edit that led to this trace, or None if the text is not known to have changed.
+    page: int | None
+
+
+def _traced(tokenizer: Tokenizer, previous: _Traced | None, given: EncodeInput) -> _Traced:
+    views = TraceViews(retrace(tokenizer, previous.views.trace if previous else None, given))
+    return _Traced(views, _edited_page(previous.views.axis.text, views) if previous else None)
+
+
 def show_trace(given: EncodeInput, panels: Sequence[Panel]) -> None:
     tokenizer = state.tokenizer()
-    views = state.remember("pipeline-views", (tokenizer, given), lambda: _retrace(given))
-    with st.container():
+    latest = state.remember("pipeline-trace", tokenizer, lambda: Latest(partial(_traced, tokenizer)))
+    traced = latest.of(given)
+    views = state.remember("pipeline-views", traced.views, lambda: _follow_edit(traced))
+    with after_pause("warnings"):
         warn_of_pre_split(views.trace)
     tabs = [{"key": panel.key, "title": panel.title, "explains": panel.explains} for panel in panels]
     page, causes = view_state(KEY).get("page"), views.is_last_step(view_state(KEY).get("step"))
+
+    def preview(typed: EncodeInput) -> View:
+        edited: _Traced = latest.of(typed)
+        return edited.views.view(
+            page=page if edited.page is None else edited.page, panels=tabs, causes=causes
+        )
+
     draw = partial(views.view, page=page, panels=tabs, causes=causes)
-    show(state.remember("pipeline-view", (views, page, tabs, causes), draw), key=KEY)
+    view = state.remember("pipeline-view", (views, page, tabs, causes), draw)
+    show(view, key=KEY, redraw=shared_text_redraw(preview))
     for panel in panels:
         if panel.key == view_state(KEY).get("panel"):
-            with guard(f"panel-{panel.key}"):
-                panel.draw(
-                    views.trace, read_selection(views.trace, views.axis, view_state(KEY).get("selection"))
-                )
+            selection = read_selection(views.trace, views.axis, view_state(KEY).get("selection"))
+            with after_pause("panel"), guard(f"panel-{panel.key}"):
+                panel.draw(views.trace, selection)
 
 
-def _retrace(given: EncodeInput) -> TraceViews:
-    """Trace the input, and move the view to where the text was edited."""
-    views = TraceViews(
-        state.tokenizer().trace(given.text, given.pair, add_special_tokens=given.add_special_tokens)
-    )
-    # The first text is not an edit, so the page and selection from a link stay.
-    traced, new = state.get(_Traced), views.axis.text
-    old, traced.text = traced.text, new
-    if old is None:
+def _edited_page(old: str, views: TraceViews) -> int | None:
+    """Return the page on which the text first differs from `old`. A pasted text starts at its first page."""
+    new = views.axis.text
+    if (edited_at := first_difference(old, new)) is None:
+        return None
+    return views.page_at(edited_at if abs(len(new) - len(old)) < 200 else 0)
+
+
+def _follow_edit(traced: _Traced) -> TraceViews:
+    """Move the view to where the text was edited, and return the trace's views."""
+    shown, views = state.get(_Shown), traced.views
+    old, shown.text = shown.text, views.axis.text
+    if old is None:  # the first text is not an edit, so the page and selection from a link stay
         return views
-    edited_at = first_difference(old, new)
+    edited_at = first_difference(old, views.axis.text)
     if edited_at is not None:
-        # A pasted text is shown from its beginning.
-        typed = abs(len(new) - len(old)) < 200
-        set_view_state(KEY, page=views.page_at(edited_at if typed else 0))
+        set_view_state(KEY, page=_edited_page(old, views) if traced.page is None else traced.page)
     selection = read_selection(views.trace, views.axis, view_state(KEY).get("selection"))
     if selection and not selection.origin:
         # The tokens are new. The selected span stays if the text before it did not change.

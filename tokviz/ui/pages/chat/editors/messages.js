@@ -28,7 +28,7 @@ class MessagesEditor extends CodeEditor {
     super(root, runState);
     this.cards = announceVisits(window, el("div", { class: "message-cards" }));
     this.forms = el("span", { class: "message-forms" });
-    this.cards.addEventListener("focusout", () => this.send()); // the next click may leave the page
+    this.cards.addEventListener("focusout", () => this.leave());
     this.box.before(this.cards);
     this.find("label").after(this.forms);
   }
@@ -98,8 +98,7 @@ class MessagesEditor extends CodeEditor {
   /** Take a text that the reader typed in a card. Return false if it is over the limit. @param {string} text */
   type(text) {
     if (!this.fits(text)) return false;
-    this.sync.edit(text);
-    this.sendWhenIdle();
+    this.edit(text);
     return true;
   }
 
