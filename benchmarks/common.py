@@ -59,6 +59,13 @@ class Sheet:
     def __init__(self) -> None:
         self.missed = False
 
+    def speedup(self, what: str, ours: float, before: float, target: float) -> None:
+        """Print how many times faster `ours` is than `before`. Both are in seconds."""
+        met = before >= target * ours
+        self.missed |= not met
+        figures = f"{before:8.3f} / {ours:7.3f} s  = {before / ours:5.1f}× faster"
+        print(f"{what:<44}{figures}  target {target:g}×  {'met' if met else 'MISSED'}", flush=True)
+
     def ratio(self, what: str, ours: float, base: float, target: float, unit: str = "s") -> None:
         met = ours <= target * base
         self.missed |= not met
