@@ -14,7 +14,7 @@ from tests.support.edits import assert_retraces, edited_inputs, outcome
 from tests.support.llama_cpp import SMALL_VOCABULARIES, write_gguf
 from tests.support.sentencepiece_models import trained
 from tests.support.tiers import examples, marked
-from tokviz.engine import incremental
+from tokviz.engine import decoded_blocks, incremental
 from tokviz.engine.incremental import retrace
 from tokviz.formats.encode_input import EncodeInput
 
@@ -26,6 +26,7 @@ PROSE = "the quick brown fox jumps over the lazy dog. " * 5
 def splice_short_texts():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(incremental, "SPLICE_CHARS", 0)
+        patch.setattr(decoded_blocks, "BLOCK_TOKENS", 8)
         yield
 
 

@@ -1,10 +1,12 @@
 """Chains of random edits, and a check that an incremental result equals a whole one."""
 
 import random
+from unittest import mock
 
 import numpy as np
 
 from tests.support.generated import FRAGMENTS
+from tokviz.engine import decoded_blocks
 from tokviz.engine.encoding import FIELDS
 from tokviz.engine.incremental import retrace
 from tokviz.engine.text.pieces import Pieces
@@ -102,7 +104,8 @@ def assert_retraces(tok, inputs):
         if isinstance(whole, str) or isinstance(trace, str):
             assert trace == whole
             continue
-        expected = described(whole)
+        with mock.patch.object(decoded_blocks, "BLOCK_TOKENS", 10**9):
+            expected = described(whole)
         for name, value in described(trace).items():
             assert value == expected[name], (name, previous and previous.given, given)
         if previous:

@@ -117,10 +117,14 @@ def post_process(
         runs = [run.all_changed(partial(TokenSequence.as_sequence, sequence=i)) for i, run in enumerate(runs)]
     elif len(runs) == 2:
         runs = [run.as_sequence(index) for index, run in enumerate(runs)]
-    for processor in parts.post_processors:
+    for processor in parts.post_processors[:-1]:
         runs = processor.apply(runs, request)
         observe("post_processor", processor, runs)
-    run = join(runs)
+    # The observer gets the last result already joined, so that the tokens are copied only once.
+    last = parts.post_processors[-1] if parts.post_processors else None
+    run = join(last.apply(runs, request) if last else runs)
+    if last:
+        observe("post_processor", last, [run])
     if parts.padding:
         run = parts.padding.apply(run)
         observe("padding", parts.padding, [run])

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from typing import cast
 
 from tokviz.engine.config.component import Component
 from tokviz.engine.config.stages import LARGE_TABLES, Stage
+from tokviz.engine.decoded_blocks import DecodedBlocks, decode_in_blocks
 from tokviz.engine.decoding import look_up, run_decoders
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns, TokenSequence
-from tokviz.engine.trace import Step, StepOutput, Trace
+from tokviz.engine.trace import LazyOutput, Step, StepOutput, Trace
 from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput
 from tokviz.formats.json.paths import value_at
@@ -63,11 +65,11 @@ class Recorder:
         before = self.steps[-1].pieces if self.steps else None
         self.steps.append(replace(step, pieces=StepOutput(result), before=before))
 
-    def trace(self, given: EncodeInput, encoding: Encoding) -> Trace:
+    def trace(self, given: EncodeInput, encoding: Encoding, previous: Trace | None = None) -> Trace:
         """Return the trace of the recorded run. It decodes the ids only when that is needed."""
         steps = tuple(self.steps)
-        decode = partial(_with_decoder_steps, encoding, steps)
-        return Trace(encoding.tokenizer, given.sources, encoding, steps, decode, given)
+        decoding = Decoding(encoding, steps, previous.decoding.known_blocks if previous else None)
+        return Trace(encoding.tokenizer, given.sources, encoding, steps, decoding, given)
 
     def decode(self, ids: list[int], *, skip_special_tokens: bool) -> tuple[Step, ...]:
         """Add the steps of decoding, and return all steps. A decoder that fails has no result."""
@@ -105,9 +107,45 @@ class Recorder:
         return [raw for raw, token in listed if token.normalized == (name == "normalized_tokens")]
 
 
-def _with_decoder_steps(encoding: Encoding, steps: tuple[Step, ...]) -> tuple[Step, ...]:
-    ids = encoding.columns.id.tolist()
-    return Recorder(encoding.tokenizer.parts, steps).decode(ids, skip_special_tokens=True)
+class Decoding:
+    """The decoder steps of a trace. Nothing is decoded until it is read.
+
+    For a long encoding, the text and the steps come from `decode_in_blocks`, which reuses the blocks of an
+    earlier trace. The ids are then decoded all at once only if the pieces of a step are read.
+    """
+
+    def __init__(self, encoding: Encoding, steps: tuple[Step, ...], earlier: DecodedBlocks | None) -> None:
+        self._parts, self._columns, self._steps = encoding.tokenizer.parts, encoding.columns, steps
+        #: This encoding's blocks once they are decoded, and until then those of an earlier trace.
+        self.known_blocks = earlier
+
+    @cached_property
+    def _blocks(self) -> DecodedBlocks | None:
+        self.known_blocks = decode_in_blocks(self._parts, self._columns, self.known_blocks)
+        return self.known_blocks
+
+    @cached_property
+    def _whole(self) -> tuple[Step, ...]:
+        return Recorder(self._parts, self._steps).decode(self._columns.id.tolist(), skip_special_tokens=True)
+
+    def text(self) -> str:
+        return self._blocks.text if self._blocks else "".join(self._whole[-1].pieces.texts.tolist())
+
+    def steps(self) -> tuple[Step, ...]:
+        """Return the steps of the encoding, followed by those of the decoder."""
+        if self._blocks is None:
+            return self._whole
+        steps = list(self._steps)
+        # The same steps run whatever the ids are, so no ids are needed to list them.
+        empty = Recorder(self._parts, steps).decode([], skip_special_tokens=True)[len(steps) :]
+        for step, changed in zip(empty, self._blocks.changed, strict=True):
+            pieces = LazyOutput(partial(self._pieces, len(steps)))
+            steps.append(replace(step, pieces=pieces, before=steps[-1].pieces))
+            vars(steps[-1])["changed"] = changed
+        return tuple(steps)
+
+    def _pieces(self, index: int) -> StepOutput:
+        return self._whole[index].pieces
 
 
 def _flat(
@@ -117,7 +155,7 @@ def _flat(
     if isinstance(result, Pieces):
         return result
     if stage == "decoder":
-        return [text for text in result if isinstance(text, str)]
+        return cast(list[str], result)
     return TokenColumns.joined([run.columns for run in result if isinstance(run, TokenSequence)])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -16,7 +16,11 @@ from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.formats.encode_input import EncodeInput
 
 if TYPE_CHECKING:
+    from tokviz.engine.recorder import Decoding
     from tokviz.engine.tokenizer import Tokenizer
+
+# Most steps that change a long text already change one of its first pieces.
+_QUICK_PIECES = 100
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,18 @@ class StepOutput(Sequence[Piece]):
         return f"[{', '.join(map(repr, self[:8]))}{', …' if len(self) > 8 else ''}]"
 
 
+class LazyOutput(StepOutput):
+    """A step's pieces that are computed when they are first read."""
+
+    def __init__(self, compute: Callable[[], StepOutput]) -> None:
+        self._compute = compute
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._compute(), name)
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
     """What one component did to the text or to the tokens."""
@@ -123,10 +139,13 @@ class Step:
         if self.stage == "model" or self.error:
             return bool(len(old) or len(new))
         if isinstance(old.state, TokenColumns) and isinstance(new.state, TokenColumns):
-            return not np.array_equal(old.state.numbers, new.state.numbers)
+            return old.state is not new.state and not np.array_equal(old.state.numbers, new.state.numbers)
         if self.stage == "decoder":
             return not np.array_equal(old.texts, new.texts)
         # Empty pieces are dropped later anyway, so removing one does not count as a change.
+        heads = (filter(None, output.texts[:_QUICK_PIECES].tolist()) for output in (old, new))
+        if any(was != now for was, now in zip(*heads, strict=False)):
+            return True
         was, now = old.texts != "", new.texts != ""
         return not (
             np.array_equal(old.texts[was], new.texts[now]) and np.array_equal(old.ids[was], new.ids[now])
@@ -143,7 +162,7 @@ class Trace(Displayable):
     encoding: Encoding
     #: The steps from the text to the ids.
     encoding_steps: tuple[Step, ...] = field(repr=False)
-    _add_decoder_steps: Callable[[], tuple[Step, ...]] = field(repr=False)
+    decoding: "Decoding" = field(repr=False)
     given: EncodeInput = field(repr=False)
     #: `retrace` made this trace from an earlier one, and encoded only a part of the text.
     is_spliced: bool = field(default=False, repr=False)
@@ -151,12 +170,12 @@ class Trace(Displayable):
     @cached_property
     def steps(self) -> tuple[Step, ...]:
         """Every step, from the text to the ids and back. The ids are decoded when this is first read."""
-        return self._add_decoder_steps()
+        return self.decoding.steps()
 
     @cached_property
     def decoded(self) -> str:
         """The text that the ids decode to, without special tokens."""
-        return "".join(self.steps[-1].pieces.texts.tolist())
+        return self.decoding.text()
 
     @property
     def words(self) -> StepOutput:

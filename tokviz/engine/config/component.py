@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from pydantic import InstanceOf
@@ -50,7 +51,7 @@ class Component(Spec):
     @property
     def summary(self) -> str:
         """The first paragraph of the class's docstring, which says what the component does."""
-        return " ".join((inspect.getdoc(self) or "").split("\n\n")[0].split())
+        return _first_paragraph(type(self))
 
     @property
     def space_marker(self) -> str:
@@ -88,6 +89,11 @@ class Component(Spec):
     def encode_error(self, problem: str, *keys: str | int) -> TokvizError:
         """Return the error to raise for an input on which the library fails."""
         return TokvizError(str(self.load_error(problem, *keys)))
+
+
+@cache
+def _first_paragraph(cls: type) -> str:
+    return " ".join((inspect.getdoc(cls) or "").split("\n\n")[0].split())
 
 
 C = TypeVar("C", bound=Component)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.incremental.boundaries import Window, find_window
 from tokviz.engine.incremental.splice import CannotSpliceError, Splicer
-from tokviz.engine.pipeline import post_process, split_into_words
+from tokviz.engine.pipeline import post_process, run_pipeline, split_into_words
 from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.recorder import Recorder
 from tokviz.engine.stages.model import tokenize
@@ -25,12 +25,15 @@ def retrace(tok: Tokenizer, previous: Trace | None, given: EncodeInput) -> Trace
 
     `previous` may be any trace. It is not changed, and the result does not refer to it.
     """
-    if previous is not None and previous.tokenizer is tok and (window := _window(previous, given)):
+    previous = previous if previous and previous.tokenizer is tok else None
+    if previous and (window := _window(previous, given)):
         try:
             return _spliced(previous, given, window)
         except (CannotSpliceError, TokvizError):
             pass  # A whole run raises the error again, with the words and limits of the whole text.
-    return tok.trace(given.text, given.pair, add_special_tokens=given.add_special_tokens)
+    recorder = Recorder(tok.parts)
+    run, length = run_pipeline(tok.parts, given, recorder.observe)
+    return recorder.trace(given, Encoding(run, tok, given.sources, length), previous)
 
 
 def _window(previous: Trace, given: EncodeInput) -> Window | None:
@@ -52,14 +55,14 @@ def _window(previous: Trace, given: EncodeInput) -> Window | None:
 
 def _spliced(previous: Trace, given: EncodeInput, window: Window) -> Trace:
     tok, text = previous.tokenizer, window.text_in(given.sources[window.source])
-    parts, splicer = tok.parts, Splicer(window, sum(map(len, given.sources)))
+    parts = tok.parts
     old = [step.pieces.state for step in previous.encoding_steps if isinstance(step.pieces.state, Pieces)]
     new: list[Pieces] = []
     words = split_into_words(parts, [text], lambda _stage, _component, result: new.append(result))  # type: ignore[arg-type]
     if _reaches_far(previous, new) or (not previous.is_spliced and _reaches_far(previous, old)):
         raise CannotSpliceError
 
-    recorder = Recorder(parts)
+    recorder, splicer = Recorder(parts), Splicer(window, (old[0], new[0]), Pieces.of(given.sources))
     for step, before, after in zip(previous.encoding_steps, old, new, strict=False):
         recorder.repeat(step, splicer.pieces(before, after))
     old_tokens = previous.encoding_steps[len(old)].pieces.state
@@ -69,7 +72,7 @@ def _spliced(previous: Trace, given: EncodeInput, window: Window) -> Trace:
     encoding = Encoding(
         post_process(parts, columns, given, recorder.observe), tok, given.sources, len(columns)
     )
-    return replace(recorder.trace(given, encoding), is_spliced=True)
+    return replace(recorder.trace(given, encoding, previous), is_spliced=True)
 
 
 def _reaches_far(trace: Trace, results: list[Pieces]) -> bool:

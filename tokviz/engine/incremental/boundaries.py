@@ -1,4 +1,4 @@
-"""Finds the edit between two texts, and the safe boundaries around it."""
+"""Finds the safe boundaries around an edit."""
 
 import re
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from tokviz.engine.config.component import Component
 from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.stages.added_tokens import Matcher
 from tokviz.engine.text.boundary import Boundary
+from tokviz.engine.text.shared_ends import edited_span
 
 #: The components see this many characters on each side of a place, to decide whether it is safe.
 CONTEXT_CHARS = 5
@@ -51,22 +52,6 @@ def find_window(parts: PipelineParts, source: int, old: str, new: str) -> Window
     start = _first_safe(parts, new, reversed(before)) or 0
     end = _first_safe(parts, new, _places(new, last, last + _SEARCHED_CHARS)) or len(new)
     return Window(source, start, end - len(new) + len(old), end, end == len(new))
-
-
-def edited_span(old: str, new: str) -> tuple[int, int]:
-    """Return the span of `new` that is left without the start and the end that it shares with `old`."""
-    shortest = min(len(old), len(new))
-    start = _shared_length(old, new, shortest, from_end=False)
-    return start, len(new) - _shared_length(old, new, shortest - start, from_end=True)
-
-
-def _shared_length(old: str, new: str, most: int, *, from_end: bool) -> int:
-    done, size = 0, 1 << 14
-    while done < most and size:
-        stop = min(done + size, most)
-        part = slice(-stop, -done or None) if from_end else slice(done, stop)
-        done, size = (stop, size) if old[part] == new[part] else (done, size // 2)
-    return done
 
 
 def _places(text: str, first: int, last: int) -> list[int]:

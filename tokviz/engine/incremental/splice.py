@@ -8,7 +8,6 @@ from tokviz.engine.incremental.boundaries import Window
 from tokviz.engine.text.arrays import Ints
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns
-from tokviz.limits import max_pipeline_chars
 
 
 class CannotSpliceError(Exception):
@@ -28,10 +27,14 @@ class _Seam(NamedTuple):
 class Splicer:
     """Joins an old result for the whole input with a new result for the text of one window."""
 
-    def __init__(self, window: Window, input_chars: int) -> None:
-        self._window, self._max_chars = window, max_pipeline_chars(input_chars)
+    def __init__(self, window: Window, inputs: tuple[Pieces, Pieces], whole: Pieces) -> None:
+        """`inputs` has the pieces that the old run and the new run started from. Joined, they are `whole`."""
+        self._window, self._max_chars = window, whole.max_chars
         # Steps that move no character share their arrays, and so do the joined steps.
         self._chars: dict[tuple[int, ...], tuple[Ints, Ints]] = {}
+        if len(whole) == 1:
+            places = (*(seam.char for seam in self._seams(*inputs)), len(inputs[0].char_start))
+            self._chars[_key(*inputs, places)] = whole.char_start, whole.char_end
 
     def pieces(self, old: Pieces, new: Pieces) -> Pieces:
         window = self._window
@@ -76,7 +79,7 @@ class Splicer:
         return result
 
     def _joined_chars(self, old: Pieces, new: Pieces, places: tuple[int, ...]) -> tuple[Ints, Ints]:
-        key = (*map(id, (old.char_start, old.char_end, new.char_start, new.char_end)), *places)
+        key = _key(old, new, places)
         if key not in self._chars:
             (left, first, last, right, stop), window = places, self._window
             # A step can use several times as many characters as it returns. Only a whole run can tell
@@ -144,6 +147,10 @@ class Splicer:
         stop = left + len(fresh)
         result.move(slice(stop, stop + high - right), window.growth, old_shift)
         return result
+
+
+def _key(old: Pieces, new: Pieces, places: tuple[int, ...]) -> tuple[int, ...]:
+    return *map(id, (old.char_start, old.char_end, new.char_start, new.char_end)), *places
 
 
 def _seam(pieces: Pieces, low: int, high: int, place: int) -> _Seam:

@@ -164,7 +164,12 @@ class Matcher:
         self._candidates = re.compile("|".join(filter(None, options)) or "(?!)")
 
     def apply(self, pieces: Pieces) -> Pieces:
+        if len(pieces) == 1 and (text := pieces.texts[0]) and not self._may_match(text):
+            return pieces.unsplit()
         return pieces.split_and_label(self._split) if self.tokens else pieces.split(whole)
+
+    def _may_match(self, text: str) -> bool:
+        return bool(self.tokens) and ("" in self.tokens or self._candidates.search(text) is not None)
 
     def carry(self, boundary: Boundary) -> Boundary | None:
         """Return the part of a boundary's text that no added token can touch, as `Component.carry` does."""

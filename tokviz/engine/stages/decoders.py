@@ -22,6 +22,15 @@ class Verbatim(str):
 
 
 class Decoder(Component):
+    #: The result is one string.
+    joins: ClassVar[bool] = False
+    #: After a token that ends with a letter, the result depends on no earlier token, and only grows.
+    resumes: ClassVar[bool] = False
+
+    def can_resume(self, *, is_joined: bool) -> bool:
+        """Return whether a long list can be decoded in blocks. `is_joined`: an earlier step joins."""
+        return self.resumes and not is_joined
+
     def apply(self, tokens: list[str], max_chars: int) -> list[str]:
         return self.decode(tokens)
 
@@ -80,6 +89,7 @@ class WordPiece(Decoder):
     """Joins each token that has the prefix to the token before it, and puts a space before the others."""
 
     known_by_shape = True
+    resumes = True
 
     prefix: str
     cleanup: bool
@@ -118,6 +128,10 @@ class Replace(PatternField, Decoder):
 
     content: str
 
+    def can_resume(self, *, is_joined: bool) -> bool:
+        # Only a whole run can tell whether a text that grows passes the limit.
+        return not is_joined and len(self.literal or "") >= max(len(self.content), 1)
+
     def apply(self, tokens: list[str], max_chars: int) -> list[str]:
         unique, place = distinct(tokens)
         counts, starts, ends = self.find(unique)
@@ -140,6 +154,9 @@ class Strip(Decoder):
     start: Count
     stop: Count
 
+    def can_resume(self, *, is_joined: bool) -> bool:
+        return not self.stop and not self.content.isalpha()
+
     def decode(self, tokens: list[str]) -> list[str]:
         return list(map(self._strip, tokens))
 
@@ -157,6 +174,8 @@ class Strip(Decoder):
 class Fuse(Decoder):
     """Joins all tokens into one string."""
 
+    joins = resumes = True
+
     def decode(self, tokens: list[str]) -> list[str]:
         return ["".join(tokens)]
 
@@ -164,6 +183,8 @@ class Fuse(Decoder):
 @DECODERS.add
 class ByteFallback(Decoder):
     """Turns each run of byte tokens, such as <0xE6>, back into the characters that they encode."""
+
+    resumes = True
 
     def decode(self, tokens: list[str]) -> list[str]:
         values = {token: byte for token in set(tokens) if (byte := byte_of_token(token)) is not None}
@@ -186,6 +207,7 @@ class ByteLevel2(Decoder):
     """Turns each byte-level character back into its byte, and reads the bytes as UTF-8."""
 
     type = "ByteLevel"
+    joins = resumes = True
     formats: ClassVar[tuple[Format, ...]] = ("2.0",)
 
     def decode(self, tokens: list[str]) -> list[str]:
@@ -203,6 +225,8 @@ class ByteLevel(ByteLevelOptions, ByteLevel2):
 @DECODERS.add
 class Metaspace(MetaspaceOptions, Decoder):
     """Turns the space marker, usually ▁, back into a space, and drops the markers of the first token."""
+
+    resumes = True
 
     def decode(self, tokens: list[str]) -> list[str]:
         first = " " if self.prepend_scheme == "never" else ""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,19 @@ T = TypeVar("T")
 
 def ints(values: Iterable[int]) -> Ints:
     return np.fromiter(values, np.int64)
+
+
+_COUNTED: WeakValueDictionary[int, Ints] = WeakValueDictionary()
+
+
+def counting(length: int) -> Ints:
+    """Return the numbers from 0 to `length - 1`, read-only. Arrays of a similar length share their memory."""
+    size = (length | 0x3FFF) + 1
+    if (numbers := _COUNTED.get(size)) is None:
+        numbers = np.arange(size)
+        numbers.flags.writeable = False
+        _COUNTED[size] = numbers
+    return numbers[:length]
 
 
 def strings(values: Sequence[str]) -> Strings:

@@ -16,6 +16,8 @@ _INVISIBLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
 #: Visible Latin-1 characters represent themselves. The other bytes get characters from U+0100 on.
 ALPHABET = "".join(chr(256 + _INVISIBLE.index(byte) if byte in _INVISIBLE else byte) for byte in range(256))
 _BYTE_OF_CHAR = {ord(char): byte for byte, char in enumerate(ALPHABET)}
+# Python builds its fast kind of table only if the byte 0 is written as NUL.
+_ENCODING = codecs.charmap_build("\0" + ALPHABET[1:])
 
 
 def to_alphabet(data: bytes) -> str:
@@ -26,9 +28,10 @@ def to_alphabet(data: bytes) -> str:
 def from_alphabet(token: str) -> bytes | None:
     """Return the bytes that a token represents, or None if it has a character outside the alphabet."""
     try:
-        return codecs.charmap_encode(token, "strict", _BYTE_OF_CHAR)[0]
+        data = codecs.charmap_encode(token.replace(ALPHABET[0], "\0"), "strict", _ENCODING)[0]
     except UnicodeEncodeError:
         return None
+    return None if "\0" in token else data
 
 
 def token_bytes(token: str) -> bytes:

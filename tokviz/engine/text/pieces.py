@@ -15,6 +15,7 @@ from tokviz.engine.text.arrays import (
     Bools,
     Ints,
     Strings,
+    counting,
     distinct,
     group_index,
     group_starts,
@@ -62,7 +63,12 @@ class Pieces:
         """Return one piece for each source text."""
         lengths = ints(map(len, sources))
         zeros = np.zeros_like(lengths)
-        positions = ranges(zeros, lengths)
+        if len(sources) == 1:
+            numbers = counting(len(sources[0]) + 1)
+            positions, ends = numbers[:-1], numbers[1:]
+        else:
+            positions = ranges(zeros, lengths)
+            ends = positions + 1
         unique, text_index = distinct(sources)
         return cls(
             unique_texts=strings(unique),
@@ -73,7 +79,7 @@ class Pieces:
             added=zeros - 1,
             char_offset=group_starts(lengths),
             char_start=positions,
-            char_end=positions + 1,
+            char_end=ends,
             max_chars=max_pipeline_chars(len(positions)),
         )
 
@@ -150,6 +156,11 @@ class Pieces:
             added=added,
             char_offset=char_offset,
         )
+
+    def unsplit(self) -> "Pieces":
+        """Return what `split` returns if it leaves each piece whole. No piece may be empty."""
+        last = self.char_offset + ints(map(len, self.texts)) - 1
+        return replace(self, start=self.char_start[self.char_offset], end=self.char_end[last])
 
     def without_empty(self) -> "Pieces":
         filled = (self.unique_texts != "")[self.text_index]

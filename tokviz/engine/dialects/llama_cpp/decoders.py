@@ -15,6 +15,7 @@ class TokenToPiece(Decoder):
     """
 
     private = True
+    resumes = True
 
     #: Normal tokens are written in byte-level characters. Otherwise they have ▁ for a space.
     byte_level: bool
@@ -57,6 +58,7 @@ class RemoveSpacePrefix(Decoder):
     """
 
     private = True
+    resumes = True
 
     def decode(self, tokens: list[str]) -> list[str]:
         return [token.removeprefix(" ") for token in tokens[:1]] + tokens[1:]

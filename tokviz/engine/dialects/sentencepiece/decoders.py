@@ -28,6 +28,7 @@ class UnknownSurface(Decoder):
     """Writes unk_surface in place of each unknown piece. The text that the piece replaced is lost."""
 
     private = True
+    resumes = True
 
     unk_piece: str
     unk_surface: str
@@ -44,6 +45,7 @@ class BytePieces(Decoder):
     """
 
     private = True
+    resumes = True
 
     def decode(self, tokens: list[str]) -> list[str]:
         texts: list[str] = []
@@ -60,6 +62,7 @@ class RemoveDummyPrefix(Decoder):
     """Removes one ▁ from the start of the first piece, because encoding removes or adds a space there."""
 
     private = True
+    resumes = True
 
     #: If the first piece is only a ▁, the next piece loses its ▁ too.
     remove_extra_whitespaces: bool = False
@@ -79,6 +82,7 @@ class UnescapeWhitespaces(Decoder):
     """Replaces each ▁ in the pieces by a space."""
 
     private = True
+    resumes = True
 
     def decode(self, tokens: list[str]) -> list[str]:
         return [t if type(t) is Verbatim else t.replace(SPACE_MARKER, " ") for t in tokens]
