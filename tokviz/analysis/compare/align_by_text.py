@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, overload
 import numpy as np
 
 from tokviz.engine.encoding import Encoding
-from tokviz.engine.text.arrays import Bools, Ints, group_index, group_starts, ints, ranges
+from tokviz.engine.text.arrays import Bools, Ints, distinct, group_index, group_starts, ints, ranges
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -48,6 +48,23 @@ class AlignedRow:
     b: Tokens
 
 
+class Side(NamedTuple):
+    """Some tokens, and the tokenizer that made them."""
+
+    tokenizer: Tokenizer
+    columns: TokenColumns
+
+
+class RowTable(NamedTuple):
+    """The arrays of `AlignedRows`."""
+
+    starts: Ints
+    ends: Ints
+    a_bounds: Ints
+    b_bounds: Ints
+    kinds: Ints
+
+
 class AlignedRows(Sequence[AlignedRow]):
     """The rows that align two encodings of one text. An `AlignedRow` is built when it is read.
 
@@ -56,30 +73,15 @@ class AlignedRows(Sequence[AlignedRow]):
     `a_bounds[n + 1]`, and the kind `KINDS[kinds[n]]`.
     """
 
-    def __init__(self, a: Encoding, b: Encoding) -> None:
-        self._a, self._b = a.columns, b.columns
+    def __init__(self, a: Encoding, b: Encoding, table: RowTable | None = None) -> None:
+        """Align the encodings, unless their rows are already known as `table`."""
+        self.columns = a.columns, b.columns
         self.text = " ".join(a.sources)
         self.bases = group_starts(ints(map(len, a.sources)) + 1)
-        axis = _Axis(self.text, self.bases)
-        left = axis.place(self._a)
-        # Equal ids always align, even if the two sides give them different offsets.
-        right = left if np.array_equal(self._a.id, self._b.id) else axis.place(self._b)
-        lows, self.starts, self.ends = axis.split_into_rows(left, right)
-        self.a_bounds, self.b_bounds = (np.r_[s.low.searchsorted(lows), len(s.low)] for s in (left, right))
-        same_ids, same_pieces = self._agree(self._a.id, self._b.id), self._agree(*_meanings(a, b))
-        self.kinds: Ints = np.where(same_ids, 0, np.where(same_pieces, 1, 2))
-
-    def _agree(self, a: Ints, b: Ints) -> Bools:
-        """Return, for each row, whether A's tokens and B's tokens have the same values in the same order.
-
-        `a` and `b` hold one value for each token of their side.
-        """
-        sizes = np.diff(self.a_bounds)
-        agree: Bools = sizes == np.diff(self.b_bounds)
-        sizes = sizes * agree
-        unequal = a[ranges(self.a_bounds[:-1], sizes)] != b[ranges(self.b_bounds[:-1], sizes)]
-        agree[group_index(sizes)[unequal]] = False
-        return agree
+        if table is None:
+            sides = Side(a.tokenizer, a.columns), Side(b.tokenizer, b.columns)
+            table = align(self.text, self.bases, *sides, same_ids=np.array_equal(a.columns.id, b.columns.id))
+        self.starts, self.ends, self.a_bounds, self.b_bounds, self.kinds = table
 
     def __len__(self) -> int:
         return len(self.kinds)
@@ -92,7 +94,7 @@ class AlignedRows(Sequence[AlignedRow]):
         if isinstance(index, slice):
             return [self[number] for number in range(len(self))[index]]
         index = range(len(self))[index]
-        a, b = _tokens(self._a, self.a_bounds, index), _tokens(self._b, self.b_bounds, index)
+        a, b = _tokens(self.columns[0], self.a_bounds, index), _tokens(self.columns[1], self.b_bounds, index)
         kind, start, end = KINDS[self.kinds[index]], int(self.starts[index]), int(self.ends[index])
         if start < 0:
             return AlignedRow(kind, "", None, None, a, b)
@@ -102,6 +104,32 @@ class AlignedRows(Sequence[AlignedRow]):
 
     def __repr__(self) -> str:
         return f"[{', '.join(map(repr, self[:4]))}{', …' if len(self) > 4 else ''}]"
+
+
+def align(text: str, bases: Ints, a: Side, b: Side, *, same_ids: bool) -> RowTable:
+    """Return the rows of two sides' tokens. `same_ids` says whether their whole encodings have equal ids."""
+    axis = _Axis(text, bases)
+    left = axis.place(a.columns)
+    # Equal ids always align, even if the two sides give them different offsets.
+    right = left if same_ids else axis.place(b.columns)
+    lows, starts, ends = axis.split_into_rows(left, right)
+    a_bounds, b_bounds = (np.append(side.low.searchsorted(lows), len(side.low)) for side in (left, right))
+    equal = _agree(a.columns.id, b.columns.id, a_bounds, b_bounds)
+    alike = _agree(*_meanings(a, b), a_bounds, b_bounds)
+    return RowTable(starts, ends, a_bounds, b_bounds, np.where(equal, 0, np.where(alike, 1, 2)))
+
+
+def _agree(a: Ints, b: Ints, a_bounds: Ints, b_bounds: Ints) -> Bools:
+    """Return, for each row, whether A's tokens and B's tokens have the same values in the same order.
+
+    `a` and `b` hold one value for each token of their side.
+    """
+    sizes = np.diff(a_bounds)
+    agree: Bools = sizes == np.diff(b_bounds)
+    sizes = sizes * agree
+    unequal = a[ranges(a_bounds[:-1], sizes)] != b[ranges(b_bounds[:-1], sizes)]
+    agree[group_index(sizes)[unequal]] = False
+    return agree
 
 
 def _tokens(columns: TokenColumns, bounds: Ints, row: int) -> Tokens:
@@ -133,7 +161,7 @@ class _Axis:
         # One more character, so that the end of the text can be looked up too.
         points = np.frombuffer(f"{text} ".encode("utf-32-le"), np.uint32).astype(np.int64)
         present = np.flatnonzero(np.bincount(points))
-        self._in_word = _where(points, present, _is_in_word)
+        self._in_word = _where(points, present, is_in_word)
         self._is_blank = points == ord(" ")
         spaces = _where(points, present, str.isspace)
         # For each end position, that position without the whitespace before it: "a  b" -> [0, 1, 1, 1, 4].
@@ -203,13 +231,13 @@ def _where(points: Ints, present: Ints, test: Callable[[str], bool]) -> Bools:
     return table[points]
 
 
-def _is_in_word(character: str) -> bool:
+def is_in_word(character: str) -> bool:
     """Return whether a character is a letter, a mark, a digit, or a symbol or joiner as used in emoji."""
     category = unicodedata.category(character)
     return category[0] in "LMN" or (category in ("So", "Sk", "Cf", "Cn") and not character.isascii())
 
 
-def _meanings(a: Encoding, b: Encoding) -> tuple[Ints, Ints]:
+def _meanings(a: Side, b: Side) -> tuple[Ints, Ints]:
     """Return a number for each token of both sides. Tokens with the same meaning get the same number."""
     tokenizers: tuple[Tokenizer, ...] = (a.tokenizer, b.tokenizer)
     # Ignore markers that only one side has, so that BERT's `the` equals GPT-2's `Ġthe`.
@@ -219,16 +247,14 @@ def _meanings(a: Encoding, b: Encoding) -> tuple[Ints, Ints]:
     prefixes, suffixes = (all(getattr(t.spelling, mark) for t in tokenizers) for mark in ("prefix", "suffix"))
     numbers: dict[Hashable, int] = {}
 
-    def meaning(tokenizer: Tokenizer, id: int, stored: str) -> Hashable:
-        if id == tokenizer.unk_id:
-            return None
+    def meaning(tokenizer: Tokenizer, stored: str) -> Hashable:
         parsed = tokenizer.spelling.read(stored)
         data = parsed.data if spaces else parsed.data.removeprefix(b" ")
         return data, prefixes and parsed.continues, suffixes and parsed.ends_word
 
-    def numbered(encoding: Encoding) -> Ints:
-        ids, first, places = np.unique(encoding.columns.id, return_index=True, return_inverse=True)
-        tokens = zip(ids.tolist(), encoding.columns.token[first].tolist(), strict=True)
-        return ints(numbers.setdefault(meaning(encoding.tokenizer, *t), len(numbers)) for t in tokens)[places]
+    def numbered(tokenizer: Tokenizer, columns: TokenColumns) -> Ints:
+        tokens, places = distinct(columns.token.tolist())
+        found = ints(numbers.setdefault(meaning(tokenizer, token), len(numbers)) for token in tokens)[places]
+        return np.where(columns.id == tokenizer.unk_id, -1, found) if tokenizer.unk_id is not None else found
 
-    return numbered(a), numbered(b)
+    return numbered(*a), numbered(*b)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tokviz.analysis.compare.align_by_text import KINDS, AlignedRows, Kind
+from tokviz.analysis.compare.realign import realign
 from tokviz.analysis.compare.stages import StagePair, first_differing_stage, pair_stages
 from tokviz.display import Displayable
 from tokviz.engine.config.stages import Stage
@@ -72,4 +73,8 @@ def compare(
 def recompare(a: Tokenizer, b: Tokenizer, previous: Comparison | None, given: EncodeInput) -> Comparison:
     """Return what `compare` returns for `given`, reusing what an edit left alone in `previous`."""
     left, right = (previous.a, previous.b) if previous else (None, None)
-    return Comparison(retrace(a, left, given), retrace(b, right, given))
+    comparison = Comparison(retrace(a, left, given), retrace(b, right, given))
+    # Rows that nobody has read are not worth computing in order to reuse them.
+    if previous and (previous.a.tokenizer, previous.b.tokenizer) == (a, b) and "rows" in vars(previous):
+        vars(comparison)["rows"] = realign(previous.rows, comparison.a.encoding, comparison.b.encoding)
+    return comparison

@@ -12,6 +12,7 @@ from tokviz.engine.trace import Step, StepOutput, Trace
 # Added tokens are extracted twice: from the original text, and again after the normalizer.
 _ORDER: list[Stage] = list(STAGES)
 _ORDER.insert(_ORDER.index("normalizer") + 1, "added_tokens")
+_HEAD_PIECES = 200
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,7 @@ def pair_stages(a: Trace, b: Trace) -> tuple[StagePair, ...]:
             left, right = StepOutput([a.decoded]), StepOutput([b.decoded])
         # In format 2.0 the model writes the byte-level characters. In format 1.0 the pre-tokenizer does.
         mixed = stage == "pre_tokenizer" and a.tokenizer.model.reads_bytes != b.tokenizer.model.reads_bytes
-        found = _first_difference(
-            *(_values(stage, p, t if mixed else None) for p, t in ((left, a), (right, b)))
-        )
+        found = _find_difference(stage, (left, a if mixed else None), (right, b if mixed else None))
         a_at, b_at = found or (None, None)
         pairs.append(StagePair(stage, StageOutput(a_steps, left, a_at), StageOutput(b_steps, right, b_at)))
     return tuple(pairs)
@@ -96,20 +95,30 @@ class _Values:
     columns: tuple[Ints | Strings, ...]
 
 
-def _values(stage: Stage, pieces: StepOutput, as_bytes_of: Trace | None) -> _Values:
-    """Return what to compare in a stage: the ids for the model and post-processing, or else the texts.
+def _find_difference(stage: Stage, *sides: tuple[StepOutput, Trace | None]) -> tuple[int, int] | None:
+    """Return `_first_difference` of the sides. Most differences are early, so it looks at the start first."""
+    heads = [_values(stage, *side, _HEAD_PIECES) for side in sides]
+    found = _first_difference(*heads)
+    if all(len(pieces) <= _HEAD_PIECES for pieces, _ in sides) or (found and max(found) < _HEAD_PIECES):
+        return found
+    return _first_difference(*(_values(stage, *side, len(side[0])) for side in sides))
+
+
+def _values(stage: Stage, pieces: StepOutput, as_bytes_of: Trace | None, count: int) -> _Values:
+    """Return what to compare of the first `count` pieces: the ids from the model on, or else the texts.
 
     Empty texts are left out. With `as_bytes_of`, the texts are converted to the bytes that they represent.
     """
+    count = min(count, len(pieces))
     if stage == "model" or STAGES[stage].post_processes:
-        return _Values(np.arange(len(pieces) + 1), (pieces.ids,))
-    filled = np.flatnonzero(pieces.texts != "")
+        return _Values(np.arange(count + 1), (pieces.ids[:count],))
+    filled = np.flatnonzero(pieces.texts[:count] != "")
     texts, added = pieces.texts[filled], (pieces.ids[filled] >= 0).astype(np.int64)
     if as_bytes_of is not None:
         tokenizer = as_bytes_of.tokenizer
         read = token_bytes if tokenizer.byte_level and not tokenizer.model.reads_bytes else str.encode
         texts[:] = [text if is_added else read(text) for text, is_added in zip(texts, added, strict=True)]
-    return _Values(np.r_[filled, len(pieces)], (texts, added))
+    return _Values(np.append(filled, count), (texts, added))
 
 
 def _first_difference(a: _Values, b: _Values) -> tuple[int, int] | None:

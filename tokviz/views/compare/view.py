@@ -1,5 +1,6 @@
 """The side-by-side view of a `Comparison`: a page of its rows, and the two pipelines."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,8 +9,9 @@ from rapidfuzz.distance import Prefix
 from tokviz.analysis.compare.align_by_text import KINDS, AlignedRows
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.analysis.compare.stages import StageOutput, StagePair, first_differing_stage
-from tokviz.engine.text.arrays import Ints
+from tokviz.engine.text.arrays import Ints, ints, ranges
 from tokviz.engine.trace import Trace
+from tokviz.engine.unicode import code_points
 from tokviz.views.core.names import short_names
 from tokviz.views.core.paging import NOTEBOOK_PAGES, chosen_pages
 from tokviz.views.core.view import View
@@ -70,7 +72,7 @@ def _part(comparison: Comparison, listed: Ints, page: int) -> Record:
     part: Record = {
         "page": page,
         "label": f"Spans {first + 1:,}–{last:,} of {len(listed):,}",
-        "lines": [_line(comparison, start, stop) for start, stop in _lines(rows, shown.tolist())],
+        "lines": _line_records(comparison, _lines(rows, shown.tolist())),
         "earlier": np.bincount(rows.kinds[listed[:first]], minlength=len(KINDS)).tolist(),
     }
     # The nearest pages with a difference, for "next" and "previous" to jump to.
@@ -96,31 +98,42 @@ def _fits_line(rows: AlignedRows, first: int, row: int) -> bool:
     """Return whether `row` can join the line that starts with the row `first`."""
     agrees = rows.kinds[first] == rows.kinds[row] != KINDS.index("different")
     follows = 0 <= rows.starts[first] <= rows.starts[row] <= rows.ends[row - 1] + 1
-    one_source = np.ptp(rows.bases.searchsorted(rows.starts[[first, row]], "right")) == 0
+    one_source = bisect(rows.bases, rows.starts[first]) == bisect(rows.bases, rows.starts[row])
     ends_line = "\n" in rows.text[rows.ends[row - 1] - 1 : rows.starts[row]]
     small = rows.a_bounds[row + 1] - rows.a_bounds[first] <= _LINE_TOKENS
     return bool(agrees and follows and one_source and small and not ends_line)
 
 
-def _line(comparison: Comparison, first: int, stop: int) -> Record:
-    rows = comparison.rows
+def _line_records(comparison: Comparison, lines: list[tuple[int, int]]) -> list[Record]:
+    rows, edges = comparison.rows, np.array(lines, np.int64).reshape(-1, 2)
+    a, b = _cells(comparison.a, rows, rows.a_bounds[edges]), _cells(comparison.b, rows, rows.b_bounds[edges])
+    return [{**_line(rows, *line), "cells": cells} for line, *cells in zip(lines, a, b, strict=True)]
+
+
+def _line(rows: AlignedRows, first: int, stop: int) -> Record:
     start, end = int(rows.starts[first]), int(rows.ends[stop - 1])
     line: Record = {"row": first, "rows": stop - first, "kind": KINDS[rows.kinds[first]]}
     if start >= 0:
         text = rows.text[start : min(end, start + _CELL_CHARS)]
         line.update(start=start, text=text, more=end - start - len(text))
-    sides = ((comparison.a, rows.a_bounds), (comparison.b, rows.b_bounds))
-    line["cells"] = [_cell(trace, rows, int(bounds[first]), int(bounds[stop])) for trace, bounds in sides]
     return line
 
 
-def _cell(trace: Trace, rows: AlignedRows, first: int, stop: int) -> Record:
-    encoding = trace.encoding
-    padding = first < stop and not encoding.columns.attention[first:stop].any()  # drawn as one token
-    last = stop if padding else min(stop, first + _CELL_TOKENS)
-    indices = np.arange(first, last)
-    tokens = encoding_records(trace.tokenizer, encoding, indices, sources=trace.sources, bases=rows.bases)
-    return {"tokens": tokens, "more": stop - last}
+def _cells(trace: Trace, rows: AlignedRows, bounds: Ints) -> list[Record]:
+    """Return one side's cell of each line. `bounds` has the first token and the end token of each."""
+    columns, (firsts, stops) = trace.encoding.columns, bounds.T
+    # Padding is drawn as one token, however long it is.
+    lasts = ints(
+        first + _CELL_TOKENS if stop - first > _CELL_TOKENS and columns.attention[first:stop].any() else stop
+        for first, stop in bounds.tolist()
+    )
+    indices = ranges(firsts, lasts - firsts)
+    tokens = encoding_records(trace.tokenizer, columns, indices, sources=trace.sources, bases=rows.bases)
+    shown = [token["index"] for token in tokens]
+    return [
+        {"tokens": tokens[bisect_left(shown, first) : bisect_left(shown, last)], "more": stop - last}
+        for first, last, stop in zip(firsts.tolist(), lasts.tolist(), stops.tolist(), strict=True)
+    ]
 
 
 def _notes(comparison: Comparison) -> Iterator[str]:
@@ -128,15 +141,22 @@ def _notes(comparison: Comparison) -> Iterator[str]:
     a, b, rows = comparison.a.encoding.columns, comparison.b.encoding.columns, comparison.rows
     if comparison.same and not np.array_equal(a.type_id, b.type_id):
         yield "The ids are the same, but the type ids differ."
-    has_text = rows.starts >= 0
-    size = len(rows.text) + 1
-    depth = np.bincount(rows.starts[has_text], minlength=size) - np.bincount(
-        rows.ends[has_text], minlength=size
-    )
-    left_out = "".join(map(rows.text.__getitem__, np.flatnonzero(depth.cumsum()[:-1] == 0).tolist()))
-    if count := len("".join(left_out.split())):
+    if count := _left_out(rows):
         what = "1 character has" if count == 1 else f"{count:,} characters have"
         yield f"{what} no token on either side, spaces aside. The Pipeline page shows where text is lost."
+
+
+def _left_out(rows: AlignedRows) -> int:
+    """Return how many characters, other than whitespace, are in no row."""
+    has_text = rows.starts >= 0
+    starts, ends = rows.starts[has_text], rows.ends[has_text]
+    order = slice(None) if (starts[:-1] <= starts[1:]).all() else starts.argsort()
+    reached = np.maximum.accumulate(np.append(0, ends[order]))
+    sizes = np.append(starts[order], len(rows.text)) - reached
+    if not len(gaps := np.flatnonzero(sizes > 0)):
+        return 0
+    points = code_points(rows.text)[ranges(reached[gaps], sizes[gaps])]
+    return sum(not chr(point).isspace() for point in points[points != ord(" ")].tolist())
 
 
 def _is_shown(pair: StagePair) -> bool:

@@ -4,12 +4,13 @@ An input can have several source texts: a pair, or pre-split words. Views join t
 string, the axis, and give all positions on that axis.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tokviz.engine.text.arrays import Ints
+from tokviz.engine.text.arrays import Ints, group_starts, ints
 
 PART_CHARS = 2_000
 PART_TOKENS = 500
@@ -31,11 +32,12 @@ class Axis:
 
     @classmethod
     def of(cls, sources: Sequence[str]) -> "Axis":
-        sizes = np.fromiter(map(len, sources), np.int64, len(sources)) + 1
-        return cls(" ".join(sources), np.cumsum(np.r_[0, sizes[:-1]], dtype=np.int64))
+        return cls(" ".join(sources), group_starts(ints(map(len, sources or [""])) + 1))
 
     def place(self, sequences: Ints, positions: Ints) -> Ints:
         """Convert positions in their sources to positions on the axis. The result is -1 for no source."""
+        if len(self.bases) == 1:
+            return positions if sequences.min(initial=0) >= 0 else np.where(sequences >= 0, positions, -1)
         known = (sequences >= 0) & (positions >= 0)
         return np.where(known, self.bases[np.where(known, sequences, 0)] + positions, -1)
 
@@ -46,6 +48,8 @@ class Axis:
 
     def separators(self, start: int, end: int) -> set[int]:
         """Return the positions, from `start` to `end`, of the spaces that join the sources."""
+        if len(self.bases) == 1:
+            return set()
         first, last = np.searchsorted(self.bases[1:], [start + 1, end + 1])
         return set((self.bases[1:][first:last] - 1).tolist())
 
@@ -65,32 +69,41 @@ class Part:
         A token without a source has the start -1, and belongs to the part of the token before it. For the
         part [3, 6), the starts `[0, 3, -1, 6]` give `[1, 2]`.
         """
-        known = starts >= 0
-        anchors = np.where(known, starts, 0)[
-            np.maximum.accumulate(np.where(known, np.arange(len(starts)), 0))
-        ]
-        return np.flatnonzero((anchors >= self.start) & ((anchors < self.end) | self.last))
+        inside = starts >= self.start if self.last else (starts >= self.start) & (starts < self.end)
+        if len(inserted := np.flatnonzero(starts < 0)):
+            # Each run of such tokens follows the token before the run. The first run is at position 0.
+            is_first = np.append(True, inserted[1:] > inserted[:-1] + 1)
+            before = np.maximum.accumulate(np.where(is_first, inserted, 0)) - 1
+            inside[inserted] = np.where(before < 0, self.start == 0, inside[before])
+        return np.flatnonzero(inside)
 
 
 def split_into_parts(length: int, token_starts: Ints, word_starts: Ints) -> list[Part]:
     """Return parts of limited size. A part ends between words if it can, or else between tokens."""
-    tokens, words = np.sort(token_starts[token_starts >= 0]), np.sort(word_starts[word_starts >= 0])
+    tokens, words = _sorted_positions(token_starts), _sorted_positions(word_starts)
     parts: list[Part] = []
     while not parts or not parts[-1].last:
         start = parts[-1].end if parts else 0
         end = start + PART_CHARS
-        if (beyond := int(tokens.searchsorted(start)) + PART_TOKENS) < len(tokens):
-            end = max(start + 1, min(end, int(tokens[beyond])))
+        if (beyond := bisect_left(tokens, start) + PART_TOKENS) < len(tokens):
+            end = max(start + 1, min(end, tokens[beyond]))
         if end < length:
             end = _start_near(words, start, end) or _start_near(tokens, start, end) or end
         parts.append(Part(len(parts), start, min(end, length), end >= length))
     return parts
 
 
-def _start_near(starts: Ints, start: int, end: int) -> int | None:
+def _sorted_positions(positions: Ints) -> Sequence[int]:
+    """Return the positions in order, without -1. A memoryview is quicker to search for one value."""
+    if not (positions[:-1] <= positions[1:]).all():
+        positions = np.sort(positions, kind="stable")
+    return np.ascontiguousarray(positions[positions.searchsorted(0) :]).data
+
+
+def _start_near(starts: Sequence[int], start: int, end: int) -> int | None:
     """Return the last of `starts` that is at or shortly before `end`, if it is after `start`."""
-    before = int(starts.searchsorted(end, "right")) - 1
-    return int(starts[before]) if before >= 0 and starts[before] > max(start, end - _LOOKBACK_CHARS) else None
+    before = bisect_right(starts, end) - 1
+    return starts[before] if before >= 0 and starts[before] > max(start, end - _LOOKBACK_CHARS) else None
 
 
 def chosen_pages(pages: int, page: object, count: int) -> range:

@@ -32,7 +32,10 @@ import html
 import json
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+
+import pydantic_core
 
 from tokviz.views.core.bundle import bundle
 
@@ -75,6 +78,12 @@ class View:
         return f"View({self.kind!r}, title={self.title!r})"
 
     def to_json(self) -> str:
+        """Return the payload as JSON text."""
+        # pydantic's encoder is several times quicker, but it refuses lone surrogates and accepts NaN.
+        with suppress(ValueError):
+            data = pydantic_core.to_json(self.payload)
+            if b"NaN" not in data and b"Infinity" not in data:
+                return data.decode()
         return json.dumps(self.payload, separators=(",", ":"), allow_nan=False)
 
     def to_html(self) -> str:

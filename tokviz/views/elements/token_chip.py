@@ -16,7 +16,9 @@ Only the keys in the first two lines are always present. Text that has no token 
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,6 +30,8 @@ from tokviz.engine.tokenizer import Tokenizer
 Record = dict[str, Any]
 
 _LONGEST_TEXT = 200
+_KNOWN_TOKENS = 5_000
+_KNOWN: WeakKeyDictionary[Tokenizer, dict[object, Record]] = WeakKeyDictionary()
 _COLUMNS = (
     "id",
     "token",
@@ -90,22 +94,24 @@ def encoding_records(
     """
     columns = encoding if isinstance(encoding, TokenColumns) else encoding.columns
     chosen = np.arange(len(columns)) if indices is None else np.asarray(indices, dtype=np.int64)
-    padding = columns.attention[chosen] == 0
-    run_starts = np.flatnonzero(~(padding & np.r_[False, padding[:-1]][: len(chosen)]))
-    counts, chosen = np.diff(run_starts, append=len(chosen)), chosen[run_starts]
-    rows = zip(
-        chosen.tolist(),
-        counts.tolist(),
-        *(getattr(columns, n)[chosen].tolist() for n in _COLUMNS),
-        strict=True,
-    )
+    counts: Iterable[int] = repeat(1)
+    if not (attention := columns.attention[chosen]).all():
+        padding = attention == 0
+        run_starts = np.flatnonzero(~(padding & np.append(False, padding[:-1])))
+        counts, chosen = np.diff(run_starts, append=len(chosen)).tolist(), chosen[run_starts]
+    shown = columns[chosen]
+    rows = zip(chosen.tolist(), counts, *(getattr(shown, name).tolist() for name in _COLUMNS), strict=False)
+    known, unk_id, offsets = _known_records(tokenizer), tokenizer.unk_id, np.asarray(bases).tolist()
     records = []
-    for index, count, id_, stored, source, start, end, left, right, word, type_id, special, attention in rows:
-        kind = "padding" if not attention else "special" if special else None
+    for index, count, id_, stored, source, start, end, left, right, word, type_id, special, attends in rows:
+        kind = "padding" if not attends else "special" if special else None
         # Unigram writes an unknown token as its source text, which would look like a known token.
-        record = token_record(
-            tokenizer, id_, None if id_ == tokenizer.unk_id and not kind else stored, kind=kind
-        )
+        key = id_, None if id_ == unk_id and not kind else stored, kind
+        if (record := known.get(key)) is None:
+            record = token_record(tokenizer, id_, key[1], kind=kind)
+            if len(stored) <= _LONGEST_TEXT:
+                known[key] = record
+        record = record.copy()
         record["index"] = index
         if count > 1:
             record["count"] = count
@@ -114,12 +120,21 @@ def encoding_records(
         if word >= 0:
             record["word"] = word
         if source >= 0:
-            base = int(bases[source]) if len(bases) else 0
-            record.update(start=base + start, end=base + end, offsets=[left, right], sequence=source)
-            if sources and record.get("kind") == "unknown":
+            base = offsets[source] if offsets else 0
+            record["start"], record["end"] = base + start, base + end
+            record["offsets"], record["sequence"] = [left, right], source
+            if id_ == unk_id and sources and not kind:
                 record["source"] = sources[source][start : min(end, start + _LONGEST_TEXT)]
         records.append(record)
     return records
+
+
+def _known_records(tokenizer: Tokenizer) -> dict[object, Record]:
+    """Return the cache of the parts of token records that do not depend on the text."""
+    known = _KNOWN.setdefault(tokenizer, {})
+    if len(known) > _KNOWN_TOKENS:
+        known.clear()
+    return known
 
 
 def _kind(tokenizer: Tokenizer, token_id: int) -> str | None:

@@ -17,10 +17,10 @@ def covered(part: Part, starts: Ints, ends: Ints) -> Bools:
 
     For the part [0, 4), the spans (0, 1) and (2, 4) give `[True, False, True, True]`.
     """
-    near = (starts >= 0) & (starts < part.end) & (ends > part.start)
+    near = np.flatnonzero((starts < part.end) & (ends > part.start))
     size = part.end - part.start
     opened, closed = (
-        np.bincount(np.clip(edges[near] - part.start, 0, size), minlength=size + 1)
+        np.bincount(np.minimum(np.maximum(edges[near] - part.start, 0), size), minlength=size + 1)
         for edges in (starts, ends)
     )
     return np.cumsum(opened - closed)[:size] > 0
@@ -50,6 +50,8 @@ def with_gaps(tokens: list[Record], gaps: list[Record]) -> list[Record]:
 
     A gap goes after the token that ends where the gap starts, or else before the next token in the source.
     """
+    if not gaps:
+        return tokens
     placed = [(i, token) for i, token in enumerate(tokens) if "start" in token]
     ending = {token["end"]: i for i, token in placed}
     starting = {token["start"]: i for i, token in reversed(placed)}

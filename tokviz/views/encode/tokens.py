@@ -43,7 +43,8 @@ class TokenPager:
     def __init__(self, encoding: Encoding, model_tokens: TokenColumns | None = None) -> None:
         self.encoding, self.axis = encoding, Axis.of(encoding.sources)
         model_tokens = encoding.columns if model_tokens is None else model_tokens
-        self._kept_spans, self._model_spans = self.spans(encoding.columns), self.spans(model_tokens)
+        self._kept_spans = self.spans(encoding.columns)
+        self._model_spans = self._kept_spans if model_tokens is encoding.columns else self.spans(model_tokens)
         starts = self._model_spans[0]
         self.parts = split_into_parts(len(self.axis.text), starts, starts[_starts_word(model_tokens)])
 
@@ -62,7 +63,7 @@ class TokenPager:
         figures = [
             _figure(len(columns), "token"),
             _figure(words, "word"),
-            _unknowns(tokenizer, columns.id[columns.source >= 0]),
+            _unknowns(tokenizer, columns.id, columns.source >= 0),
         ]
         notes = [duplicate_notice(self.encoding), self._why_one_word()]
         return {"figures": figures, "notes": list(filter(None, notes)), "pages": len(self.parts)}
@@ -70,16 +71,19 @@ class TokenPager:
     def tokens(self, part: Part) -> Record:
         """Return the tokens of one part, with the text that has no token inserted among them."""
         records, more = self.records(self.encoding.columns, part)
-        gaps = find_gaps(self.axis, part, covered(part, *self._kept_spans), covered(part, *self._model_spans))
+        kept = covered(part, *self._kept_spans)
+        gaps = [] if kept.all() else list(find_gaps(self.axis, part, kept, covered(part, *self._model_spans)))
         label = f"Characters {part.start:,}–{part.end:,} of {len(self.axis.text):,}"
-        return {"page": part.page, "label": label, "tokens": with_gaps(records, list(gaps)), "more": more}
+        return {"page": part.page, "label": label, "tokens": with_gaps(records, gaps), "more": more}
 
     def records(self, columns: TokenColumns, part: Part) -> tuple[list[Record], int]:
         """Return the records of a step's tokens in one part, and the number of tokens left out.
 
         Tokens are left out only if a step made the text many times longer.
         """
-        indices = part.token_indices(self.spans(columns)[0])
+        indices = part.token_indices(
+            (self._kept_spans if columns is self.encoding.columns else self.spans(columns))[0]
+        )
         shown = indices[np.cumsum(columns.attention[indices]) <= 3 * PART_TOKENS]
         tokenizer, sources = self.encoding.tokenizer, self.encoding.sources
         records = encoding_records(tokenizer, columns, shown, sources=sources, bases=self.axis.bases)
@@ -99,16 +103,18 @@ class TokenPager:
 
 def _starts_word(columns: TokenColumns) -> Bools:
     """Return a mask of the tokens that are the first of their word."""
-    changes: Bools = (np.diff(columns.word, prepend=-1) != 0) | (np.diff(columns.source, prepend=-1) != 0)
-    return changes & (columns.word >= 0)
+    word, source = columns.word, columns.source
+    starts: Bools = word >= 0
+    starts[1:] &= (word[1:] != word[:-1]) | (source[1:] != source[:-1])
+    return starts
 
 
 def _figure(value: int, noun: str) -> Record:
     return {"value": value, "label": noun if value == 1 else f"{noun}s"}
 
 
-def _unknowns(tokenizer: Tokenizer, ids: Ints) -> Record:
-    count = 0 if tokenizer.unk_id is None else int(np.count_nonzero(ids == tokenizer.unk_id))
+def _unknowns(tokenizer: Tokenizer, ids: Ints, counted: Bools | bool = True) -> Record:
+    count = 0 if tokenizer.unk_id is None else int(np.count_nonzero((ids == tokenizer.unk_id) & counted))
     return {"value": count, "label": "unknown", "tone": "bad" if count else ""}
 
 

@@ -19,6 +19,9 @@ def compare_round_trip(
 
     `text` starts at `start` on the axis. The `separators` between sources are never marked as lost.
     """
+    if text == decoded:
+        same = {"pieces": [{"text": text, "start": start, "marked": []}]}
+        return {"text": same, "decoded": same, "same": True, "verdict": _verdict(0, 0, lossless=lossless)}
     positions: list[int | None] = [None] * len(decoded)
     for block in Indel.opcodes(text, decoded).as_matching_blocks():
         positions[block.b : block.b + block.size] = range(start + block.a, start + block.a + block.size)

@@ -1,8 +1,8 @@
 """Reads what the user has selected in a trace's view."""
 
-import bisect
 from dataclasses import dataclass
 
+from tokviz.engine.text.shared_ends import edited_span
 from tokviz.engine.trace import Trace
 from tokviz.errors import quote
 from tokviz.views.core.paging import Axis
@@ -54,8 +54,4 @@ def read_selection(trace: Trace, axis: Axis, sent: object) -> Selection | None:
 
 def first_difference(old: str, new: str) -> int | None:
     """Return the index of the first character at which two texts differ, or None if they are equal."""
-    if old == new:
-        return None
-    return bisect.bisect_left(
-        range(min(len(old), len(new))), True, key=lambda n: old[: n + 1] != new[: n + 1]
-    )
+    return None if old == new else edited_span(old, new)[0]

@@ -5,11 +5,12 @@ piece has `positions` on the axis only if its characters are not at consecutive 
 """
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from tokviz.engine.decoding import decode
-from tokviz.engine.text.arrays import Ints
+from tokviz.engine.text.arrays import Bools, Ints, group_index, ints, ranges
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
@@ -20,37 +21,44 @@ from tokviz.views.elements.token_chip import Record
 _MOST_CHARS = 4 * PART_CHARS
 
 
-def text_stage(pieces: Pieces, axis: Axis, part: Part, *, boxed: bool) -> Record:
-    """Return the payload of a step before the model: its pieces that lie in one page (`part`) of the text.
-
-    With `boxed`, each piece is drawn in its own box.
-    """
+def text_stage(pieces: Pieces, axis: Axis, part: Part) -> Record:
+    """Return the payload of a step before the model: its pieces that lie in one page (`part`) of the text."""
     starts, ends = axis.place(pieces.source, pieces.start), axis.place(pieces.source, pieces.end)
-    near = np.flatnonzero(((starts < part.end) | part.last) & (np.maximum(ends, starts + 1) > part.start))
-    rows = (
-        near,
-        starts[near],
-        ends[near],
-        pieces.char_offset[near],
-        axis.bases[pieces.source[near]],
-        pieces.added[near],
-    )
-    records, room = [], _MOST_CHARS
-    for index, start, end, first, base, added in zip(*(row.tolist() for row in rows), strict=True):
-        text = pieces.texts[index]
-        positions = pieces.char_start[first : first + len(text)]
-        if start < part.start or end > part.end:
-            text, positions = _clipped(text, positions, part.start - base, part.end - base + part.last)
+    near = np.flatnonzero(((starts < part.end) | part.last) & ((ends > part.start) | (starts >= part.start)))
+    texts, starts, ends = pieces.texts[near].tolist(), starts[near], ends[near]
+    firsts, bases = pieces.char_offset[near], axis.bases[pieces.source[near]]
+    is_whole = (starts >= part.start) & (ends <= part.end)
+    is_plain = is_whole & _count_up(pieces, firsts, ints(map(len, texts)) * is_whole, starts - bases)
+    rows = (near, starts, ends, firsts, bases, pieces.added[near], is_plain)
+    records: list[Record] = []
+    room = _MOST_CHARS
+    for text, index, start, end, first, base, added, plain in zip(
+        texts, *(r.tolist() for r in rows), strict=True
+    ):
+        if not plain:
+            positions = pieces.char_start[first : first + len(text)]
+            if start < part.start or end > part.end:
+                text, positions = _clipped(text, positions, part.start - base, part.end - base + part.last)
+            start, end = max(start, part.start), min(end, part.end)
         if text and room > 0:
-            record = _piece(
-                text[:room], (positions[:room] + base).tolist(), max(start, part.start), min(end, part.end)
-            )
-            records.append(
-                {**record, "colour": index} if added < 0 else {**record, "colour": index, "id": added}
-            )
+            record: Record = {"text": text[:room], "start": start, "end": end, "colour": index}
+            if not plain and (places := (positions[:room] + base).tolist()) != list(
+                range(start, start + len(places))
+            ):
+                record["positions"] = places
+            if added >= 0:
+                record["id"] = added
+            records.append(record)
         room -= len(text)
-    count = int(np.count_nonzero(pieces.texts != "")) if boxed else None
-    return {"pieces": records, "boxed": boxed, "count": count, "more": room < 0}
+    return {"pieces": records, "more": room < 0}
+
+
+def _count_up(pieces: Pieces, firsts: Ints, lengths: Ints, starts: Ints) -> Bools:
+    """Return whether the positions of each piece's first `lengths` characters count up from its start."""
+    counts_up = np.ones(len(firsts), bool)
+    moved = pieces.char_start[ranges(firsts, lengths)] != ranges(starts, lengths)
+    counts_up[group_index(lengths)[moved]] = False
+    return counts_up
 
 
 def _clipped(text: str, positions: Ints, start: int, end: int) -> tuple[str, Ints]:
@@ -63,13 +71,6 @@ def _clipped(text: str, positions: Ints, start: int, end: int) -> tuple[str, Int
     return text[first:last], positions[first:last]
 
 
-def _piece(text: str, positions: list[int], start: int, end: int) -> Record:
-    piece: Record = {"text": text, "start": start, "end": end}
-    if positions != list(range(start, start + len(text))):
-        piece["positions"] = positions
-    return piece
-
-
 def decode_part(tokenizer: Tokenizer, tokens: Sequence[Record]) -> list[list[str]]:
     """Return the output of each decoder for a part's tokens. A decoder that fails gives a final `[]`."""
     results: list[list[str]] = []
@@ -78,7 +79,9 @@ def decode_part(tokenizer: Tokenizer, tokens: Sequence[Record]) -> list[list[str
         assert isinstance(texts, list)
         results.append(texts)
 
-    ids = [token["id"] for token in tokens for _ in range(min(token.get("count", 1), PART_CHARS))]
+    ids: list[int] = []
+    for token in tokens:
+        ids += [token["id"]] * min(token["count"], PART_CHARS) if "count" in token else (token["id"],)
     try:
         decode(tokenizer.parts, ids, skip_special_tokens=True, observe=observe)
     except TokvizError:
@@ -88,9 +91,9 @@ def decode_part(tokenizer: Tokenizer, tokens: Sequence[Record]) -> list[list[str
 
 def decoder_stage(tokenizer: Tokenizer, texts: list[str], tokens: Sequence[Record]) -> Record:
     """Return the payload of one decoder's output. If each token gave one piece, it keeps the token's span."""
-    decoded_tokens = [
-        token for token in tokens if not tokenizer.added.is_skipped_in_decoding(token["id"], token["stored"])
-    ]
+    is_skipped = tokenizer.added.is_skipped_in_decoding
+    kept = (token for token in tokens if not is_skipped(token["id"], token["stored"]))
+    decoded_tokens = list(islice(kept, len(texts) + 1))
     pieces: list[Record] = []
     room = _MOST_CHARS
     for index, text in enumerate(texts):

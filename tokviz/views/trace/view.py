@@ -4,6 +4,9 @@ import bisect
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
 
 from tokviz.analysis.decode.round_trip import is_lossless, round_trip_changes
 from tokviz.engine.text.pieces import Pieces
@@ -105,8 +108,11 @@ class TraceViews:
             if not step.changed and step.stage not in ("input", "model"):
                 yield None
             elif isinstance(state, Pieces):
-                boxed = boxed or step.stage == "pre_tokenizer"
-                yield text_stage(state, self.axis, part, boxed=boxed)
+                are_words = step.stage == "pre_tokenizer"
+                boxed = boxed or are_words
+                # No pre-tokenizer leaves an empty piece, so the words need not be searched for one.
+                count = len(state) if are_words else int(np.count_nonzero(state.texts)) if boxed else None
+                yield {**text_stage(state, self.axis, part), "boxed": boxed, "count": count}
             elif index == last:
                 yield {"tokens": "final", "count": len(state)}
             elif isinstance(state, TokenColumns):
@@ -171,7 +177,14 @@ def _json(config: object) -> str | None:
         return None
     if isinstance(config, list) and (more := len(config) - _JSON_ADDED_TOKENS) > 0:
         config = [*config[:_JSON_ADDED_TOKENS], f"… {more:,} more"]
-    text = json.dumps(config, ensure_ascii=False, indent=2)
+    compact = json.dumps(config)
+    return (_indented if len(compact) <= _JSON_CHARS else _indented.__wrapped__)(compact)
+
+
+@lru_cache(maxsize=128)
+def _indented(compact: str) -> str:
+    """Return JSON text with indents. Only the encoder without indents is quick enough for every key."""
+    text = json.dumps(json.loads(compact), ensure_ascii=False, indent=2)
     return (
         text
         if len(text) <= _JSON_CHARS
