@@ -5,7 +5,7 @@ import sys
 
 NAMES = (
     *("engine", "runtimes", "scaling", "typing_speed", "vocabulary", "check", "diagnosis", "training"),
-    *("corpus_speed", "corpus_memory", "chat_audit", "chat_mask", "classroom", "startup"),
+    *("corpus_speed", "corpus_memory", "chat_audit", "chat_mask", "classroom", "lecture_hall", "startup"),
 )
 
 

@@ -7,17 +7,15 @@ another page, or reloads. The exit status is 1 if anything in the verdict fails.
 
 import argparse
 import asyncio
-import contextlib
 import itertools
 import json
 import random
 import re
-import socket
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +24,8 @@ import psutil
 from huggingface_hub import hf_hub_download
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from benchmarks.server import server
+from benchmarks.typist import Typist
 from benchmarks.visitor import PATIENCE_SECONDS, Visitor
 from tokviz import limits
 
@@ -96,9 +96,10 @@ class Pupil:
         try:
             while self.lesson.progress < 1:
                 self.tab = Visitor(self.lesson.port, self._inspect)
+                self.typist = Typist(self.tab)
                 await self._timed("arrive", self.tab.arrive())
                 await self.work()
-                await self.tab.leave()
+                await self.typist.leave()
         except Exception as error:
             self.lesson.faults["unanswered"].append(f"{self.mark}: {error!r}")
 
@@ -111,21 +112,25 @@ class Pupil:
                 await self._detour()
 
     async def _type_a_passage(self) -> None:
-        """Keystrokes gather while the server works, as they do in the editor."""
+        """Paste a text, type for ten seconds, and pause. Keys gather while the server works."""
         prose, began = self.lesson.prose, time.monotonic()
         pasted = self.random.choices([40, 1_000, 100_000], [30, 10, 1])[0]
         passage = (prose * (2 + pasted // len(prose)))[self.random.randrange(len(prose)) :]
+        await self._timed("paste", self.typist.paste(f"{self.mark} {passage[:pasted]}"))
         while (elapsed := time.monotonic() - began) < 10 and self.lesson.progress < 1:
             if self.number % 4 == 0 and (number := self.lesson.next_upload()):
+                await self.typist.pause()
                 await self._timed("upload", self.tab.upload(f"{self.mark}-{number}.json", self._file(number)))
             text = f"{self.mark} {passage[: pasted + int(elapsed * KEYSTROKES_A_SECOND)]}"
             pause = asyncio.create_task(asyncio.sleep(1 / KEYSTROKES_A_SECOND))
-            await self._timed("keystroke" if pasted < 100_000 else "keystroke, 100 kB", self.tab.type(text))
-            self.lesson.faults["refused"] += self.tab.errors()
+            await self._timed("keystroke" if pasted < 100_000 else "keystroke, 100 kB", self.typist.key(text))
+            self._look_for_leaks(self.typist.payload.encode())
             # Of a long text, the view contains only the part around the edit.
-            if not self.tab.shows(text if pasted < 1_000 else ""):
+            if not self.typist.sees(text if pasted < 1_000 else ""):
                 self.lesson.faults["unanswered"].append(f"{self.mark} was not shown the text just typed")
             await pause
+        await self._timed("catching up", self.typist.pause())
+        self.lesson.faults["refused"] += self.tab.errors()
 
     def _file(self, number: int) -> bytes:
         """Return a file to upload. Every tenth is one that all visitors have, each under another name."""
@@ -144,9 +149,12 @@ class Pupil:
         await action
         self.lesson.waits[kind].append(time.monotonic() - began)
 
-    def _inspect(self, data: bytes, message: ForwardMsg) -> None:
+    def _look_for_leaks(self, data: bytes) -> None:
         for other in {int(number) for number in _MARK.findall(data)} - {self.number}:
             self.lesson.faults["leaked"].append(f"{self.mark} received something of pupil{other}x")
+
+    def _inspect(self, data: bytes, message: ForwardMsg) -> None:
+        self._look_for_leaks(data)
         if (element := message.delta.new_element).HasField("exception"):
             self.lesson.faults["traceback"].append(f"{element.exception.type}: {element.exception.message}")
 
@@ -182,32 +190,6 @@ def valid_files() -> list[bytes]:
         text = json.dumps({**config, "added_tokens": [*config["added_tokens"], owner]}, ensure_ascii=False)
         files.append(text.encode())
     return files
-
-
-@contextlib.contextmanager
-def server(log: Path) -> Iterator[tuple[psutil.Process, int]]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "streamlit", "run", "app.py", f"--server.port={port}"]
-    command += ["--server.address=127.0.0.1", "--server.headless=true", "--runner.postScriptGC=false"]
-    with log.open("wb") as output:
-        process = psutil.Popen(command, cwd=ROOT, stdout=output, stderr=output)
-    try:
-        _wait_for(port, log)
-        yield process, port
-    finally:
-        for each in [*process.children(recursive=True), process]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                each.kill()
-        process.wait()
-
-
-def _wait_for(port: int, log: Path) -> None:
-    for _ in range(10 * PATIENCE_SECONDS):
-        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
-            return
-        time.sleep(0.1)
-    raise SystemExit(f"The app did not start:\n{log.read_text()}")
 
 
 async def hold(lesson: Lesson, process: psutil.Process) -> None:
@@ -267,7 +249,7 @@ def main() -> int:
     files, prose = valid_files(), (ROOT / "sample_configs" / "languages.txt").read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "server.log"
-        with server(log) as (process, port):
+        with server(ROOT, log) as (process, port):
             lesson = Lesson(port, asked.visitors, 60 * asked.minutes, asked.uploads, files, prose)
             asyncio.run(hold(lesson, process))
             used = sum(process.cpu_times()[:2])

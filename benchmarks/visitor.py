@@ -1,6 +1,7 @@
 """A visitor without a browser: Streamlit's WebSocket messages and upload route, as its page uses them."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
-from websockets.asyncio.client import connect
+from websockets.asyncio.client import ClientConnection, connect
 
 PATIENCE_SECONDS = 120
 
@@ -31,22 +32,30 @@ class Visitor:
     """
 
     def __init__(self, port: int, inspect: Callable[[bytes, ForwardMsg], None]) -> None:
-        self._address = f"127.0.0.1:{port}"
+        self.origin = f"http://127.0.0.1:{port}"
         self._inspect = inspect
         self._session = self._page = self._text = ""
+        self._editor: dict[str, Any] = {}
         self._seq = 0
         self.elements: list[Element] = []
 
     async def arrive(self) -> None:
-        self._socket = await connect(
-            f"ws://{self._address}/_stcore/stream",
-            additional_headers={"Origin": f"http://{self._address}"},
+        self._socket = await self.connect(f"{self.origin}/_stcore/stream")
+        await self.open("")
+        with contextlib.suppress(LookupError):  # an older release saves no work
+            keeper = self._find("bidi_component", "keeper").proto
+            answer = {"sent": json.loads(keeper.json)["address"]}
+            await self._run(WidgetState(id=keeper.id, json_value=json.dumps(answer)))
+
+    async def connect(self, address: str) -> ClientConnection:
+        return await connect(
+            address.replace("http", "ws", 1),
+            additional_headers={"Origin": self.origin},
             proxy=None,
             max_size=None,
             ping_interval=None,
             open_timeout=PATIENCE_SECONDS,
         )
-        await self.open("")
 
     async def leave(self) -> None:
         await self._socket.close()
@@ -59,15 +68,20 @@ class Visitor:
         await self._run(WidgetState(id=self._find("tab_container", "sections-").proto.id, string_value=title))
 
     async def type(self, text: str) -> None:
-        """Make `text` the editor's text, sending only what was added, as editor.js does."""
+        """Send `text` through Streamlit as the editor's text."""
         editor = self._find("bidi_component", "editor-text")
-        data = json.loads(editor.proto.json)
-        held = self._text if data["text"] is None else data["text"]
-        kept = held if text.startswith(held) else ""
-        self._seq, self._text = self._seq + 1, text
-        edit = {"session": data["session"], "revision": data["revision"], "seq": self._seq, "tail": 0}
-        edit |= {"head": len(kept.encode("utf-16-le")) // 2, "middle": text[len(kept) :]}
-        await self._run(WidgetState(id=editor.proto.id, json_value=json.dumps({"edit": edit})), editor)
+        self._editor = json.loads(editor.proto.json)
+        self._text = self._text if self._editor["text"] is None else self._editor["text"]
+        self._seq += 1
+        state = WidgetState(id=editor.proto.id, json_value=json.dumps({"edit": self.edit(text)}))
+        await self._run(state, editor)
+        self._text = text
+
+    def edit(self, text: str) -> dict[str, Any]:
+        """Return the edit that gives `text`. As in editor.js, it leaves out what the server has."""
+        kept = self._text if text.startswith(self._text) else ""
+        edit = {"session": self._editor["session"], "revision": self._editor["revision"], "seq": self._seq}
+        return edit | {"head": len(kept.encode("utf-16-le")) // 2, "tail": 0, "middle": text[len(kept) :]}
 
     async def upload(self, name: str, data: bytes) -> None:
         """Open the sidebar's Upload form and send a tokenizer."""
@@ -86,7 +100,7 @@ class Visitor:
         await self._run(state)
 
     def _put(self, path: str, name: str, data: bytes) -> None:
-        origin = f"http://{self._address}"
+        origin = self.origin
         with requests.Session() as http:
             http.trust_env = False  # a proxy has no business with loopback
             token = http.get(f"{origin}/_stcore/health", timeout=PATIENCE_SECONDS).cookies["_streamlit_xsrf"]
@@ -101,11 +115,10 @@ class Visitor:
         bodies = (element.proto.body for element in self.elements if element.kind == "html")
         return [body for body in bodies if body.startswith('<div class="tv-message tv-error"')]
 
-    def shows(self, text: str) -> bool:
-        """Return whether a token view on the page has this text."""
+    def view(self) -> dict[str, Any]:
+        """Return what bridge.py sent for the first view on the page, or nothing if there is no view."""
         components = (element.proto for element in self.elements if element.kind == "bidi_component")
-        views = (json.loads(proto.json)["json"] for proto in components if "_view_" in proto.component_name)
-        return any(json.dumps(text)[1:-1] in json.dumps(json.loads(view)) for view in views)
+        return next((json.loads(proto.json) for proto in components if "_view_" in proto.component_name), {})
 
     def _find(self, kind: str, key: str) -> Element:
         for element in self.elements:
@@ -118,6 +131,7 @@ class Visitor:
         fragment = source.fragment if source else ""
         request = BackMsg()
         request.rerun_script.page_name = self._page
+        request.rerun_script.context_info.url = f"{self.origin}/{self._page}"
         request.rerun_script.fragment_id = fragment
         request.rerun_script.widget_states.widgets.extend([changed] if changed else [])
         await self._socket.send(request.SerializeToString())
