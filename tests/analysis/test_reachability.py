@@ -1,5 +1,6 @@
 import itertools
 import json
+from dataclasses import replace
 
 import pytest
 import tokenizers
@@ -8,8 +9,11 @@ from hypothesis import given
 import tokviz
 from tests.support import generated, hub_file
 from tests.support.reference import attempt
+from tests.support.sweeps import charsmap
 from tests.support.tiers import examples
+from tokviz.analysis.reachability.proofs import Prover
 from tokviz.analysis.reachability.search import reach, unreachable_tokens
+from tokviz.engine.token_forms import TokenMeaning
 
 LOWERCASE = {"type": "Lowercase"}
 BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
@@ -100,6 +104,45 @@ def test_progress_counts_up_to_the_size_of_the_vocabulary():
     tok, calls = tokviz.load("unigram"), []
     unreachable_tokens(tok, progress=lambda done, total: calls.append((done, total)))
     assert calls[-1] == (tok.vocab_size, tok.vocab_size)
+
+
+@examples(60)
+@given(generated.configs)
+def test_proofs_made_together_equal_those_made_one_by_one(config):
+    if tok := attempt(lambda: tokviz.Tokenizer(config)):
+        ids, alone = sorted(tok.model.vocabulary.tokens), Prover(tok)
+        assert Prover(tok).find_all(ids) == {
+            id: proof for each in ids for id, proof in alone.find_all([each]).items()
+        }
+
+
+def test_a_token_that_makes_a_step_fail_does_not_hide_the_proofs_of_the_others():
+    table = {"type": "Precompiled", "precompiled_charsmap": charsmap({b"A": "a", b"b": "x" * 100_000})}
+    tok = tokviz.Tokenizer({"normalizer": table, "model": words("a", "A", "b")})
+    with pytest.raises(tokviz.TokvizError, match="replaces one character"):
+        tok.encode("b")
+    assert [each.token for each in unreachable_tokens(tok)] == ["A"]
+
+
+def test_a_word_that_the_model_fails_on_does_not_hide_the_texts_of_the_others():
+    model = {"type": "Unigram", "unk_id": None, "vocab": [["a", -1], ["b", -1], ["cc", -1], ["ab", -1]]}
+    tok = tokviz.Tokenizer({"normalizer": {"type": "Prepend", "prepend": "a"}, "model": model})
+    assert attempt(lambda: library_of(tok).encode("cc")) is None
+    undecided = {each.token for each in unreachable_tokens(tok, include_undecided=True)}
+    assert library_of(tok).encode("b").tokens == ["ab"]
+    assert undecided.isdisjoint({"a", "ab"})
+
+
+@pytest.mark.parametrize("name", ["wordpiece", "byte-bpe", "sentencepiece-bpe", "unigram", "gguf", "tekken"])
+def test_tokens_read_together_equal_those_read_one_by_one(name):
+    tok = tokviz.load(name)
+    tokens = [*tok.model.vocabulary.ids, *tok.added.ids]
+    for spelling in (tok.spelling, replace(tok.spelling, prefix="t", suffix="e")):
+        texts, meanings = spelling.read_all(tokens)
+        plain = [TokenMeaning(text.encode(errors="surrogateescape")) for text in texts]
+        expected = list(map(spelling.read, tokens))
+        assert [meanings.get(n, each) for n, each in enumerate(plain)] == expected
+        assert [each.data for each in plain] == [each.data for each in expected]
 
 
 def test_an_id_without_a_token_is_refused():

@@ -100,6 +100,12 @@ def test_a_charsmap_aligns_as_in_the_library(encoded):
         assert with_positions(ours.normalize(text)) == library_rewrite(theirs, text), ascii(text)
 
 
+def test_a_charsmap_treats_every_pair_of_characters_as_the_library_does(encoded):
+    ours, theirs = Charsmap(encoded, "tokenizers-0.23"), normalizers.Precompiled(base64.b64decode(encoded))
+    for text in (f"東{first}{second}" for first in CLUSTERS for second in CLUSTERS):
+        assert ours.normalize(text)[0] == theirs.normalize_str(text), ascii(text)
+
+
 @pytest.mark.parametrize("format", ["1.0", *marked("reference_env", "2.0")])
 def test_a_charsmap_finds_the_library_s_clusters_in_a_long_text(encoded, format):
     stages = {"normalizer": {"type": "Precompiled", "precompiled_charsmap": encoded}}

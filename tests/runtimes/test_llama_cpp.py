@@ -69,7 +69,7 @@ def test_every_analysis_and_view_works(name, load):
 def test_a_token_that_a_text_gives_is_not_called_unreachable(name, token, load):
     tok = load(SMALL_VOCABULARIES[name])
     assert token in tok.encode("a test\n\n").tokens
-    assert Prover(tok).find(tok.token_to_id(token)) is None
+    assert Prover(tok).find_all([tok.token_to_id(token)]) == {}
 
 
 def test_a_dropped_character_is_explained_and_keeps_its_neighbours_apart(load):

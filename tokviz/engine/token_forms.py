@@ -64,6 +64,26 @@ class TokenConventions:
             data = data.replace(self.space_marker.encode(), b" ")
         return TokenMeaning(data, continues, ends_word=ends_word)
 
+    def read_all(self, tokens: list[str]) -> tuple[list[str], dict[int, TokenMeaning]]:
+        """Return each token's text, and by index the meanings of the tokens that may be more than a text.
+
+        This is much faster than `read`. A byte of an incomplete character is a `surrogateescape` surrogate.
+        """
+        texts = tokens
+        if self.byte_level:
+            texts = [token_bytes(token).decode(errors="surrogateescape") for token in tokens]
+        marker, literal, suffix = self.space_marker, self.literal, self.suffix
+        texts = [text.replace(marker, " ") for text in texts] if marker else list(texts)
+        prefixes = tuple(filter(None, ("<0x", self.prefix)))
+        meanings = {
+            index: self.read(token)
+            for index, token in enumerate(tokens)
+            if token.startswith(prefixes) or token in literal or (suffix and token.endswith(suffix))
+        }
+        for index, meaning in meanings.items():
+            texts[index] = meaning.data.decode(errors="surrogateescape")
+        return texts, meanings
+
 
 def _space_marker(parts: PipelineParts) -> str:
     """Return the character that represents a space in the vocabulary, such as `▁`, or "" if none does."""

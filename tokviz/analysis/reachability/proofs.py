@@ -7,7 +7,10 @@ model itself are in `model_proofs.py`.
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import chain
 
 from tokviz.analysis.reachability import piece_proofs  # noqa: F401 (it registers its provers)
 from tokviz.analysis.reachability.model_proofs import NOT_UTF8, UnreachableProof, in_model, model_prover
@@ -18,6 +21,7 @@ from tokviz.engine.stages import normalizers as norm
 from tokviz.engine.stages import piece_normalizers as piece
 from tokviz.engine.stages import pre_tokenizers as pre
 from tokviz.engine.stages.added_tokens import Matcher
+from tokviz.engine.text.arrays import group_index, ints
 from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES, from_alphabet
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.tokenizer import Tokenizer
@@ -48,60 +52,88 @@ class Prover:
     def __init__(self, tok: Tokenizer) -> None:
         self.tok, self.parts, self.model = tok, tok.parts, tok.model
         self._model_prover = model_prover(tok.model, tok)
+        self._always_alone = cache(self._find_always_alone)
         self._erased: dict[tuple[int, str], bool] = {}
 
-    def find(self, id: int) -> UnreachableProof | None:
-        """Return a proof that no text produces this id, or None if there is none."""
+    def find_all(self, ids: Sequence[int]) -> dict[int, UnreachableProof]:
+        """Return a proof for each of these ids that provably no text produces."""
+        tokens = {id: token for id in ids if (token := self._own_token(id)) is not None}
+        proofs = {}
+        for id, token in tokens.items():
+            if (winner := self.model.vocabulary.ids[token]) != id:
+                proofs[id] = in_model(
+                    f"This token is listed again with id {winner:,}, and the later entry is used."
+                )
+        return proofs | self._find({id: token for id, token in tokens.items() if id not in proofs})
+
+    def _own_token(self, id: int) -> str | None:
+        """Return the model's token with this id, or None if the id may also be produced in another way."""
         token, prover = self.model.vocabulary.tokens.get(id), self._model_prover
         if prover is None or token is None or prover.shared_ids[id] > 1:
             return None
         if id in self.tok.added.by_id or id == self.tok.unk_id:
             return None
-        if prover.matches_despite_duplicate(token, id):
-            return None
-        if (winner := self.model.vocabulary.ids[token]) != id:
-            return in_model(f"This token is listed again with id {winner:,}, and the later entry is used.")
-        if len(token) > _MAX_TOKEN_CHARS or prover.may_come_from_fallback(token):
-            return None
+        return None if prover.matches_despite_duplicate(token, id) else token
+
+    def _find(self, tokens: dict[int, str]) -> dict[int, UnreachableProof]:
+        """Return the proofs from the pipeline and the model. A token that makes a step fail gets none."""
+        if (prover := self._model_prover) is None:
+            return {}
+        parses = {
+            id: prover.parses(token)
+            for id, token in tokens.items()
+            if len(token) <= _MAX_TOKEN_CHARS and not prover.may_come_from_fallback(token)
+        }
         try:
-            # Every way to read the token's prefix and suffix needs a proof.
-            proofs = [
-                self._before_model(text) or (self._always_alone(text[0]) if head else None)
-                for text, head, _ in prover.parses(token)
-            ]
-            return proofs[-1] if proofs and all(proofs) else prover.find(token, id)
+            ruled_out = self._before_model({text for ways in parses.values() for text, _, _ in ways})
         except TokvizError:
-            return None
+            apart = (self._find({id: tokens[id]}) for id in parses if len(parses) > 1)
+            return {id: proof for found in apart for id, proof in found.items()}
+        found = {}
+        for id, ways in parses.items():
+            with suppress(TokvizError):
+                # Every way to read the token's prefix and suffix needs a proof.
+                proofs = [
+                    ruled_out.get(text) or (self._always_alone(text[0]) if head else None)
+                    for text, head, _ in ways
+                ]
+                if proof := proofs[-1] if proofs and all(proofs) else prover.find(tokens[id], id):
+                    found[id] = proof
+        return found
 
     @property
     def _model_drops_characters(self) -> bool:
         return self._model_prover is None or self._model_prover.drops_characters
 
-    def _before_model(self, text: str) -> UnreachableProof | None:
-        """Return a proof that no word given to the model can contain `text`, or None."""
-        fragments: list[str] | None = [text]
+    def _before_model(self, texts: Iterable[str]) -> dict[str, UnreachableProof]:
+        """Return a proof for each text that no word given to the model can contain."""
+        proofs: dict[str, UnreachableProof] = {}
+        needed = {text: [text] for text in texts}
         if self.model.reads_bytes:
-            if getattr(self.model, "ignore_merges", False) and from_alphabet(text) is None:
-                return None  # tokenizers 1.0 also finds an entry that is stored as plain text
-            if proof := _invalid_bytes(text, "model", self.model):
-                return proof
-            fragments = self._decode_bytes([text])
+            if getattr(self.model, "ignore_merges", False):
+                # tokenizers 1.0 also finds an entry that is stored as plain text.
+                needed = {text: [text] for text in needed if from_alphabet(text) is not None}
+            proofs = {text: proof for text in needed if (proof := _invalid_bytes(text, "model", self.model))}
+            needed = {text: self._decode_bytes([text]) for text in needed if text not in proofs}
         for stage, step in self._steps_backwards():
-            if not fragments:
-                return None
-            for fragment in fragments:
-                if proof := self._rules_out(stage, step, fragment):
-                    return proof
-            fragments = self._needed_before(step, fragments)
-        return None
+            if not (fragments := list(dict.fromkeys(chain.from_iterable(needed.values())))):
+                break
+            found, earlier = self._ruled_out(stage, step, fragments), {}
+            for text, parts in needed.items():
+                if proof := next(filter(None, map(found.get, parts)), None):
+                    proofs[text] = proof
+                elif parts := self._needed_before(step, parts):
+                    earlier[text] = parts
+            needed = earlier
+        return proofs
 
-    def _always_alone(self, char: str) -> UnreachableProof | None:
+    def _find_always_alone(self, char: str) -> UnreachableProof | None:
         """Return a proof that `char` is always a word of its own, as punctuation is in BERT, or None."""
         steps = self.parts.pre_tokenizers
         if not steps or not isinstance(steps[-1], pre.BertPreTokenizer):
             return None
         reason = f"{quote(char)} is always a word of its own, so it never continues one."
-        if _is_split(steps[-1], char * 2):
+        if _split(steps[-1], [char * 2]):
             return UnreachableProof("pre_tokenizer", steps[-1].path, reason)
         last = self.parts.normalizers[-1] if self.parts.normalizers else None
         is_next = len(steps) == 1 and not self.parts.piece_normalizers
@@ -118,30 +150,43 @@ class Prover:
         if not parts.normalizers:
             yield "added_tokens", parts.added.raw
 
-    def _rules_out(self, stage: Stage, step: Component | Matcher, text: str) -> UnreachableProof | None:
-        """Return a proof that no piece in this step's output can contain `text`, or None."""
+    def _ruled_out(
+        self, stage: Stage, step: Component | Matcher, texts: list[str]
+    ) -> dict[str, UnreachableProof]:
+        """Return a proof for each text that no piece in this step's output can contain."""
         if isinstance(step, Matcher):
-            return None if self._model_drops_characters else _extracted(step, text)
+            return {} if self._model_drops_characters else _extracted(step, texts)
         if isinstance(step, pre.ByteLevel | norm.ByteLevel):
-            return _invalid_bytes(text, stage, step) or self._split_by_gpt2(step, text)
-        if isinstance(step, _LOCAL_SPLITTERS) and _is_split(step, text):
-            return UnreachableProof(stage, step.path, f"{step.type} never leaves {quote(text)} in one word.")
-        if isinstance(step, pre.Metaspace) and step.split is not False and step.replacement in text[1:]:
-            return UnreachableProof(
-                stage, step.path, f"Metaspace starts a new word at every {quote(step.replacement)}."
-            )
-        if (char := next((char for char in text if self._erases(step, char)), None)) is not None:
-            return UnreachableProof(stage, step.path, f"{step.type} leaves no {quote(char)} in the text.")
-        return None
+            invalid = {text: proof for text in texts if (proof := _invalid_bytes(text, stage, step))}
+            return self._split_by_gpt2(step, texts) | invalid
+        erased = {char for char in set("".join(texts)) if self._erases(step, char)}
+        reasons = {
+            text: f"{step.type} leaves no {quote(next(char for char in text if char in erased))} in the text."
+            for text in texts
+            if not erased.isdisjoint(text)
+        }
+        if isinstance(step, _LOCAL_SPLITTERS):
+            reasons |= {
+                text: f"{step.type} never leaves {quote(text)} in one word." for text in _split(step, texts)
+            }
+        if isinstance(step, pre.Metaspace) and step.split is not False:
+            reason = f"Metaspace starts a new word at every {quote(step.replacement)}."
+            reasons |= {text: reason for text in texts if step.replacement in text[1:]}
+        return {text: UnreachableProof(stage, step.path, reason) for text, reason in reasons.items()}
 
-    def _split_by_gpt2(self, step: Component, stored: str) -> UnreachableProof | None:
-        if isinstance(step, pre.ByteLevel) and step.use_regex:
-            for text in self._decode_bytes([stored]):
-                word = Pattern(_INSIDE_GPT2_WORD, syntax="oniguruma", dialect=step.dialect)
-                if not word.find([text])[0][0]:
-                    reason = f"ByteLevel's pattern never leaves {quote(text)} in one word."
-                    return UnreachableProof("pre_tokenizer", step.path, reason)
-        return None
+    def _split_by_gpt2(self, step: Component, tokens: list[str]) -> dict[str, UnreachableProof]:
+        if not isinstance(step, pre.ByteLevel) or not step.use_regex:
+            return {}
+        texts = {stored: text for stored in tokens for text in self._decode_bytes([stored])}
+        word = Pattern(_INSIDE_GPT2_WORD, syntax="oniguruma", dialect=step.dialect)
+        counts = word.find(list(texts.values()))[0].tolist()
+        return {
+            stored: UnreachableProof(
+                "pre_tokenizer", step.path, f"ByteLevel's pattern never leaves {quote(text)} in one word."
+            )
+            for (stored, text), count in zip(texts.items(), counts, strict=True)
+            if not count
+        }
 
     def _erases(self, step: Component, char: str) -> bool:
         """Return whether `char` never occurs in the step's output."""
@@ -203,9 +248,12 @@ def _output(step: norm.Normalizer, text: str) -> str:
     return "".join(step.apply(Pieces.of([text])).texts)
 
 
-def _is_split(step: pre.PreTokenizer, text: str) -> bool:
-    _, starts, ends = step.find_words([text])
-    return len(text) not in (ends - starts).tolist()
+def _split(step: pre.PreTokenizer, texts: list[str]) -> list[str]:
+    """Return the texts that the pre-tokenizer does not leave whole."""
+    counts, starts, ends = step.find_words(texts)
+    owner = group_index(counts)
+    whole = set(owner[ends - starts == ints(map(len, texts))[owner]].tolist())
+    return [text for index, text in enumerate(texts) if index not in whole]
 
 
 def _invalid_bytes(stored: str, stage: Stage, step: Component) -> UnreachableProof | None:
@@ -219,18 +267,18 @@ def _invalid_bytes(stored: str, stage: Stage, step: Component) -> UnreachablePro
     return None if set(data) <= UTF8_BYTES else NOT_UTF8
 
 
-def _extracted(matcher: Matcher, text: str) -> UnreachableProof | None:
-    """Return a proof that the model never sees `text`, because it contains an added token, or None."""
+def _extracted(matcher: Matcher, texts: list[str]) -> dict[str, UnreachableProof]:
+    """Return a proof for each text that the model never sees, because it contains an added token."""
     # A single_word match that fails still hides the tokens that overlap it.
     if not matcher.tokens or any(token.single_word for _, token in matcher.tokens.values()):
-        return None
-    pieces = matcher.apply(Pieces.of([text]))
-    for id in pieces.added[pieces.added >= 0][:1].tolist():
-        content = next(token.content for other, token in matcher.tokens.values() if other == id)
-        return UnreachableProof(
-            "added_tokens", "added_tokens", f"The added token {quote(content)} is extracted first."
-        )
-    return None
+        return {}
+    pieces, proofs = matcher.apply(Pieces.of(texts)), dict[str, UnreachableProof]()
+    contents = {id: token.content for id, token in reversed(matcher.tokens.values())}
+    is_added = pieces.added >= 0
+    for source, id in zip(pieces.source[is_added].tolist(), pieces.added[is_added].tolist(), strict=True):
+        reason = f"The added token {quote(contents[id])} is extracted first."
+        proofs.setdefault(texts[source], UnreachableProof("added_tokens", "added_tokens", reason))
+    return proofs
 
 
 def _is_a_replacement(step: Component, char: str) -> bool:

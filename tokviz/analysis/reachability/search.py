@@ -8,15 +8,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 from typing import Literal
 
 from tokviz.analysis.reachability.proofs import Prover
 from tokviz.engine.config.stages import Stage
+from tokviz.engine.models import Model
 from tokviz.engine.pipeline import split_into_words
 from tokviz.engine.stages.post_processors import BertProcessing, RobertaProcessing, Template
-from tokviz.engine.text.byte_level import to_alphabet
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, quote
+from tokviz.formats.json.lenient import garbage_collector_paused
 
 Verdict = Literal["reached", "unreachable", "none found"]
 #: Called with the number of finished tokens and the number of all tokens.
@@ -62,17 +64,20 @@ def unreachable_tokens(
 
     With `include_undecided`, also return the tokens for which neither a text nor a proof was found.
     """
-    search, ids = _Search(tok), sorted({*tok.model.vocabulary.tokens, *tok.added.by_id})
+    search = _Search(tok)
+    own = _own_bytes(tok, sorted({*tok.model.vocabulary.tokens, *tok.added.by_id}))
+    ids = sorted(own, key=own.__getitem__)  # a model can reuse its work on texts that start alike
     wanted = ("unreachable", "none found") if include_undecided else ("unreachable",)
     found: list[Reach] = []
     for start in range(0, len(ids), _BATCH):
-        batch = search.not_given_by_own_text(ids[start : start + _BATCH])
-        found += [
-            each for each in search.verdicts(batch, thorough=include_undecided) if each.verdict in wanted
-        ]
+        batch = ids[start : start + _BATCH]
+        with garbage_collector_paused():
+            missed = search.not_given_by_own_text({id: own[id] for id in batch})
+            verdicts = search.verdicts(missed, thorough=include_undecided)
+        found += [each for each in verdicts if each.verdict in wanted]
         if progress:
-            progress(min(start + _BATCH, len(ids)), len(ids))
-    return tuple(found)
+            progress(start + len(batch), len(ids))
+    return tuple(sorted(found, key=attrgetter("id")))
 
 
 class _Search:
@@ -82,14 +87,14 @@ class _Search:
         self.tok, self.prover, self.inserted = tok, Prover(tok), _inserted_ids(tok)
         self.has_failed = False
 
-    def not_given_by_own_text(self, ids: list[int]) -> list[int]:
-        texts = [self._bytes(id).decode(errors="ignore") for id in ids]
-        return [id for id, given in zip(ids, self._encode(texts), strict=True) if id not in given]
+    def not_given_by_own_text(self, own: dict[int, bytes]) -> list[int]:
+        given = self._encode([data.decode(errors="ignore") for data in own.values()])
+        return [id for id, produced in zip(own, given, strict=True) if id not in produced]
 
     def verdicts(self, ids: list[int], *, thorough: bool) -> list[Reach]:
         """Return a verdict for each id. Only a `thorough` run searches for texts."""
-        proofs = {id: self.prover.find(id) for id in ids if id not in self.inserted}
-        texts = self._find_texts([id for id in ids if thorough and proofs.get(id) is None])
+        proofs = self.prover.find_all([id for id in ids if id not in self.inserted])
+        texts = self._find_texts([id for id in ids if thorough and id not in proofs])
         results = []
         for id in ids:
             token = self.tok.id_to_token(id) or ""
@@ -98,7 +103,7 @@ class _Search:
                 results.append(Reach(id, token, "reached", f"The text {quote(text)} gives it.", text))
             elif id in self.inserted:
                 results.append(Reach(id, token, "reached", f"It is added by {self.inserted[id]}."))
-            elif proof := proofs[id]:
+            elif proof := proofs.get(id):
                 results.append(Reach(id, token, "unreachable", proof.reason, None, proof.stage, proof.path))
             else:
                 reason = "No text was found that gives it, but there may be one."
@@ -117,17 +122,11 @@ class _Search:
             count = min(2 * count, 16)
         return found
 
-    def _bytes(self, id: int) -> bytes:
-        added = self.tok.added.by_id.get(id)
-        return (
-            added.content.encode() if added else self.tok.spelling.read(self.tok.id_to_token(id) or "").data
-        )
-
     def _candidates(self, id: int) -> Iterator[str]:
         """Yield texts that may produce the token: its own text, then that text with various neighbours."""
         if id == self.tok.unk_id:
             yield from _RARE_TEXTS
-        texts = list(islice(_whole_characters(self._bytes(id)), 60))
+        texts = list(islice(_whole_characters(_own_bytes(self.tok, [id])[id]), 60))
         yield from texts
         for text in texts[:2]:
             yield from (text.removeprefix(" "), f"{text} ", f" {text}", self.tok.id_to_token(id) or "")
@@ -137,9 +136,9 @@ class _Search:
             for special in islice(self.tok.added.ids, 1):  # text after an added token may get no space marker
                 yield special + text
 
-    def _encode(self, texts: list[str]) -> list[set[int]]:
-        """Return the ids that each text produces on its own, or an empty set if encoding fails."""
-        given: list[set[int]] = [set() for _ in texts]
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        """Return the ids that each text produces on its own, or no ids if encoding fails."""
+        given: list[list[int]] = [[] for _ in texts]
         if self.has_failed or not texts:
             return given
         try:
@@ -147,15 +146,34 @@ class _Search:
         except TokvizError:
             self.has_failed = True  # a costly pattern would spend its whole time limit on every batch
             return given
-        model, failed = self.tok.model, set()
-        rows = zip(pieces.source.tolist(), pieces.texts.tolist(), pieces.added.tolist(), strict=True)
-        for source, word, added in rows:
-            try:
-                stored = to_alphabet(word.encode()) if model.reads_bytes else word
-                given[source].update((added,) if added >= 0 else model.tokenize(stored)[0])
-            except TokvizError:
+        words, _, place = pieces.group(pieces.added < 0)
+        results, failed = _word_ids(self.tok.model, words), set()
+        for source, word, added in zip(
+            pieces.source.tolist(), place.tolist(), pieces.added.tolist(), strict=True
+        ):
+            if (ids := (added,) if added >= 0 else results[word]) is None:
                 failed.add(source)
-        return [set() if source in failed else ids for source, ids in enumerate(given)]
+            else:
+                given[source] += ids
+        return [[] if source in failed else ids for source, ids in enumerate(given)]
+
+
+def _own_bytes(tok: Tokenizer, ids: list[int]) -> dict[int, bytes]:
+    """Return the text that each token represents, in UTF-8."""
+    tokens, added = tok.model.vocabulary.tokens, tok.added.by_id
+    texts, _ = tok.spelling.read_all([tokens.get(id, "") for id in ids])
+    return {
+        id: (added[id].content if id in added else text).encode(errors="surrogateescape")
+        for id, text in zip(ids, texts, strict=True)
+    }
+
+
+def _word_ids(model: Model, words: list[str]) -> Sequence[Sequence[int] | None]:
+    """Return the ids of each word, or None for a word that the model fails on."""
+    try:
+        return [ids for ids, _, _ in model.tokenize_all(list(map(model.input_form, words)), cached=False)]
+    except TokvizError:
+        return [None] if len(words) == 1 else [_word_ids(model, [word])[0] for word in words]
 
 
 def _whole_characters(data: bytes) -> Iterator[str]:

@@ -59,8 +59,9 @@ _TIE_BREAKERS: tuple[Callable[[Table, int], Hashable], ...] = (
 
 def _unreachable(table: Table, rows: Ints) -> set[int]:
     """Return the rows whose tokens no text can produce."""
-    prover = Prover(table.tokenizer)
-    return {row for row in rows.tolist() if prover.find(int(table.ids[row]))}
+    ids = table.ids[rows].tolist()
+    proofs = Prover(table.tokenizer).find_all(ids)
+    return {row for row, id in zip(rows.tolist(), ids, strict=True) if id in proofs}
 
 
 def _prefer_reachable(found: Ints, a: Table, b: Table) -> None:

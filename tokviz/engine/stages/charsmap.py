@@ -2,6 +2,7 @@
 
 import base64
 import functools
+from operator import add
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from tokviz.errors import LimitError, TokvizError, quote
 
 _ADVICE = "copy the charsmap again from the original tokenizer.json"
 _MAX_CLUSTER_BYTES = 5  # the library looks up a longer grapheme cluster one character at a time
+_SHORT_TEXT = 64  # up to this length, testing each pair of characters is faster than using arrays
 
 
 class Charsmap:
@@ -38,10 +40,11 @@ class Charsmap:
         except UnicodeDecodeError:
             raise TokvizError(f"the charsmap's replacements are not UTF-8; {_ADVICE}") from None
         self._lookup = functools.lru_cache(maxsize=20_000)(self._search)
+        self._may_start_key = functools.lru_cache(maxsize=20_000)(self._is_in_trie)
 
     def normalize(self, text: str) -> Rewrite:
         mapped = [ord(char) for char in set(text) if self._lookup(char) is not None]
-        if not mapped and text.isascii() and "\r\n" not in text:
+        if not mapped and not self._may_match_cluster(text):
             return text, None
         points = code_points(text)
         sizes = np.isin(points, mapped).astype(np.int8)  # the length of the match that starts at each place
@@ -56,26 +59,47 @@ class Charsmap:
         found = [self._lookup(text[a:b]) or "" for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
         return _splice(points, starts, ends, found)
 
+    def _may_match_cluster(self, text: str) -> bool:
+        """Return False if it is certain that no key of several characters matches in the text."""
+        if text.isascii():
+            return "\r\n" in text
+        return len(text) > _SHORT_TEXT or any(map(self._may_start_key, map(add, text, text[1:])))
+
+    def _is_in_trie(self, chunk: str) -> bool:
+        """Return whether `chunk` starts with a key or a key starts with `chunk`."""
+        try:
+            return self._walk(chunk) is not None
+        except IndexError:
+            return True  # `_search` reports the corrupt trie, if the library would look there
+
+    def _walk(self, chunk: str) -> tuple[int, bool] | None:
+        """Follow the bytes of `chunk` until a key ends. Return the last node, and whether a key ends there.
+
+        Return None if the bytes leave the trie.
+        """
+        node = _offset(self._units[0])
+        for byte in chunk.encode("utf-8", "surrogatepass").partition(b"\0")[0]:
+            node ^= byte
+            unit = self._units[node]
+            if unit & 0x800000FF != byte:
+                return None
+            node ^= _offset(unit)
+            if unit & 0x100:
+                return node, True
+        return node, False
+
     def _search(self, chunk: str) -> str | None:
         """Return the replacement of the shortest key that `chunk` starts with, or None.
 
         SentencePiece itself takes the longest key.
         """
         try:
-            node = _offset(self._units[0])
-            for byte in chunk.encode("utf-8", "surrogatepass").partition(b"\0")[0]:
-                node ^= byte
-                unit = self._units[node]
-                if unit & 0x800000FF != byte:
-                    return None
-                node ^= _offset(unit)
-                if unit & 0x100:
-                    return self._replacement(self._units[node] & 0x7FFFFFFF)
+            node, is_key = self._walk(chunk) or (0, False)
+            return self._replacement(self._units[node] & 0x7FFFFFFF) if is_key else None
         except (IndexError, UnicodeDecodeError):
             raise TokvizError(
                 f"the charsmap is corrupt where it looks up {quote(chunk)}; {_ADVICE}"
             ) from None
-        return None
 
     def _replacement(self, start: int) -> str:
         if start > len(self._replacements):
