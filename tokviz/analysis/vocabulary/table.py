@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,6 @@ from tokviz.analysis.vocabulary.characters import SCRIPTS, traits
 from tokviz.analysis.vocabulary.packed_strings import PackedStrings
 from tokviz.analysis.vocabulary.regexes import RegexIndex
 from tokviz.engine.text.arrays import Bools, Ints, ints
-from tokviz.engine.text.byte_level import token_bytes
 from tokviz.engine.token_forms import TokenConventions
 from tokviz.engine.tokenizer import Tokenizer
 
@@ -33,6 +34,7 @@ KINDS = {
 }
 _KIND_NAMES = tuple(KINDS)
 _MAIN_SCRIPTS = 5
+_ROWS_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,23 @@ class Row:
 
     def to_dict(self) -> dict[str, object]:
         return {**vars(self), "bytes": self.bytes.hex(" ").upper()}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The values of some rows, as one list for each field of `Row`."""
+
+    id: list[int]
+    token: list[str]
+    #: Here a byte of an incomplete character is a `surrogateescape` surrogate.
+    text: list[str]
+    bytes: list[bytes]
+    length: list[int]
+    script: list[str]
+    kind: list[str]
+    #: The rank or the score, as the table's `weight_name` says.
+    weight: list[Any]
+    roles: list[tuple[str, ...]]
 
 
 class Table:
@@ -88,23 +107,33 @@ class Table:
 
     def rows(self, places: Iterable[int] | Ints) -> Iterator[Row]:
         chosen = np.asarray(places, np.int64)
-        columns = (chosen, self.ids[chosen], self.scripts[chosen], self.kinds[chosen], self.weights[chosen])
-        for place, id, script, kind, weight in zip(*(column.tolist() for column in columns), strict=True):
-            text = self.texts.strings[place]
-            data = text.encode(errors="surrogateescape")
-            known = not math.isnan(weight)
-            yield Row(
-                id,
-                self.stored[place],
-                data.decode(errors="backslashreplace"),
-                data,
-                len(text),
-                SCRIPTS[script],
-                _KIND_NAMES[kind],
-                int(weight) if known and self.weight_name == "rank" else None,
-                weight if known and self.weight_name == "score" else None,
-                self.tokenizer.info.roles_of(self.stored[place]),
-            )
+        for start in range(0, len(chosen), _ROWS_AT_ONCE):
+            part = self.columns(chosen[start : start + _ROWS_AT_ONCE])
+            texts = [data.decode(errors="backslashreplace") for data in part.bytes]
+            weights = [
+                part.weight if name == self.weight_name else repeat(None) for name in ("rank", "score")
+            ]
+            facts = (part.bytes, part.length, part.script, part.kind, *weights, part.roles)
+            yield from map(Row, part.id, part.token, texts, *facts)
+
+    def columns(self, places: Ints) -> Columns:
+        """Return the values of these rows. This is much faster than `rows`."""
+        chosen, info = places.tolist(), self.tokenizer.info
+        tokens = list(map(self.stored.__getitem__, chosen))
+        texts = list(map(self.texts.strings.__getitem__, chosen))
+        number = int if self.weight_name == "rank" else float
+        roles = {token: info.roles_of(token) for token in info.roles.values()}
+        return Columns(
+            id=self.ids[places].tolist(),
+            token=tokens,
+            text=texts,
+            bytes=[text.encode("utf-8", "surrogateescape") for text in texts],
+            length=self.texts.lengths[places].tolist(),
+            script=list(map(SCRIPTS.__getitem__, self.scripts[places].tolist())),
+            kind=list(map(_KIND_NAMES.__getitem__, self.kinds[places].tolist())),
+            weight=[None if math.isnan(each) else number(each) for each in self.weights[places].tolist()],
+            roles=list(map(roles.get, tokens, repeat(()))),
+        )
 
     def place_of(self, id: int) -> int | None:
         """Return the index of the row that an id decodes to, or None if the id is unused."""
@@ -218,17 +247,8 @@ def _entries(tokenizer: Tokenizer) -> tuple[Ints, list[str]]:
 def _read_all(spelling: TokenConventions, stored: list[str]) -> tuple[list[str], Bools, Bools, Bools]:
     """Return every token's text, and which tokens continue a word, end a word, or are bytes."""
     continues, ends_word, is_byte = (np.zeros(len(stored), bool) for _ in range(3))
-    texts = stored
-    if spelling.byte_level:
-        texts = [token_bytes(token).decode(errors="surrogateescape") for token in stored]
-    marker, literal = spelling.space_marker, spelling.literal
-    texts = [text.replace(marker, " ") for text in texts] if marker else list(texts)
-    # Calling `read` is slow, so it is called only for tokens that may have a marker or be literal.
-    prefixes, suffixes = tuple(filter(None, ("<0x", spelling.prefix))), tuple(filter(None, [spelling.suffix]))
-    for place, token in enumerate(stored):
-        if token.startswith(prefixes) or token in literal or (suffixes and token.endswith(suffixes)):
-            meaning = spelling.read(token)
-            texts[place] = meaning.data.decode(errors="surrogateescape")
-            continues[place], ends_word[place] = meaning.continues, meaning.ends_word
-            is_byte[place] = meaning.is_byte
+    texts, meanings = spelling.read_all(stored)
+    for place, meaning in meanings.items():
+        continues[place], ends_word[place] = meaning.continues, meaning.ends_word
+        is_byte[place] = meaning.is_byte
     return texts, continues, ends_word, is_byte

@@ -1,6 +1,7 @@
 """The `tokviz vocab` command."""
 
 import sys
+from itertools import islice
 
 import click
 
@@ -16,6 +17,7 @@ from tokviz.views.vocabulary.table import listing_csv
 from tokviz.views.vocabulary.terminal import card_lines, comparison_lines, listing_lines
 
 _TERMINAL_ROWS = 50
+_LINES_AT_ONCE = 500
 
 
 @click.command("vocab")
@@ -125,7 +127,9 @@ def _print_rows(
         counts = {"matched": len(listing), "vocab_size": len(listing.table)}
         output.print_json({**counts, "spelling": listing.spelling, "rows": rows})
     elif not csv:
-        print(*listing_lines(listing, shown, reasons), sep="\n")
+        lines = listing_lines(listing, shown, reasons)
+        while some := list(islice(lines, _LINES_AT_ONCE)):
+            print("\n".join(some))
 
 
 def _print_comparison(comparison: VocabularyComparison, csv: Destination | None, as_json: bool) -> None:

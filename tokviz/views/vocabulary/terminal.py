@@ -1,29 +1,25 @@
 """Formats a vocabulary's rows, a token's card and a comparison as lines of terminal text."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-
-from rich.cells import cell_len
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from tokviz.analysis.vocabulary.card import Card
 from tokviz.analysis.vocabulary.listing import Listing
 from tokviz.analysis.vocabulary.overlap import GROUPS, VocabularyComparison
-from tokviz.analysis.vocabulary.table import Row
+from tokviz.analysis.vocabulary.table import Columns, Row
 from tokviz.views.core.marks import visible, visible_bytes
 from tokviz.views.core.terminal import literal
+from tokviz.views.vocabulary.columns import aligned, visible_all
 
-#: A longer cell is printed whole, but the column is not widened for it.
-_WIDEST = 24
 _HEX_BYTES = 6
 _SCRIPTS_SHOWN = 12
 
 
 def listing_lines(listing: Listing, shown: Listing, reasons: Mapping[int, str]) -> Iterator[str]:
     table = listing.table
-    weight = [table.weight_name] if table.weight_name else []
-    header = ["id", "stored", "readable", "bytes", "length", "script", "kind", *weight]
-    rows = [[*_cells(row)[: len(header)], literal(reasons.get(row.id, ""))] for row in shown]
-    if rows:
-        yield from _aligned([[*header, "why" if reasons else ""], *rows], right={0, 4, 7} - {len(header)})
+    if len(shown):
+        columns = _listing_columns(table.columns(shown.places), table.weight_name, reasons)
+        right = {n for n, name in enumerate(columns) if name in ("id", "length", table.weight_name)}
+        yield from aligned([[name, *cells] for name, cells in columns.items()], right)
         yield ""
     limit_note = (
         f"; the first {len(shown):,} are shown (--limit sets how many)" if len(shown) < len(listing) else ""
@@ -82,12 +78,26 @@ def comparison_lines(comparison: VocabularyComparison) -> Iterator[str]:
         yield f"… and {len(scripts) - _SCRIPTS_SHOWN} rarer scripts (--json has all)"
 
 
-def _cells(row: Row) -> list[str]:
-    data = row.bytes[:_HEX_BYTES].hex(" ").upper() + ("…" if len(row.bytes) > _HEX_BYTES else "")
-    weight = f"{row.score:.3f}" if row.score is not None else "" if row.rank is None else str(row.rank)
-    readable = visible_bytes(row.bytes)
-    kind = f"{row.kind} ({literal(', '.join(row.roles))})" if row.roles else row.kind
-    return [str(row.id), visible(row.token), readable, data, str(row.length), row.script, kind, weight]
+def _listing_columns(
+    rows: Columns, weight_name: str | None, reasons: Mapping[int, str]
+) -> dict[str, list[str]]:
+    """Return the cells of each column, by its heading."""
+    kinds = zip(rows.kind, rows.roles, strict=True)
+    columns = {
+        "id": list(map(str, rows.id)),
+        "stored": visible_all(rows.token),
+        "readable": visible_all(rows.text),
+        "bytes": [data[:_HEX_BYTES].hex(" ").upper() + "…" * (len(data) > _HEX_BYTES) for data in rows.bytes],
+        "length": list(map(str, rows.length)),
+        "script": rows.script,
+        "kind": [f"{kind} ({literal(', '.join(roles))})" if roles else kind for kind, roles in kinds],
+    }
+    if weight_name:
+        style = ".3f" if weight_name == "score" else ""
+        columns[weight_name] = ["" if each is None else format(each, style) for each in rows.weight]
+    if reasons:
+        columns["why"] = [literal(reasons.get(id, "")) for id in rows.id]
+    return columns
 
 
 def _tokens(rows: Iterable[Row], total: int) -> str:
@@ -95,12 +105,5 @@ def _tokens(rows: Iterable[Row], total: int) -> str:
     return "  ".join(named) + (f"  … and {total - len(named):,} more" if total > len(named) else "") or "none"
 
 
-def _aligned(rows: Sequence[Sequence[str]], *, right: Iterable[int] = ()) -> Iterator[str]:
-    """Yield the rows with their cells padded into columns. The columns in `right` are right-aligned."""
-    sizes = [[len(cell) if cell.isascii() else cell_len(cell) for cell in row] for row in rows]
-    widths = [min(max(column), _WIDEST) for column in zip(*sizes, strict=True)]
-    flush_right = set(right)
-    for row, row_sizes in zip(rows, sizes, strict=True):
-        gaps = (" " * (width - size) for width, size in zip(widths, row_sizes, strict=True))
-        cells = enumerate(zip(row, gaps, strict=True))
-        yield "  ".join(gap + cell if n in flush_right else cell + gap for n, (cell, gap) in cells).rstrip()
+def _aligned(rows: Sequence[Sequence[str]], *, right: Container[int] = ()) -> Iterator[str]:
+    return aligned(list(zip(*rows, strict=True)), right)
