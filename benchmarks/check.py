@@ -22,13 +22,11 @@ def main() -> int:
     tokenizers.Tokenizer.from_file(str(path))
     loaded = time.process_time()
     checker = Checker.of(path)
-    count = len(list(checker.quick()))
+    list(checker.quick())
     quick = time.process_time()
-    count += len(list(checker.slow()))
     ratio = (quick - loaded) / (loaded - start)
     print(f"the library loads it in {loaded - start:.1f} s")
     print(f"quick rules: {quick - loaded:.1f} s, {ratio:.1f} times that (target: at most {QUICK_RATIO})")
-    print(f"slow rules: {time.process_time() - quick:.1f} s; {count} findings in all")
     return int(ratio > QUICK_RATIO)
 
 

@@ -1,10 +1,13 @@
 import itertools
 import json
+import math
+import random
 from dataclasses import replace
 
 import pytest
 import tokenizers
 from hypothesis import given
+from hypothesis import strategies as st
 
 import tokviz
 from tests.support import generated, hub_file
@@ -13,6 +16,7 @@ from tests.support.sweeps import charsmap
 from tests.support.tiers import examples
 from tokviz.analysis.reachability.proofs import Prover
 from tokviz.analysis.reachability.search import reach, unreachable_tokens
+from tokviz.analysis.reachability.split_scores import may_lose_to_parts
 from tokviz.engine.token_forms import TokenMeaning
 
 LOWERCASE = {"type": "Lowercase"}
@@ -88,7 +92,6 @@ def test_a_capital_that_a_later_step_can_make_is_not_called_unreachable():
     assert library_of(tok).encode("ℌ").tokens == ["H"]
     assert reach(tok, 1).verdict == "none found"
     assert unreachable_tokens(tok) == ()
-    assert [each.token for each in unreachable_tokens(tok, include_undecided=True)] == ["H"]
 
 
 @pytest.mark.hub
@@ -124,13 +127,40 @@ def test_a_token_that_makes_a_step_fail_does_not_hide_the_proofs_of_the_others()
     assert [each.token for each in unreachable_tokens(tok)] == ["A"]
 
 
-def test_a_word_that_the_model_fails_on_does_not_hide_the_texts_of_the_others():
-    model = {"type": "Unigram", "unk_id": None, "vocab": [["a", -1], ["b", -1], ["cc", -1], ["ab", -1]]}
-    tok = tokviz.Tokenizer({"normalizer": {"type": "Prepend", "prepend": "a"}, "model": model})
-    assert attempt(lambda: library_of(tok).encode("cc")) is None
-    undecided = {each.token for each in unreachable_tokens(tok, include_undecided=True)}
-    assert library_of(tok).encode("b").tokens == ["ab"]
-    assert undecided.isdisjoint({"a", "ab"})
+def test_a_text_that_the_model_fails_on_does_not_hide_the_other_texts():
+    model = {"type": "Unigram", "unk_id": None, "vocab": [["▁", -1], ["▁a", -1], ["a", -1], ["x", -1]]}
+    tok = tokviz.Tokenizer({"pre_tokenizer": METASPACE, "model": model})
+    assert attempt(lambda: library_of(tok).encode("qa")) is None
+    assert "a" in library_of(tok).encode(reach(tok, 2).text).tokens
+
+
+def best_split(text, scores):
+    """Return the best score of two or more tokens that make up the text, by trying every split."""
+    rests = (
+        scores[text[:n]] + max(scores.get(text[n:], -math.inf), best_split(text[n:], scores))
+        for n in range(1, len(text))
+        if text[:n] in scores
+    )
+    return max(rests, default=-math.inf)
+
+
+@examples(300)
+@given(st.dictionaries(st.text("ab\0😀", max_size=5), st.integers(-9, 3), max_size=30))
+def test_the_tokens_that_may_lose_to_their_parts_are_those_that_trying_every_split_finds(scores):
+    expected = [not token or best_split(token, scores) >= score for token, score in scores.items()]
+    assert may_lose_to_parts(list(scores.items())).tolist() == expected
+
+
+def test_a_large_unigram_vocabulary_gets_the_proofs_that_each_token_gets_alone():
+    generator = random.Random(0)
+    tokens = ["".join(generator.choices("abcde", k=generator.randint(1, 6))) for _ in range(2_500)]
+    entries = [(token, generator.uniform(-12, -2)) for token in tokens]  # some tokens are listed twice
+    extreme = [("", -1), ("a" * 40, -900), ("x", 1e308), ("xx", 1e308), ("y", -1e308), ("yy", -1e308)]
+    prover = Prover(tokviz.Tokenizer({"model": unigram(*entries, *extreme)}))
+    ids = range(len(prover.model.vocab))
+    alone = {id: proof for each in ids for id, proof in prover.find_all([each]).items()}
+    assert prover.find_all(ids) == alone
+    assert sum("score higher" in proof.reason for proof in alone.values()) > 100
 
 
 @pytest.mark.parametrize("name", ["wordpiece", "byte-bpe", "sentencepiece-bpe", "unigram", "gguf", "tekken"])

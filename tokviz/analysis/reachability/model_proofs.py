@@ -8,19 +8,24 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
+from itertools import compress
 from typing import Any, Generic, TypeVar
 
+from tokviz.analysis.reachability.split_scores import may_lose_to_parts
 from tokviz.engine.config.stages import Stage
 from tokviz.engine.dialects.llama_cpp.bpe import GgufBPE
 from tokviz.engine.models import BPE, Model, Unigram, WordLevel, WordPiece
 from tokviz.engine.models.vocabulary import BYTE_TOKENS
 from tokviz.engine.stages.decoders import byte_of_token
+from tokviz.engine.text.arrays import Bools
 from tokviz.engine.text.byte_level import ALPHABET, UTF8_BYTES
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
 
 M = TypeVar("M", bound=Model)
 _SCORE_TOLERANCE = 1e-6
+#: For fewer ids than this, tokenizing each one is faster than examining the whole vocabulary.
+_MANY = 1_000
 
 
 @dataclass(frozen=True)
@@ -52,16 +57,21 @@ class ModelProver(Generic[M]):
         """Return a proof that the model never chooses the token, or None if there is none."""
         return None if token else in_model("It is empty, and no word is empty.")
 
+    def doubtful(self, ids: list[int]) -> list[int]:
+        """Return these ids without some that `find` has no proof for. This is much faster than `find`."""
+        return ids
+
     @cached_property
     def drops_characters(self) -> bool:
         """Whether the model may drop a character, and then join the characters on both sides of it."""
         return False
 
     @cached_property
-    def shared_ids(self) -> Counter[int]:
-        """How many tokens have each id. Empty if no two tokens share an id."""
+    def shared_ids(self) -> set[int]:
+        """The ids that more than one token has."""
         vocabulary = self.model.vocabulary
-        return Counter(vocabulary.ids.values() if len(vocabulary.tokens) < len(vocabulary.ids) else ())
+        counts = Counter(vocabulary.ids.values() if len(vocabulary.tokens) < len(vocabulary.ids) else ())
+        return {id for id, count in counts.items() if count > 1}
 
     def matches_despite_duplicate(self, token: str, id: int) -> bool:
         """Return whether the model can choose this id, although the token is listed again with another id."""
@@ -84,6 +94,8 @@ class ModelProver(Generic[M]):
         `##s` gives ("##s", "", ""), which starts a word, and ("s", "##", ""), which continues one.
         """
         prefix, suffix = self.tok.spelling.prefix, self.tok.spelling.suffix
+        if not prefix and not suffix:
+            return [(token, "", "")] if token else []
         return [
             (text, head, tail)
             for head in dict.fromkeys(["", prefix])
@@ -109,6 +121,13 @@ class _UnigramProver(ModelProver[Unigram]):
             if model.unk_id not in path and lead > _SCORE_TOLERANCE:
                 return in_model(f"Its parts {quote(model.parts(token))} always score higher together.")
         return super().find(token, id)
+
+    def doubtful(self, ids: list[int]) -> list[int]:
+        return ids if len(ids) < _MANY else list(compress(ids, self._may_lose[ids].tolist()))
+
+    @cached_property
+    def _may_lose(self) -> Bools:
+        return may_lose_to_parts(self.model.scored_tokens)
 
 
 class _BpeProver(ModelProver[BPE]):

@@ -7,10 +7,10 @@ model itself are in `model_proofs.py`.
 
 import base64
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import chain
+from operator import itemgetter
 
 from tokviz.analysis.reachability import piece_proofs  # noqa: F401 (it registers its provers)
 from tokviz.analysis.reachability.model_proofs import NOT_UTF8, UnreachableProof, in_model, model_prover
@@ -44,6 +44,8 @@ _PARTIAL_ENDS = re.compile(
     rb"\A[\x80-\xbf]{1,3}|(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z"
 )
 _MAX_TOKEN_CHARS = 1_000
+#: Pairs of a text, and a fragment that a piece must contain for that text to reach the model.
+Needs = list[tuple[str, str]]
 
 
 class Prover:
@@ -55,76 +57,64 @@ class Prover:
         self._always_alone = cache(self._find_always_alone)
         self._erased: dict[tuple[int, str], bool] = {}
 
-    def find_all(self, ids: Sequence[int]) -> dict[int, UnreachableProof]:
+    def find_all(self, ids: Iterable[int]) -> dict[int, UnreachableProof]:
         """Return a proof for each of these ids that provably no text produces."""
-        tokens = {id: token for id in ids if (token := self._own_token(id)) is not None}
-        proofs = {}
-        for id, token in tokens.items():
-            if (winner := self.model.vocabulary.ids[token]) != id:
-                proofs[id] = in_model(
-                    f"This token is listed again with id {winner:,}, and the later entry is used."
-                )
-        return proofs | self._find({id: token for id, token in tokens.items() if id not in proofs})
-
-    def _own_token(self, id: int) -> str | None:
-        """Return the model's token with this id, or None if the id may also be produced in another way."""
-        token, prover = self.model.vocabulary.tokens.get(id), self._model_prover
-        if prover is None or token is None or prover.shared_ids[id] > 1:
-            return None
-        if id in self.tok.added.by_id or id == self.tok.unk_id:
-            return None
-        return None if prover.matches_despite_duplicate(token, id) else token
-
-    def _find(self, tokens: dict[int, str]) -> dict[int, UnreachableProof]:
-        """Return the proofs from the pipeline and the model. A token that makes a step fail gets none."""
         if (prover := self._model_prover) is None:
             return {}
-        parses = {
-            id: prover.parses(token)
-            for id, token in tokens.items()
-            if len(token) <= _MAX_TOKEN_CHARS and not prover.may_come_from_fallback(token)
-        }
-        try:
-            ruled_out = self._before_model({text for ways in parses.values() for text, _, _ in ways})
-        except TokvizError:
-            apart = (self._find({id: tokens[id]}) for id in parses if len(parses) > 1)
-            return {id: proof for found in apart for id, proof in found.items()}
-        found = {}
-        for id, ways in parses.items():
+        vocabulary, proofs, tokens = self.model.vocabulary, {}, {}
+        has_other_sources = {*prover.shared_ids, *self.tok.added.by_id, self.tok.unk_id}
+        for id in ids:
+            if (token := vocabulary.tokens.get(id)) is None or id in has_other_sources:
+                continue
+            if (winner := vocabulary.ids[token]) == id:
+                if len(token) <= _MAX_TOKEN_CHARS and not prover.may_come_from_fallback(token):
+                    tokens[id] = token
+            elif not prover.matches_despite_duplicate(token, id):
+                reason = f"This token is listed again with id {winner:,}, and the later entry is used."
+                proofs[id] = in_model(reason)
+        proofs |= self._from_pipeline({id: prover.parses(token) for id, token in tokens.items()})
+        for id in prover.doubtful([id for id in tokens if id not in proofs]):
             with suppress(TokvizError):
-                # Every way to read the token's prefix and suffix needs a proof.
-                proofs = [
-                    ruled_out.get(text) or (self._always_alone(text[0]) if head else None)
-                    for text, head, _ in ways
-                ]
-                if proof := proofs[-1] if proofs and all(proofs) else prover.find(tokens[id], id):
-                    found[id] = proof
+                if proof := prover.find(tokens[id], id):
+                    proofs[id] = proof
+        return proofs
+
+    def _from_pipeline(self, parses: dict[int, list[tuple[str, str, str]]]) -> dict[int, UnreachableProof]:
+        """Return the proofs from the stages before the model. A token that makes a step fail gets none."""
+        try:
+            ruled_out = self._before_model([text for ways in parses.values() for text, _, _ in ways])
+        except TokvizError:
+            apart = (self._from_pipeline({id: ways}) for id, ways in parses.items() if len(parses) > 1)
+            return {id: proof for found in apart for id, proof in found.items()}
+        found: dict[int, UnreachableProof] = {}
+        for id, ways in parses.items():
+            # Every way to read the token's prefix and suffix needs a proof.
+            for text, head, _ in ways:
+                if not (proof := ruled_out.get(text) or (head and self._always_alone(text[0]))):
+                    found.pop(id, None)
+                    break
+                found[id] = proof
         return found
 
     @property
     def _model_drops_characters(self) -> bool:
         return self._model_prover is None or self._model_prover.drops_characters
 
-    def _before_model(self, texts: Iterable[str]) -> dict[str, UnreachableProof]:
+    def _before_model(self, texts: list[str]) -> dict[str, UnreachableProof]:
         """Return a proof for each text that no word given to the model can contain."""
         proofs: dict[str, UnreachableProof] = {}
-        needed = {text: [text] for text in texts}
+        needs = [(text, text) for text in texts]
         if self.model.reads_bytes:
             if getattr(self.model, "ignore_merges", False):
                 # tokenizers 1.0 also finds an entry that is stored as plain text.
-                needed = {text: [text] for text in needed if from_alphabet(text) is not None}
-            proofs = {text: proof for text in needed if (proof := _invalid_bytes(text, "model", self.model))}
-            needed = {text: self._decode_bytes([text]) for text in needed if text not in proofs}
+                texts = [text for text in texts if from_alphabet(text) is not None]
+            proofs = {text: proof for text in texts if (proof := _invalid_bytes(text, "model", self.model))}
+            needs = self._decode_bytes([(text, text) for text in texts if text not in proofs])
         for stage, step in self._steps_backwards():
-            if not (fragments := list(dict.fromkeys(chain.from_iterable(needed.values())))):
-                break
-            found, earlier = self._ruled_out(stage, step, fragments), {}
-            for text, parts in needed.items():
-                if proof := next(filter(None, map(found.get, parts)), None):
-                    proofs[text] = proof
-                elif parts := self._needed_before(step, parts):
-                    earlier[text] = parts
-            needed = earlier
+            if needs and (found := self._ruled_out(stage, step, list(map(itemgetter(1), needs)))):
+                proofs |= {text: found[part] for text, part in reversed(needs) if part in found}
+                needs = [need for need in needs if need[0] not in proofs]
+            needs = self._needed_before(step, needs)
         return proofs
 
     def _find_always_alone(self, char: str) -> UnreachableProof | None:
@@ -163,7 +153,7 @@ class Prover:
         reasons = {
             text: f"{step.type} leaves no {quote(next(char for char in text if char in erased))} in the text."
             for text in texts
-            if not erased.isdisjoint(text)
+            if erased and not erased.isdisjoint(text)
         }
         if isinstance(step, _LOCAL_SPLITTERS):
             reasons |= {
@@ -177,7 +167,7 @@ class Prover:
     def _split_by_gpt2(self, step: Component, tokens: list[str]) -> dict[str, UnreachableProof]:
         if not isinstance(step, pre.ByteLevel) or not step.use_regex:
             return {}
-        texts = {stored: text for stored in tokens for text in self._decode_bytes([stored])}
+        texts = dict(self._decode_bytes([(stored, stored) for stored in tokens]))
         word = Pattern(_INSIDE_GPT2_WORD, syntax="oniguruma", dialect=step.dialect)
         counts = word.find(list(texts.values()))[0].tolist()
         return {
@@ -203,45 +193,48 @@ class Prover:
             self._erased[key] = is_changed and not _is_a_replacement(step, char)
         return self._erased[key]
 
-    def _needed_before(self, step: Component | Matcher, fragments: list[str]) -> list[str]:
-        """Return the fragments that the step's input must contain for its output to contain `fragments`.
+    def _needed_before(self, step: Component | Matcher, needs: Needs) -> Needs:
+        """Return the fragments that the step's input must contain for its output to contain those in `needs`.
 
-        An empty list means that nothing is known.
+        Nothing is known about a text that has no fragment left.
         """
         if isinstance(step, pre.ByteLevel):
-            texts = self._decode_bytes(fragments)
-            return _split_at(texts, " ") if step.add_prefix_space else texts
+            return _split_at(self._decode_bytes(needs), " " if step.add_prefix_space else "")
         if isinstance(step, norm.ByteLevel):
-            return self._decode_bytes(fragments)
+            return self._decode_bytes(needs)
         if isinstance(step, pre.Metaspace | piece.Metaspace):
-            return _split_at(fragments, step.replacement)
+            return _split_at(needs, step.replacement)
         if isinstance(step, piece.PrefixSpace):
-            return _split_at(fragments, " ")
+            return _split_at(needs, " ")
         if isinstance(step, norm.Replace | norm.Prepend):
-            return _split_at(fragments, step.content if isinstance(step, norm.Replace) else step.prepend)
+            return _split_at(needs, step.content if isinstance(step, norm.Replace) else step.prepend)
         if isinstance(step, norm.NFC | norm.NFD) and self._is_after_lowercase(step):
             # These produce an ASCII capital only from a capital, and Lowercase has removed all capitals.
-            return [char for char in "".join(fragments) if "A" <= char <= "Z"]
+            return [(text, char) for text, fragment in needs for char in fragment if "A" <= char <= "Z"]
         passes_through = Matcher | pre.PreTokenizer | norm.Strip | norm.StripAccents
-        return fragments if isinstance(step, passes_through) else []
+        return needs if isinstance(step, passes_through) else []
 
     def _is_after_lowercase(self, step: Component) -> bool:
         steps = self.parts.normalizers
         earlier = [each for each in steps[: steps.index(step)] if not isinstance(each, norm.Strip)]
         return bool(earlier) and isinstance(earlier[-1], norm.Lowercase)
 
-    def _decode_bytes(self, fragments: list[str]) -> list[str]:
+    def _decode_bytes(self, needs: Needs) -> Needs:
         """Decode byte-level fragments to text, without the incomplete characters at their ends."""
-        texts = [_PARTIAL_ENDS.sub(b"", from_alphabet(f) or b"").decode(errors="ignore") for f in fragments]
+        decoded = [
+            (text, _PARTIAL_ENDS.sub(b"", from_alphabet(fragment) or b"").decode(errors="ignore"))
+            for text, fragment in needs
+        ]
         # If the model drops a byte, the remaining bytes of two characters can form a third.
-        return [text for text in texts if text and (text.isascii() or not self._model_drops_characters)]
+        keeps_bytes = not self._model_drops_characters
+        return [(text, part) for text, part in decoded if part and (keeps_bytes or part.isascii())]
 
 
-def _split_at(fragments: list[str], chars: str) -> list[str]:
-    """Split the fragments at each of `chars`: ["a▁b"], "▁" -> ["a", "b"]."""
-    if not chars:
-        return fragments
-    return [part for text in fragments for part in re.split(f"[{re.escape(chars)}]", text) if part]
+def _split_at(needs: Needs, chars: str) -> Needs:
+    """Split the fragments at each of `chars`: "a▁b" and "▁" give "a" and "b"."""
+    for char in set(chars):
+        needs = [(text, part) for text, fragment in needs for part in fragment.split(char) if part]
+    return needs
 
 
 def _output(step: norm.Normalizer, text: str) -> str:

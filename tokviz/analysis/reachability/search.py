@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from operator import attrgetter
 from typing import Literal
 
+from tokviz.analysis.reachability.model_proofs import UnreachableProof
 from tokviz.analysis.reachability.proofs import Prover
 from tokviz.engine.config.stages import Stage
 from tokviz.engine.models import Model
@@ -54,79 +54,71 @@ def reach(tok: Tokenizer, id: int) -> Reach:
     """Search for a text that produces this token, or for a proof that no text can, and return the verdict."""
     if tok.id_to_token(id) is None:
         raise TokvizError(f"No token has the id {id}. Choose one from the vocabulary.")
-    return _Search(tok).verdicts([id], thorough=True)[0]
-
-
-def unreachable_tokens(
-    tok: Tokenizer, *, progress: Progress | None = None, include_undecided: bool = False
-) -> tuple[Reach, ...]:
-    """Return the tokens that no text can produce, in id order.
-
-    With `include_undecided`, also return the tokens for which neither a text nor a proof was found.
-    """
     search = _Search(tok)
-    own = _own_bytes(tok, sorted({*tok.model.vocabulary.tokens, *tok.added.by_id}))
-    ids = sorted(own, key=own.__getitem__)  # a model can reuse its work on texts that start alike
-    wanted = ("unreachable", "none found") if include_undecided else ("unreachable",)
+    if proof := search.proofs([id]).get(id):
+        return _unreachable(tok, id, proof)
+    token = tok.id_to_token(id) or ""
+    if (text := search.find_text(id)) is not None:
+        return Reach(id, token, "reached", f"The text {quote(text)} gives it.", text)
+    if id in search.inserted:
+        return Reach(id, token, "reached", f"It is added by {search.inserted[id]}.")
+    return Reach(id, token, "none found", "No text was found that gives it, but there may be one.")
+
+
+def unreachable_tokens(tok: Tokenizer, *, progress: Progress | None = None) -> tuple[Reach, ...]:
+    """Return the tokens that no text can produce, in id order."""
+    search, ids = _Search(tok), sorted({*tok.model.vocabulary.tokens, *tok.added.by_id})
     found: list[Reach] = []
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH]
         with garbage_collector_paused():
-            missed = search.not_given_by_own_text({id: own[id] for id in batch})
-            verdicts = search.verdicts(missed, thorough=include_undecided)
-        found += [each for each in verdicts if each.verdict in wanted]
+            proofs = search.proofs(batch)
+            # A text that gives the token counts for more than a proof.
+            proved = search.not_given_by_own_text(sorted(proofs))
+        found += [_unreachable(tok, id, proofs[id]) for id in proved]
         if progress:
             progress(start + len(batch), len(ids))
-    return tuple(sorted(found, key=attrgetter("id")))
+    return tuple(found)
+
+
+def _unreachable(tok: Tokenizer, id: int, proof: UnreachableProof) -> Reach:
+    return Reach(id, tok.id_to_token(id) or "", "unreachable", proof.reason, None, proof.stage, proof.path)
 
 
 class _Search:
-    """Encodes candidate texts in batches, and asks the prover about the tokens that they do not produce."""
+    """Asks the prover about tokens, and encodes the texts that may produce them."""
 
     def __init__(self, tok: Tokenizer) -> None:
         self.tok, self.prover, self.inserted = tok, Prover(tok), _inserted_ids(tok)
         self.has_failed = False
 
-    def not_given_by_own_text(self, own: dict[int, bytes]) -> list[int]:
-        given = self._encode([data.decode(errors="ignore") for data in own.values()])
-        return [id for id, produced in zip(own, given, strict=True) if id not in produced]
+    def proofs(self, ids: list[int]) -> dict[int, UnreachableProof]:
+        return self.prover.find_all(id for id in ids if id not in self.inserted)
 
-    def verdicts(self, ids: list[int], *, thorough: bool) -> list[Reach]:
-        """Return a verdict for each id. Only a `thorough` run searches for texts."""
-        proofs = self.prover.find_all([id for id in ids if id not in self.inserted])
-        texts = self._find_texts([id for id in ids if thorough and id not in proofs])
-        results = []
-        for id in ids:
-            token = self.tok.id_to_token(id) or ""
-            if id in texts:
-                text = texts[id]
-                results.append(Reach(id, token, "reached", f"The text {quote(text)} gives it.", text))
-            elif id in self.inserted:
-                results.append(Reach(id, token, "reached", f"It is added by {self.inserted[id]}."))
-            elif proof := proofs.get(id):
-                results.append(Reach(id, token, "unreachable", proof.reason, None, proof.stage, proof.path))
-            else:
-                reason = "No text was found that gives it, but there may be one."
-                results.append(Reach(id, token, "none found", reason))
-        return results
+    def not_given_by_own_text(self, ids: list[int]) -> list[int]:
+        given = self._encode([self._bytes(id).decode(errors="ignore") for id in ids])
+        return [id for id, produced in zip(ids, given, strict=True) if id not in produced]
 
-    def _find_texts(self, ids: list[int]) -> dict[int, str]:
-        """Return the texts that are found, by id. Each round tries more texts on the remaining ids."""
-        found: dict[int, str] = {}
-        waiting, count = {id: self._candidates(id) for id in ids}, 2
-        while tries := [(id, text) for id, texts in waiting.items() for text in islice(texts, count)]:
-            for (id, text), given in zip(tries, self._encode([text for _, text in tries]), strict=True):
-                if id in given and id not in found:
-                    found[id] = text
-                    del waiting[id]
+    def find_text(self, id: int) -> str | None:
+        """Return a text that produces the token, or None. Each round tries more texts."""
+        candidates, count = self._candidates(id), 2
+        while texts := list(islice(candidates, count)):
+            for text, given in zip(texts, self._encode(texts), strict=True):
+                if id in given:
+                    return text
             count = min(2 * count, 16)
-        return found
+        return None
+
+    def _bytes(self, id: int) -> bytes:
+        if added := self.tok.added.by_id.get(id):
+            return added.content.encode()
+        return self.tok.spelling.read(self.tok.id_to_token(id) or "").data
 
     def _candidates(self, id: int) -> Iterator[str]:
         """Yield texts that may produce the token: its own text, then that text with various neighbours."""
         if id == self.tok.unk_id:
             yield from _RARE_TEXTS
-        texts = list(islice(_whole_characters(_own_bytes(self.tok, [id])[id]), 60))
+        texts = list(islice(_whole_characters(self._bytes(id)), 60))
         yield from texts
         for text in texts[:2]:
             yield from (text.removeprefix(" "), f"{text} ", f" {text}", self.tok.id_to_token(id) or "")
@@ -158,20 +150,10 @@ class _Search:
         return [[] if source in failed else ids for source, ids in enumerate(given)]
 
 
-def _own_bytes(tok: Tokenizer, ids: list[int]) -> dict[int, bytes]:
-    """Return the text that each token represents, in UTF-8."""
-    tokens, added = tok.model.vocabulary.tokens, tok.added.by_id
-    texts, _ = tok.spelling.read_all([tokens.get(id, "") for id in ids])
-    return {
-        id: (added[id].content if id in added else text).encode(errors="surrogateescape")
-        for id, text in zip(ids, texts, strict=True)
-    }
-
-
 def _word_ids(model: Model, words: list[str]) -> Sequence[Sequence[int] | None]:
     """Return the ids of each word, or None for a word that the model fails on."""
     try:
-        return [ids for ids, _, _ in model.tokenize_all(list(map(model.input_form, words)), cached=False)]
+        return [ids for ids, _, _ in model.tokenize_all(list(map(model.input_form, words)))]
     except TokvizError:
         return [None] if len(words) == 1 else [_word_ids(model, [word])[0] for word in words]
 

@@ -151,10 +151,8 @@ class Model(Component):
     def word_cache(self) -> "WordCache":
         return WordCache()
 
-    def tokenize_all(self, words: list[str], *, cached: bool = True) -> list[Subwords]:
-        """Return the tokens of each of these distinct words. If `cached`, short words are kept for reuse."""
-        if not cached:
-            return list(map(self._tokenize_new(words).__getitem__, words))
+    def tokenize_all(self, words: list[str]) -> list[Subwords]:
+        """Return the tokens of each of these distinct words. Short words are cached for later calls."""
         cache = self.word_cache
         known = list(map(cache.get, words))
         new = self._tokenize_new([word for word, result in zip(words, known, strict=True) if result is None])

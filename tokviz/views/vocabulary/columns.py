@@ -1,6 +1,8 @@
 """Marks, measures and aligns whole columns of terminal text, fast enough for every token of a vocabulary."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cache
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ from tokviz.views.core.marks import visible, visible_bytes
 _WIDEST = 24
 #: The zero-width joiner and the emoji selector change the width of their neighbours.
 _JOINERS = (0x200D, 0xFE0F)
+#: A large vocabulary has more characters than rich's own cache holds.
+_character_width = cache(get_character_cell_size)
 
 
 def aligned(columns: Sequence[Sequence[str]], right: Container[int] = ()) -> Iterator[str]:
@@ -24,9 +28,10 @@ def aligned(columns: Sequence[Sequence[str]], right: Container[int] = ()) -> Ite
 
 
 def _padded(cells: Sequence[str], justify: Callable[[str, int], str]) -> Iterator[str]:
-    lengths = ints(map(len, cells))
-    sizes = lengths if all(map(str.isascii, cells)) else terminal_widths(cells)
-    return map(justify, cells, (min(sizes.max(), _WIDEST) - sizes + lengths).tolist())
+    if "".join(cells).replace("…", ".").isascii():  # then each character takes one column
+        return map(justify, cells, repeat(min(max(map(len, cells)), _WIDEST)))
+    sizes = terminal_widths(cells)
+    return map(justify, cells, (min(sizes.max(), _WIDEST) - sizes + ints(map(len, cells))).tolist())
 
 
 def terminal_widths(cells: Sequence[str]) -> Ints:
@@ -34,7 +39,7 @@ def terminal_widths(cells: Sequence[str]) -> Ints:
     packed = PackedStrings(list(cells))
     places = np.flatnonzero(packed.points > ord("~"))
     points, owners = packed.points[places], packed.starts.searchsorted(places, "right") - 1
-    extra = np.bincount(owners, _map_points(get_character_cell_size, points) - 1, len(cells))
+    extra = np.bincount(owners, _map_points(_character_width, points) - 1, len(cells))
     sizes: Ints = packed.lengths + extra.astype(np.int64)
     for index in set(owners[np.isin(points, _JOINERS)].tolist()):
         sizes[index] = cell_len(cells[index])
