@@ -89,6 +89,19 @@ def test_compare_follows_the_text_and_dims_its_charts_until_they_catch_up(app):
     expect(charts).to_have_css("opacity", "1")
 
 
+@pytest.mark.parametrize(("path", "within"), [("", ".tokens"), ("compare", "[data-side=a]")])
+def test_tokens_out_of_sight_are_drawn_when_the_page_catches_up(app, path, within):
+    text = "the dog sat. " * (24 if path else 90) + "a cat"
+    start(app, path, text).editor.press("Control+End")
+    hold(app, STREAMLIT)
+    app.editor.press("s")
+    expect(app.main.locator(".tokviz.preview")).to_be_visible()
+    expect(app.main.locator(".stepper.behind")).to_have_count(0 if path else 1)
+    release(app)
+    expect_ids(app, ids(text + "s"), within)
+    expect(app.main.locator(".behind")).to_have_count(0)
+
+
 def edit_template(app):
     watched(app, "chat").main.get_by_text("Template", exact=True).click()
     template = app.main.get_by_role("textbox", name="Jinja")

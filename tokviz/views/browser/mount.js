@@ -4,7 +4,7 @@ import { el, targetOf } from "./dom.js";
 import { linkHover } from "./hover.js";
 import { addInput } from "./inputs.js";
 import { livePage } from "./live_page.js";
-import { replace } from "./redraw.js";
+import { fillBlocks, replace } from "./redraw.js";
 
 /**
  * Open a token's card on a click or Enter, if the view has the class "cards" and the token is not a button.
@@ -49,12 +49,14 @@ function createView(parent, render, host) {
     },
     openCard: ({ id }, side = "a") => view.emit("open_token", { id, side }),
     redraw() {
+      root.classList.toggle("preview", Boolean(view.isPreview));
       replace(root, render(view.data, view));
       view.afterDraw?.();
     },
   };
   linkHover(root);
   leadToCards(view);
+  root.addEventListener("wheel", () => fillBlocks(root) && view.afterDraw?.(), { passive: true });
   // Only controls outside the view read its state, so it is enough to send the state when the focus leaves.
   root.addEventListener("focusout", () =>
     setTimeout(() => unsent && root.isConnected && !root.matches(":focus-within") && view.send()),
@@ -121,7 +123,14 @@ function drawFromApp(view, data) {
   const isNew = view.revision !== data.revision && (!wasPreview || before !== JSON.stringify(view.state));
   Object.assign(view, { revision: data.revision, isPreview: false });
   if (isNew || view.json !== data.json) draw(view, data.json, false);
-  else if (wasPreview) view.afterDraw?.();
+  else if (wasPreview) completePreview(view);
+}
+
+/** Draw the parts that a preview left for later. @param {View} view */
+function completePreview(view) {
+  view.root.classList.remove("preview");
+  fillBlocks(view.root);
+  view.afterDraw?.();
 }
 
 /** @param {View} view @param {string} json @param {boolean} isPreview */

@@ -2,7 +2,7 @@
 /** @import { Child } from "./types" */
 import { el, flatten } from "./dom.js";
 
-/** A pause in typing. The next key of a steady typist comes sooner than this. */
+/** How long the parts that are not urgent wait after a redraw, in case another one follows. */
 export const PAUSE_MS = 150;
 
 /**
@@ -30,6 +30,7 @@ export function revealOnScreen(node) {
 /**
  * Return an empty block for a [data-scroll] box, which is later filled with `build()`.
  * `replace` fills a visible or new block at once. The others wait for a pause, so that typing stays fast.
+ * In a preview, they wait for `fillBlocks`.
  * @param {() => Node[]} build
  */
 export function lazyBlock(build) {
@@ -40,8 +41,15 @@ export function lazyBlock(build) {
     block.style.height = "";
     block.dispatchEvent(new Event("fill", { bubbles: true }));
   };
-  setTimeout(() => block.isConnected && block.fill?.(), PAUSE_MS);
+  setTimeout(() => block.isConnected && !block.closest(".preview") && block.fill?.(), PAUSE_MS);
   return block;
+}
+
+/** Fill the blocks that are still empty, and return whether there were any. @param {HTMLElement} root */
+export function fillBlocks(root) {
+  const empty = [...root.querySelectorAll(".block")].filter((block) => block.fill);
+  for (const block of empty) block.fill();
+  return empty.length > 0;
 }
 
 /** @param {HTMLElement} box */

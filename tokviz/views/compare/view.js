@@ -6,7 +6,7 @@ import { facts, formToggle, hue, tokenStrip } from "../elements/token_chip.js";
 import { button, choice, pager } from "../browser/controls.js";
 import { count, el, number, targetOf } from "../browser/dom.js";
 import { link } from "../browser/hover.js";
-import { replace, revealOnScreen } from "../browser/redraw.js";
+import { fillBlocks, lazyBlock, replace, revealOnScreen } from "../browser/redraw.js";
 import { firstStage, pipelines, sideName, sign } from "./pipelines.js";
 import { graphemes, isolated, visible } from "../elements/text.js";
 
@@ -17,6 +17,7 @@ const KINDS = {
   different: "split differently",
 };
 const FILTERS = { all: "All", differences: "Differences only", cuts: "Other splits only" };
+const BLOCK_LINES = 6;
 /** @param {object} table @param {string} name */
 const rank = (table, name) => Math.max(0, Object.keys(table).indexOf(name));
 
@@ -260,11 +261,9 @@ function table(data, part, view) {
   const nothing = Object.values(data.counts).some(Boolean)
     ? "No such differences here."
     : "No tokens on either side.";
-  const body = el(
-    "div",
-    { role: "rowgroup" },
-    lines.map((line) => lineNode(line, view)),
-  );
+  const body = el("div", { role: "rowgroup" });
+  for (let first = 0; first < lines.length; first += BLOCK_LINES)
+    body.append(lazyBlock(() => lines.slice(first, first + BLOCK_LINES).map((line) => lineNode(line, view))));
   for (const name of ["pointerover", "focusin"]) {
     body.addEventListener(name, (event) => {
       const chip = targetOf(event).closest(".token");
@@ -289,6 +288,7 @@ export function render(data, view) {
   const cutShort =
     pages < data.pages && `Only the first ${number(pages)} of ${number(data.pages)} parts are included here.`;
   view.afterDraw = () => {
+    if (!view.isPreview) fillBlocks(view.root);
     // Tokens under one caption cannot wrap, so remove the caption if they do not fit.
     const wide = [...view.root.querySelectorAll(".unit:has(.whole)")].filter(
       (unit) => unit.scrollWidth > unit.clientWidth + 4,

@@ -73,10 +73,11 @@ export function render(data, view) {
 
   // In a long text, the tokens are redrawn at each key and the steps only at the next pause.
   clearTimeout(view.lowerTimer);
-  if (lower.isConnected && part.tokens.length > MANY_TOKENS)
-    view.lowerTimer = setTimeout(drawLower, PAUSE_MS);
-  else drawLower();
+  if (!lower.isConnected || part.tokens.length <= MANY_TOKENS) drawLower();
+  else if (view.isPreview) lower.querySelector(".stepper")?.classList.add("behind");
+  else view.lowerTimer = setTimeout(drawLower, PAUSE_MS);
   view.afterDraw = () => {
+    if (!view.isPreview && lower.querySelector(".behind")) drawLower();
     showSelection(view);
     revealEdit(view, part.tokens);
   };
