@@ -59,12 +59,12 @@ def test_a_reload_keeps_everything_and_another_browser_gets_nothing(app, visit):
     expect(app.main).to_contain_text("a.txt")
     assert reload_from_storage(app).chosen() == "mine.json"
     expect(app.main.get_by_role("button", name="Remove")).to_be_visible()
-    expect(app.page.get_by_label("Special tokens", exact=True)).not_to_be_checked()
     expect(app.goto("Mismatch").page.get_by_role("textbox", name="Ids from elsewhere")).to_have_value(
         "[5, 6]"
     )
     expect(app.goto("Pipeline").editor).to_have_value("my text")
-    expect(app.page.get_by_label("Added tokens", exact=True)).not_to_be_checked()
+    for label in ("Special tokens", "Added tokens"):
+        expect(app.page.get_by_label(label, exact=True)).not_to_be_checked()
     assert visit().open().chosen() == "wordpiece"
 
 

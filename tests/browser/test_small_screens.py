@@ -1,5 +1,7 @@
 """On a laptop's screen, nothing that matters is cut off or out of sight."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -51,3 +53,22 @@ def test_the_lessons_fit(visit):
     app.page.set_viewport_size({"width": 1280, "height": 720})
     for name in ("tokenizer.json", "Open in Vocabulary", "Play"):
         expect(app.section("Train BPE").main.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
+
+
+def test_a_half_width_window_shows_the_pages_and_names_the_tokenizers(app):
+    name = 'a"} <style>\\.json'
+    app.open().upload(ROOT / "sample_configs" / "unigram.json", name=name)
+    expect(app.main.get_by_role("link", name="Compare")).to_be_hidden()
+    app.page.set_viewport_size({"width": 640, "height": 720})
+    app.main.get_by_role("link", name="Compare").press("Enter")
+    expect(app.page).to_have_title("Compare · tokviz")
+    button = app.settle().page.get_by_test_id("stExpandSidebarButton")
+    label = button.evaluate("button => getComputedStyle(button, '::after').content")
+    assert json.loads(label) == f"{app.chosen()} · byte-bpe"
+
+
+@pytest.mark.parametrize("page", ["chat", "vocabulary"])
+def test_nothing_sticks_out_of_a_column_beside_the_sidebar(app, page):
+    for width in (1024, 900):
+        app.open(page).page.set_viewport_size({"width": width, "height": 720})
+        assert hidden_width(app.settle().main.locator(".bar, .rows")) == 0, width

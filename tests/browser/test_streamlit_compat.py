@@ -15,7 +15,8 @@ WATCH = """([css, runState]) => {
     const running = `${runState.selector}[${runState.attribute}=${runState.busy[0]}]`;
     window.unmatched = new Set([...selectors, running]);
     const look = () => unmatched.forEach((each) => document.querySelector(each) && unmatched.delete(each));
-    new MutationObserver(look).observe(document.body, { subtree: true, childList: true, attributes: true });
+    new MutationObserver(look).observe(document, { subtree: true, childList: true, attributes: true });
+    addEventListener("focusin", look);
     return sheet.cssRules.length;
 }"""
 
@@ -25,14 +26,18 @@ def test_each_selector_matches_something(app):
     assert app.open().page.evaluate(WATCH, [css, RUN_STATE]) == css.count("{")
     app.source_form("Upload").get_by_test_id("stCaptionContainer").wait_for()
     app.page.keyboard.press("Escape")
-    app.toggle("Text pair").section("What if").pick("byte-bpe")
+    app.type("one").section("What if").type("two").toggle("Text pair").pick("byte-bpe")
     app.main.get_by_role("slider").wait_for(state="attached")  # the scripts of these controls load late
     app.section("Table and export").main.get_by_test_id("stElementToolbar").wait_for(state="attached")
     app.goto("Compare").section("Corpus").goto("Vocabulary")
     app.main.get_by_text("Longest", exact=True).click()
     app.settle().goto("Check").pick("wordpiece").pick("bpe-broken").goto("Learn")
     app.main.get_by_role("tab", name="WordPiece").hover()
-    app.section("WordPiece")
+    app.section("WordPiece").pick("gguf").goto("Chat").main.get_by_text("Check your labels").wait_for()
+    app.page.keyboard.press("Shift+Tab")
+    app.page.get_by_test_id("stTopNavLink").filter(visible=True).first.focus()
+    app.page.set_viewport_size({"width": 640, "height": 720})
+    app.page.get_by_test_id("stExpandSidebarButton").wait_for()
     unmatched = app.page.evaluate("[...unmatched]")
     assert not unmatched, "\n".join(unmatched)
 

@@ -84,3 +84,17 @@ def test_only_the_open_section_runs(shell):
 
 def test_the_compare_page_opens_on_a_worked_example():
     assert len(open_page("compare").get("plotly_chart")) >= 1
+
+
+@pytest.mark.parametrize(
+    ("page", "section", "has_switches"),
+    [
+        ("compare", "Why they differ", True),
+        ("compare", "Vocabularies", False),
+        ("mismatch", "Diagnose", True),
+        ("mismatch", "Decoded text", False),
+        ("mismatch", "Golden files", False),
+    ],
+)
+def test_the_sidebar_has_the_options_only_where_they_apply(page, section, has_switches):
+    assert bool(open_page(page, sections={page: section}).sidebar.toggle) == has_switches

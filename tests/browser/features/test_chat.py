@@ -50,3 +50,17 @@ def test_cards_change_only_the_edited_value_and_the_prompt_goes_to_the_pipeline(
     assert app.token_ids() == chat.ids
     expect(press(app, "Open in Pipeline").editor).to_have_value(chat.text)
     assert app.token_ids(app.main.locator(".tokens")) == chat.ids
+
+
+def test_a_panel_opens_in_sight_and_a_dataset_is_audited_with_the_template_on_screen(app):
+    app.open("chat").main.get_by_text("Check your labels").click()
+    expect(app.main.get_by_text("eos-not-trained")).to_be_in_viewport()
+    app.main.get_by_role("button", name="Check a whole dataset").click()
+    row = {"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
+    app.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(
+        {"name": "train.jsonl", "mimeType": "text/plain", "buffer": json.dumps(row).encode()}
+    )
+    expect(app.main.get_by_role("combobox", name="These are conversations")).to_have_value(
+        re.compile("on the Chat page")
+    )
+    assert app.chosen() == "gguf"

@@ -75,3 +75,11 @@ def test_a_model_without_a_template_is_offered_ours_and_compared_with_another_mo
     at.button(key="chat-offer-1").click().run()
     names = [side["name"] for side in view_payloads(at)[1]["sides"]]
     assert not at.exception and names == ["byte-bpe with plain", "gguf with default"]
+
+
+def test_the_picker_names_the_example_until_a_tokenizer_is_chosen_there():
+    at = open_page("chat")
+    assert at.sidebar.selectbox[0].value == "gguf (example)" and workspace_of(at).a == "wordpiece"
+    at.sidebar.selectbox[0].select("wordpiece").run()
+    assert at.sidebar.selectbox[0].value == "wordpiece" and not view_payloads(at)
+    assert "A template turns messages into" in shown_text(at)

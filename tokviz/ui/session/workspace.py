@@ -189,6 +189,10 @@ class Workspace:
     def entry(self, side: Side = "a") -> Entry:
         return self.entries[self.a if side == "a" else self.b]
 
+    def sample(self, name: str) -> Entry:
+        """Return a sample's entry. The entry can have another name, if the sample's name was taken."""
+        return next(entry for entry in self.entries.values() if entry.origin == Origin("sample", name))
+
     def choose(self, name: str, side: Side = "a") -> None:
         if name not in self.entries:
             raise TokvizError(f"The tokenizer {quote(name)} is no longer open. Load it again in the sidebar.")

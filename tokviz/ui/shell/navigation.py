@@ -1,14 +1,17 @@
 """The shell around every page: the top bar, the sidebar picker and the guard."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
 
 from tokviz.ui.live import channel
+from tokviz.ui.pages.chat import example
 from tokviz.ui.session import state
 from tokviz.ui.session.result_budget import Results
 from tokviz.ui.share import control
+from tokviz.ui.shell import narrow
 from tokviz.ui.shell.guard import guard
 from tokviz.ui.shell.undo_bar import undo_bar
 from tokviz.ui.storage import keeper
@@ -20,11 +23,13 @@ from tokviz.ui.widgets.components import read_asset
 class PageSpec:
     name: str  # also the name of the page's script, and its URL path
     two_tokenizers: bool = False
+    #: Returns the example that the page now uses in place of tokenizer A, if any.
+    stand_in: Callable[[], picker.StandIn | None] = lambda: None
 
 
 PAGES = (
     PageSpec("pipeline"),
-    PageSpec("chat"),
+    PageSpec("chat", stand_in=example.stand_in),
     PageSpec("compare", two_tokenizers=True),
     PageSpec("mismatch"),
     PageSpec("check"),
@@ -54,6 +59,7 @@ def run(folder: Path, *, has_routes: bool = False) -> None:
     if visit.page != spec.name:
         visit.page, visit.results, visit.widgets = spec.name, Results(), set()
         visit.screen.clear()
+    narrow.page_links()
     with st.container():
         control.open_link(spec.name)
         undo_bar()
@@ -62,12 +68,18 @@ def run(folder: Path, *, has_routes: bool = False) -> None:
     visit.screen.clear()
     with visit.screen.drawing("page"):
         with st.sidebar.container():
-            picker.sidebar(two_tokenizers=spec.two_tokenizers)
+            _pickers(spec)
         if has_routes:
             with st.sidebar.container(key="afresh-box"):
                 keeper.forget_button()
         with guard():
             page.run()
+
+
+def _pickers(spec: PageSpec) -> None:
+    picker.sidebar(two_tokenizers=spec.two_tokenizers, stand_in=spec.stand_in())
+    space, stand_in = state.workspace(), spec.stand_in()  # the picker may have just downloaded another model
+    narrow.name_tokenizers([stand_in.name if stand_in else space.a, *[space.b] * spec.two_tokenizers])
 
 
 def _route(folder: Path) -> tuple[PageSpec, st.Page]:

@@ -30,6 +30,15 @@ def widget_selector(key: str) -> str:
     return f".st-key-{key}"
 
 
+def label_sidebar_button(label: str) -> None:
+    """Write a text on the button that opens a closed sidebar. The fallback is the button's icon alone."""
+    import streamlit as st  # the command line imports this module, and must start quickly
+
+    escaped = "".join(f"\\{ord(character):06x}" for character in label)
+    rule = f'content: "{escaped}"; max-width: 50vw; padding-inline: 0.2rem; overflow: hidden'
+    st.html(f'<style>[data-testid="stExpandSidebarButton"]::after {{ {rule} }}</style>')
+
+
 def free_upload(file_id: str) -> None:
     """Make Streamlit drop its copy of an uploaded file, which it would keep until the visitor leaves."""
     with contextlib.suppress(*_MOVED):

@@ -3,7 +3,7 @@
 Call `encode_options()` once, outside any fragment. `text_input()` and `state.tokenizer()` use the options.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -23,12 +23,27 @@ _SWITCHES = (
 )
 
 
-def encode_options(sides: Sequence[Side] = ("a",)) -> None:
-    """Draw the controls. Add a notice for each tokenizer in `sides` whose file truncates or pads."""
+def with_options(
+    section: Callable[[], None], sides: Sequence[Side] = ("a",), *, switches: bool = True
+) -> Callable[[], None]:
+    """Return a section that also draws the controls, for a page on which only some sections use them."""
+
+    def draw() -> None:
+        encode_options(sides, switches=switches)
+        section()
+
+    return draw
+
+
+def encode_options(sides: Sequence[Side] = ("a",), *, switches: bool = True) -> None:
+    """Draw the controls, or without `switches` only those of truncation and padding.
+
+    Add a notice for each tokenizer in `sides` whose file truncates or pads.
+    """
     options = state.workspace().options
     with st.sidebar.container():
         st.space("xxsmall")
-        for name, label, explanation in _SWITCHES:
+        for name, label, explanation in _SWITCHES if switches else ():
             binding = state.bound(f"option-{name}", getattr(options, name), partial(setattr, options, name))
             st.toggle(label, help=explanation, **binding)
         _length_controls(options)

@@ -6,7 +6,6 @@ Nothing that is typed here is ever used as a path on the server.
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
 import streamlit as st
 from streamlit.typing import UploadedFile
@@ -47,8 +46,22 @@ class _Pickers:
     uploads: int = 0
 
 
-def sidebar(*, two_tokenizers: bool) -> None:
-    _picker("a", "Tokenizer A" if two_tokenizers else "Tokenizer")
+@dataclass(frozen=True)
+class StandIn:
+    """An example that a page uses in place of tokenizer A. The picker shows it, and A stays as it is."""
+
+    entry: Entry
+    reason: str
+    #: Called when the visitor chooses a tokenizer instead.
+    end: Callable[[], None]
+
+    @property
+    def name(self) -> str:
+        return f"{self.entry.name} (example)"
+
+
+def sidebar(*, two_tokenizers: bool, stand_in: StandIn | None = None) -> None:
+    _picker("a", "Tokenizer A" if two_tokenizers else "Tokenizer", stand_in)
     if two_tokenizers:
         st.button(
             "Swap", icon=":material/swap_vert:", type="tertiary", key="swap", on_click=state.workspace().swap
@@ -64,7 +77,7 @@ def second(label: str = "Tokenizer B") -> None:
         _picker("b", label)
 
 
-def _picker(side: Side, label: str) -> None:
+def _picker(side: Side, label: str, stand_in: StandIn | None = None) -> None:
     space, pickers = state.workspace(), state.get(_Pickers)
     state.visit().screen.add("tokenizer", side, True)
     with st.container(key=f"picker-{side}"):
@@ -77,16 +90,35 @@ def _picker(side: Side, label: str) -> None:
             _download(side, request)
         if failure := pickers.errors.get(side):
             safe.error(failure)
-        labels = _labels(list(space.entries))
-        # A select box keeps showing its old label, so it gets a new key when the labels change.
-        key = "-".join([f"tokenizer-{side}", *labels.values()])
-        binding = state.bound(key, space.entry(side).name, partial(_choose, side))
-        choice.selectbox(label, list(space.entries), format_func=lambda n: labels.get(n, n), **binding)
+        with choice:
+            _choice(side, label, stand_in)
         with about:
+            if stand_in:
+                _describe(stand_in.entry, side)
+                safe.caption(stand_in.reason)
+                return
             _describe(space.entry(side), side)
             reading_controls(space.entry(side), side)
             if space.entry(side).is_visitors_own:
                 _remove_button(space.entry(side), side)
+
+
+def _choice(side: Side, label: str, stand_in: StandIn | None) -> None:
+    space = state.workspace()
+
+    def choose(name: str) -> None:
+        state.get(_Pickers).errors.pop(side, None)
+        if name in space.entries:
+            space.choose(name, side)
+            if stand_in:
+                stand_in.end()
+
+    current = stand_in.name if stand_in else space.entry(side).name
+    names = list(dict.fromkeys([current, *space.entries] if stand_in else space.entries))
+    labels = _labels(names)
+    # A select box keeps showing its old label, so it gets a new key when the labels change.
+    binding = state.bound("-".join([f"tokenizer-{side}", *labels.values()]), current, choose)
+    st.selectbox(label, names, format_func=lambda name: labels.get(name, name), **binding)
 
 
 def _labels(names: list[str]) -> dict[str, str]:
@@ -94,11 +126,6 @@ def _labels(names: list[str]) -> dict[str, str]:
     starts = Counter(name[:_VISIBLE_CHARS] for name in names)
     alike = [name for name in names if starts[name[:_VISIBLE_CHARS]] > 1]
     return dict(zip(alike, short_names(alike, _VISIBLE_CHARS), strict=True))
-
-
-def _choose(side: Side, name: str) -> None:
-    state.get(_Pickers).errors.pop(side, None)
-    state.workspace().choose(name, side)
 
 
 def _remove_button(entry: Entry, side: Side) -> None:

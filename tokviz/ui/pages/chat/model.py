@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 from tokviz.analysis.chat.run import chat_bundle
 from tokviz.engine.tokenizer import Tokenizer
+from tokviz.ui.pages.chat.example import EXAMPLE_SAMPLE
 from tokviz.ui.session import state
-from tokviz.ui.session.workspace import Entry, Origin
+from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets.readings import other_reading
-
-#: The sample and the template of the worked example.
-EXAMPLE_SAMPLE, EXAMPLE_TEMPLATE = "gguf", "chatml"
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,5 @@ def chat_model(entry: Entry, *, has_template: bool) -> Model:
 
 
 def example_model() -> Model:
-    origin = Origin("sample", EXAMPLE_SAMPLE)
-    entry = next(each for each in state.workspace().entries.values() if each.origin == origin)
+    entry = state.workspace().sample(EXAMPLE_SAMPLE)
     return Model(entry, entry.tokenizer(), is_example=True)

@@ -8,15 +8,18 @@ from tokviz.analysis.chat import Chat
 from tokviz.formats.chat.conversation import Conversation
 from tokviz.ui.live.channel import after_pause
 from tokviz.ui.pages.chat import comparison, labels, messages, template
+from tokviz.ui.pages.chat.example import EXAMPLE_TEMPLATE
 from tokviz.ui.pages.chat.record import ChatState
 from tokviz.ui.pages.chat.redraw import chat_redraw
 from tokviz.ui.pages.chat.setup import Outcome, Setup, current_setup, outcome
+from tokviz.ui.pages.compare.audit import open_audit
 from tokviz.ui.pages.mismatch.diagnose import carry_chat
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guard, guarded_fragment
 from tokviz.ui.widgets import picker, safe
 from tokviz.ui.widgets.bridge import show, take_event, view_state
 from tokviz.ui.widgets.readings import choose_reading
+from tokviz.ui.widgets.reveal import reveal
 from tokviz.views.chat.view import ChatViews, export_page
 
 _VIEW = "chat"
@@ -58,15 +61,23 @@ def _body(has_second: bool) -> None:
             template.offer_templates(page, setup)
         else:
             _problem(page, typed, result)
-        _source_line(page, setup)
+        _source_line(setup)
     if conversation and result.chat:
-        _panels(page, setup, conversation, result.chat)
+        with st.container(key="chat-panels"):
+            _panels(page, setup, conversation, result.chat)
+        reveal("chat-panels", page.panel)
 
 
 def _panels(page: ChatState, setup: Setup, conversation: Conversation, chat: Chat) -> None:
     shown = page.panel if page.panel in _PANELS else None
     binding = state.bound("chat-panel", shown, partial(setattr, page, "panel"))
-    st.pills("More", list(_PANELS), format_func=_PANELS.__getitem__, label_visibility="collapsed", **binding)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.pills(
+            "More", list(_PANELS), format_func=_PANELS.__getitem__, label_visibility="collapsed", **binding
+        )
+        if st.button("Check a whole dataset", icon=":material/arrow_forward:", type="tertiary"):
+            choose_reading(setup.model.entry, "a")
+            open_audit(EXAMPLE_TEMPLATE if setup.model.is_example else None)
     with after_pause("panel"), guard("chat-panel"):
         if shown == "compare":
             comparison.comparison_panel(page, setup, conversation, chat)
@@ -110,17 +121,12 @@ def _actions(chat: Chat, setup: Setup) -> None:
         )
 
 
-def _source_line(page: ChatState, setup: Setup) -> None:
-    """Draw a caption if the page uses an example model, or another runtime than the sidebar shows."""
+def _source_line(setup: Setup) -> None:
+    """Draw a caption if the page uses another template or runtime than the sidebar shows."""
     name, model = state.entry().name, setup.model
     if setup.edited is not None:
         safe.caption("This is your own text of the template. To go back, choose another under Template.")
     elif setup.name and setup.name not in model.tokenizer.info.chat_templates and not model.is_example:
         safe.caption(f"This is tokviz's template {setup.name}, not one that the model was trained with.")
-    if model.is_example:
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-            safe.caption(f"{name} has no chat template, so this example uses the sample {model.entry.name}.")
-            leave = partial(setattr, page, "shows_example", False)
-            st.button(f"Use {safe.label(name)}", on_click=leave, size="small")
-    elif model.entry.name != name:
+    if model.entry.name != name and not model.is_example:
         safe.caption(f"{name} is read as transformers reads it, as in apply_chat_template.")

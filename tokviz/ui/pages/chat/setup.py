@@ -10,7 +10,8 @@ from tokviz.analysis.chat import Chat, chat
 from tokviz.analysis.chat.template import NoTemplateError, Variable, compiled, template_choices, template_text
 from tokviz.errors import TokvizError
 from tokviz.formats.chat.conversation import Conversation
-from tokviz.ui.pages.chat.model import EXAMPLE_TEMPLATE, Model, chat_model, example_model
+from tokviz.ui.pages.chat.example import EXAMPLE_TEMPLATE, shows_example
+from tokviz.ui.pages.chat.model import Model, chat_model, example_model
 from tokviz.ui.pages.chat.record import TEMPLATE, UNEDITED, ChatState
 from tokviz.ui.session import state
 
@@ -51,7 +52,7 @@ def current_setup(page: ChatState, *, has_tools: bool) -> Setup:
     entry, edited = state.entry(), state.workspace().texts.get(TEMPLATE)
     if state.subject_changed(page.key, entry.bundle.digest) and entry.tokenizer().info.chat_templates:
         page.reset("template")  # another model's choice must not hide this model's own template
-    if page.shows_example and entry.origin.kind == "sample" and not entry.tokenizer().info.chat_templates:
+    if shows_example():
         return named_setup(example_model(), page.template or EXAMPLE_TEMPLATE, edited, has_tools=has_tools)
     model = chat_model(entry, has_template=page.template is not None or edited is not None)
     return named_setup(model, page.template, edited, has_tools=has_tools)

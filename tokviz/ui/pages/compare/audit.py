@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -13,7 +13,7 @@ from tokviz.formats.chat.rows import has_conversations
 from tokviz.ui.pages.chat.model import chat_model
 from tokviz.ui.pages.chat.record import TEMPLATE, ChatState, open_conversation
 from tokviz.ui.pages.chat.setup import named_setup, variable_value
-from tokviz.ui.pages.compare.corpus_files import Uploads
+from tokviz.ui.pages.compare.corpus_files import UPLOAD_PANEL, Uploads
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PageState
 from tokviz.ui.session.workspace import Entry
@@ -40,6 +40,15 @@ class Rendered:
     def tokenizer(self, entry: Entry) -> Tokenizer:
         """Return the entry as the Chat page reads it, under the picker's name."""
         return chat_model(entry, has_template=self.template is not None).tokenizer.renamed(entry.name)
+
+
+def open_audit(template: str | None) -> NoReturn:
+    """Open the Corpus section with the Chat page's template, or else this one, and ask for a file."""
+    chat = state.get(ChatState)
+    chat.template = chat.template or template
+    state.get(AuditState).template = _TITLES[_EDITED]
+    st.session_state[UPLOAD_PANEL] = not state.get(Uploads).files
+    state.go_to("compare", section="Corpus")
 
 
 def template_choice(uploads: Uploads) -> Rendered | None:

@@ -18,6 +18,9 @@ from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.picker import take_uploads
 
+#: The key of the panel that has the upload widget.
+UPLOAD_PANEL = "corpus-upload"
+
 _FORMAT_LABELS = {
     "auto": "From the file name",
     "text": "Text, by line",
@@ -132,13 +135,13 @@ def upload_button(uploads: Uploads) -> None:
             except LimitError as error:
                 uploader.errors.append(str(error))
         uploader.count += 1
-        st.session_state["corpus-upload"] = False
+        st.session_state[UPLOAD_PANEL] = False
 
     kind: Any = "secondary" if uploads.files else "primary"
     with st.popover(
-        "Upload your text", icon=":material/upload:", type=kind, key="corpus-upload", on_change="rerun"
+        "Upload your text", icon=":material/upload:", type=kind, key=UPLOAD_PANEL, on_change="rerun"
     ):
-        label = "Text, CSV, TSV, JSON or Parquet"
+        label = "Texts or conversations, as text, CSV, TSV, JSON or Parquet"
         st.file_uploader(label, accept_multiple_files=True, key=key, on_change=receive)
         safe.caption("Only you can see these files. For larger ones, use tokviz stats.")
 

@@ -10,7 +10,6 @@ from tokviz.analysis.example_texts import EXAMPLES
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PageState
-from tokviz.ui.session.workspace import Origin
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.editor import editor
 
@@ -46,7 +45,7 @@ def lesson_tokenizer(sample: str, suits: Callable[[Tokenizer], bool]) -> Tokeniz
     """
     entry = state.entry()
     if entry.problem is not None or not suits(entry.tokenizer()):
-        entry = next(e for e in state.workspace().entries.values() if e.origin == Origin("sample", sample))
+        entry = state.workspace().sample(sample)
     return entry.tokenizer(_WHOLE_TEXT)
 
 
