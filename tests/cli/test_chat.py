@@ -36,6 +36,11 @@ def test_every_section_is_printed_and_text_stays_text(template):
         assert f"\n{heading}" in result.stdout
 
 
+def test_a_line_wider_than_the_terminal_is_printed_whole(template):
+    result = run("chat", "byte-bpe", "-", *template, input=json.dumps(PLAIN[:2]), COLUMNS="40")
+    assert "The mask is inferred" in result.stdout and "so transformers gives zeros.\n" in result.stdout
+
+
 def test_a_model_without_a_template_offers_ours():
     result = run("chat", "byte-bpe", "-", input=json.dumps(PLAIN))
     assert (

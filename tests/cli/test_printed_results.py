@@ -1,5 +1,7 @@
 """`print` of a result gives the text of the matching command."""
 
+import json
+
 import pytest
 
 import tokviz
@@ -49,6 +51,13 @@ def test_results_without_a_command_of_their_own_print_as_text():
     part_of_trace = run("trace", "wordpiece", "cats", "--word", "cats").stdout
     for result in (tok.explain("cats"), tokviz.why_not_one_token(tok, "cats"), tokviz.ladder(tok, "cats")):
         assert str(result) in part_of_trace
+
+
+def test_a_response_marker_prints_as_the_command_does():
+    file = ROOT / "sample_configs/chat/conversation.json"
+    printed = run("chat", "gguf", file, "--response-marker", "assistant", COLUMNS="90").stdout
+    chat = tokviz.chat("gguf", json.loads(file.read_bytes()))
+    assert str(tokviz.check_response_marker(chat, "assistant")) in printed
 
 
 def test_every_result_with_a_view_has_a_text():

@@ -10,6 +10,7 @@ from rich.text import Text
 from tokviz.analysis.chat import variable_effects
 from tokviz.analysis.chat.differences import ChatComparison
 from tokviz.analysis.chat.labels import LabelComparison
+from tokviz.analysis.chat.response_marker import MarkerCheck
 from tokviz.analysis.chat.result import Chat
 from tokviz.analysis.check.findings import Findings
 from tokviz.analysis.check.repairs import Repair
@@ -142,6 +143,7 @@ def _chat(result: Chat) -> str:
 
 to_text.register(Card, lambda card: _joined(card_lines(card)))
 to_text.register(ChatComparison, lambda result: _rendered(*chat.comparison_section(result)).lstrip("\n"))
+to_text.register(MarkerCheck, lambda result: _rendered(*chat.marker_section(result)).lstrip("\n"))
 to_text.register(LabelComparison, lambda result: _rendered(*chat.labels_section(result)).lstrip("\n"))
 to_text.register(DecodedDiagnosis, lambda diagnosis: _rendered(decoded_diagnosis_text(diagnosis)))
 to_text.register(DecodeTrace, lambda trace: _rendered(decode_trace_text(trace, width=_width())))

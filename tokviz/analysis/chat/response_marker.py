@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tokviz.analysis.chat.result import Chat, Range
+from tokviz.display import Printable
 from tokviz.errors import TokvizError, counted, quote
 
 _MOST_PLACES = 200
 
 
 @dataclass(frozen=True)
-class MarkerCheck:
+class MarkerCheck(Printable):
     """Whether a response marker's ids occur in a chat, and which ids to use if they do not."""
 
     text: str

@@ -66,7 +66,7 @@ def command(
         )
     else:
         console = output.console()
-        console.print(terminal.chat_text(result, width=console.width, readable=readable))
+        console.print(terminal.chat_text(result, width=console.width, readable=readable), crop=False)
         for section in terminal.sections(result, effects, labels, marker, comparison, origins=origins):
             console.print(section, soft_wrap=True)
     problems = result.findings.of("error", "warning") or (labels and labels.findings.of("error", "warning"))

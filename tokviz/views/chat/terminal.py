@@ -75,13 +75,17 @@ def sections(
     if labels:
         yield from labels_section(labels)
     if marker:
-        yield from _section(f"The response marker {quote(marker.text)}", [marker.explanation])
+        yield from marker_section(marker)
     if comparison:
         yield from comparison_section(comparison)
 
 
 def labels_section(labels: LabelComparison) -> Iterator[Text]:
     return _section("Your ids and labels", _finding_lines(labels.findings, "They equal ours."))
+
+
+def marker_section(marker: MarkerCheck) -> Iterator[Text]:
+    return _section(f"The response marker {quote(marker.text)}", [marker.explanation])
 
 
 def comparison_section(comparison: ChatComparison) -> Iterator[Text]:
