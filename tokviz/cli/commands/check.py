@@ -31,7 +31,7 @@ from tokviz.views.core.terminal import literal
 @click.option(
     "--only", multiple=True, metavar="CODE", help="Apply only the fixes of this rule. Can be repeated."
 )
-@click.option("--quick", is_flag=True, help="Skip the slow rules, which only give notes.")
+@click.option("--quick", is_flag=True, help="Skip the slow rules, and the comparison of runtimes.")
 @options.as_json
 def command(source: str, out: str | None, only: tuple[str, ...], quick: bool, as_json: bool) -> None:
     """List the problems in a tokenizer.json, with their fixes.

@@ -18,7 +18,7 @@ SAMPLES = {
     "wordlevel-stories": "WordLevel with 88 whole words; every other word is unknown",
     "wordpiece-opcodes": "WordPiece for x86 opcodes, such as push mov call",
     "model-folder": "A chat model's folder, whose config makes transformers add a space before the text",
-    "bpe-broken": "A byte-fallback BPE with seven errors: it does not load until it is repaired",
+    "bpe-broken": "A byte-fallback BPE with seven problems: it does not load until it is repaired",
 }
 
 
