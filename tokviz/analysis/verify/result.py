@@ -88,7 +88,8 @@ class Verification(Displayable):
             f" {self.explained:,} of {counted(self.failed, 'failure')} explained." if self.failed else ""
         )
         causes = f" Cause{'s' * (len(self.causes) > 1)}: {', '.join(self.causes)}." if self.causes else ""
-        return f"{self.matched:,} of {counted(self.total, 'id list')} match.{explained}{causes}"
+        verb = "matches" if self.total == 1 else "match"
+        return f"{self.matched:,} of {counted(self.total, 'id list')} {verb}.{explained}{causes}"
 
     def to_dict(self) -> dict[str, Any]:
         counts = {
