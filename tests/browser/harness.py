@@ -210,6 +210,15 @@ class App:
         self.page.mouse.up()
         return self.settle()
 
+    def each_section(self):
+        """Open each section of the page by keyboard, and yield its title."""
+        tabs = self.main.get_by_role("tablist").first.get_by_role("tab")
+        for title in tabs.all_inner_texts() or [None]:
+            if title:
+                tabs.filter(has_text=title).first.press("Enter")
+            self.settle()
+            yield title
+
     def token_ids(self, within=None):
         """Return the ids of the tokens on screen. This does not wait, so call `settle` after an action."""
         tokens = (within or self.main).locator("[data-token-id]")

@@ -8,21 +8,11 @@ from tokviz.ui.shell.navigation import PAGES
 each_page = pytest.mark.parametrize("page", [spec.name for spec in PAGES])
 
 
-def sections(app):
-    """Open each section by keyboard, and yield its title."""
-    tabs = app.main.get_by_role("tablist").first.get_by_role("tab")
-    for title in tabs.all_inner_texts() or [None]:
-        if title:
-            tabs.filter(has_text=title).first.press("Enter")
-        app.settle()
-        yield title
-
-
 @each_page
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 640)])
 def test_axe_finds_nothing_and_nothing_sticks_out(visit, page, theme, width):
     app = visit(theme=theme, size=(width, 720)).open(page)
-    for title in sections(app):
+    for title in app.each_section():
         found = Axe().run(app.page).response["violations"]
         assert [(each["id"], each["nodes"][0]["html"]) for each in found] == [], title
         assert app.main.evaluate("main => main.scrollWidth - main.clientWidth") == 0, title
@@ -31,7 +21,7 @@ def test_axe_finds_nothing_and_nothing_sticks_out(visit, page, theme, width):
 @each_page
 def test_an_empty_text_is_no_error(app, page):
     app.open().type("").goto(page.title())
-    for title in sections(app):
+    for title in app.each_section():
         if app.editor.count():
             app.type("")
         assert not app.main.locator(".tv-error").all_inner_texts(), title

@@ -15,14 +15,38 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import DATA, ROOT
+from tokviz.cli import COMMANDS
+from tokviz.ui.shell.navigation import PAGES
 
 UV = [sys.executable, "-m", "uv", "--quiet"]
 CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "NO_COLOR")}
 
+CHAT = '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello."}]'
+GOLDEN = '[{"text": "push mov", "ids": [2, 75, 72, 3]}]'
+#: The arguments of each command, its exit status, and a part of its output. The runs start every kind of
+#: child process, and read every runtime's data files.
+RUNS = {
+    "encode": ("tekken hello", 0, "<s>"),
+    "decode": ("wordpiece-opcodes 75 72 --trace", 0, "push mov"),
+    "trace": ("spm-model Hello --html -", 0, "<script"),
+    "chat": ("gguf chat.json --other-template plain", 1, "<|im_start|>"),
+    "diagnose": ("wordpiece Hello", 0, "confirmed by tokenizers"),
+    "check": ("bpe-broken --fix repaired.json", 1, "byte-token-case"),
+    "diff": ("byte-bpe tiktoken-ranks Hello", 1, "Counterexample"),
+    "parity": ("model-folder", 1, "add-prefix-space"),
+    "verify": ("wordpiece-opcodes golden.json", 0, "1 of 1 id list matches."),
+    "golden": ("unigram", 0, "tokviz-golden"),
+    "vocab": ("byte-bpe --search the", 0, "Ġthe"),
+    "add-tokens": ("byte-bpe gizmo --out new.json", 0, "5000"),
+    "stats": ("wordpiece byte-bpe", 0, "Korean"),
+}
+#: Both ways install the same files, which a test checks. So the longer tests use only one.
+only_the_wheel = pytest.mark.parametrize("tokviz", ["wheel"], indirect=True)
 
-def call(*command, cwd, **variables):
+
+def call(*command, cwd, status=0, **variables):
     done = subprocess.run(command, cwd=cwd, env={**CLEAN, **variables}, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == status, done.stderr
     return done.stdout
 
 
@@ -63,6 +87,17 @@ def test_the_commands_work(tokviz, tmp_path):
     traced = call(tokviz, "trace", "unigram", "Héllo", cwd=tmp_path, FORCE_COLOR="1", TERM="xterm-256color")
     assert "Metaspace" in traced and "\x1b[" in traced
     assert call(tokviz, "--version", cwd=tmp_path).startswith("tokviz 0.")
+
+
+@only_the_wheel
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_runs(tokviz, tmp_path, command):
+    (tmp_path / "chat.json").write_text(CHAT)
+    (tmp_path / "golden.json").write_text(GOLDEN)
+    arguments, status, expected = RUNS[command]
+    # With an empty cache, the installed transformers has to answer.
+    cache = {"TOKVIZ_CACHE_DIR": str(tmp_path / "cache")}
+    assert expected in call(tokviz, command, *arguments.split(), cwd=tmp_path, status=status, **cache)
 
 
 def test_every_file_of_the_product_is_installed_and_nothing_else(tokviz, repository):
@@ -114,4 +149,15 @@ def test_the_launcher_opens_the_app_on_its_source(tokviz, tmp_path, visit):
         app = visit(url).open().type("push mov MOV")
         assert app.chosen() == "mine.json"
         expect(app.main.locator('[data-token-id="75"]').first).to_contain_text("push")
+        app.page.goto("about:blank")
+
+
+@only_the_wheel
+def test_every_section_of_every_page_opens(tokviz, tmp_path, visit):
+    with launched(tokviz, tmp_path, "model-folder") as url:
+        app = visit(url).open()
+        for page in reversed(PAGES):  # the app opens on the first page
+            app.goto(page.name.title())
+            for title in app.each_section():
+                assert not app.main.locator(".tv-error").all_inner_texts(), (page.name, title)
         app.page.goto("about:blank")
