@@ -1,6 +1,7 @@
-"""Take the screenshots in docs/images/ from the real app: `python -m scripts.take_screenshots [NAME…]`.
+"""Take the pictures in docs/images/ from the real app: `python -m scripts.take_screenshots [NAME…]`.
 
-To review the same screens in other conditions, use `--theme dark`, `--size 640x720` and `--out FOLDER`.
+The name `tour` is the README's animated recording. The other names are screenshots. To review them in other
+conditions, use `--theme dark`, `--size 640x720` and `--out FOLDER`.
 """
 
 import argparse
@@ -10,6 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import tokviz
+from scripts import tour
 from tests.browser.harness import App, launch, serve
 from tests.support import ROOT
 
@@ -47,21 +49,30 @@ SCREENS: dict[str, Callable[[App], object]] = {
 }
 
 
+def take_screenshot(app: App, name: str, path: Path) -> None:
+    SCREENS[name](app)
+    app.settle().page.mouse.move(0, 0)
+    app.page.wait_for_timeout(1000)  # charts are drawn after the page
+    path.write_bytes(tour.still_screenshot(app))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(SCREENS))
+    parser.add_argument("names", nargs="*", default=[*SCREENS, "tour"])
     parser.add_argument("--theme", default="light")
-    parser.add_argument("--size", default="1280x720")
+    parser.add_argument("--size", default="1280x720", help="the window of a screenshot")
     parser.add_argument("--out", type=Path, default=ROOT / "docs" / "images")
     options = parser.parse_args()
+    size = tuple(map(int, options.size.split("x")))
+    options.out.mkdir(parents=True, exist_ok=True)
     with serve() as url, sync_playwright() as playwright:
         browser = launch(playwright)
         for name in options.names:
-            app = App(browser, url, theme=options.theme, size=tuple(map(int, options.size.split("x"))))
-            SCREENS[name](app)
-            app.settle().page.mouse.move(0, 0)
-            app.page.wait_for_timeout(1000)  # charts are drawn after the page
-            app.page.screenshot(path=options.out / f"{name}.png")
+            app = App(browser, url, theme=options.theme, size=tour.SIZE if name == "tour" else size)
+            if name == "tour":
+                tour.record(app, options.out / "tour.gif")
+            else:
+                take_screenshot(app, name, options.out / f"{name}.png")
             app.close()
 
 
