@@ -145,6 +145,31 @@ def test_a_pattern_that_reads_across_words_is_not_spliced_there(pattern):
     assert assert_retraces(tok, map(EncodeInput, [text, f"a {text}", f"a {text}!", f"{text}!"])) == 0
 
 
+def test_typing_decodes_nothing_until_it_is_read_and_then_only_near_the_edit(monkeypatch):
+    tok, counts = tokviz.load(SAMPLES / "byte-bpe.json"), []
+    decode = type(tok.parts.decoders[0]).decode
+
+    def counted(self, tokens):
+        counts.append(len(tokens))
+        return decode(self, tokens)
+
+    monkeypatch.setattr(type(tok.parts.decoders[0]), "decode", counted)
+    trace = tok.trace(PROSE * 10)
+    assert not counts
+    assert trace.decoded == PROSE * 10
+    counts.clear()
+    edited = f"{PROSE * 5}and {PROSE * 5}"
+    trace = retrace(tok, trace, EncodeInput(edited))
+    assert (trace.decoded, trace.steps[-1].changed) == (edited, True)
+    assert sum(counts) < len(trace.encoding) / 10
+
+
+def test_blocks_do_not_hide_a_decoded_text_that_grows_past_the_limit():
+    grow = {"type": "Replace", "pattern": {"String": "t"}, "content": "t" * 5_000}
+    trace = tokviz.load(SAMPLES / "wordpiece.json").edit("decoder", grow).trace(PROSE * 5)
+    assert "limit on growth" in trace.steps[-1].error
+
+
 def test_a_trace_of_another_tokenizer_or_shape_is_not_reused():
     tok = tokviz.load(SAMPLES / "wordpiece.json")
     other = tok.edit("normalizer", None).trace(PROSE.upper())

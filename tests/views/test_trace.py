@@ -14,6 +14,7 @@ from tests.support.tiers import examples
 from tokviz.analysis.duplicate_special_tokens import duplicate_notice
 from tokviz.views.core import paging
 from tokviz.views.core.marks import visible, visible_bytes
+from tokviz.views.core.view import View
 from tokviz.views.encode.tokens import tokens_view
 from tokviz.views.trace.selection import Selection, first_difference, read_selection
 from tokviz.views.trace.view import TraceViews, trace_view
@@ -134,3 +135,13 @@ def test_a_token_from_both_text_and_template_is_noticed(text, doubled):
 def test_plain_text_marks():
     assert visible(" a\n\u00a0\u202e\x01é") == "␣a↵⟨NBSP⟩⟨RLO⟩⟨U+0001⟩é"
     assert visible_bytes(" 東".encode()[:3]) == "␣⟨E6⟩⟨9D⟩"
+
+
+@pytest.mark.parametrize("text", ["é😀\u2028", "\ud800", "NaN and Infinity"])
+def test_a_payload_keeps_any_text(text):
+    assert json.loads(View("trace/view", {"text": text}).to_json().encode()) == {"text": text}
+
+
+def test_a_payload_refuses_a_number_that_json_does_not_have():
+    with pytest.raises(ValueError, match="JSON"):
+        View("trace/view", {"score": float("-inf")}).to_json()

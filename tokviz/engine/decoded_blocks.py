@@ -15,10 +15,11 @@ from tokviz.engine.pipeline_parts import PipelineParts
 from tokviz.engine.text.arrays import Ints, Strings
 from tokviz.engine.text.shared_ends import shared_ends
 from tokviz.engine.text.token_columns import TokenColumns
-from tokviz.errors import TokvizError
+from tokviz.errors import LimitError, TokvizError
 
 BLOCK_TOKENS = 1_500
 _TRIED_ANCHORS = 30
+_MOST_GROWTH = 8
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,9 @@ def _outputs(parts: PipelineParts, ids: list[int]) -> list[list[str]]:
 def _decode_block(parts: PipelineParts, ids: Ints, tokens: Strings, start: int, end: int) -> _Block:
     anchors = min(start, 1)
     outputs = _outputs(parts, ids[start - anchors : end].tolist())
+    sizes = [len("".join(output)) for output in outputs]
+    if max(sizes) > _MOST_GROWTH * sizes[0]:
+        raise LimitError("only a whole run can tell whether this text passes the limit on growth")
     outputs[0] = tokens[start - anchors : end].tolist()  # a trace compares with the tokens of the encoding
     skipped = len("".join(_outputs(parts, [int(ids[start - 1])])[-1])) if anchors else 0
     changed = tuple(before[anchors:] != after[anchors:] for before, after in pairwise(outputs))

@@ -129,8 +129,7 @@ class Replace(PatternField, Decoder):
     content: str
 
     def can_resume(self, *, is_joined: bool) -> bool:
-        # Only a whole run can tell whether a text that grows passes the limit.
-        return not is_joined and len(self.literal or "") >= max(len(self.content), 1)
+        return not is_joined and bool(self.literal)
 
     def apply(self, tokens: list[str], max_chars: int) -> list[str]:
         unique, place = distinct(tokens)

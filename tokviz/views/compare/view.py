@@ -60,8 +60,8 @@ def notebook_view(comparison: Comparison) -> View:
 
 
 def _side(trace: Trace, label: str) -> Record:
-    ids = trace.encoding.columns.id
-    unknown = int(np.count_nonzero(ids == trace.tokenizer.unk_id))
+    ids, unk_id = trace.encoding.columns.id, trace.tokenizer.unk_id
+    unknown = 0 if unk_id is None else int(np.count_nonzero(ids == unk_id))
     return {"name": trace.tokenizer.name, "label": label, "tokens": len(ids), "unknown": unknown}
 
 
