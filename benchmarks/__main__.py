@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("engine", "runtimes", "scaling", "typing_speed"),
+    *("engine", "runtimes", "scaling", "incremental", "typing_speed"),
     *("vocabulary", "large_vocabulary", "check", "diagnosis", "training"),
     *("corpus_speed", "corpus_memory", "chat_audit", "chat_mask", "classroom", "lecture_hall", "startup"),
 )
