@@ -213,6 +213,33 @@ MAX_SAVED_TABS = 20
 #: The number of days for which a browser keeps the work of an unused tab.
 MAX_SAVED_DAYS = 30
 
+# Slow work in the app
+# The app does slow work, such as a diagnosis or a count of a corpus, as jobs in worker processes. The command
+# line and the Python API have none of these limits.
+
+#: The number of workers. Long jobs get all but one of them.
+MAX_WORKERS = 4
+#: The number of workers that one visitor uses at the same time. Each browser tab counts as a visitor.
+MAX_VISITOR_WORKERS = 2
+#: The time after which a job counts as long.
+QUICK_JOB_SECONDS = 5.0
+#: The time for one job. The wait for a worker does not count.
+MAX_JOB_SECONDS = 1_800.0
+#: The time for a job to stop after it is cancelled. After that, its worker is killed.
+JOB_STOP_SECONDS = 2.0
+#: The time for which a job goes on after its visitor's connection has closed.
+VISITOR_AWAY_SECONDS = 10.0
+#: The memory of one worker. Windows has no limit.
+MAX_WORKER_BYTES = 4_000_000_000
+#: The memory that a worker may have used and still get another job. A larger worker is replaced.
+MAX_KEPT_WORKER_BYTES = 600_000_000
+#: The time for a worker to start.
+WORKER_START_SECONDS = 120.0
+#: The time after which a worker without a job ends. One such worker stays.
+WORKER_IDLE_SECONDS = 120.0
+#: How far the priority of a worker is below the server's, as for `nice`. Windows does not lower it.
+WORKER_NICENESS = 5
+
 # The server's memory
 # These limits apply to estimated sizes, for all visitors together. Reaching one shows no message: the server
 # drops something, and computes it again when it is needed.

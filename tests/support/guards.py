@@ -9,7 +9,9 @@ import os
 import re
 import sys
 import tempfile
+import threading
 
+import psutil
 import pytest
 from huggingface_hub import constants as hub_constants
 
@@ -57,9 +59,22 @@ def _for_program(program):
     return ("browser", f"starts {program}") if _BROWSER.search(program) else None
 
 
+def _living_children():
+    """Return the child processes that still run. This takes milliseconds, so it waits for a first worker."""
+    has_workers = any(thread.name == "tokviz-pool" for thread in threading.enumerate())
+    return psutil.Process().children() if has_workers else []
+
+
 def cpu_seconds():
-    """Return the CPU time of this process and of its child processes that have ended."""
-    return sum(os.times()[:4])
+    """Return the CPU time of this process and of its child processes.
+
+    The app's worker outlives a test. If it counted only when it ended, one test would pay for all its jobs.
+    """
+    seconds = 0.0
+    for child in _living_children():
+        with contextlib.suppress(psutil.Error):
+            seconds += sum(child.cpu_times()[:4])
+    return seconds + sum(os.times()[:4])
 
 
 class Guard:

@@ -27,7 +27,9 @@ import runpy, sys
 try:
     import resource
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[2]),) * 2)
+    limit, is_soft = int(sys.argv[2]), sys.argv[3] == "soft"
+    hard = resource.getrlimit(resource.RLIMIT_DATA)[1] if is_soft else limit
+    resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
 except (ImportError, ValueError, OSError):
     pass  # Windows has no such limits, and elsewhere a lower limit may already apply
 runpy.run_path(sys.argv[1], run_name="__main__")
@@ -72,6 +74,9 @@ class Child:
     and a `message`, `ask` raises a `ChildError`, and the child stays `alive`.
     """
 
+    #: The child starts children with memory limits of their own, which may be higher than its limit.
+    starts_children = False
+
     def __init__(
         self,
         *,
@@ -79,6 +84,7 @@ class Child:
         python: str | os.PathLike[str] | None = None,
         script: Path = WORKER,
         queued: bool = True,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         """Set up the child process. If it is not `queued`, it does not count towards `MAX_CHILDREN`.
 
@@ -88,6 +94,7 @@ class Child:
         self._python = os.fspath(python or sys.executable)
         self._script = script
         self._memory_bytes = memory_bytes
+        self._environment = {**_ENVIRONMENT, **(environment or {})}
 
     def __enter__(self) -> Self:
         if not self._slots.acquire(timeout=limits.CHILD_QUEUE_SECONDS):
@@ -116,8 +123,12 @@ class Child:
         line = json.dumps({**message, "seconds": seconds}).encode() + b"\n"
         replies: list[dict[str, Any]] = []
         exchange = threading.Thread(target=self._exchange, args=(line, replies), daemon=True)
-        exchange.start()
-        exchange.join(seconds)
+        try:
+            exchange.start()
+            exchange.join(seconds)
+        except BaseException:
+            self._kill()  # after an interruption, the next message would get this one's reply
+            raise
         if exchange.is_alive():
             self._kill()
             raise ChildError(
@@ -133,14 +144,15 @@ class Child:
     def _start(self, folder: str) -> subprocess.Popen[bytes]:
         # Keep symbolic links: a virtual environment's python is a link, and its path selects the packages.
         python = os.path.abspath(shutil.which(os.path.expanduser(self._python)) or self._python)
+        limit = [str(self._memory_bytes), "soft" if self.starts_children else "hard"]
         try:
             return subprocess.Popen(
-                [python, "-c", _BOOTSTRAP, str(self._script), str(self._memory_bytes)],
+                [python, "-c", _BOOTSTRAP, str(self._script), *limit],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
                 cwd=folder,
-                env={**os.environ, **_ENVIRONMENT},
+                env={**os.environ, **self._environment},
                 start_new_session=True,
             )
         except OSError as error:
