@@ -80,6 +80,7 @@
     if (isRunning || state !== "notRunning") return "a run to end";
     if (document.documentElement.matches(".tv-behind")) return "the text of an editor";
     if (uploads) return "an upload";
+    if (all(".tv-job").length) return "a job";
     if (!withScripts) return;
     if (all("[data-testid=stSkeleton]").length) return "the script of a control";
     if (!all("[class*=st-key-view-]").every(isDrawn)) return "a view";

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from typing import ClassVar
 
@@ -23,17 +23,17 @@ _GRAPHEME = regex.compile(r"\X")
 @cache
 def using(cls: type[Model]) -> Override:
     """Return a function that gives a tokenizer this model class, with the same vocabulary and options."""
+    return partial(_with_model, cls)
 
-    def override(tokenizer: Tokenizer) -> Tokenizer:
-        old = tokenizer.model
-        model = cls.model_construct(**{name: getattr(old, name) for name in type(old).model_fields})
-        if old.private:
-            _borrow_tables(model, old)
-        else:
-            model.share_tables(old)
-        return tokenizer.with_parts(model=model)
 
-    return override
+def _with_model(cls: type[Model], tokenizer: Tokenizer) -> Tokenizer:
+    old = tokenizer.model
+    model = cls.model_construct(**{name: getattr(old, name) for name in type(old).model_fields})
+    if old.private:
+        _borrow_tables(model, old)
+    else:
+        model.share_tables(old)
+    return tokenizer.with_parts(model=model)
 
 
 def _borrow_tables(model: Model, private: Model) -> None:

@@ -22,7 +22,8 @@ from tokviz.formats.json.patch import Edit, apply_patch
 from tokviz.formats.json.schema import Json
 
 Words = str | tuple[str, ...]
-#: A function that changes a tokenizer in a way that no tokenizer.json can describe.
+#: A function that changes a tokenizer in a way that no tokenizer.json can describe. It must be picklable,
+#: because the app receives its diagnoses from another process.
 Override = Callable[[Tokenizer], Tokenizer]
 #: A function that changes the text and the pair.
 InputChange = Callable[[Words, Words | None], tuple[Words, Words | None]]

@@ -194,6 +194,10 @@ class Table:
             self._unreachable = {each.id: each.reason for each in found}
         return self._unreachable
 
+    def set_unreachable(self, reasons: dict[int, str]) -> None:
+        """Keep what `unreachable` returned for the same file in another process."""
+        self._unreachable = reasons
+
     def meanings(self) -> list[str]:
         """Return each token's meaning: `Ġthe`, `▁the` and WordPiece's `the` all mean " the"."""
         pairs = zip(self.texts.strings, self.implies_space.tolist(), strict=True)

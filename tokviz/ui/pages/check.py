@@ -6,23 +6,24 @@ from functools import partial
 
 import streamlit as st
 
-from tokviz.analysis.check import RULES, Checker, Finding, Findings, Repair, repair
+from tokviz.analysis.check import RULES, Finding, Findings, Repair
 from tokviz.analysis.check.findings import in_order
 from tokviz.analysis.check.library import try_loading
 from tokviz.analysis.check.oldest_version import version_sentence
 from tokviz.analysis.check.rules import AREAS
 from tokviz.formats.sources.bundle import Bundle
+from tokviz.ui.jobs import check as jobs
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.job import run_file_job
 from tokviz.ui.widgets.retry import retry_button
 from tokviz.views.check import view
 
 _BROKEN_SAMPLE = "bpe-broken"
 #: Every copy gets these fixes, so they cannot be unticked.
 _ALWAYS = ("not-plain-json",)
-_PARSED_WEIGHT = 15
 
 
 class CheckState(PageState, key="check"):
@@ -32,13 +33,14 @@ class CheckState(PageState, key="check"):
 
 def show(entry: Entry) -> None:
     st.html(view.stylesheet())
-    checker, quick = entry.derived("check", partial(_check, entry), weight=_PARSED_WEIGHT)
-    verdict = st.empty()
+    if (checked := run_file_job("check", "Checking the file", jobs.quick_rules, entry)) is None:
+        return
+    quick, verdict = checked.findings, st.empty()
     with verdict:
         _verdict(entry, quick, is_final=False)
-    if oldest := entry.derived("oldest", partial(checker.oldest_tokenizers, quick), weight=0):
-        safe.caption(version_sentence(oldest))
-    bar = st.empty()
+    if checked.oldest_version:
+        safe.caption(version_sentence(checked.oldest_version))
+    bar = st.container()
     left, right = st.columns([5, 3], gap="medium")
     choices = _choices(entry, quick)
     with left:
@@ -47,22 +49,16 @@ def show(entry: Entry) -> None:
     with right, st.container(border=True, key="repair"):
         _repair_panel(entry, quick, choices) if choices else _about(entry, quick)
 
-    def report(done: int, total: int) -> None:
-        bar.progress(done / total, f"Looking for unreachable tokens: {done:,} of {total:,}")
-
-    slow = entry.derived("check-slow", lambda: tuple(checker.slow(report)), weight=0)
-    bar.empty()
+    with bar:
+        title, is_long = "Looking for unreachable tokens", entry.is_large
+        if (slow := run_file_job("check-slow", title, jobs.slow_rules, entry, is_long=is_long)) is None:
+            return
     with verdict:
         _verdict(entry, in_order([*quick, *slow]), is_final=True)
     with left:
         for findings in view.by_code(slow).values():
             _card(entry, findings, choices)
         _rules(in_order([*quick, *slow]))
-
-
-def _check(entry: Entry) -> tuple[Checker, Findings]:
-    checker = Checker.of(entry.bundle, loaded=None if entry.problem else entry.tokenizer())
-    return checker, in_order(list(checker.quick()))
 
 
 def _verdict(entry: Entry, findings: Findings, *, is_final: bool) -> None:
@@ -120,16 +116,18 @@ def _show_in_pipeline(finding: Finding) -> None:
         state.go_to("pipeline", text=finding.text, pair=finding.pair, special_tokens=True)
 
 
-def _repaired(entry: Entry, findings: Findings, choices: dict[str, bool]) -> Repair:
-    def run(only: frozenset[str] | None) -> Repair:
-        return entry.derived(("repair", only), lambda: repair(entry.bundle, only, slow=False))
+def _repaired(entry: Entry, findings: Findings, choices: dict[str, bool]) -> Repair | None:
+    def run(name: str, only: frozenset[str] | None) -> Repair | None:
+        return run_file_job(name, "Repairing", jobs.repaired, entry, only, weight=5)
 
-    usual = run(None)
-    if choices == _default_choices(findings):
+    usual = run("repair", None)
+    if usual is None or choices == _default_choices(findings):
         return usual
     # A fix can reveal another problem, which has no checkbox of its own.
     further = {finding.code for finding in usual.applied} - choices.keys()
-    return run(frozenset({code for code, is_ticked in choices.items() if is_ticked} | further))
+    return run(
+        "repair-ticked", frozenset({code for code, is_ticked in choices.items() if is_ticked} | further)
+    )
 
 
 def _repair_panel(entry: Entry, findings: Findings, choices: dict[str, bool]) -> None:
@@ -137,7 +135,8 @@ def _repair_panel(entry: Entry, findings: Findings, choices: dict[str, bool]) ->
     if not any(choices.values()):
         safe.text("No fix is ticked. These are optional: tick one to make a copy with it.")
         return
-    result = _repaired(entry, findings, choices)
+    if (result := _repaired(entry, findings, choices)) is None:
+        return
     left = result.remaining
     _repair_verdict(result)
     _open_or_download(entry, result)

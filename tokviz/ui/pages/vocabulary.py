@@ -14,6 +14,7 @@ from tokviz.analysis.vocabulary.query import LISTS, MODES, SORTS, Query
 from tokviz.analysis.vocabulary.statistics import VocabularyStatistics, vocabulary_statistics
 from tokviz.analysis.vocabulary.table import Table
 from tokviz.errors import TokvizError
+from tokviz.ui.jobs.vocabulary import table_of, unreachable
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PageState
 from tokviz.ui.session.workspace import Entry
@@ -22,6 +23,7 @@ from tokviz.ui.shell.sections import sections
 from tokviz.ui.widgets import picker, safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
+from tokviz.ui.widgets.job import run_file_job
 from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.vocabulary import charts
 from tokviz.views.vocabulary.card import card_view
@@ -57,12 +59,6 @@ class VocabularyState(PageState, key="vocabulary"):
         """Set these filters, or clear them if they are set already."""
         is_set = all(getattr(self.query, name) == value for name, value in changes.items())
         self.change(**(dict.fromkeys(changes) if is_set else changes))
-
-
-def table_of(entry: Entry) -> Table:
-    """Return the cached vocabulary table of a picker entry. All visitors with the same file share it."""
-    tokenizer = entry.tokenizer().renamed("")
-    return entry.derived("vocabulary", lambda: Table(tokenizer), weight=12)
 
 
 def browse() -> None:
@@ -182,8 +178,9 @@ def _controls(place: VocabularyState, counts: VocabularyStatistics) -> Any:
 
 def _results(place: VocabularyState, table: Table, tools: Any) -> None:
     notices = st.container()
-    if place.query.only == "unreachable":
-        _find_unreachable(table, notices.empty())
+    with notices:
+        if place.query.only == "unreachable" and not _find_unreachable(table):
+            return
     listing = state.remember("vocabulary-rows", (table, place.query), lambda: _search(table, place.query))
     if isinstance(listing, str):
         with notices:
@@ -212,11 +209,13 @@ def _search(table: Table, query: Query) -> Listing | str:
         return str(error)
 
 
-def _find_unreachable(table: Table, place: Any) -> None:
-    table.unreachable(
-        lambda done, total: place.progress(done / total, f"Trying tokens: {done:,} of {total:,}")
-    )
-    place.empty()
+def _find_unreachable(table: Table) -> bool:
+    """Give the table its unreachable tokens. Return False while the job that finds them runs."""
+    entry = _entry()
+    found = run_file_job("unreachable", "Trying every token", unreachable, entry, is_long=entry.is_large)
+    if found is not None:
+        table.set_unreachable(found)
+    return found is not None
 
 
 def _overview(place: VocabularyState, counts: VocabularyStatistics) -> None:

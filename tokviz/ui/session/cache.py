@@ -28,7 +28,8 @@ _bundles_lock = threading.Lock()
 def share(bundle: Bundle) -> Bundle:
     """Return the single copy of this bundle that all visitors share. The copy has a neutral name."""
     shared = Bundle(ANONYMOUS, bundle.files, reading=bundle.reading)
-    digest = shared.digest  # hashing takes time, so it is done outside the lock
+    digest = bundle.digest  # hashing takes time, so it is done once, and outside the lock
+    vars(shared)["digest"] = digest
     with _bundles_lock:
         return _bundles.setdefault(digest, shared)
 
@@ -66,6 +67,12 @@ class Cache:
                 item.value = build()
                 item.built = True
         return cast(T, item.value)
+
+    def find(self, digest: str, key: Hashable) -> Any:
+        """Return the value under `key` for the file `digest`, or None if it is not cached."""
+        with self._lock:
+            item = self._files.get(digest, OrderedDict()).get(key)
+            return item and item.value
 
     def _reserve(self, digest: str, key: Hashable, size: int) -> _Item:
         with self._lock:

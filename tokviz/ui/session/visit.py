@@ -9,7 +9,7 @@ import streamlit as st
 
 from tokviz.ui.session.result_budget import Results
 
-Kind = Literal["record", "editor", "section", "tokenizer"]
+Kind = Literal["record", "editor", "section", "tokenizer", "job"]
 
 
 class Screen:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import json
 from collections.abc import Callable, Hashable, Mapping
@@ -32,6 +33,7 @@ DEFAULT_PAIR = "They come in pairs, too."
 PARSED_WEIGHT = 20
 _DERIVED_WEIGHT = 5
 _SMALLEST_WEIGHT_BYTES = 200_000
+_LARGE_BYTES = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,11 @@ class Entry:
         return self.origin.kind not in ("sample", "command line")
 
     @property
+    def is_large(self) -> bool:
+        """Whether a job that examines every token is sure to be long. GPT-2's file has 1.4 MB."""
+        return self.bundle.size > _LARGE_BYTES
+
+    @property
     def problem(self) -> str | None:
         """The reason why the file does not load, or None if the file loads."""
         parsed = self._parsed()
@@ -94,11 +101,29 @@ class Entry:
         size = _SMALLEST_WEIGHT_BYTES + weight * self.bundle.size
         return CACHE.get(self.bundle.digest, key, build, size=size)
 
+    def cached(self, key: Hashable) -> Any:
+        """Return the value that `derived` has built under this key, or None."""
+        return CACHE.find(self.bundle.digest, key)
+
     def _parsed(self) -> Tokenizer | str:
         parsed = self.derived("parsed", lambda: _parse(self.bundle), weight=PARSED_WEIGHT)
         if isinstance(parsed, str) and parsed.startswith(ANONYMOUS):
             return self.name + parsed.removeprefix(ANONYMOUS)
         return parsed
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An entry with edits, as the input of a job. It stays equal when the cache loads the file again."""
+
+    entry: Entry
+    edits: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "edits", copy.deepcopy(self.edits))  # the visitor's own can change in place
+
+    def tokenizer(self) -> Tokenizer:
+        return self.entry.tokenizer(self.edits)
 
 
 def _parse(bundle: Bundle) -> Tokenizer | str:
@@ -135,6 +160,9 @@ class Options:
             return dict(self.overrides)
         token, token_id = self.pad_token(entry)
         return self.overrides | {"padding": padding | {"pad_id": token_id, "pad_token": token}}
+
+    def applied_to(self, entry: Entry) -> Choice:
+        return Choice(entry, self.overrides_for(entry))
 
 
 def _own_pad_token(entry: Entry) -> tuple[str, int]:
@@ -192,6 +220,10 @@ class Workspace:
     def sample(self, name: str) -> Entry:
         """Return a sample's entry. The entry can have another name, if the sample's name was taken."""
         return next(entry for entry in self.entries.values() if entry.origin == Origin("sample", name))
+
+    def choice(self, side: Side = "a") -> Choice:
+        """Return the chosen entry with the visitor's truncation and padding."""
+        return self.options.applied_to(self.entry(side))
 
     def choose(self, name: str, side: Side = "a") -> None:
         if name not in self.entries:

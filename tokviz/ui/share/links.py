@@ -21,11 +21,12 @@ from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.load import open_source, split_runtime
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import other_reading
 from tokviz.ui.session.workspace import Entry, Options, Origin, Side
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import reset_views, set_view_state, view_state, views_on_screen
 from tokviz.ui.widgets.editor import OWN
-from tokviz.ui.widgets.readings import choose_reading, other_reading
+from tokviz.ui.widgets.readings import choose_reading
 
 _LENGTHS = ("truncation", "padding")
 _SWITCHES = ("special_tokens", "paired", "pre_split")

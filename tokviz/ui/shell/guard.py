@@ -12,7 +12,7 @@ from typing import ParamSpec
 import streamlit as st
 
 from tokviz.errors import TokvizError
-from tokviz.ui.session import state
+from tokviz.ui.session import jobs, state
 from tokviz.ui.session.workspace import LoadError
 from tokviz.ui.widgets import safe
 
@@ -39,7 +39,8 @@ def guarded_fragment(body: Callable[P, None]) -> Callable[P, None]:
 
     @functools.wraps(body)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
-        with state.visit().screen.drawing(body.__qualname__), guard(body.__qualname__):
+        part = body.__qualname__
+        with jobs.stopping_undrawn(whole_page=False), state.visit().screen.drawing(part), guard(part):
             body(*args, **kwargs)
 
     return st.fragment(guarded)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from tokviz.ui.live import channel
 from tokviz.ui.pages.chat import example
-from tokviz.ui.session import state
+from tokviz.ui.session import jobs, state
 from tokviz.ui.session.result_budget import Results
 from tokviz.ui.share import control
 from tokviz.ui.shell import narrow
@@ -66,7 +66,7 @@ def run(folder: Path, *, has_routes: bool = False) -> None:
     with st.container(key="share"):
         control.control()
     visit.screen.clear()
-    with visit.screen.drawing("page"):
+    with jobs.stopping_undrawn(whole_page=True), visit.screen.drawing("page"):
         with st.sidebar.container():
             _pickers(spec)
         if has_routes:
@@ -74,6 +74,8 @@ def run(folder: Path, *, has_routes: bool = False) -> None:
                 keeper.forget_button()
         with guard():
             page.run()
+    if st.context.url:
+        jobs.POOL.warm()
 
 
 def _pickers(spec: PageSpec) -> None:

@@ -7,7 +7,8 @@ working. The CSS selectors are in streamlit_compat.css. tests/browser/test_strea
 import contextlib
 import runpy
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 #: How a script in the browser sees that the server is working: an element, and an attribute's values.
 #: If this changes, the editor sends every keystroke as soon as the previous one is confirmed.
@@ -62,6 +63,20 @@ def is_mounted(key: str) -> bool:
             session = context.session_state._state
             return session._key_id_mapper.get_id_from_key(key) in session._new_widget_state.states
     return False
+
+
+def connection_check() -> Callable[[], bool]:
+    """Return a function that tells any thread whether the current visitor's tab is still connected.
+
+    The fallback always says yes. A job then runs to its end after its visitor has left.
+    """
+    with contextlib.suppress(*_MOVED, RuntimeError):
+        from streamlit.runtime import get_instance
+        from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+        if context := get_script_run_ctx():
+            return partial(get_instance().is_active_session, context.session_id)
+    return lambda: True
 
 
 def run_streamlit(arguments: Sequence[str]) -> None:

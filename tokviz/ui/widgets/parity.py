@@ -1,14 +1,17 @@
 """Runs a parity check on the picker's entries, and shows it. The Compare page and a lesson use this."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from tokviz.analysis.parity import Parity, ParityRow, compare_readings
-from tokviz.runtimes.load import split_runtime
+import streamlit as st
+
+from tokviz.formats.corpus import Corpus
+from tokviz.ui.jobs.parity import on_corpora, on_texts
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import other_reading, runtimes_of
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets.bridge import Event, show, take_event
-from tokviz.ui.widgets.readings import choose_reading, other_reading, runtimes_of
-from tokviz.views.parity.view import parity_view
+from tokviz.ui.widgets.job import run_job
+from tokviz.ui.widgets.readings import choose_reading
 
 
 def all_readings(entry: Entry) -> list[Entry]:
@@ -18,30 +21,26 @@ def all_readings(entry: Entry) -> list[Entry]:
     return [entry, *(other_reading(entry, runtime) for runtime in runtimes if runtime != current)]
 
 
-def compare_entries(entries: Sequence[Entry], texts: Iterable[str] | None) -> Parity:
-    """Run a parity check of the entries against the first. Raise LoadError if the first does not load."""
-    entries[0].tokenizer()
-    return compare_readings([_row(entry) for entry in entries], texts)
-
-
-def _row(entry: Entry) -> ParityRow:
-    source = split_runtime(entry.name)[0]
-    if entry.problem is None:
-        return ParityRow(source, entry.tokenizer().runtime, tokenizer=entry.tokenizer())
-    runtime = entry.bundle.reading.runtime or next(iter(runtimes_of(entry)), "tokenizers")
-    return ParityRow(source, runtime, error=entry.problem)
-
-
-def show_parity(parity: Parity, entries: Sequence[Entry], *, key: str) -> None:
-    """Draw the result of a parity check, with one row for each of the `entries`.
+def show_parity(
+    entries: Sequence[Entry],
+    *,
+    texts: list[str] | None = None,
+    corpora: Sequence[Corpus] | None = None,
+    key: str,
+) -> None:
+    """Compare each entry with the first on `corpora`, on `texts` or on the hard texts, and draw the result.
 
     If the visitor clicks a text that differs, open it on the Compare page. The first entry becomes tokenizer
     A, and the row's entry becomes B.
     """
-    match take_event(key):
-        case Event("open_traces", [int(row), int(index)]) if 0 <= row < len(entries):
-            for found in parity.rows[row].disagreements[index : index + 1]:
-                choose_reading(entries[0], "a")
-                choose_reading(entries[row], "b")
-                state.go_to("compare", text=found.text, special_tokens=True, section="Side by side")
-    show(parity_view(parity), key=key)
+    job, source = (on_corpora, corpora) if corpora else (on_texts, texts)
+    with st.container():
+        if (result := run_job(key, "Comparing the programs", job, entries, source)) is None:
+            return
+        match take_event(key):
+            case Event("open_traces", [int(row), int(index)]) if 0 <= row < len(entries):
+                for text in result.texts[row][index : index + 1]:
+                    choose_reading(entries[0], "a")
+                    choose_reading(entries[row], "b")
+                    state.go_to("compare", text=text, special_tokens=True, section="Side by side")
+        show(result.view, key=key)

@@ -3,40 +3,21 @@
 Each reading of a model is its own entry, so every page can show two of them side by side.
 """
 
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from tokviz.analysis.parity import first_disagreements
 from tokviz.errors import quote
 from tokviz.formats.sources.bundle import Bundle
-from tokviz.runtimes.load import missing_pattern, split_runtime
-from tokviz.runtimes.table import readable_files
+from tokviz.runtimes.load import missing_pattern
+from tokviz.ui.jobs.parity import disagreements
 from tokviz.ui.session import state
-from tokviz.ui.session.cache import share
+from tokviz.ui.session.readings import other_reading, runtimes_of
 from tokviz.ui.session.workspace import Entry, Side
 from tokviz.ui.widgets import safe
+from tokviz.ui.widgets.job import run_file_job
 from tokviz.views.core.marks import visible
-
-# One thread serves all visitors, so that these checks never crowd out their typing.
-_BACKGROUND = ThreadPoolExecutor(1, "tokviz-readings")
-_POLL_SECONDS = 1.5
-
-
-def runtimes_of(entry: Entry) -> list[str]:
-    """Return the runtimes that can read an entry's files. The default is first."""
-    return entry.derived("runtimes", lambda: list(readable_files(entry.bundle)), weight=0)
-
-
-def other_reading(entry: Entry, runtime: str | None, pattern: str | None = None) -> Entry:
-    """Return an entry for the same files with another runtime or pattern. It is not added to the picker."""
-    runtime = None if [runtime] == runtimes_of(entry)[:1] else runtime
-    name = split_runtime(entry.name)[0].removesuffix(f" ({entry.bundle.reading.pattern})")
-    name += (f" ({pattern})" if pattern else "") + (f"::{runtime}" if runtime else "")
-    return Entry(name, entry.origin, share(entry.bundle.read_as(runtime=runtime, pattern=pattern)))
 
 
 def choose_reading(entry: Entry, side: Side) -> None:
@@ -93,13 +74,8 @@ def _pattern_names(bundle: Bundle) -> tuple[str, ...] | None:
 
 def _disagreement(entry: Entry, side: Side) -> None:
     """Draw a one-line notice if another runtime gives other ids. The check runs in the background."""
-    check = entry.derived(
-        "disagreements", lambda: _BACKGROUND.submit(first_disagreements, entry.bundle), weight=0
-    )
-    if not check.done():
-        _wait_for(check)
-    elif not check.exception() and check.result():
-        runtime, label, text = check.result()[0]
+    if found := run_file_job(f"disagreements-{side}", None, disagreements, entry):
+        runtime, label, text = found[0]
         safe.caption(f"{label} gives other ids, for example for {quote(visible(text), width=40)}.")
         with st.container(horizontal=True, gap="small"):
             switch = partial(_read_as, entry, side, runtime)
@@ -108,9 +84,3 @@ def _disagreement(entry: Entry, side: Side) -> None:
             )
             if st.button("See why", f"parity-{side}", type="tertiary", size="small"):
                 state.go_to("compare", tokenizer=entry.name, section="Parity")
-
-
-@st.fragment(run_every=_POLL_SECONDS)
-def _wait_for(check: Future[Any]) -> None:
-    if check.done():
-        st.rerun()

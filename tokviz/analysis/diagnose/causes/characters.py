@@ -130,20 +130,20 @@ def _disguising(*swaps: tuple[str, str]) -> Override:
 
     Each of `swaps` is a regex for the characters, and the character that they are treated as.
     """
+    return partial(_with_disguise, swaps)
 
+
+def _with_disguise(swaps: tuple[tuple[str, str], ...], tokenizer: Tokenizer) -> Tokenizer:
     def disguise(text: str) -> str:
         for pattern, stand_in in swaps:
             text = regex.sub(pattern, stand_in, text)
         return text
 
-    def override(tokenizer: Tokenizer) -> Tokenizer:
-        stages = {name: getattr(tokenizer.parts, name) for name in ("normalizers", "pre_tokenizers")}
-        seeing: dict[str, Any] = {
-            name: tuple(_seeing(step, disguise) for step in steps) for name, steps in stages.items()
-        }
-        return tokenizer.variant(replace(tokenizer.parts, **seeing))
-
-    return override
+    stages = {name: getattr(tokenizer.parts, name) for name in ("normalizers", "pre_tokenizers")}
+    seeing: dict[str, Any] = {
+        name: tuple(_seeing(step, disguise) for step in steps) for name, steps in stages.items()
+    }
+    return tokenizer.variant(replace(tokenizer.parts, **seeing))
 
 
 #: Stand-ins for whitespace that is not a space or a newline, and for a character of no class.

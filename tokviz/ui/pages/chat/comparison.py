@@ -7,11 +7,11 @@ import streamlit as st
 from tokviz.analysis.chat import Chat, compare_chats
 from tokviz.analysis.chat.template import template_choices
 from tokviz.formats.chat.conversation import Conversation
-from tokviz.ui.pages.chat.model import chat_model
 from tokviz.ui.pages.chat.record import OTHER_TEMPLATE, ChatState
 from tokviz.ui.pages.chat.setup import Setup, named_setup, outcome
 from tokviz.ui.pages.chat.template import template_editor, template_title
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import chat_model
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
 from tokviz.ui.widgets.editor import share_text

@@ -9,10 +9,10 @@ from tokviz.analysis.chat import Chat, check_response_marker, compare_labels
 from tokviz.analysis.chat.result import IGNORED
 from tokviz.formats.chat.conversation import Conversation
 from tokviz.formats.ids.labels import named_labels, read_labels
-from tokviz.ui.pages.chat.model import Model
 from tokviz.ui.pages.chat.record import IDS, LABELS, MARKER
 from tokviz.ui.pages.mismatch.diagnose import carry_chat, open_case
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import Model
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
 from tokviz.ui.widgets.editor import editor

@@ -1,22 +1,20 @@
 """The part of the Corpus section that audits chat data: the choice of template, and the rows to look at."""
 
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import streamlit as st
 
 from tokviz.analysis.chat.template import OWN_TEMPLATES
 from tokviz.analysis.stats import Figures
-from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.chat.rows import has_conversations
-from tokviz.ui.pages.chat.model import chat_model
+from tokviz.ui.jobs.compare import Rendered
 from tokviz.ui.pages.chat.record import TEMPLATE, ChatState, open_conversation
 from tokviz.ui.pages.chat.setup import named_setup, variable_value
 from tokviz.ui.pages.compare.corpus_files import UPLOAD_PANEL, Uploads
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import chat_model
 from tokviz.ui.session.records import PageState
-from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.views.chat.audit.view import audit_view, groups_of
@@ -28,18 +26,6 @@ _TITLES = {_OWN: None, **{f"{name} (from tokviz)": name for name in OWN_TEMPLATE
 class AuditState(PageState, key="audit"):
     #: None for each model's own template, the name of one of ours, or "chat page".
     template: str | None = None
-
-
-@dataclass(frozen=True)
-class Rendered:
-    """The `template` and the `variables` of `measure`, for corpora that contain conversations."""
-
-    template: str | None = None
-    variables: dict[str, Any] = field(default_factory=dict)
-
-    def tokenizer(self, entry: Entry) -> Tokenizer:
-        """Return the entry as the Chat page reads it, under the picker's name."""
-        return chat_model(entry, has_template=self.template is not None).tokenizer.renamed(entry.name)
 
 
 def open_audit(template: str | None) -> NoReturn:

@@ -4,14 +4,16 @@ from typing import Annotated
 
 import streamlit as st
 
-from tokviz.analysis.diff import Case, Diff
+from tokviz.analysis.diff import Case
+from tokviz.ui.jobs import compare as jobs
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PRIVATE, PageState
+from tokviz.ui.session.workspace import Choice
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.editor import text_input
-from tokviz.views.diff.view import config_view, proof_view
+from tokviz.ui.widgets.job import run_job
 
 
 class DiffState(PageState, key="diff"):
@@ -22,18 +24,17 @@ class DiffState(PageState, key="diff"):
 @guarded_fragment
 def why_they_differ() -> None:
     given = text_input(rows=1)
-    a, b = state.tokenizer("a"), state.tokenizer("b")
-    diff = state.remember("diff", (a, b), lambda: Diff(a, b))
-    case = Case(given.text, given.pair, given.add_special_tokens)
-    blame = state.remember("blame", (diff, case), lambda: diff.blame_for(case))
-    proof = state.remember("proof", (diff, case), lambda: proof_view(diff, case, blame))
-    show(proof, key="proof", cards_of=a.name)
-    _search(diff, is_needed=blame is None)
+    space, case = state.workspace(), Case(given.text, given.pair, given.add_special_tokens)
+    a, b = space.choice("a"), space.choice("b")
+    if (found := run_job("reasons", "Swapping stages", jobs.reasons, a, b, case)) is None:
+        return
+    show(found.proof, key="proof", cards_of=space.a)
+    _search(a, b, is_needed=not found.differs)
     safe.heading("Settings that differ")
-    show(config_view(diff.config), key="settings")
+    show(found.settings, key="settings")
 
 
-def _search(diff: Diff, *, is_needed: bool) -> None:
+def _search(a: Choice, b: Choice, *, is_needed: bool) -> None:
     page, space = state.get(DiffState), state.workspace()
     if state.subject_changed(page.key, (space.a, space.b, space.options.overrides)):
         page.reset("wants_search")
@@ -47,12 +48,12 @@ def _search(diff: Diff, *, is_needed: bool) -> None:
             args=(page, "wants_search", True),
         )
         return
-    with st.spinner("Trying likely texts…"):
-        text = diff.counterexample
-    if text is None:
-        safe.notice(diff.search.message, title="None found")
+    if (found := run_job("counterexample", "Trying likely texts", jobs.counterexample, a, b)) is None:
+        return
+    if isinstance(found, str):
+        safe.notice(found, title="None found")
         return
     safe.heading("A short text that tells them apart")
-    show(proof_view(diff, Case(text), diff.counterexample_blame), key="counterexample", cards_of=diff.a.name)
+    show(found.proof, key="counterexample", cards_of=space.a)
     if st.button("Show it side by side", icon=":material/compare:"):
-        state.go_to("compare", text=text, special_tokens=True, section="Side by side")
+        state.go_to("compare", text=found.text, special_tokens=True, section="Side by side")

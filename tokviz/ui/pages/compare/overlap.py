@@ -6,19 +6,23 @@ from typing import Any
 import streamlit as st
 
 from tokviz import limits
-from tokviz.analysis.vocabulary.overlap import VocabularyComparison, compare_tables
-from tokviz.ui.pages.vocabulary import table_of
+from tokviz.analysis.vocabulary.overlap import VocabularyComparison
+from tokviz.ui.jobs.vocabulary import overlap, table_of
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PageState
+from tokviz.ui.session.workspace import Entry
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
+from tokviz.ui.widgets.job import run_job
 from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.vocabulary.charts import overlap_figure
 from tokviz.views.vocabulary.overlap import LISTED_GROUPS, first_group, id_map_csv, overlap_view
 
 _KEY = "overlap"
+#: The server matches this many tokens sooner than a worker could load the two files.
+_SMALL_TOKENS = 300_000
 
 
 class OverlapState(PageState, key="overlap"):
@@ -32,8 +36,8 @@ class OverlapState(PageState, key="overlap"):
 
 @guarded_fragment
 def vocabularies() -> None:
-    a, b = table_of(state.entry("a")), table_of(state.entry("b"))
-    comparison = state.remember("overlap", (a, b), lambda: compare_tables(a, b))
+    if (comparison := _comparison(state.entry("a"), state.entry("b"))) is None:
+        return
     listed = state.get(OverlapState)
     if state.subject_changed(listed.key, [state.entry(side).bundle.digest for side in ("a", "b")]):
         listed.reset("group", "script", "page")
@@ -56,6 +60,14 @@ def vocabularies() -> None:
             "Tokens are compared by meaning: “Ġthe”, “▁the” and a word-initial “the” are one token. "
             "Click a bar to list its tokens, or a row for its card."
         )
+
+
+def _comparison(a: Entry, b: Entry) -> VocabularyComparison | None:
+    tables = table_of(a), table_of(b)
+    is_small = sum(map(len, tables)) < _SMALL_TOKENS
+    if (fields := run_job("overlap-fields", "Matching the tokens", overlap, a, b, is_small=is_small)) is None:
+        return None
+    return state.remember("overlap", tables, lambda: VocabularyComparison(**fields, tables=tables))
 
 
 def _handle_event(listed: OverlapState) -> None:

@@ -1,19 +1,15 @@
 """The Compare page's section on whether every program that can read tokenizer A gives the same ids."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import streamlit as st
 
-from tokviz.analysis.parity import Parity
-from tokviz.formats.corpus import Corpus, CorpusPass
 from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_button
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PRIVATE, PageState
-from tokviz.ui.session.workspace import Entry
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.parity import all_readings, compare_entries, show_parity
+from tokviz.ui.widgets.parity import all_readings, show_parity
 
 
 class ParityState(PageState, key="parity"):
@@ -45,16 +41,9 @@ def parity() -> None:
         return
     entries = [each for name in (space.a, *page.more) for each in all_readings(space.entries[name])]
     entries = list({entry.bundle.digest: entry for entry in entries}.values())
-    with st.spinner("Reading the model as each program does…"):
-        result = state.remember("parity", (entries, corpora), lambda: _run(entries, corpora))
-        show_parity(result, entries, key="parity")
+    show_parity(entries, corpora=corpora, key="parity")
     if len(entries) == 1:
         safe.caption(
             "Open a model's whole folder or its Hub id to compare tokenizers with transformers. "
             "The sample model-folder is an example."
         )
-
-
-def _run(entries: Sequence[Entry], corpora: Sequence[Corpus] | None) -> Parity:
-    texts = (text for corpus in corpora or () for _, text in CorpusPass(corpus))
-    return compare_entries(entries, None if corpora is None else texts)

@@ -8,10 +8,9 @@ import streamlit as st
 from pydantic import Field
 
 from tokviz import limits
-from tokviz.analysis.stats import Line, Stats, measure
+from tokviz.analysis.stats import Line, Stats
 from tokviz.analysis.stats.figures import DEFAULT_MAX_LENGTH
-from tokviz.errors import TokvizError
-from tokviz.formats.corpus.languages import language_sample
+from tokviz.ui.jobs.compare import Rendered, corpus_stats
 from tokviz.ui.pages.compare import audit
 from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_button
 from tokviz.ui.session import state, undo
@@ -20,6 +19,7 @@ from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
 from tokviz.ui.widgets.charts import chart
+from tokviz.ui.widgets.job import run_job
 from tokviz.views.core.spreadsheet import CSV_NOTE
 from tokviz.views.stats.charts import METRICS, cost_figure, length_figure
 from tokviz.views.stats.view import (
@@ -33,6 +33,9 @@ from tokviz.views.stats.view import (
 )
 
 _LISTS = ("Differ most", "Fail the round trip")
+#: With tokenizer files up to this total size, the server counts the bundled languages itself.
+_SMALL_FILE_BYTES = 3_000_000
+_LONG_CORPUS_BYTES = 5_000_000
 
 
 class StatsState(PageState, key="stats"):
@@ -47,10 +50,10 @@ class StatsState(PageState, key="stats"):
 
 @dataclass
 class _LastCount:
-    """The latest corpus statistics, or an error. They are kept across pages, since counting is slow."""
+    """The latest corpus statistics. They are kept across pages, since counting is slow."""
 
     inputs: object = None
-    result: Stats | str = ""
+    result: Stats | None = None
 
 
 @guarded_fragment
@@ -64,8 +67,9 @@ def on_a_corpus() -> None:
     with st.container():
         file_list(uploads)
         rendered = audit.template_choice(uploads)
-    stats = _measured(uploads, names, rendered)
     with st.container():
+        if (stats := _measured(uploads, names, rendered)) is None:
+            return
         for notice in stats.notices:
             safe.notice(notice)
     if page.corpus not in stats.corpora:
@@ -93,29 +97,16 @@ def _tokenizer_names(page: StatsState) -> list[str]:
     return chosen + page.more
 
 
-def _measured(uploads: Uploads, names: list[str], rendered: audit.Rendered | None) -> Stats:
-    entries = [state.workspace().entries[name] for name in names]
-    inputs = ([(entry.name, entry.bundle.digest) for entry in entries], uploads.corpora, rendered)
-    slot, last = st.empty(), state.get(_LastCount)
-    if last.inputs != inputs:
-        last.inputs, last.result = None, ""
-        tokenizers = [rendered.tokenizer(entry) if rendered else entry.tokenizer() for entry in entries]
-
-        def report(share: float, name: str) -> None:
-            slot.progress(min(share, 1.0), f"Counting with {safe.label(name)}")
-
-        try:
-            if uploads.files:
-                options = vars(rendered) if rendered else {}
-                last.result = measure(tokenizers, uploads.corpora, progress=report, **options)
-            else:  # for so little text, our engine finishes before a child process would start
-                last.result = measure(tokenizers, language_sample(), engine="tokviz")
-        except TokvizError as error:
-            last.result = str(error)
-        last.inputs = inputs
-        slot.empty()
-    if isinstance(last.result, str):
-        raise TokvizError(last.result)
+def _measured(uploads: Uploads, names: list[str], rendered: Rendered | None) -> Stats | None:
+    entries, corpora = [state.workspace().entries[name] for name in names], uploads.corpora
+    inputs, last = (entries, corpora, rendered), state.get(_LastCount)
+    if last.inputs != inputs or last.result is None:
+        last.inputs, last.result = inputs, None
+        is_small = not corpora and sum(entry.bundle.size for entry in entries) < _SMALL_FILE_BYTES
+        is_long = sum(corpus.size for corpus in corpora) > _LONG_CORPUS_BYTES
+        last.result = run_job(
+            "corpus", "Counting tokens", corpus_stats, *inputs, is_small=is_small, is_long=is_long
+        )
     return last.result
 
 

@@ -5,10 +5,11 @@ import streamlit as st
 from tokviz.analysis.chat import chat
 from tokviz.formats.chat.conversation import Conversation
 from tokviz.ui.pages.chat.example import EXAMPLE_TEMPLATE
-from tokviz.ui.pages.chat.model import chat_model, example_model
+from tokviz.ui.pages.chat.model import example_model
 from tokviz.ui.pages.chat.record import open_conversation
 from tokviz.ui.pages.learn.layout import LearnState, prose
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import chat_model
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event, view_state

@@ -1,14 +1,12 @@
 """The lesson on the programs that read one model's files."""
 
-import streamlit as st
-
 from tokviz.ui.pages.learn.layout import credit, lesson_text, prose
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import runtimes_of
 from tokviz.ui.session.workspace import Origin
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
-from tokviz.ui.widgets.parity import all_readings, compare_entries, show_parity
-from tokviz.ui.widgets.readings import runtimes_of
+from tokviz.ui.widgets.parity import all_readings, show_parity
 
 
 @guarded_fragment
@@ -25,8 +23,6 @@ def several_programs() -> None:
         entry = next(each for each in state.workspace().entries.values() if each.origin == sample)
     tokenizer, entries = entry.tokenizer(), all_readings(entry)
     text = lesson_text("programs", "Hello world", tokenizer)
-    with st.spinner("Reading the model as each program does…"):
-        result = state.remember("lesson-programs", (entries, text), lambda: compare_entries(entries, [text]))
-        show_parity(result, entries, key="learn-programs")
+    show_parity(entries, texts=[text], key="learn-programs")
     safe.caption("To try many texts at once, open Parity on the Compare page, or run tokviz parity.")
     credit(tokenizer, "model folder or Hub model", text)

@@ -1,20 +1,18 @@
 """The lesson that trains BPE on the reader's text."""
 
-import time
-
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tokviz import limits
-from tokviz.analysis.learn.training import Training, train
+from tokviz.analysis.learn.training import Training
 from tokviz.formats.sources.bundle import Bundle
+from tokviz.ui.jobs.training import trained
 from tokviz.ui.pages.learn.layout import LearnState, prose
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.editor import editor
-from tokviz.views.learn.training import training_view
+from tokviz.ui.widgets.job import run_job
 
 # Model-written.
 _TEXTS = {
@@ -27,8 +25,8 @@ _TEXTS = {
     "Japanese": "東京の天気は雨です。京都の天気は晴れです。明日の東京は晴れです。",
 }
 _MERGES = (10, 50, 100, 200, 500, 1_000, limits.MAX_TRAINING_MERGES)
-_BAR_SECONDS = 0.1
-_LONG_TEXT = 20_000
+#: The server trains on a shorter text itself.
+_SMALL_CHARS = 5_000
 _OPEN_IN = ("pipeline", "compare", "vocabulary")
 
 
@@ -59,31 +57,14 @@ def train_bpe() -> None:
         **state.bound_field(settings, "merges"),
     )
     with result:
-        bar = st.empty()
-        training = state.remember("training", (text, merges), lambda: _train(text, merges, bar))
-        bar.empty()
-        show(
-            state.remember("training-view", (text, merges), lambda: training_view(training)),
-            key="learn-training",
-        )
+        is_small = len(text) < _SMALL_CHARS
+        if (found := run_job("training", "Training", trained, text, merges, is_small=is_small)) is None:
+            return
+        training, view = found
+        show(view, key="learn-training")
     with tools:
         _download_or_open(training, text)
     safe.caption(f"The file has all {len(training.merges):,} merges, whichever merge the player shows.")
-
-
-def _train(text: str, merges: int, bar: DeltaGenerator) -> Training:
-    """Train on the text. The progress bar appears after a delay, so that it does not flicker."""
-    drawn = time.monotonic()
-
-    def report(done: int) -> None:
-        nonlocal drawn
-        if time.monotonic() - drawn > _BAR_SECONDS:
-            bar.progress(done / merges, f"Merge {done:,} of {merges:,}")
-            drawn = time.monotonic()
-
-    if len(text) > _LONG_TEXT:
-        bar.progress(0.0, "Counting pairs")
-    return train(text, merges, progress=report)
 
 
 def _download_or_open(training: Training, text: str) -> None:

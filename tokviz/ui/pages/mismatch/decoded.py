@@ -4,18 +4,20 @@ import json
 
 import streamlit as st
 
-from tokviz.analysis.decode.diagnosis import diagnose_decoded
+from tokviz.ui.jobs.mismatch import decoded_view
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PageState
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
 from tokviz.ui.widgets.editor import editor
+from tokviz.ui.widgets.job import run_job
 from tokviz.ui.widgets.pasted_ids import read_pasted_ids
-from tokviz.views.decode.diagnosis import diagnosis_view
 
 _IDS, _TEXT = "decoded-ids", "decoded-text"
 _EXAMPLE = "Hello, unbelievable 東京!"
+#: With fewer ids and characters than this, the diagnosis takes a few milliseconds.
+_SMALL = 5_000
 
 
 class DecodedState(PageState, key="decoded"):
@@ -44,9 +46,9 @@ def decoded_text() -> None:
     with st.container():
         if (ids := read_pasted_ids(typed, key=_IDS, is_example=_IDS not in texts)) is None:
             return
-    diagnosis = state.remember(
-        "decoded-diagnosis",
-        (tokenizer, ids, decoded, skip),
-        lambda: diagnose_decoded(tokenizer, ids, decoded, skip_special_tokens=skip),
-    )
-    show(diagnosis_view(diagnosis), key="decoded")
+    case = (state.workspace().choice(), ids, decoded, skip)
+    is_small = len(ids) + len(decoded) < _SMALL
+    if view := run_job(
+        "decoded-diagnosis", "Trying other ways to decode", decoded_view, *case, is_small=is_small
+    ):
+        show(view, key="decoded")

@@ -6,7 +6,7 @@
 import copy
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, NoReturn
@@ -14,7 +14,7 @@ from typing import Annotated, NoReturn
 import streamlit as st
 
 from tokviz.analysis.chat import Chat
-from tokviz.analysis.diagnose import Diagnosis, Hypothesis, diagnose
+from tokviz.analysis.diagnose import Diagnosis, Hypothesis
 from tokviz.analysis.diagnose.diagnosis import with_positions
 from tokviz.analysis.diagnose.examples import EXAMPLES, faulty_ids
 from tokviz.engine.tokenizer import Tokenizer
@@ -22,6 +22,7 @@ from tokviz.errors import TokvizError
 from tokviz.formats.encode_input import EncodeInput
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.runtimes.table import READERS
+from tokviz.ui.jobs import mismatch as jobs
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.session.workspace import Options
@@ -29,6 +30,7 @@ from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import set_view_state, show, take_event, view_state
 from tokviz.ui.widgets.editor import editor, set_text, text_input
+from tokviz.ui.widgets.job import run_job
 from tokviz.ui.widgets.pasted_ids import read_pasted_ids
 from tokviz.views.diagnose.view import DiagnosisViews
 from tokviz.views.trace.view import TraceViews
@@ -127,39 +129,23 @@ def diagnose_ids() -> None:
             return
 
     runtime = page.from_runtime if page.from_runtime in READERS else None
-
-    def run() -> Diagnosis:
-        options = given.add_special_tokens
-        with st.spinner("Replaying causes…"):
-            if chat := _carried_chat(tokenizer, given):
-                return diagnose(tokenizer, chat, ids)
-            return diagnose(
-                tokenizer,
-                given.text,
-                ids,
-                from_runtime=runtime,
-                pair=given.pair,
-                add_special_tokens=options,
-                others=others(),
-            )
-
+    case = (subject(given, _carried_chat(tokenizer, given)), ids, runtime)
     with st.container():
-        diagnosis = state.remember(
-            "diagnosis", (tokenizer, given, ids, runtime, list(state.workspace().entries)), run
-        )
+        if (diagnosis := run_job("diagnosis", "Replaying causes", jobs.diagnosis, *case)) is None:
+            return
     name, case_ids, failure = state.get(DiagnoseState).golden_failure or ("", [], "")
     is_that_case = diagnosis.matches and (name, case_ids) == (state.workspace().a, diagnosis.ids)
     # The answers that the visitor gives below the verdict change the verdict.
     verdict, follow_up = st.container(), st.container()
     with follow_up:
-        diagnosis = _with_positions(diagnosis) if diagnosis.matches else _narrowed(diagnosis)
+        diagnosis = _with_positions(diagnosis) if diagnosis.matches else _narrowed(diagnosis, case)
     with verdict:
         show_diagnosis(
             diagnosis, key="diagnosis", theirs=runtime or "given", failure=failure if is_that_case else ""
         )
 
 
-def _narrowed(diagnosis: Diagnosis) -> Diagnosis:
+def _narrowed(diagnosis: Diagnosis, case: tuple[object, ...]) -> Diagnosis:
     """Ask for the other side's ids on the text that breaks a tie, and return the narrowed diagnosis."""
     if (text := diagnosis.separating_text) is None:
         return diagnosis
@@ -176,11 +162,9 @@ def _narrowed(diagnosis: Diagnosis) -> Diagnosis:
     except TokvizError as error:
         safe.error(str(error))
         return diagnosis
-    return (
-        diagnosis
-        if ids is None
-        else state.remember("narrowed", (diagnosis, ids), lambda: diagnosis.narrowed(ids))
-    )
+    if ids is None:
+        return diagnosis
+    return run_job("narrowed", "Ruling out causes", jobs.diagnosis, *case, ids) or diagnosis
 
 
 def _with_positions(diagnosis: Diagnosis) -> Diagnosis:
@@ -205,12 +189,12 @@ def _with_positions(diagnosis: Diagnosis) -> Diagnosis:
         return diagnosis
 
 
-def others() -> Iterator[Tokenizer]:
-    """Yield the visitor's tokenizers other than A, for a diagnosis to try. Each loads only when needed."""
+def subject(given: EncodeInput, chat: Chat | None = None) -> jobs.Subject:
+    """Return tokenizer A and this input, with the visitor's other tokenizers for a diagnosis to try."""
     space = state.workspace()
     # A sample that is a folder would start transformers, which takes seconds.
     quick = [e for e in space.entries.values() if e.origin.kind != "sample" or len(e.bundle.files) == 1]
-    return (e.tokenizer() for e in quick if e.name != space.a and e.problem is None)
+    return jobs.Subject(space.choice(), given, tuple(e for e in quick if e.name != space.a), chat)
 
 
 def show_diagnosis(diagnosis: Diagnosis, *, key: str, theirs: str = "given", failure: str = "") -> None:

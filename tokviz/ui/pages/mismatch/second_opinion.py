@@ -5,15 +5,17 @@ from pathlib import Path
 
 import streamlit as st
 
-from tokviz.analysis.diagnose import Opinion, second_opinion
+from tokviz.analysis.diagnose import Opinion
 from tokviz.analysis.diagnose.second_opinion import model_source
 from tokviz.formats.encode_input import EncodeInput
 from tokviz.runtimes.library import WORTH_RETRYING, is_installed
-from tokviz.ui.pages.mismatch.diagnose import others, show_diagnosis
+from tokviz.ui.jobs import mismatch as jobs
+from tokviz.ui.pages.mismatch.diagnose import show_diagnosis, subject
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.editor import text_input
+from tokviz.ui.widgets.job import run_job
 from tokviz.ui.widgets.retry import retry_button
 
 
@@ -27,12 +29,11 @@ class _Request:
 @guarded_fragment
 def ask_the_libraries() -> None:
     given = text_input(warn_of_duplicates=False)
-    case, request = (state.tokenizer(), given), state.get(_Request)
+    case, request = (state.workspace().choice(), given), state.get(_Request)
     answer, offer = st.container(), st.container()
     with answer:
-        opinion = state.remember("opinion-tokenizers", case, lambda: _ask(given, None))
-        _show(opinion, "opinion-tokenizers", with_ids=request.case != case)
-    if opinion.library == "transformers":
+        opinion = _ask("opinion-tokenizers", given, None, with_ids=request.case != case)
+    if opinion is None or opinion.library == "transformers":
         return
     with offer:
         model = _model()
@@ -43,8 +44,7 @@ def ask_the_libraries() -> None:
                 "To ask transformers too, load the tokenizer from the Hub: it needs the whole model folder."
             )
         elif request.case == case:
-            opinion = state.remember("opinion-transformers", case, lambda: _ask(given, model))
-            _show(opinion, "opinion-transformers", with_ids=True)
+            _ask("opinion-transformers", given, model, with_ids=True)
         else:
             st.button(
                 "Ask transformers too",
@@ -65,22 +65,16 @@ def _model() -> str | Path | None:
     return origin.reference if origin.kind == "hub" else None
 
 
-def _ask(given: EncodeInput, model: str | Path | None) -> Opinion:
-    with st.spinner(
-        f"Asking {'transformers' if model else state.tokenizer().runtime}, in a separate process…"
-    ):
-        return second_opinion(
-            state.tokenizer(),
-            given.text,
-            pair=given.pair,
-            add_special_tokens=given.add_special_tokens,
-            transformers=model,
-            others=others(),
-        )
+def _ask(key: str, given: EncodeInput, model: str | Path | None, *, with_ids: bool) -> Opinion | None:
+    """Draw the library's opinion and return it, or draw the progress of its job and return None."""
+    title = f"Asking {'transformers' if model else state.tokenizer().runtime}"
+    if opinion := run_job(key, title, jobs.opinion, subject(given), model):
+        _show(opinion, key, with_ids=with_ids)
+    return opinion
 
 
 def _show(opinion: Opinion, key: str, *, with_ids: bool) -> None:
-    """Draw an opinion. `key` is the name under which `state.remember` keeps it."""
+    """Draw an opinion. `key` is the name under which `run_job` keeps it."""
     tell = safe.success if opinion.confirmed else safe.warning if opinion.outcome == "differs" else safe.error
     tell(" ".join(filter(None, [opinion.message, opinion.scope])), title=opinion.summary)
     if opinion.outcome in WORTH_RETRYING:

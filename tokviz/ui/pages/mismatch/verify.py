@@ -6,22 +6,25 @@ from typing import Annotated
 
 import streamlit as st
 
-from tokviz.analysis.verify import Verification, golden_file, likely_model, run_golden
-from tokviz.formats.golden.cases import Golden, read_golden
+from tokviz.analysis.verify import Verification, golden_file
 from tokviz.formats.golden.keys import UnusedStringsError
 from tokviz.formats.sources.files import RawFile, read_file
 from tokviz.formats.sources.samples import app_folder
+from tokviz.ui.jobs.mismatch import golden_models, golden_run
 from tokviz.ui.pages.mismatch.diagnose import open_case
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.session.workspace import Entry
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, take_event
+from tokviz.ui.widgets.job import run_job
 from tokviz.ui.widgets.picker import hub_entry, take_upload
 from tokviz.views.verify.view import ALL, verification_view
 
 _KEY = "golden"
 _OWN = "Your file"
+#: The server reads a golden file up to this size itself.
+_SMALL_BYTES = 500_000
 #: Each example's file, and the sample or Hub model that it was made for.
 _EXAMPLES = {
     "ModernBERT example": ("modernbert-cases.json", "answerdotai/ModernBERT-base"),
@@ -106,45 +109,32 @@ def _receive(chosen: VerifyState, name: str) -> None:
         setattr(chosen, name, file)
 
 
-def _read(file: RawFile, texts: RawFile | None, chosen: VerifyState) -> Golden | None:
-    """Return the golden file, or None until the visitor agrees to ignore its unused strings."""
-    if state.subject_changed(
-        f"{chosen.key}-ignore", chosen.golden and hashlib.sha256(chosen.golden.data).digest()
-    ):
-        chosen.reset("ignore")
-    ignore = tuple(chosen.ignore)
+def _models(case: tuple[object, ...], chosen: VerifyState, size: int) -> tuple[list[str], str | None] | None:
+    """Return `golden_models`. It is None while its job runs, or until the visitor ignores unused strings."""
     try:
-        return state.remember(
-            "golden-file", (file, texts, ignore), lambda: read_golden(file, texts, ignore=ignore)
-        )
+        return run_job("golden-file", "Reading the file", golden_models, *case, is_small=size < _SMALL_BYTES)
     except UnusedStringsError as error:
         safe.error(str(error))
-        st.button("Ignore these strings", on_click=setattr, args=(chosen, "ignore", [*ignore, *error.keys]))
+        ignore = [*chosen.ignore, *error.keys]
+        st.button("Ignore these strings", on_click=setattr, args=(chosen, "ignore", ignore))
         return None
 
 
 def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: VerifyState) -> None:
-    if (golden := _read(file, texts, chosen)) is None:
+    if state.subject_changed(
+        f"{chosen.key}-ignore", chosen.golden and hashlib.sha256(chosen.golden.data).digest()
+    ):
+        chosen.reset("ignore")
+    case = (state.workspace().options.applied_to(entry), file, texts, tuple(chosen.ignore))
+    if (found := _models(case, chosen, sum(len(each.data) for each in (file, texts) if each))) is None:
         return
-    tok = entry.tokenizer(state.workspace().options.overrides_for(entry))
-    model = likely_model(golden, tok)
-    if len(golden.models) > 1:
-        model = chosen.model if chosen.model in golden.models else model or next(iter(golden.models))
-        st.selectbox(
-            "Model",
-            list(golden.models),
-            **state.bound("golden-model", model, partial(setattr, chosen, "model")),
-        )
-    bar = st.empty()
-
-    def report(done: int, total: int) -> None:
-        if done % max(total // 100, 1) == 0:
-            bar.progress(done / total, f"Running case {done:,} of {total:,}")
-
-    result = state.remember(
-        "golden-result", (tok, golden, model), lambda: run_golden(tok, golden, model=model, progress=report)
-    )
-    bar.empty()
+    models, model = found
+    if len(models) > 1:
+        model = chosen.model if chosen.model in models else model or models[0]
+        st.selectbox("Model", models, **state.bound("golden-model", model, partial(setattr, chosen, "model")))
+    with st.container():
+        if (result := run_job("golden-result", "Running the cases", golden_run, *case, model)) is None:
+            return
     if state.subject_changed(
         chosen.key, (entry.name, file, texts, model, state.workspace().options.overrides)
     ):

@@ -1,28 +1,29 @@
 """The part of the What if panel that adds tokens, and shows what they save."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
 import streamlit as st
 
-from tokviz import limits
-from tokviz.analysis.savings import Savings, measure_savings, text_rows
 from tokviz.analysis.what_if import NEW_TOKENS, Edits, new_tokens, with_new_tokens
 from tokviz.engine.new_tokens import FLAGS
 from tokviz.errors import counted
-from tokviz.formats.corpus import CorpusPass, Row
 from tokviz.formats.token_list import read_token_list
+from tokviz.ui.jobs.savings import savings
 from tokviz.ui.pages.compare.corpus_files import Uploads, file_list, upload_button
 from tokviz.ui.session import state, undo
 from tokviz.ui.session.records import PRIVATE, PageState
+from tokviz.ui.session.workspace import Choice
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show
-from tokviz.views.savings.view import savings_view
+from tokviz.ui.widgets.job import run_job
 
 #: Applies a change to the edits, and returns whether the tokenizer accepted it.
 Change = Callable[[Callable[[Edits], Edits]], bool]
 
+#: Each token costs one pass over the text. Up to this many characters in all, the server counts them itself.
+_SMALL_WORK = 100_000
 _FLAG_HELP = {
     "single_word": "Match only as a whole word.",
     "lstrip": "Take the whitespace before the token.",
@@ -81,15 +82,11 @@ def show_savings() -> None:
         upload_button(uploads)
     with st.container():
         file_list(uploads)
-    base = space.entry().tokenizer({path: value for path, value in space.edits.items() if path != NEW_TOKENS})
+    base = Choice(space.entry(), {path: value for path, value in space.edits.items() if path != NEW_TOKENS})
     corpora, texts = uploads.corpora, () if uploads.files else space.input().sources
-
-    def measure() -> Savings:
-        rows: list[Iterable[Row]] = [*map(CorpusPass, corpora), text_rows(texts)]
-        return measure_savings(base, entries, rows, seconds=limits.MAX_APP_SAVINGS_SECONDS)
-
-    with st.spinner("Counting…"):
-        savings = state.remember("savings", (base, entries, corpora, texts), measure)
-    for notice in savings.notices:
-        safe.notice(notice)
-    show(savings_view(savings), key="savings")
+    is_small = not corpora and len(entries) * sum(map(len, texts)) < _SMALL_WORK
+    if found := run_job("savings", "Counting", savings, base, entries, corpora, texts, is_small=is_small):
+        notices, view = found
+        for notice in notices:
+            safe.notice(notice)
+        show(view, key="savings")
