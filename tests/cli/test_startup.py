@@ -1,3 +1,4 @@
+import ast
 import subprocess
 import sys
 
@@ -40,6 +41,12 @@ def test_encoding_loads_no_analysis_and_no_optional_library():
 def test_each_public_name_is_listed_and_can_be_imported(name):
     assert name in dir(tokviz)
     assert getattr(tokviz, name).__name__ == name
+
+
+def test_type_checkers_see_the_same_public_names():
+    nodes = ast.walk(ast.parse((ROOT / "tokviz" / "__init__.py").read_text(encoding="utf-8")))
+    exported = [node.asname for node in nodes if isinstance(node, ast.alias) and node.asname]
+    assert sorted(exported) == tokviz.__all__
 
 
 def test_a_misspelled_name_is_an_attribute_error():
