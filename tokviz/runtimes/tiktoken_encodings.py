@@ -15,6 +15,7 @@ from typing import Any
 from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.formats.vocabularies.rank_file import write_ranks
+from tokviz.runtimes.published_patterns import CONTRACTION, THREE_DIGITS, by_letters
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ _LLAMA_3_NAMES = (
 )
 LLAMA_3 = Definition(
     "llama3",
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
-    r"|\s*[\r\n]+|\s+(?!\S)|\s+",
+    by_letters(CONTRACTION, THREE_DIGITS),
     {f"<|{name}|>": id for id, name in enumerate(_LLAMA_3_NAMES, 128_000)},
     "82e9d31979e92ab929cd544440f129d9ecd797b69e327f80f17e1c50d5551b55",
 )

@@ -15,39 +15,26 @@ from tokviz.engine.stages.pre_tokenizers import ByteLevel
 from tokviz.engine.text.byte_level import GPT2_PATTERN
 from tokviz.formats.json.patch import insert, put
 from tokviz.formats.json.schema import Json
-
-_ENDINGS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
-_LEAD, _UPPER, _LOWER = (
-    r"[^\r\n\p{L}\p{N}]?",
-    r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]",
-    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]",
+from tokviz.runtimes.published_patterns import (
+    CONTRACTION,
+    DEEPSEEK_3,
+    DEEPSEEK_3_CJK,
+    DIGIT,
+    THREE_DIGITS,
+    UNICODE_CASES,
+    by_case,
+    by_letters,
 )
-_SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
 
-
-def _llama_3(digits: str) -> str:
-    return rf"{_ENDINGS}|{_LEAD}\p{{L}}+|{digits}|{_SYMBOLS}[\r\n]*|{_SPACES}"
-
-
-def _by_case(ending: str, digits: str) -> str:
-    words = f"{_LEAD}{_UPPER}*{_LOWER}+{ending}|{_LEAD}{_UPPER}+{_LOWER}*{ending}"
-    return rf"{words}|{digits}|{_SYMBOLS}[\r\n/]*|{_SPACES}"
-
-
-_DEEPSEEK_3 = (
-    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
-    rf"| ?[\p{{P}}\p{{S}}]+[\r\n]*|{_SPACES}"
-)
 #: Each value lists the patterns that run one after another.
 PATTERNS = {
     "GPT-2's pattern": [GPT2_PATTERN],
-    "the pattern of Llama 3 and GPT-4": [_llama_3(r"\p{N}{1,3}")],
-    "Qwen 2's pattern": [_llama_3(r"\p{N}")],
-    "GPT-4o's pattern": [_by_case(f"{_ENDINGS}?", r"\p{N}{1,3}")],
-    "Mistral's Tekken pattern": [_by_case("", r"\p{N}")],
-    "DeepSeek V3's patterns": [r"\p{N}{1,3}", "[一-龥぀-ゟ゠-ヿ]+", _DEEPSEEK_3],
-    "single digits, then GPT-2's pattern": [r"\p{N}", GPT2_PATTERN],
+    "the pattern of Llama 3 and GPT-4": [by_letters(CONTRACTION, THREE_DIGITS)],
+    "Qwen 2's pattern": [by_letters(CONTRACTION, DIGIT)],
+    "GPT-4o's pattern": [by_case(*UNICODE_CASES, f"{CONTRACTION}?", THREE_DIGITS)],
+    "Mistral's Tekken pattern": [by_case(*UNICODE_CASES, "", DIGIT)],
+    "DeepSeek V3's patterns": [THREE_DIGITS, DEEPSEEK_3_CJK, DEEPSEEK_3],
+    "single digits, then GPT-2's pattern": [DIGIT, GPT2_PATTERN],
     "Falcon's patterns": [r"[\p{P}$+<=>^~|`]+", GPT2_PATTERN, r"\p{N}+", "[0-9][0-9][0-9]"],
     "BLOOM's pattern": [r" ?[^(\s|[.,!?…。，、।۔،])]+"],
     "no pattern at all": [],

@@ -5,42 +5,46 @@ A GGUF file stores only the name. llama.cpp has the patterns, and each name also
 
 from dataclasses import dataclass, replace
 
+from tokviz.runtimes.published_patterns import (
+    DEEPSEEK_3,
+    DEEPSEEK_3_CJK,
+    DIGIT,
+    LEAD,
+    SIGNS,
+    SPACES,
+    THREE_DIGITS,
+    UNICODE_CASES,
+    by_case,
+    by_letters,
+)
+
 #: In a list of patterns, this is llama.cpp's own code for groups of digits.
 DIGIT_GROUPS = "digit groups"
 
 _CONTRACTION = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])"
-_LEAD, _SIGNS = r"[^\r\n\p{L}\p{N}]?", r" ?[^\s\p{L}\p{N}]+"
-_SPACES, _LAST_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+", r"\s*[\r\n]|\s+(?!\S)|\s+"
-_DIGIT, _THREE_DIGITS = r"\p{N}", r"\p{N}{1,3}"
+_LAST_SPACES = r"\s*[\r\n]|\s+(?!\S)|\s+"
 
 _GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)"
-_WORDS = rf"{_CONTRACTION}|{_LEAD}\p{{L}}+"
-_LLAMA3 = rf"{_WORDS}|{_THREE_DIGITS}|{_SIGNS}[\r\n]*|{_SPACES}"
-_QWEN2 = rf"{_WORDS}|{_DIGIT}|{_SIGNS}[\r\n]*|{_SPACES}"
-_QWEN35 = rf"{_CONTRACTION}|{_LEAD}[\p{{L}}\p{{M}}]+|{_DIGIT}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_SPACES}"
-_BAILING = rf"{_WORDS}|{_DIGIT}|{_SIGNS}[\r\n]*|{_LAST_SPACES}"
-_SEED = rf"{_WORDS}|{_DIGIT}|{_SIGNS}|{_SPACES}"
+_WORDS = rf"{_CONTRACTION}|{LEAD}\p{{L}}+"
+_LLAMA3 = by_letters(_CONTRACTION, THREE_DIGITS)
+_QWEN2 = by_letters(_CONTRACTION, DIGIT)
+_QWEN35 = rf"{_CONTRACTION}|{LEAD}[\p{{L}}\p{{M}}]+|{DIGIT}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{SPACES}"
+_BAILING = rf"{_WORDS}|{DIGIT}|{SIGNS}[\r\n]*|{_LAST_SPACES}"
+_SEED = rf"{_WORDS}|{DIGIT}|{SIGNS}|{SPACES}"
 _PHRASE = r"(?:\p{L}\p{M}*(?: \p{L}\p{M}*)*)+"
-_EXAONE_MOE = rf"{_CONTRACTION}|{_LEAD}{_PHRASE}|{_DIGIT}|{_SIGNS}[\r\n/]?|{_LAST_SPACES}"
+_EXAONE_MOE = rf"{_CONTRACTION}|{LEAD}{_PHRASE}|{DIGIT}|{SIGNS}[\r\n/]?|{_LAST_SPACES}"
 _SPACE_BLOCKS = "".join(rf"\s{{{2**power}}}(?!\S)|" for power in range(9, 1, -1))
-_JAIS2 = rf"{_WORDS}|{_THREE_DIGITS}|{_SIGNS}[\r\n]*|\s*[\r\n]+|{_SPACE_BLOCKS}\s{{1,2}}(?!\S)|\s{{1}}"
+_JAIS2 = rf"{_WORDS}|{THREE_DIGITS}|{SIGNS}[\r\n]*|\s*[\r\n]+|{_SPACE_BLOCKS}\s{{1,2}}(?!\S)|\s{{1}}"
 # llama.cpp splits for Kimi K2 with its own code. This pattern gives the same words.
-_KIMI = (
-    rf"\p{{Han}}+|{_LEAD}[\p{{L}}&&[^\p{{Han}}]]+{_CONTRACTION}?|{_THREE_DIGITS}|{_SIGNS}[\r\n]*|{_SPACES}"
-)
-_DEEPSEEK3 = (
-    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
-    rf"| ?[\p{{P}}\p{{S}}]+[\r\n]*|{_SPACES}"
-)
+_KIMI = rf"\p{{Han}}+|{LEAD}[\p{{L}}&&[^\p{{Han}}]]+{_CONTRACTION}?|{THREE_DIGITS}|{SIGNS}[\r\n]*|{SPACES}"
 _BLOOM = " ?[^(\\s|.,!?\u2026\u3002\uff0c\u3001\u0964\u06d4\u060c)]+"
 _LINES = r"[^\n]+|[\n]+"
 
-_CJK = "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+"
 _DEEPSEEK_CJK = "[\u4e00-\u9fa5\u0800-\u4e00\uac00-\ud7ff]+"
 _DEEPSEEK_SIGNS = "\\s?[!-/:-~\uff01-\uff0f\uff1a-\uff5e\u2018-\u201f\u3000-\u3002]+"
 _YOUTU_CJK = (
     "[\uac00-\ud7a3\u3131-\u318e]+|[\uff01\u2026\u201c\u201d\u2018\u2019\u2014\uff1a\uff1b\uff0c\u3001-\u303f"
-    f"\ufe30-\ufe4f]+|[\u3105-\u312f]+|{_CJK}"
+    f"\ufe30-\ufe4f]+|[\u3105-\u312f]+|{DEEPSEEK_3_CJK}"
 )
 _CASED_LETTERS = (
     "A-Za-z\xb5\xc0-\xd6\xd8-\xf6\xf8-\u01ba\u01bc-\u01bf\u01c4-\u0293\u0295-\u02af\u0370-\u0373\u0376"
@@ -62,22 +66,13 @@ _ASIAN_SCRIPTS = (
 )
 _CHAMELEON = (
     *("<sentinel:[0-9]+>", "(IMGIMG)((A|B|C|D|E|F|G|H|I){1,4})Z", r"([\t\n]|    |  )"),
-    *(_DIGIT, r"[\p{P}!-/:-@\[-`{-~]", _GPT2),
+    *(DIGIT, r"[\p{P}!-/:-@\[-`{-~]", _GPT2),
 )
-
-
-def _by_case(upper: str, lower: str, ending: str, digits: str) -> str:
-    """Return a pattern like GPT-4o's, which starts a new word at a capital letter."""
-    words = f"{_LEAD}{upper}*{lower}+{ending}|{_LEAD}{upper}+{lower}*{ending}"
-    return rf"{words}|{digits}|{_SIGNS}[\r\n/]*|{_SPACES}"
-
-
 _ASCII_CASES = r"((?=[\p{L}])([^a-z]))", r"((?=[\p{L}])([^A-Z]))"
-_UNICODE_CASES = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-_TEKKEN = _by_case(*_ASCII_CASES, "", _DIGIT)
-_GPT4O = _by_case(*_ASCII_CASES, f"{_CONTRACTION}?", _THREE_DIGITS)
-_YOUTU = _by_case(*_UNICODE_CASES, f"{_CONTRACTION}?", _DIGIT)
-_TINY_AYA = _by_case(*_UNICODE_CASES, f"{_CONTRACTION}?", _THREE_DIGITS)
+_TEKKEN = by_case(*_ASCII_CASES, "", DIGIT)
+_GPT4O = by_case(*_ASCII_CASES, f"{_CONTRACTION}?", THREE_DIGITS)
+_YOUTU = by_case(*UNICODE_CASES, f"{_CONTRACTION}?", DIGIT)
+_TINY_AYA = by_case(*UNICODE_CASES, f"{_CONTRACTION}?", THREE_DIGITS)
 
 
 @dataclass(frozen=True)
@@ -115,7 +110,7 @@ PRE_TOKENIZERS: dict[str, NamedPreTokenizer] = {
         cleaning="gpt-2 phi-2 jina-es jina-de gigachat jina-v2-es jina-v2-de a.x-4.0 mellum modern-bert "
         "jina-v1-en jina-v2-code roberta-bpe exaone4 mpt olmo jais",
     ),
-    **_named("command-r smollm", _DIGIT, _GPT2, cleaning="starcoder refact codeshell exaone minerva-7b"),
+    **_named("command-r smollm", DIGIT, _GPT2, cleaning="starcoder refact codeshell exaone minerva-7b"),
     **_named(
         "",
         _LLAMA3,
@@ -138,15 +133,15 @@ PRE_TOKENIZERS: dict[str, NamedPreTokenizer] = {
         _DEEPSEEK_CJK,
         r"\p{N}+",
     ),
-    **_named("deepseek-coder", r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _DEEPSEEK_CJK, _DIGIT),
-    **_named("deepseek-v3 hunyuan-dense joyai-llm", _THREE_DIGITS, _CJK, _DEEPSEEK3),
+    **_named("deepseek-coder", r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _DEEPSEEK_CJK, DIGIT),
+    **_named("deepseek-v3 hunyuan-dense joyai-llm", THREE_DIGITS, DEEPSEEK_3_CJK, DEEPSEEK_3),
     **_named("tekken", _TEKKEN, ignore_merges=True, add_bos=True),
     **_named("gpt-4o llama4 kanana2 minimax-m2", _GPT4O),
     **_named("youtu", _YOUTU_CJK, _YOUTU, ignore_merges=True),
     **_named("tiny_aya", DIGIT_GROUPS, _TINY_AYA),
-    **_named("afmoe", DIGIT_GROUPS, f"[{_ASIAN_SCRIPTS}]+", _DEEPSEEK3),
+    **_named("afmoe", DIGIT_GROUPS, f"[{_ASIAN_SCRIPTS}]+", DEEPSEEK_3),
     **_named("poro-chat", _BLOOM, cleaning="bloom gpt3-finnish"),
-    **_named("viking", _BLOOM, _DIGIT),
+    **_named("viking", _BLOOM, DIGIT),
     **_named("chameleon", *_CHAMELEON, add_bos=True),
     **_named("kimi-k2", _KIMI),
     **_named("superbpe", r"\p{N}+", r"(?=(\d{3})+(?!\d))"),
