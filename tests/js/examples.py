@@ -1,11 +1,12 @@
 """Builds real views of every kind, with all four models."""
 
 import tokviz
+from tests.support import ROOT
 from tokviz.analysis.chat import compare_chats, compare_labels
 from tokviz.analysis.chat.audit.result import Audit, Example, RowGroup
 from tokviz.analysis.learn.training import train
 from tokviz.analysis.learn.units import three_segmentations
-from tokviz.formats.chat.conversation import example_conversation
+from tokviz.formats.chat.conversation import parse_conversation
 from tokviz.views.chat.audit.view import audit_view
 from tokviz.views.core.view import View
 from tokviz.views.diff.view import config_view
@@ -47,9 +48,10 @@ def example_views():
 
 
 def _chat_views():
-    own, ours = (tokviz.chat("gguf", example_conversation(), template=name) for name in (None, "chatml"))
+    conversation = parse_conversation((ROOT / "sample_configs/chat/conversation.json").read_bytes())
+    own, ours = (tokviz.chat("gguf", conversation, template=name) for name in (None, "chatml"))
     yield from map(to_view, [own, ours, compare_chats(own, ours), compare_labels(ours, own.ids, own.labels)])
-    rows = RowGroup("double-bos", "warning", "A message.", 1, (Example("a", 1, example_conversation()),))
+    rows = RowGroup("double-bos", "warning", "A message.", 1, (Example("a", 1, conversation),))
     yield audit_view(Audit("default", True, 0, (rows,), (), {}, {}), 1)
 
 

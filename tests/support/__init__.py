@@ -44,6 +44,12 @@ def hub_file(name):
     return _download(name)
 
 
+def tokenizer_file(name):
+    """Return the path of the tokenizer.json of a bundled sample or, failing that, of a Hub model."""
+    sample = ROOT / "sample_configs" / f"{name}.json"
+    return sample if sample.exists() else hub_file(name)
+
+
 @functools.cache
 def _download(name):
     from huggingface_hub import hf_hub_download, try_to_load_from_cache

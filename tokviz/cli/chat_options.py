@@ -48,7 +48,7 @@ def rendered(
     add_generation_prompt: bool,
 ) -> Chat:
     """Read the conversation in a file, apply `--set` to the tokenizer, and return the rendered `Chat`."""
-    conversation, tokenizer = read_messages(file), load(source, template)
+    conversation, tokenizer = read_conversation_file(file), load(source, template)
     for edit in edits:
         tokenizer = tokenizer.edit(*options.parse_edit(edit))
     return chat(
@@ -79,7 +79,7 @@ def read_variables(assignments: Sequence[str]) -> dict[str, Any]:
     return variables
 
 
-def read_messages(file: str, row: int | None = None) -> Conversation:
+def read_conversation_file(file: str, row: int | None = None) -> Conversation:
     """Return the conversation in a file or in standard input (`-`), or in one row of a dataset."""
     if row is None:
         data = options.read_text(None, file).encode() if file == "-" else read_file(file).data

@@ -15,7 +15,7 @@ from tokviz.formats.sources.bundle import TOKENIZER_FILE
 from tokviz.formats.sources.folder import names_below
 from tokviz.formats.sources.hub_id import parse_hub_id
 from tokviz.formats.sources.hub_requests import cached_path
-from tokviz.formats.sources.model_files import NEEDS_FOLDER, is_gguf, is_model_file
+from tokviz.formats.sources.model_files import NEEDS_FOLDER, has_gguf_name, is_model_file
 from tokviz.formats.sources.samples import samples
 from tokviz.runtimes.load import split_runtime
 
@@ -103,7 +103,7 @@ def _files_of(source: str) -> Iterator[str | Path]:
         folder = place.parent if place.name in NEEDS_FOLDER else place
         yield from (
             place,
-            *(folder / name for name in names_below(folder) if is_model_file(name) or is_gguf(name)),
+            *(folder / name for name in names_below(folder) if is_model_file(name) or has_gguf_name(name)),
         )
 
 

@@ -48,12 +48,22 @@ class Result:
 
 
 @dataclass(frozen=True)
-class LibraryRun:
-    """The answers of one library to a batch of requests."""
+class FromLibrary:
+    """A result that a real library gave."""
 
     library: str
     version: str | None
     """None if the library could not be imported."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.library} {self.version}" if self.version else self.library
+
+
+@dataclass(frozen=True)
+class LibraryRun(FromLibrary):
+    """The answers of one library to a batch of requests."""
+
     outcome: Outcome
     """The first failure, at loading or in a request; otherwise OK."""
     message: str
@@ -66,10 +76,6 @@ class LibraryRun:
     @property
     def loaded(self) -> bool:
         return self.tokenizer_class is not None
-
-    @property
-    def label(self) -> str:
-        return f"{self.library} {self.version}" if self.version else self.library
 
 
 def is_installed(library: str) -> bool:

@@ -6,7 +6,7 @@ import pytest
 import tokenizers
 
 import tokviz
-from tests.support import DATA, ROOT, hub_file, outside_file
+from tests.support import DATA, outside_file, tokenizer_file
 from tests.support.environments import TOKENIZERS_1
 from tests.support.other_side import FAULTS, Side
 from tests.support.tokenizers_1 import saved
@@ -39,10 +39,7 @@ FEWER_CASES = {
 
 
 def path_of(name):
-    if name.startswith("tiny/"):
-        return DATA / "mismatch" / name
-    sample = ROOT / "sample_configs" / f"{name}.json"
-    return sample if sample.exists() else hub_file(name)
+    return DATA / "mismatch" / name if name.startswith("tiny/") else tokenizer_file(name)
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import tokviz
 from tests.browser.contrast import assert_readable
-from tests.support import ROOT, hub_file
+from tests.support import tokenizer_file
 from tokviz.views.trace.view import EXPORTED_PAGES, export_page
 
 TOKENS = ".tokens .strip .token"
@@ -23,19 +23,14 @@ PAD = {
 }
 
 
-def path_of(name):
-    sample = ROOT / "sample_configs" / f"{name}.json"
-    return sample if sample.exists() else hub_file(name)
-
-
 @functools.cache
 def load(name):
-    return tokviz.load(path_of(name))
+    return tokviz.load(tokenizer_file(name))
 
 
 @functools.cache
 def library(name):
-    return tokenizers.Tokenizer.from_file(str(path_of(name)))
+    return tokenizers.Tokenizer.from_file(str(tokenizer_file(name)))
 
 
 @pytest.fixture

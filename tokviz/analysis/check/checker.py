@@ -1,7 +1,7 @@
 """Runs the rules. Each error is fixed in a working copy, so that the problems it hides are found too."""
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,6 +12,7 @@ from tokviz.analysis.check.rule import Phase, Rule, Violation
 from tokviz.analysis.check.rules import RULES
 from tokviz.analysis.check.rules.file import unreadable
 from tokviz.analysis.check.rules.folder import damaged_config
+from tokviz.analysis.reachability.search import Progress
 from tokviz.engine.dialects.transformers.untraced import Untraced
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
@@ -22,9 +23,6 @@ from tokviz.formats.sources.model_files import is_model_file
 from tokviz.formats.sources.resolve import Source
 from tokviz.runtimes.load import open_source, read_document
 from tokviz.runtimes.table import readable_files
-
-#: A callback for the slow rules. It gets the number of tokens checked so far, and the total.
-Progress = Callable[[int, int], None]
 
 _MAX_LOAD_ROUNDS = 40
 _MAX_RULE_ROUNDS = 3

@@ -64,7 +64,7 @@ def unknown_token_among(tokens: Iterable[object]) -> str | None:
     return next((t for t in tokens if isinstance(t, str) and _UNKNOWN_NAME.fullmatch(t)), None)
 
 
-def with_new_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Edit, ...]:
+def vocabulary_additions(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Edit, ...]:
     """Return the edits that add tokens to the vocabulary, after the highest id.
 
     The library numbers added tokens from the vocabulary's size. To keep their ids, the edits also put the

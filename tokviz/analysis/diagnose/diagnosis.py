@@ -18,7 +18,7 @@ from tokviz.analysis.diagnose.evidence.vocabularies import (
     well_known_vocabularies,
 )
 from tokviz.analysis.diagnose.explanations import explanations_of, find_separation, other_vocabulary
-from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, read_ids, spelled_text, token_bytes
+from tokviz.analysis.diagnose.given_ids import GivenIds, bytes_of_ids, common_prefix, read_ids, spelled_text
 from tokviz.analysis.diagnose.replay import Replay
 from tokviz.analysis.diagnose.result import (
     DIFFERENT_TEXT,
@@ -239,9 +239,9 @@ def _clues(start: Replay, encoding: Encoding, given_ids: GivenIds, producers: li
         decoded = tokenizer.decode(given, skip_special_tokens=False)
         same = decoded == tokenizer.decode(encoding.ids, skip_special_tokens=False)
     except TokvizError:
-        decoded, same = token_bytes(tokenizer, given).decode(errors="replace"), False
+        decoded, same = bytes_of_ids(tokenizer, given).decode(errors="replace"), False
     if tokenizer.config.get("decoder") is None:
-        same = token_bytes(tokenizer, given) == token_bytes(tokenizer, encoding.ids)
+        same = bytes_of_ids(tokenizer, given) == bytes_of_ids(tokenizer, encoding.ids)
     encodes_back = False
     with suppress(TokvizError):
         others = () if same or outside or not given_ids.evidence else texts_of(start, given_ids)

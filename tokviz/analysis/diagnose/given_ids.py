@@ -78,7 +78,7 @@ class GivenIds:
         return sum(not self.is_marker(id) for id in set(self.ids[:2000].tolist()))
 
 
-def token_bytes(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
+def bytes_of_ids(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
     """Return the bytes that the tokens represent, joined in order."""
     read = tokenizer.spelling.read
     return b"".join(read(tokenizer.id_to_token(id) or "").data for id in ids)

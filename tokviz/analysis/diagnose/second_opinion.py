@@ -33,6 +33,7 @@ from tokviz.formats.vocabularies.sentencepiece import is_sentencepiece_model
 from tokviz.runtimes.child import Outcome
 from tokviz.runtimes.library import (
     Decode,
+    FromLibrary,
     LibraryRun,
     Positions,
     Request,
@@ -58,11 +59,9 @@ _FAILURES = {
 
 
 @dataclass(frozen=True)
-class Opinion(Printable):
+class Opinion(FromLibrary, Printable):
     """Whether the real library confirms tokviz's ids for a text, gives other ids, or fails."""
 
-    library: str
-    version: str | None
     #: "confirmed", "differs", or how the library failed: "refused", "crashed", "timed out" and so on.
     outcome: str
     #: The library's error message, if it failed, and any further explanation.
@@ -76,10 +75,6 @@ class Opinion(Printable):
     @property
     def confirmed(self) -> bool:
         return self.outcome == "confirmed"
-
-    @property
-    def label(self) -> str:
-        return f"{self.library} {self.version}" if self.version else self.library
 
     @property
     def summary(self) -> str:

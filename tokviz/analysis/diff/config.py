@@ -8,12 +8,12 @@ from itertools import pairwise
 
 from tokviz.engine.config.stages import STAGES, Stage
 from tokviz.engine.models import BPE, Model
+from tokviz.engine.new_tokens import FLAGS
 from tokviz.engine.settings import Setting, offset_trimming, setting_of, splitting_settings, template
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import quote
 
 ABSENT = "absent"
-_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 _LISTED = 4
 
 
@@ -132,7 +132,7 @@ def _added_tokens(
         yield ConfigDifference(
             "added_tokens", "added_tokens", "tokens with other ids", *sides, None, tuple(moved)
         )
-    for flag in _FLAGS:
+    for flag in FLAGS:
         values = {t: [getattr(tok.added.by_id[tok.added.ids[t]], flag) for tok in (a, b)] for t in shared}
         for value in (True, False):
             if flipped := [token for token in shared if values[token] == [value, not value]]:

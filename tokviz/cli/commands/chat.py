@@ -44,7 +44,7 @@ def command(
     and `labels`, they are compared with ours. The exit status is 1 if there is an error, a warning or a
     difference.
     """
-    conversation = chat_options.read_messages(messages_file, row)
+    conversation = chat_options.read_conversation_file(messages_file, row)
     if conversation.labels is not None and conversation.input_ids is None:
         raise TokvizError(f"{messages_file} has `labels` but no `input_ids`. Give both, or neither.")
     settings = {"variables": chat_options.read_variables(assignments), **ending}

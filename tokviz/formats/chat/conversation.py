@@ -9,9 +9,8 @@ from typing import Any
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, counted, quote
-from tokviz.formats.conversations import EXCHANGES, MESSAGE_LISTS
+from tokviz.formats.chat.detection import EXCHANGES, MESSAGE_LISTS
 from tokviz.formats.json.lenient import parse_json
-from tokviz.formats.sources.samples import app_folder
 
 Message = dict[str, Any]
 
@@ -48,11 +47,6 @@ def parse_conversation(data: bytes, *, name: str = "The conversation") -> Conver
             )
         value = value[0]
     return read_conversation(value)
-
-
-def example_conversation() -> Conversation:
-    """Return the worked example that comes with tokviz."""
-    return parse_conversation((app_folder() / "sample_configs" / "chat" / "conversation.json").read_bytes())
 
 
 def is_record(value: object) -> bool:

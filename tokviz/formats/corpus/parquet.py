@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
-from tokviz.formats.conversations import SETTING_KEYS, conversation_keys
+from tokviz.formats.chat.detection import SETTING_KEYS, conversation_keys
 from tokviz.formats.corpus.rows import Log, Row
 
 _BATCH_ROWS = 256

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from tokviz import limits
 from tokviz.errors import LimitError, quote
-from tokviz.formats.conversations import conversation_keys, read_conversation, read_messages
+from tokviz.formats.chat.detection import conversation_keys, message_list, record_messages
 from tokviz.formats.corpus.columns import TEXT_NAMES, named
 from tokviz.formats.corpus.rows import Log, Row, bounded_lines
 from tokviz.formats.json.strict import explained_errors
@@ -34,7 +34,7 @@ def json_rows(stream: TextIO, log: Log) -> Iterator[Row]:
     column = _choose_field(objects, log) if objects and not is_chat else log.wanted
     for number, record in chain(sample, records):
         value = record if is_chat or isinstance(record, str | None) else _field(record, column)
-        if is_chat or read_messages(value):
+        if is_chat or message_list(value):
             value = log.conversation_text(number, value if is_chat else record | {"messages": value})
         if isinstance(value, str | None):
             if value and not value.isspace():
@@ -85,7 +85,7 @@ def _document_values(stream: TextIO, log: Log) -> Iterator[_Record]:
 
 def _items(value: object) -> list[Any] | None:
     """Return the list of records in a file's only JSON value, or None if that value is itself a record."""
-    if read_conversation(value):
+    if record_messages(value):
         return None
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
@@ -127,7 +127,7 @@ def _are_conversations(sample: list[Any], log: Log) -> bool:
     if objects and (log.wanted is not None or any(record.get("text") for record in objects)):
         return False
     log.columns = list(dict.fromkeys(key for record in objects for key in record if key.isprintable()))
-    return any(conversation_keys(record) or read_messages(record) for record in sample)
+    return any(conversation_keys(record) or message_list(record) for record in sample)
 
 
 def _choose_field(sample: list[dict[str, Any]], log: Log) -> str:
@@ -136,7 +136,7 @@ def _choose_field(sample: list[dict[str, Any]], log: Log) -> str:
     for name, value in leaves:
         if isinstance(value, str):
             strings.setdefault(name, []).append(value)
-    if chats := [name for name, value in leaves if read_messages(value)]:
+    if chats := [name for name, value in leaves if message_list(value)]:
         strings = {name: [] for name in chats}
     elif any(_may_contain_text(value) for _, value in leaves):
         # The text may be inside a list, so a field is not chosen merely for being the only string.

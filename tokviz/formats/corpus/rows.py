@@ -8,7 +8,7 @@ from typing import TextIO
 
 from tokviz import limits
 from tokviz.errors import LimitError, TokvizError, quote
-from tokviz.formats.conversations import read_conversation
+from tokviz.formats.chat.detection import record_messages
 from tokviz.formats.corpus.columns import Samples, choose_column
 
 #: The number of the line on which a row starts, and the text. A long text comes in parts with one number.
@@ -85,7 +85,7 @@ class Log:
 
     def conversation_text(self, number: int, record: object) -> str:
         """Return the text that is measured for a conversation, or no text if the record is a bad row."""
-        if (messages := read_conversation(record)) is None:
+        if (messages := record_messages(record)) is None:
             self.bad_row(number, f"{quote(record)} is not a conversation in which each message has a role")
             return ""
         self.remark(

@@ -74,12 +74,12 @@ def _download(model: HubId, progress: Progress | None) -> Bundle:
     else:
         names = [name for name in names if not file or name != TOKENIZER_FILE]
         chosen = model_files.select_files(names, place=f"The repository {model}")[0]
-    whole = [posixpath.join(folder, name) for name in chosen if not model_files.is_gguf(name)]
+    whole = [posixpath.join(folder, name) for name in chosen if not model_files.has_gguf_name(name)]
     downloads = Downloads(model, whole[: limits.MAX_BUNDLE_FILES], commit, progress)
 
     def read(name: str) -> bytes:
         path = posixpath.join(folder, name)
-        if model_files.is_gguf(name):
+        if model_files.has_gguf_name(name):
             return hub_requests.read_gguf_header(model, path, progress)
         try:
             return read_file(downloads.path(path)).data

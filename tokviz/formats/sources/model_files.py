@@ -21,7 +21,7 @@ def is_vocabulary(name: str) -> bool:
     return bool(_VOCABULARY.fullmatch(name))
 
 
-def is_gguf(name: str) -> bool:
+def has_gguf_name(name: str) -> bool:
     return name.lower().endswith(".gguf") and "/" not in name
 
 
@@ -37,7 +37,7 @@ def select_files(names: Iterable[str], *, place: str) -> tuple[list[str], tuple[
     names = sorted(names)
     chosen = [name for name in names if is_model_file(name)]
     # A multimodal projector has no vocabulary, and neither have the later parts of a split model.
-    ggufs = [n for n in names if is_gguf(n) and not re.search(r"mmproj|-(?!00001)\d{5}-of-\d{5}", n)]
+    ggufs = [n for n in names if has_gguf_name(n) and not re.search(r"mmproj|-(?!00001)\d{5}-of-\d{5}", n)]
     if ggufs and not any(map(is_vocabulary, chosen)):
         others = f"There are {len(ggufs)} GGUF files. {ggufs[0]} was read; name a file to read another."
         return ggufs[:1], (others,) if len(ggufs) > 1 else ()
@@ -58,7 +58,7 @@ def select_files(names: Iterable[str], *, place: str) -> tuple[list[str], tuple[
 def folders_with_tokenizers(names: Iterable[str]) -> list[str]:
     """Return the folders that contain a vocabulary: `["a/tokenizer.json", "b/x.bin"]` gives `["a"]`."""
     parts = (name.rpartition("/") for name in names)
-    return sorted({folder for folder, _, file in parts if is_vocabulary(file) or is_gguf(file)})
+    return sorted({folder for folder, _, file in parts if is_vocabulary(file) or has_gguf_name(file)})
 
 
 def inside(names: Iterable[str], folder: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tokviz.analysis.check.common_fixes import VOCAB, unknown_token_among, with_new_tokens
+from tokviz.analysis.check.common_fixes import VOCAB, unknown_token_among, vocabulary_additions
 from tokviz.analysis.check.context import CHARACTERS, RuleContext
 from tokviz.analysis.check.findings import Fix
 from tokviz.analysis.check.rule import EXAMPLE_BASE, Violation, rule
@@ -52,7 +52,7 @@ def _with_unknown_token(tok: Tokenizer, stated: str | None) -> Fix:
     ids = tok.model.vocabulary.ids
     token = unknown_token_among([stated] if stated in tok.added.ids else [*ids, *tok.added.ids])
     token = token or ("<unk>" if stated is None else stated)
-    edits = () if token in ids else with_new_tokens(tok, [token])
+    edits = () if token in ids else vocabulary_additions(tok, [token])
     if isinstance(tok.model, Unigram):
         id = ids[token] if token in ids else next(e.keys[-1] for e in edits if e.value[0] == token)
         edits += (put(("model", "unk_id"), id),)
@@ -180,7 +180,7 @@ def _absent_bytes(tok: Tokenizer) -> dict[int, str]:
 
 def _with_bytes(tok: Tokenizer, absent: dict[int, str]) -> Fix:
     words = "Add the missing bytes with new ids, which a trained model will not know."
-    return Fix(words, with_new_tokens(tok, list(absent.values())), changes_ids=True, optional=True)
+    return Fix(words, vocabulary_additions(tok, list(absent.values())), changes_ids=True, optional=True)
 
 
 @rule("byte-fallback-off", "warning", _bpe("?", "a", "<0x7A>", unk_token="?"))

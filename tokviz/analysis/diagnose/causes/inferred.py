@@ -11,7 +11,7 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.diagnose.cause import Level, Trial, cause
 from tokviz.analysis.diagnose.causes.post_processing import SpecialTokenLayout, with_layout
-from tokviz.analysis.diagnose.given_ids import GivenIds, common_prefix, token_bytes
+from tokviz.analysis.diagnose.given_ids import GivenIds, bytes_of_ids, common_prefix
 from tokviz.analysis.diagnose.replay import Replay, Shift, Words
 from tokviz.engine.text.arrays import Ints
 from tokviz.errors import quote
@@ -99,7 +99,7 @@ def special_template(replay: Replay, given_ids: GivenIds) -> Iterator[Trial]:
 
 def _comparable_text(replay: Replay, ids: Ints) -> str:
     """Return the text of the first tokens, decomposed, case-folded and without whitespace."""
-    text = token_bytes(replay.tokenizer, ids[:_COMPARED_TOKENS].tolist()).decode(errors="ignore")
+    text = bytes_of_ids(replay.tokenizer, ids[:_COMPARED_TOKENS].tolist()).decode(errors="ignore")
     return "".join(unicodedata.normalize("NFKD", text).casefold().split())
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from tokviz.analysis.diagnose.given_ids import token_bytes
+from tokviz.analysis.diagnose.given_ids import bytes_of_ids
 from tokviz.analysis.diagnose.replay import Replay
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
@@ -67,7 +67,7 @@ def well_known_vocabularies(tokenizer: Tokenizer, given: EncodeInput, ids: Seque
     if all(tokenizer.id_to_token(id) is not None for id in ids):
         added = tokenizer.added.by_id
         own = [
-            SPECIAL if id in added and added[id].special else token_hash(token_bytes(tokenizer, [id]))
+            SPECIAL if id in added and added[id].special else token_hash(bytes_of_ids(tokenizer, [id]))
             for id in ids[: 2 * _MOST_CHECKED]
         ]
         if _spells(own, text):

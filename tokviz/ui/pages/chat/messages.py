@@ -7,7 +7,7 @@ import streamlit as st
 
 from tokviz.errors import TokvizError
 from tokviz.formats.chat.conversation import Conversation, parse_conversation
-from tokviz.formats.conversations import MESSAGE_LISTS
+from tokviz.formats.chat.detection import MESSAGE_LISTS
 from tokviz.formats.json.strict import first_line
 from tokviz.ui.pages.chat.record import MESSAGES, ChatState, conversation_json
 from tokviz.ui.session import state

@@ -26,7 +26,7 @@ def conversation_keys(record: object) -> tuple[str, ...]:
     if not isinstance(record, Mapping):
         return ()
     for key in MESSAGE_LISTS:
-        if read_messages(record.get(key)):
+        if message_list(record.get(key)):
             return (key,)
     for keys in EXCHANGES:
         if keys[0] in record and keys[-1] in record:
@@ -34,24 +34,24 @@ def conversation_keys(record: object) -> tuple[str, ...]:
     return ()
 
 
-def read_conversation(record: object) -> list[Message] | None:
+def record_messages(record: object) -> list[Message] | None:
     """Return the messages of a record, or None if the record is not a valid conversation."""
     if not isinstance(record, Mapping):
-        return read_messages(record)
-    if listed := read_messages(record.get(MESSAGE_LISTS[0])):  # the usual case, read only once
+        return message_list(record)
+    if listed := message_list(record.get(MESSAGE_LISTS[0])):  # the usual case, read only once
         return listed
     keys, messages = conversation_keys(record), []
     for key in keys:
         if isinstance(value := record[key], str):
             messages.append(Message("assistant" if key == keys[-1] else "user", value))
-        elif listed := read_messages(value):
+        elif listed := message_list(value):
             messages += listed
         elif value is not None:
             return None
     return messages or None
 
 
-def read_messages(value: object) -> list[Message] | None:
+def message_list(value: object) -> list[Message] | None:
     """Return a list of messages, or None if the value is anything else."""
     if not isinstance(value, list) or not value:
         return None
