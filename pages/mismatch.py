@@ -9,7 +9,7 @@ sections(
     "mismatch",
     {
         diagnose.SECTION: with_options(diagnose.diagnose_ids),
-        "Decoded text": decoded.decoded_text,
+        decoded.SECTION: decoded.decoded_text,
         "Golden files": with_options(verify.golden_files, switches=False),
         "Second opinion": with_options(second_opinion.ask_the_libraries),
     },

@@ -55,6 +55,7 @@ def test_cards_change_only_the_edited_value_and_the_prompt_goes_to_the_pipeline(
 def test_a_panel_opens_in_sight_and_a_dataset_is_audited_with_the_template_on_screen(app):
     app.open("chat").main.get_by_text("Check your labels").click()
     expect(app.main.get_by_text("eos-not-trained")).to_be_in_viewport()
+    expect(app.main).to_contain_text("Your ids equal ours, but your labels differ.")
     app.main.get_by_role("button", name="Check a whole dataset").click()
     row = {"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
     app.page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(
@@ -64,3 +65,13 @@ def test_a_panel_opens_in_sight_and_a_dataset_is_audited_with_the_template_on_sc
         re.compile("on the Chat page")
     )
     assert app.chosen() == "gguf"
+
+
+def test_the_tokens_stay_in_sight_beside_the_template(app):
+    app.open("chat")
+    for title in ("Template", "Variables"):
+        app.main.get_by_text(title, exact=True).click()
+        app.settle()
+    app.main.get_by_role("combobox", name="enable_thinking").scroll_into_view_if_needed()
+    assert app.main.evaluate("main => main.scrollTop") > 0
+    expect(app.main.locator(".chat-figures")).to_be_in_viewport(ratio=1)

@@ -113,3 +113,15 @@ def test_the_code_on_the_page_runs_with_transformers():
     names = {"tokenizer": tokenizer, "words": ["in", "Paris"], "word_labels": [0, 5]}
     exec(inputs._CODE, names)
     assert names["labels"] == [-100, 0, 5, -100, -100]
+
+
+@pytest.mark.parametrize(
+    ("sample", "lesson", "described"),
+    [
+        ("tekken", "BPE", "Byte BPE as in mistral-common"),
+        ("spm-model", "Unigram", "Unigram as in sentencepiece"),
+    ],
+)
+def test_another_runtimes_model_has_its_usual_name_and_suits_that_lesson(sample, lesson, described):
+    shown = shown_text(open_page("learn", a=sample, sections={"learn": lesson}))
+    assert described in shown and f"This is {sample}, from the sidebar" in shown

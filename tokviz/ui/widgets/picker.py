@@ -22,7 +22,7 @@ from tokviz.ui.shell.streamlit_compat import free_upload
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.gguf_upload import send_only_gguf_headers
 from tokviz.ui.widgets.readings import reading_controls
-from tokviz.views.core.names import short_names
+from tokviz.views.core.names import algorithm_name, short_names
 
 _VISIBLE_CHARS = 22
 _ORIGINS = {
@@ -148,7 +148,9 @@ def _describe(entry: Entry, side: Side) -> None:
             state.go_to("check", tokenizer=entry.name)
         return
     tokenizer = entry.tokenizer()
-    model = f"Byte {tokenizer.model.type}" if tokenizer.byte_level else tokenizer.model.type
+    model = "Byte " * bool(tokenizer.byte_level) + algorithm_name(tokenizer)
+    if tokenizer.runtime != "tokenizers":
+        model += f" as in {tokenizer.runtime}"
     descriptions = {Origin("sample", sample.name): sample.description for sample in samples()}
     tip = safe.escape(descriptions.get(entry.origin, entry.name))
     facts = safe.escape(f"{model} · {tokenizer.vocab_size:,} tokens · {origin}")

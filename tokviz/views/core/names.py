@@ -1,8 +1,18 @@
-"""Shortens the names of tokenizers and files, so that different names still look different."""
+"""Short names for tokenizers, files and models. Different names still look different."""
 
 import re
 from collections.abc import Sequence
 from itertools import takewhile
+
+from tokviz.engine.tokenizer import Tokenizer
+
+_ALGORITHMS = ("BPE", "Unigram", "WordPiece")
+
+
+def algorithm_name(tokenizer: Tokenizer) -> str:
+    """Return the usual name of the model's algorithm. For example, tiktoken's RankBPE is "BPE"."""
+    bases = {base.__name__ for base in type(tokenizer.model).__mro__}
+    return next((name for name in _ALGORITHMS if name in bases), tokenizer.model.type)
 
 
 def short_names(names: Sequence[str], width: int) -> list[str]:

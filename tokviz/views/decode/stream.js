@@ -57,7 +57,8 @@ export function streamPlayer({ rows, first, total, verdict }) {
     el("div", { class: "mono", dir: "auto", tabindex: 0, role: "group", "aria-label": label });
   const [streamed, alone] = [box("The stream"), box("Each id alone")];
   const headings = HEADINGS.map((heading) => el("th", { scope: "col" }, heading));
-  const table = el("table", {}, el("thead", {}, el("tr", {}, headings)), el("tbody", {}, lines));
+  const kind = rows.some((row) => row.held) ? null : "holds-nothing";
+  const table = el("table", { class: kind }, el("thead", {}, el("tr", {}, headings)), el("tbody", {}, lines));
 
   /** @param {number} count */
   function onStep(count) {

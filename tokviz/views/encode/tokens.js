@@ -155,9 +155,14 @@ export function revealEdit(view, tokens) {
 /**
  * Return the token view. If `onSelect` is given, a click calls it and does not select the token.
  * @param {TokensPayload} data @param {TokensView} view
- * @param {{ hint?: string, onSelect?: OnSelect }} [options]
+ * @param {{ hint?: string, onSelect?: OnSelect, actions?: Record<string, () => void> }} [options]
+ * `actions` says what a click on a figure does, by the figure's label.
  */
-export function tokenPanel(data, view, { hint = "Point at a token for its details.", onSelect } = {}) {
+export function tokenPanel(
+  data,
+  view,
+  { hint = "Point at a token for its details.", onSelect, actions } = {},
+) {
   const part = currentPart(data, view);
   const onClick = onSelect ?? ((token, event) => select(view, token, { extend: event.shiftKey }));
   const strip = tokenStrip(part.tokens, {
@@ -178,8 +183,8 @@ export function tokenPanel(data, view, { hint = "Point at a token for its detail
   for (const name of ["pointerleave", "focusout"]) strip.addEventListener(name, () => view.showDetail());
   const figures = data.figures.map(({ value, label, tone }) =>
     el(
-      "span",
-      { class: `figure ${tone ?? ""}` },
+      actions?.[label] ? "button" : "span",
+      { class: `figure ${tone ?? ""}`, onclick: actions?.[label], "data-focus": label },
       ...(typeof value === "number"
         ? [el("b", {}, number(value)), ` ${label}`]
         : [`${label}: `, el("b", {}, value)]),

@@ -57,6 +57,13 @@ export function render(data, view) {
     drawLower();
   }
 
+  /** Open the last step, which shows what decoding changes, and ask for the causes. */
+  function showRoundTrip() {
+    view.send({ panel: STEPS.key, step: data.steps.at(-1).key });
+    drawLower();
+    lower.scrollIntoView({ block: "nearest" });
+  }
+
   function drawLower() {
     clearTimeout(view.lowerTimer);
     /** @param {Selection} span @param {MouseEvent | KeyboardEvent} event */
@@ -82,5 +89,5 @@ export function render(data, view) {
     revealEdit(view, part.tokens);
   };
   const hint = explainer ? "Click a token to see why the word was split there." : undefined;
-  return [tokenPanel(data, view, { hint, onSelect }), lower];
+  return [tokenPanel(data, view, { hint, onSelect, actions: { "round trip": showRoundTrip } }), lower];
 }

@@ -8,6 +8,7 @@ from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guarded_fragment
 from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.bridge import show, view_state
+from tokviz.views.core.names import algorithm_name
 from tokviz.views.core.paging import Axis
 from tokviz.views.learn.lessons import words_view
 from tokviz.views.trace.selection import Selection, read_selection
@@ -48,7 +49,7 @@ def unigram() -> None:
 
 def _explained(model: str, sample: str, default: str) -> None:
     key = f"learn-{model.lower()}"
-    tokenizer = lesson_tokenizer(sample, lambda tokenizer: tokenizer.model.type == model)
+    tokenizer = lesson_tokenizer(sample, lambda tokenizer: algorithm_name(tokenizer) == model)
     text = lesson_text(model.lower(), default, tokenizer)
     trace = state.remember(
         "lesson-trace", (tokenizer, text), lambda: tokenizer.trace(text, add_special_tokens=False)

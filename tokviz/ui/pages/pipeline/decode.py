@@ -6,6 +6,7 @@ import streamlit as st
 
 from tokviz.engine.decoding.trace import DecodeTrace
 from tokviz.engine.trace import Trace
+from tokviz.ui.pages.mismatch.decoded import open_decoded
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PageState
 from tokviz.ui.widgets import safe
@@ -27,12 +28,17 @@ def decode(trace: Trace, _: Selection | None) -> None:
     own = json.dumps(trace.encoding.columns.id[:PAGE_IDS].tolist())
     page = state.get(DecodeState)
     typed = editor(_KEY, own, label="Ids", rows=1, hint="a list, a tensor, or numbers with spaces between")
-    skip = st.toggle("Skip special tokens", **state.bound_field(page, "skip_special_tokens"))
+    toolbar = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
+    skip = toolbar.toggle("Skip special tokens", **state.bound_field(page, "skip_special_tokens"))
     if not typed.strip():
         safe.caption("Paste ids to see their text, and how each id adds to it.")
         return
     if (ids := read_pasted_ids(typed, key=_KEY, is_example=typed == own)) is None:
         return
+    if toolbar.button(
+        "Compare with another program's text", icon=":material/arrow_forward:", type="tertiary"
+    ):
+        open_decoded(ids, skip_special_tokens=skip)
     tokenizer = trace.tokenizer
     decoded = state.remember(
         "decode-trace", (tokenizer, ids, skip), lambda: tokenizer.trace_decode(ids, skip_special_tokens=skip)

@@ -88,10 +88,9 @@ class LabelViews:
         given, paging = self.comparison, _paging(self._rows, page)
         rows = _page(self._rows, paging["page"])
         sides = [_tokens_of(given.chat, traced=True), self._yours]
-        what = "ids" if given.labels is None else "ids and labels"
         trained = None if given.labels is None else sum(label != IGNORED for label in given.labels)
         payload = {
-            "verdict": f"Your {what} {'equal' if given.same else 'differ from'} ours.",
+            "verdict": self._verdict(),
             "good": given.same,
             "sides": [
                 _side("Ours", given.chat),
@@ -107,6 +106,15 @@ class LabelViews:
             **paging,
         }
         return View("chat/aligned/view", payload, "Your ids and labels beside ours")
+
+    def _verdict(self) -> str:
+        given = self.comparison
+        what = "ids" if given.labels is None else "ids and labels"
+        if given.same:
+            return f"Your {what} equal ours."
+        if given.labels is not None and given.input_ids == given.chat.ids:
+            return "Your ids equal ours, but your labels differ."
+        return f"Your {what} differ from ours."
 
     def _page_of(self, ranges: Sequence[Sequence[int]]) -> int:
         first = ranges[0][0] if ranges else 0
