@@ -2,6 +2,7 @@
 
 import gc
 import json
+import pickle
 import weakref
 
 import pytest
@@ -168,6 +169,14 @@ def test_blocks_do_not_hide_a_decoded_text_that_grows_past_the_limit():
     grow = {"type": "Replace", "pattern": {"String": "t"}, "content": "t" * 5_000}
     trace = tokviz.load(SAMPLES / "wordpiece.json").edit("decoder", grow).trace(PROSE * 5)
     assert "limit on growth" in trace.steps[-1].error
+
+
+@pytest.mark.parametrize("name", ["byte-bpe", "sentencepiece-bpe", "unigram", "wordpiece"])
+def test_a_tokenizer_can_still_be_pickled_after_an_edit(name):
+    tok = tokviz.load(name)
+    trace = retrace(tok, tok.trace(PROSE), EncodeInput(f"a {PROSE}"))
+    assert trace.is_spliced
+    assert pickle.loads(pickle.dumps(tok)).encode(f"a {PROSE}").ids == trace.encoding.ids
 
 
 def test_a_trace_of_another_tokenizer_or_shape_is_not_reused():

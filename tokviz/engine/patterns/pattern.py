@@ -100,7 +100,14 @@ class _Expression:
         self._tree = parser.parse()
         self._space = named(r"\s", parser.unicode) or NOTHING
         self._check("parts after its repeats are expanded", cost.size(self._tree), limits.MAX_PATTERN_SIZE)
-        self.separates = functools.lru_cache(maxsize=1024)(self._separates)
+        self._separated: dict[str, bool] = {}  # An `lru_cache` here could not be pickled.
+
+    def separates(self, pair: str) -> bool:
+        if (found := self._separated.get(pair)) is None:
+            if len(self._separated) >= 1024:
+                self._separated.clear()
+            found = self._separated[pair] = self._separates(pair)
+        return found
 
     def _separates(self, pair: str) -> bool:
         try:
