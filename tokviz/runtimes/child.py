@@ -153,7 +153,8 @@ class Child:
                 stderr=self._stderr,
                 cwd=folder,
                 env={**os.environ, **self._environment},
-                start_new_session=True,
+                # Not a new session: Linux can share the CPU equally among sessions, whatever their priority.
+                process_group=0,
             )
         except OSError as error:
             raise ChildError(
