@@ -221,6 +221,8 @@ MAX_SAVED_DAYS = 30
 MAX_WORKERS = 4
 #: The number of workers that one visitor uses at the same time. Each browser tab counts as a visitor.
 MAX_VISITOR_WORKERS = 2
+#: The number of jobs that wait for a worker, for all visitors together. Another job is refused.
+MAX_WAITING_JOBS = 200
 #: The time after which a job counts as long.
 QUICK_JOB_SECONDS = 5.0
 #: The time for one job. The wait for a worker does not count.
@@ -239,6 +241,12 @@ WORKER_START_SECONDS = 120.0
 WORKER_IDLE_SECONDS = 120.0
 #: How far the priority of a worker is below the server's, as for `nice`. Windows does not lower it.
 WORKER_NICENESS = 5
+
+
+def server_pattern_seconds(input_chars: int, matches: int) -> float:
+    """Return the CPU time for one pattern search in the server. A slower search moves to a worker."""
+    return 0.05 + input_chars / 500_000 + matches / 200_000
+
 
 # The server's memory
 # These limits apply to estimated sizes, for all visitors together. Reaching one shows no message: the server

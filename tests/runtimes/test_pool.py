@@ -39,6 +39,7 @@ def test_a_job_runs_in_one_reused_process_of_lower_priority(pool):
     worker = run(pool, os.getpid)
     assert worker != os.getpid() and run(pool, os.getpid) == worker
     assert psutil.Process(worker).nice() == min(psutil.Process().nice() + limits.WORKER_NICENESS, 19)
+    assert os.getsid(worker) == os.getsid(0)  # on Linux, a priority may count only within a session
     assert run(pool, print, "what a job prints is no message") is None
     assert run(pool, os.getcwd) == os.getcwd()
 
@@ -119,6 +120,19 @@ def test_long_jobs_leave_the_last_worker_to_quick_ones(pool, gate, monkeypatch):
     one.open()
     two.open()
     assert second.result() == "done" and one.starts == 1
+
+
+def test_a_full_queue_refuses_a_new_job_until_a_visitor_has_left(pool, gate, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_VISITOR_WORKERS", 0)
+    monkeypatch.setattr(limits, "MAX_WAITING_JOBS", 2)
+    present = {"bob": True}
+    shared = hold(pool, gate("shared"), key="check")
+    hold(pool, gate("other"), "bob", is_present=lambda: present["bob"])
+    with pytest.raises(WorkerError, match=r"limit of 2 waiting jobs.*Run this again"):
+        hold(pool, gate("refused"), "eve").result()
+    assert hold(pool, gate("shared"), "eve", key="check") is shared
+    present["bob"] = False
+    assert pool.is_queued(hold(pool, gate("accepted"), "eve"))
 
 
 def test_a_crash_or_a_limit_gives_an_error_and_the_next_job_runs(pool, gate, monkeypatch):

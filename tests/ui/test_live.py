@@ -9,6 +9,7 @@ from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
 from tokviz import limits
+from tokviz.engine.patterns.search import TimedSearch
 from tokviz.errors import TokvizError
 from tokviz.ui.live.channel import FOLDER, Channel, Redraw
 from tokviz.ui.live.routes import ROUTES
@@ -65,6 +66,15 @@ def test_an_edit_is_answered_and_not_stored(connect, base):
         assert ask(socket, text=session.edit("s")) == {"text": "a cats"}
         assert ask(socket, text=session.edit("!")) == {"text": "a cat!"}
     assert (session.draft.text, session.draft.seq) == ("a cat", 0)
+
+
+def test_a_costly_pattern_is_left_to_the_page(connect):
+    def search(texts):
+        return View("starts", {"at": TimedSearch("(a|aa|a)+$|b").spans(texts["text"])[0].tolist()})
+
+    (session := Session()).channel.offer(Redraw(("text",), search))
+    with connect(session.channel.secret) as socket:
+        assert ask(socket, text=session.edit("a" * 1000 + "!")) is None
 
 
 def test_an_edit_may_split_a_surrogate_pair(connect):

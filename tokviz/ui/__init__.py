@@ -33,6 +33,7 @@ Keep what the visitor entered apart from what is computed, and do not use `st.se
 | a page's own text | `editor(key)` |
 | a place in a view | the view's state; see `widgets/bridge.py` |
 | a result | `state.remember`, or `Entry.derived` if it depends only on the file |
+| a result that can be slow | `run_job` or `run_file_job`; see `widgets/job.py` |
 | a temporary value, such as a pending message | any other class, from `state.get` |
 
 | folder | contains |
@@ -41,6 +42,7 @@ Keep what the visitor entered apart from what is computed, and do not use `st.se
 | shell | navigation, sections, error guards, and the only code that uses Streamlit's internals |
 | widgets | the editor, pickers, options, views, charts, and `safe` for untrusted text |
 | live | the route that redraws a view at each key |
+| jobs | the slow work, as functions that run in worker processes |
 | share | share links |
 | storage | the copy of the workspace that the browser keeps |
 | pages | the sections of each page |

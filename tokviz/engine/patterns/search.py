@@ -9,7 +9,8 @@ import itertools
 import re
 import time
 from array import array
-from collections.abc import MutableSequence
+from collections.abc import Callable, Iterator, MutableSequence
+from contextvars import ContextVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,21 @@ from numpy.typing import NDArray
 from tokviz import limits
 
 Spans = tuple[NDArray[np.int64], NDArray[np.int64]]
+#: A function that gives the result of `TimedSearch(expression).spans(text)`.
+SlowSearch = Callable[[str, str], Spans]
 
 _TURN_SECONDS = 0.05  # how long a search may keep the interpreter lock
+_slow_search: ContextVar[SlowSearch | None] = ContextVar("slow_search", default=None)
+
+
+@contextlib.contextmanager
+def slow_searches_by(search: SlowSearch) -> Iterator[None]:
+    """Within the block, hand each search that proves slow to this function. The app runs it in a worker."""
+    token = _slow_search.set(search)
+    try:
+        yield
+    finally:
+        _slow_search.reset(token)
 
 
 class LinearSearch:
@@ -47,14 +61,22 @@ class TimedSearch:
     def __init__(self, expression: str) -> None:
         import regex  # imported here because the import is slow and few patterns need it
 
+        self._expression = expression
         self._compiled = regex.compile(f"(?>{expression})", regex.V0, cache_pattern=False)
 
     def spans(self, text: str) -> Spans:
+        if (slow_search := _slow_search.get()) is None:
+            return self._spans(text, limits.max_pattern_seconds)
+        with contextlib.suppress(TimeoutError):
+            return self._spans(text, limits.server_pattern_seconds)
+        return slow_search(self._expression, text)
+
+    def _spans(self, text: str, seconds: Callable[[int, int], float]) -> Spans:
         start = time.thread_time()
         found = array("q")  # start, end, start, end…
         finished = False
         while not finished:
-            deadline = start + limits.max_pattern_seconds(len(text), len(found) // 2)
+            deadline = start + seconds(len(text), len(found) // 2)
             if time.thread_time() > deadline:
                 raise TimeoutError
             finished = self._take_turn(text, found, deadline)
@@ -72,11 +94,11 @@ class TimedSearch:
             return False
         if found and found[-2] == position:
             position += 1  # past the empty match that is already known
-        span = self._slow_search(text, position, deadline) if position <= len(text) else None
+        span = self._slow_match(text, position, deadline) if position <= len(text) else None
         found.extend(span or ())
         return span is None
 
-    def _slow_search(self, text: str, position: int, deadline: float) -> tuple[int, int] | None:
+    def _slow_match(self, text: str, position: int, deadline: float) -> tuple[int, int] | None:
         """Return the span of the next match, or None. Other threads can run during this search."""
         allowance = 1.0
         while (left := deadline - time.thread_time()) > 0:

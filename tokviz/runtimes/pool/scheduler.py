@@ -54,12 +54,16 @@ class Pool:
 
         With a `key`, the visitor joins the unfinished job that has the same key, if there is one. A job is
         stopped when each of its visitors has called `leave`, or is no longer present. `is_long` says that the
-        job is known to be long.
+        job is known to be long. If too many jobs are waiting, the job ends at once with a `WorkerError`.
         """
         with self._changed:
             job = next((job for job in self._jobs if key is not None and job.key == key), None)
             if job is None:
-                self._jobs.append(job := Job(function, arguments, key, is_long=is_long))
+                job = Job(function, arguments, key, is_long=is_long)
+                if self._is_full():
+                    job.end(error=_full_error())
+                    return job
+                self._jobs.append(job)
             job.visitors[visitor] = is_present
             self._update()
             return job
@@ -93,6 +97,10 @@ class Pool:
     @property
     def _running(self) -> list[Job[Any]]:
         return [job for job in self._jobs if job.is_running]
+
+    def _is_full(self) -> bool:
+        self._update()  # jobs whose visitors have left do not count
+        return len(self._jobs) - len(self._running) >= limits.MAX_WAITING_JOBS
 
     def _has_room_for_long_job(self) -> bool:
         return sum(job.is_long for job in self._running) < limits.MAX_WORKERS - 1
@@ -190,3 +198,10 @@ class Pool:
                     return False
                 self._update()
             return self._is_wanted(job)
+
+
+def _full_error() -> WorkerError:
+    return WorkerError(
+        f"The server is busy: its limit of {limits.MAX_WAITING_JOBS} waiting jobs is reached. "
+        "Run this again in a minute, or use the tokviz command."
+    )

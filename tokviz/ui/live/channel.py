@@ -10,10 +10,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tokviz import limits
+from tokviz.engine.patterns.search import slow_searches_by
 from tokviz.errors import TokvizError
 from tokviz.ui.session import state
 from tokviz.ui.session.draft import Drafts
 from tokviz.ui.session.result_budget import BYTES_PER_CHARACTER, RESULT_BUDGET
+from tokviz.ui.session.slow_patterns import SearchPostponedError, leave_to_the_page
 from tokviz.ui.session.visit import Visit
 from tokviz.views.core.view import View
 
@@ -72,8 +74,9 @@ class Channel:
         growth = sum(max(len(text) - len(self._drafts[name].text), 0) for name, text in texts.items())
         RESULT_BUDGET.charge(results, results.sizes | {self.secret: BYTES_PER_CHARACTER * growth})
         try:
-            view: View | None = redraw.view(texts)
-        except TokvizError:
+            with slow_searches_by(leave_to_the_page):
+                view: View | None = redraw.view(texts)
+        except (TokvizError, SearchPostponedError):
             return None
         return None if view is None else view.to_json()
 

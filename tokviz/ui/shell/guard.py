@@ -11,8 +11,10 @@ from typing import ParamSpec
 
 import streamlit as st
 
+from tokviz.engine.patterns.search import slow_searches_by
 from tokviz.errors import TokvizError
 from tokviz.ui.session import jobs, state
+from tokviz.ui.session.slow_patterns import SearchPostponedError, search_in_worker
 from tokviz.ui.session.workspace import LoadError
 from tokviz.ui.widgets import safe
 
@@ -23,14 +25,15 @@ P = ParamSpec("P")
 def guard(key: str = "page") -> Iterator[None]:
     """Show a TokvizError in place of the rest of the block. Two guards in one run need different keys."""
     try:
-        yield
+        with slow_searches_by(search_in_worker):
+            yield
     except LoadError as error:
         safe.error(str(error), title=f"{error.name} does not load")
         if state.has_page("check") and st.button(
             "Check and repair it", key=f"check-{key}", type="primary", icon=":material/build:"
         ):
             state.go_to("check", tokenizer=error.name)
-    except TokvizError as error:
+    except (TokvizError, SearchPostponedError) as error:
         safe.error(str(error))
 
 

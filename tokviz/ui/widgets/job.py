@@ -119,7 +119,7 @@ def _progress(name: str, title: str, ticket: Ticket) -> None:
         if not ticket.job.is_running:
             step = "Waiting for a free worker" if POOL.is_queued(ticket.job) else "Starting a worker"
         detail = " · ".join(filter(None, [step, f"{ticket.seconds:,.0f} s"]))
-        st.html(f'<p class="tv-caption tv-job-step">{safe.escape(detail)}</p>', width=250)
+        st.html(f'<p class="tv-caption tv-job-step">{safe.escape(detail)}</p>', width=200)
         st.button("Cancel", f"cancel-{name}", on_click=tickets().cancel, args=(name,))
 
 
