@@ -6,7 +6,8 @@ import sys
 NAMES = (
     *("engine", "runtimes", "scaling", "incremental", "typing_speed"),
     *("vocabulary", "large_vocabulary", "check", "diagnosis", "training"),
-    *("corpus_speed", "corpus_memory", "chat_audit", "chat_mask", "classroom", "lecture_hall", "startup"),
+    *("corpus_speed", "corpus_memory", "chat_audit", "chat_mask", "startup"),
+    *("classroom", "lecture_hall", "slow_work"),
 )
 
 

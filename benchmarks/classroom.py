@@ -7,6 +7,7 @@ another page, or reloads. The exit status is 1 if anything in the verdict fails.
 
 import argparse
 import asyncio
+import contextlib
 import itertools
 import json
 import random
@@ -68,8 +69,8 @@ class Lesson:
     uploaded: int = 0
     waits: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     faults: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    #: Once a second: the server's megabytes, and its child processes.
-    samples: list[tuple[float, int]] = field(default_factory=list)
+    #: Once a second: the megabytes of the server and of its workers, and the number of all child processes.
+    samples: list[tuple[float, float, int]] = field(default_factory=list)
 
     @property
     def progress(self) -> float:
@@ -139,10 +140,15 @@ class Pupil:
 
     async def _detour(self) -> None:
         page, section = next(self.detours)
-        await self._timed("other page", self.tab.open(page))
+        await self._timed("other page, all its work", self._finish("other page", self.tab.open(page)))
         if section:
-            await self._timed("second opinion", self.tab.section(section))
+            await self._timed("second opinion", self._finish("section", self.tab.section(section)))
         await self._timed("other page", self.tab.open(""))
+
+    async def _finish(self, kind: str, action: Awaitable[None]) -> None:
+        """Time the first answer to an action, and then wait for the jobs that it started."""
+        await self._timed(kind, action)
+        await self.tab.wait_for_jobs()
 
     async def _timed(self, kind: str, action: Awaitable[None]) -> None:
         began = time.monotonic()
@@ -173,7 +179,9 @@ class Prankster(Pupil):
         text = case["text"] * case.get("repeat", 1) + case.get("then", "")
         await self._timed("costly file", self.tab.type(text))
         await self.tab.open("mismatch")
-        await self._timed("costly second opinion", self.tab.section("Second opinion"))
+        await self._timed(
+            "costly second opinion", self._finish("section", self.tab.section("Second opinion"))
+        )
 
 
 def valid_files() -> list[bytes]:
@@ -192,16 +200,28 @@ def valid_files() -> list[bytes]:
     return files
 
 
+def workers(process: psutil.Process) -> dict[psutil.Process, float]:
+    """Return the workers of the server's pool, with the megabytes that each uses."""
+    found = {}
+    for child in process.children():
+        with contextlib.suppress(psutil.Error):
+            if any(Path(part).match("pool/worker.py") for part in child.cmdline()):
+                found[child] = child.memory_info().rss / 1e6
+    return found
+
+
 async def hold(lesson: Lesson, process: psutil.Process) -> None:
     last = lesson.visitors - 1
     pupils = [*(Pupil(lesson, number) for number in range(last)), Prankster(lesson, last)]
     attending = [asyncio.create_task(pupil.attend()) for pupil in pupils]
     while lesson.progress < 1:
-        lesson.samples.append((process.memory_info().rss / 1e6, len(process.children())))
+        megabytes = process.memory_info().rss / 1e6, sum(workers(process).values())
+        lesson.samples.append((*megabytes, len(process.children(recursive=True))))
         await asyncio.sleep(1)
     if (await asyncio.wait(attending, timeout=PATIENCE_SECONDS))[1]:
         lesson.faults["unanswered"].append("some visitors were still waiting long after the end")
-    elif process.children():
+    await asyncio.sleep(limits.VISITOR_AWAY_SECONDS + 2 * limits.JOB_STOP_SECONDS)
+    if set(process.children(recursive=True)) - workers(process).keys():
         lesson.faults["children"].append("a child process outlived its visitor")
 
 
@@ -211,16 +231,20 @@ def report(lesson: Lesson) -> None:
         figures = "".join(f"{value:8.2f}" for value in np.percentile(waits, [50, 95, 99, 100]))
         print(f"{kind:<24}{len(waits):>7}{figures}")
     tenths = [part.max(axis=0) for part in np.array_split(np.array(lesson.samples), 10) if len(part)]
-    print(f"\n{'peak in each tenth: MB':<24}" + "".join(f"{megabytes:7.0f}" for megabytes, _ in tenths))
-    print(f"{'child processes':<24}" + "".join(f"{children:7.0f}" for _, children in tenths) + "\n")
+    print("\npeak in each tenth")
+    for column, title in enumerate(("server, MB", "workers, MB", "child processes")):
+        print(f"{title:<24}" + "".join(f"{tenth[column]:7.0f}" for tenth in tenths))
+    print()
 
 
 def verdict(lesson: Lesson) -> dict[str, list[str]]:
     """Return each requirement with the observations that violate it."""
-    memory, children = np.array(lesson.samples).T
+    own, in_workers, children = np.array(lesson.samples).T
+    memory = own + in_workers
     p95 = np.percentile(lesson.waits["keystroke"] or [np.inf], 95)
     slow = [] if p95 <= SLOWEST_P95_SECONDS else [f"p95 of keystrokes is {p95:.1f} s"]
-    crowd = [] if children.max() <= limits.MAX_CHILDREN else [f"{children.max():.0f} at once"]
+    most = limits.MAX_CHILDREN + 2 * limits.MAX_WORKERS  # a second opinion gives its worker one child
+    crowd = [] if children.max() <= most else [f"{children.max():.0f} at once"]
     behind = [] if lesson.uploaded >= 0.9 * lesson.uploads else [f"only {lesson.uploaded} uploads were made"]
     promises = {
         "nobody receives another's text or upload": lesson.faults["leaked"],

@@ -14,6 +14,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import ClientConnection, connect
 
 PATIENCE_SECONDS = 120
+_JOB_POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,12 @@ class Visitor:
 
     async def section(self, title: str) -> None:
         await self._run(WidgetState(id=self._find("tab_container", "sections-").proto.id, string_value=title))
+
+    async def wait_for_jobs(self) -> None:
+        """Ask again, as the widget of a job does, until the page shows no job."""
+        while jobs := [e for e in self.elements if e.kind == "html" and 'class="tv-job"' in e.proto.body]:
+            await asyncio.sleep(_JOB_POLL_SECONDS)
+            await self._run(source=jobs[0])
 
     async def type(self, text: str) -> None:
         """Send `text` through Streamlit as the editor's text."""
@@ -143,6 +150,8 @@ class Visitor:
                     return
             elif message.new_session.HasField("initialize"):
                 self._session = message.new_session.initialize.session_id
+            elif message.HasField("new_session") and not message.new_session.fragment_ids_this_run:
+                self.elements = []  # a fragment can rerun the whole page
             elif message.delta.WhichOneof("type") in ("new_element", "add_block"):
                 part = getattr(message.delta, str(message.delta.WhichOneof("type")))
                 if kind := part.WhichOneof("type"):
