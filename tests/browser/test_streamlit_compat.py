@@ -13,7 +13,7 @@ WATCH = """([css, runState]) => {
     sheet.replaceSync(css);
     const selectors = [...sheet.cssRules].flatMap((rule) => rule.selectorText.split(/,(?![^(]*\\))/));
     const running = `${runState.selector}[${runState.attribute}=${runState.busy[0]}]`;
-    window.unmatched = new Set([...selectors, running]);
+    window.unmatched = new Set([...selectors, running, runState.downloads]);
     const look = () => unmatched.forEach((each) => document.querySelector(each) && unmatched.delete(each));
     new MutationObserver(look).observe(document, { subtree: true, childList: true, attributes: true });
     addEventListener("focusin", look);
@@ -29,7 +29,7 @@ def test_each_selector_matches_something(app):
     app.type("one").section("What if").type("two").toggle("Text pair").pick("byte-bpe")
     app.main.get_by_role("slider").wait_for(state="attached")  # the scripts of these controls load late
     app.section("Table and export").main.get_by_test_id("stElementToolbar").wait_for(state="attached")
-    app.goto("Compare").section("Corpus").goto("Vocabulary")
+    app.goto("Compare").type("three").section("Corpus").goto("Vocabulary")
     app.main.get_by_text("Longest", exact=True).click()
     app.settle().goto("Check").pick("wordpiece").pick("bpe-broken").goto("Learn")
     app.main.get_by_role("tab", name="WordPiece").hover()
