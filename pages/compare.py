@@ -12,6 +12,6 @@ sections(
         "Why they differ": with_options(diff.why_they_differ, ("a", "b")),
         "Vocabularies": overlap.vocabularies,
         "Corpus": stats.on_a_corpus,
-        "Parity": parity.parity,
+        parity.SECTION: parity.parity,
     },
 )

@@ -48,3 +48,17 @@ def test_a_rank_file_with_no_known_pattern_asks_for_one(app):
     app.sidebar.get_by_role("combobox", name="Pre-tokenizer pattern").click()
     app.page.get_by_role("option", name="cl100k_base").click()
     assert app.settle().type("Hi").token_ids()[:2] == list(b"Hi")
+
+
+def test_the_section_opens_on_an_example_that_leaves_tokenizer_a_alone(app):
+    expect(app.open("compare").section("Parity").main).to_contain_text("add-prefix-space")
+    assert app.chosen() == "model-folder (example)"
+    assert app.section("Side by side").chosen() == "wordpiece"
+    expect(app.section("Parity").pick("wordpiece").main).to_contain_text("nothing to compare")
+
+
+def test_the_lesson_leads_to_this_section(app):
+    app.open("learn").section("One model, several programs")
+    app.main.get_by_role("button", name="Try many texts at once").click()
+    expect(app.main.get_by_role("radio", name="Built-in hard texts")).to_be_visible()
+    assert app.settle().chosen() == "model-folder"

@@ -2,10 +2,11 @@
 
 import json
 
+import tokenizers
 from playwright.sync_api import expect
 
 import tokviz
-from tests.support import DATA, hub_file, outside_file
+from tests.support import DATA, ROOT, hub_file, outside_file
 
 
 def choose(app, title):
@@ -73,3 +74,24 @@ def test_a_case_that_fails_on_offsets_does_not_open_green(app):
     app.settle().main.locator("input[type=file]").first.set_input_files(file)
     app.main.locator("tr[data-status=fail]").click()
     expect(app.main.locator(".diagnose-verdict:not(.good)")).to_contain_text("offsets[1]")
+
+
+def test_the_named_program_is_asked_about_the_file_and_stays_named_in_the_diagnosis(app, tmp_path):
+    from transformers import PreTrainedTokenizerFast
+
+    truncating = tokenizers.Tokenizer.from_file(str(ROOT / "sample_configs" / "wordpiece.json"))
+    truncating.enable_truncation(4)
+    truncating.save(path := str(tmp_path / "short.json"))
+    text = "the boat leaves at seven"
+    cases = [{"text": text, "ids": PreTrainedTokenizerFast(tokenizer_file=path)(text).input_ids}]
+    (tmp_path / "golden.json").write_text(json.dumps(cases))
+    choose(app.open("mismatch").upload(path).section("Golden files"), "Your file")
+    upload(app, tmp_path / "golden.json")
+    expect(app.main).to_contain_text("0 of 1 id list")
+    expect(app.main).not_to_contain_text("the ids of transformers")
+    app.main.get_by_role("combobox", name="The ids came from").click()
+    app.page.get_by_role("option", name="From transformers").click()
+    expect(app.main).to_contain_text("the ids of transformers")
+    app.settle().main.locator("tr[data-status=fail]").click()
+    expect(app.editor).to_have_value(text)
+    expect(app.main.get_by_role("combobox", name="The ids came from")).to_have_value("From transformers")

@@ -83,3 +83,10 @@ def test_the_picker_names_the_example_until_a_tokenizer_is_chosen_there():
     at.sidebar.selectbox[0].select("wordpiece").run()
     assert at.sidebar.selectbox[0].value == "wordpiece" and not view_payloads(at)
     assert "A template turns messages into" in shown_text(at)
+
+
+@pytest.mark.slow
+def test_the_sidebar_names_the_runtime_that_the_page_uses():
+    at = open_page("chat", a="model-folder")
+    assert "This page reads it as transformers does." in shown_text(at)
+    assert len(at.sidebar.selectbox) == 1 and "Switch to transformers" not in [b.label for b in at.button]

@@ -105,7 +105,13 @@ def golden_models(
 
 
 def golden_run(
-    choice: Choice, file: RawFile, texts: RawFile | None, ignore: tuple[str, ...], model: str | None
+    choice: Choice,
+    file: RawFile,
+    texts: RawFile | None,
+    ignore: tuple[str, ...],
+    model: str | None,
+    runtime: str | None = None,
 ) -> Verification:
     golden = read_golden(file, texts, ignore=ignore)
-    return run_golden(choice.tokenizer(), golden, model=model, progress=partial(report_count, "Case"))
+    report = partial(report_count, "Case")
+    return run_golden(choice.tokenizer(), golden, model=model, from_runtime=runtime, progress=report)

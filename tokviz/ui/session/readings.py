@@ -32,6 +32,13 @@ class Model:
     is_example: bool = False
 
 
+def chat_runtime(entry: Entry) -> str | None:
+    """Return the runtime that reads a model with a chat template if the visitor has not chosen one."""
+    if entry.problem or not entry.tokenizer().info.chat_templates:
+        return None
+    return chat_bundle(entry.bundle.read_as(runtime=None), has_template=True).reading.runtime
+
+
 def chat_model(entry: Entry, *, has_template: bool) -> Model:
     """Return the picker entry's tokenizer as `apply_chat_template` uses it, without length limits.
 

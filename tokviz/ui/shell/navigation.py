@@ -8,7 +8,9 @@ import streamlit as st
 
 from tokviz.ui.live import channel
 from tokviz.ui.pages.chat import example
+from tokviz.ui.pages.compare import parity
 from tokviz.ui.session import jobs, state
+from tokviz.ui.session.readings import chat_runtime
 from tokviz.ui.session.result_budget import Results
 from tokviz.ui.share import control
 from tokviz.ui.shell import narrow
@@ -25,12 +27,13 @@ class PageSpec:
     two_tokenizers: bool = False
     #: Returns the example that the page now uses in place of tokenizer A, if any.
     stand_in: Callable[[], picker.StandIn | None] = lambda: None
+    runtime: picker.PageRuntime | None = None
 
 
 PAGES = (
     PageSpec("pipeline"),
-    PageSpec("chat", stand_in=example.stand_in),
-    PageSpec("compare", two_tokenizers=True),
+    PageSpec("chat", stand_in=example.stand_in, runtime=chat_runtime),
+    PageSpec("compare", two_tokenizers=True, stand_in=parity.stand_in),
     PageSpec("mismatch"),
     PageSpec("check"),
     PageSpec("vocabulary"),
@@ -79,7 +82,7 @@ def run(folder: Path, *, has_routes: bool = False) -> None:
 
 
 def _pickers(spec: PageSpec) -> None:
-    picker.sidebar(two_tokenizers=spec.two_tokenizers, stand_in=spec.stand_in())
+    picker.sidebar(two_tokenizers=spec.two_tokenizers, stand_in=spec.stand_in(), runtime=spec.runtime)
     space, stand_in = state.workspace(), spec.stand_in()  # the picker may have just downloaded another model
     narrow.name_tokenizers([stand_in.name if stand_in else space.a, *[space.b] * spec.two_tokenizers])
 

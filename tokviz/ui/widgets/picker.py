@@ -60,8 +60,14 @@ class StandIn:
         return f"{self.entry.name} (example)"
 
 
-def sidebar(*, two_tokenizers: bool, stand_in: StandIn | None = None) -> None:
-    _picker("a", "Tokenizer A" if two_tokenizers else "Tokenizer", stand_in)
+#: Returns the runtime that a page uses for an entry, or None if that is the entry's default.
+PageRuntime = Callable[[Entry], str | None]
+
+
+def sidebar(
+    *, two_tokenizers: bool, stand_in: StandIn | None = None, runtime: PageRuntime | None = None
+) -> None:
+    _picker("a", "Tokenizer A" if two_tokenizers else "Tokenizer", stand_in, runtime)
     if two_tokenizers:
         st.button(
             "Swap", icon=":material/swap_vert:", type="tertiary", key="swap", on_click=state.workspace().swap
@@ -71,13 +77,15 @@ def sidebar(*, two_tokenizers: bool, stand_in: StandIn | None = None) -> None:
         safe.warning(state.visit().announcements.pop(0))
 
 
-def second(label: str = "Tokenizer B") -> None:
+def second(label: str = "Tokenizer B", runtime: PageRuntime | None = None) -> None:
     """Add the picker of B to the sidebar. Call it outside any fragment."""
     with st.sidebar.container():
-        _picker("b", label)
+        _picker("b", label, runtime=runtime)
 
 
-def _picker(side: Side, label: str, stand_in: StandIn | None = None) -> None:
+def _picker(
+    side: Side, label: str, stand_in: StandIn | None = None, runtime: PageRuntime | None = None
+) -> None:
     space, pickers = state.workspace(), state.get(_Pickers)
     state.visit().screen.add("tokenizer", side, True)
     with st.container(key=f"picker-{side}"):
@@ -98,7 +106,7 @@ def _picker(side: Side, label: str, stand_in: StandIn | None = None) -> None:
                 safe.caption(stand_in.reason)
                 return
             _describe(space.entry(side), side)
-            reading_controls(space.entry(side), side)
+            reading_controls(space.entry(side), side, runtime(space.entry(side)) if runtime else None)
             if space.entry(side).is_visitors_own:
                 _remove_button(space.entry(side), side)
 

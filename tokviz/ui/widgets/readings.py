@@ -26,9 +26,16 @@ def choose_reading(entry: Entry, side: Side) -> None:
     state.add_tokenizer(bundle, origin=entry.origin, choose=side)
 
 
-def reading_controls(entry: Entry, side: Side) -> None:
-    """Draw the choice of runtime and of pattern, if this entry has any such choice."""
+def reading_controls(entry: Entry, side: Side, page_runtime: str | None = None) -> None:
+    """Draw the choice of runtime and of pattern, if this entry has any such choice.
+
+    `page_runtime` is the runtime that the open page uses in place of the entry's default.
+    """
     runtimes = runtimes_of(entry)
+    if page_runtime and page_runtime != runtimes[0]:
+        runtimes = list(dict.fromkeys([page_runtime, *runtimes[1:]]))
+        if len(runtimes) == 1:
+            safe.caption(f"This page reads it as {page_runtime} does.")
     if len(runtimes) > 1:
         current = entry.bundle.reading.runtime or runtimes[0]
         binding = state.bound(f"runtime-{side}", current, partial(_read_as, entry, side))
@@ -37,7 +44,7 @@ def reading_controls(entry: Entry, side: Side) -> None:
         st.selectbox(
             "Read as", runtimes, format_func=label, help=about, label_visibility="collapsed", **binding
         )
-        if entry.problem is None:
+        if entry.problem is None and page_runtime is None:
             _disagreement(entry, side)
     if entry.problem is not None or entry.bundle.reading.pattern:
         _pattern_choice(entry, side)

@@ -2,9 +2,15 @@
 
 from tokviz.ui.pages.chat.record import ChatState
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import Model
 from tokviz.ui.widgets.picker import StandIn
 
-EXAMPLE_SAMPLE, EXAMPLE_TEMPLATE = "gguf", "chatml"
+_SAMPLE, EXAMPLE_TEMPLATE = "gguf", "chatml"
+
+
+def example_model() -> Model:
+    entry = state.workspace().sample(_SAMPLE)
+    return Model(entry, entry.tokenizer(), is_example=True)
 
 
 def shows_example() -> bool:
@@ -19,7 +25,7 @@ def stand_in() -> StandIn | None:
         return None
     page = state.get(ChatState)
     return StandIn(
-        state.workspace().sample(EXAMPLE_SAMPLE),
+        state.workspace().sample(_SAMPLE),
         f"This page shows an example, because {state.entry().name} has no chat template.",
         end=lambda: setattr(page, "shows_example", False),
     )

@@ -15,6 +15,7 @@ from tokviz.ui.pages.chat.setup import Outcome, Setup, current_setup, outcome
 from tokviz.ui.pages.compare.audit import open_audit
 from tokviz.ui.pages.mismatch.diagnose import carry_chat
 from tokviz.ui.session import state
+from tokviz.ui.session.readings import chat_runtime
 from tokviz.ui.shell.guard import guard, guarded_fragment
 from tokviz.ui.widgets import picker, safe
 from tokviz.ui.widgets.bridge import show, take_event, view_state
@@ -30,7 +31,7 @@ _PANELS = {"compare": "Compare", "labels": "Check your labels", "marker": "Check
 def chat_page() -> None:
     has_second = _needs_second(state.get(ChatState))
     if has_second:
-        picker.second("Model B")
+        picker.second("Model B", runtime=chat_runtime)
     _body(has_second)
 
 
@@ -128,5 +129,5 @@ def _source_line(setup: Setup) -> None:
         safe.caption("This is your own text of the template. To go back, choose another under Template.")
     elif setup.name and setup.name not in model.tokenizer.info.chat_templates and not model.is_example:
         safe.caption(f"This is tokviz's template {setup.name}, not one that the model was trained with.")
-    if model.entry.name != name and not model.is_example:
+    if model.entry.name != name and not model.is_example and not chat_runtime(state.entry()):
         safe.caption(f"{name} is read as transformers reads it, as in apply_chat_template.")

@@ -10,8 +10,7 @@ from tokviz.analysis.chat import Chat, chat
 from tokviz.analysis.chat.template import NoTemplateError, Variable, compiled, template_choices, template_text
 from tokviz.errors import TokvizError
 from tokviz.formats.chat.conversation import Conversation
-from tokviz.ui.pages.chat.example import EXAMPLE_TEMPLATE, shows_example
-from tokviz.ui.pages.chat.model import example_model
+from tokviz.ui.pages.chat.example import EXAMPLE_TEMPLATE, example_model, shows_example
 from tokviz.ui.pages.chat.record import TEMPLATE, UNEDITED, ChatState
 from tokviz.ui.session import state
 from tokviz.ui.session.readings import Model, chat_model

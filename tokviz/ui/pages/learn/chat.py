@@ -4,8 +4,7 @@ import streamlit as st
 
 from tokviz.analysis.chat import chat
 from tokviz.formats.chat.conversation import Conversation
-from tokviz.ui.pages.chat.example import EXAMPLE_TEMPLATE
-from tokviz.ui.pages.chat.model import example_model
+from tokviz.ui.pages.chat.example import EXAMPLE_TEMPLATE, example_model
 from tokviz.ui.pages.chat.record import open_conversation
 from tokviz.ui.pages.learn.layout import LearnState, prose
 from tokviz.ui.session import state

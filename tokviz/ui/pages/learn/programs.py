@@ -1,11 +1,12 @@
 """The lesson on the programs that read one model's files."""
 
+import streamlit as st
+
+from tokviz.ui.pages.compare import parity
 from tokviz.ui.pages.learn.layout import credit, lesson_text, prose
 from tokviz.ui.session import state
 from tokviz.ui.session.readings import runtimes_of
-from tokviz.ui.session.workspace import Origin
 from tokviz.ui.shell.guard import guarded_fragment
-from tokviz.ui.widgets import safe
 from tokviz.ui.widgets.parity import all_readings, show_parity
 
 
@@ -19,10 +20,10 @@ def several_programs() -> None:
     )
     entry = state.entry()
     if entry.problem is not None or len(runtimes_of(entry)) < 2:
-        sample = Origin("sample", "model-folder")
-        entry = next(each for each in state.workspace().entries.values() if each.origin == sample)
+        entry = state.workspace().sample(parity.EXAMPLE_SAMPLE)
     tokenizer, entries = entry.tokenizer(), all_readings(entry)
     text = lesson_text("programs", "Hello world", tokenizer)
     show_parity(entries, texts=[text], key="learn-programs")
-    safe.caption("To try many texts at once, open Parity on the Compare page, or run tokviz parity.")
+    if st.button("Try many texts at once", icon=":material/arrow_forward:", type="tertiary"):
+        state.go_to("compare", tokenizer=entry.name, section=parity.SECTION)
     credit(tokenizer, "model folder or Hub model", text)

@@ -264,7 +264,8 @@ def _example_ids(given: EncodeInput) -> str:
     return json.dumps(faulty_ids(state.tokenizer(), given.text, given.pair, given.add_special_tokens, causes))
 
 
-def _runtime_choice() -> None:
+def runtime_choice() -> str | None:
+    """Draw the choice of the program that gave the ids, and return it. Golden files share this choice."""
     page = state.get(DiagnoseState)
     if page.from_runtime not in READERS:
         page.from_runtime = None
@@ -278,6 +279,7 @@ def _runtime_choice() -> None:
         width=210,
         **state.bound_field(page, "from_runtime"),
     )
+    return page.from_runtime
 
 
 def _toolbar(*, is_example: bool) -> None:
@@ -285,7 +287,7 @@ def _toolbar(*, is_example: bool) -> None:
         if title := st.menu_button("Worked examples", list(EXAMPLES), size="small"):
             example = EXAMPLES[title]
             _open(_Case(example.sample, example.text, state.workspace().pair, Options(), None))
-        _runtime_choice()
+        runtime_choice()
         case = state.get(DiagnoseState).previous_case
         if (
             case

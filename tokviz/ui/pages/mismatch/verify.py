@@ -1,17 +1,19 @@
 """The Mismatch page's section on golden files."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tokviz.analysis.verify import Verification, golden_file
 from tokviz.formats.golden.keys import UnusedStringsError
 from tokviz.formats.sources.files import RawFile, read_file
 from tokviz.formats.sources.samples import app_folder
 from tokviz.ui.jobs.mismatch import golden_models, golden_run
-from tokviz.ui.pages.mismatch.diagnose import open_case
+from tokviz.ui.pages.mismatch.diagnose import open_case, runtime_choice
 from tokviz.ui.session import state
 from tokviz.ui.session.records import PRIVATE, PageState
 from tokviz.ui.session.workspace import Entry
@@ -65,9 +67,12 @@ def golden_files() -> None:
         entry = state.workspace().entries.get(made_for) or hub_entry(made_for)
         _run(entry, read_file(app_folder() / "sample_configs" / "golden" / name), None, chosen)
         return
-    _uploads(chosen)
+    columns = st.columns(2)
+    _uploads(chosen, columns)
     if chosen.golden:
-        _run(state.entry(), chosen.golden, chosen.texts, chosen)
+        with columns[0]:
+            runtime = runtime_choice()
+        _run(state.entry(), chosen.golden, chosen.texts, chosen, runtime)
 
 
 def _export() -> None:
@@ -83,12 +88,12 @@ def _export() -> None:
         )
 
 
-def _uploads(chosen: VerifyState) -> None:
+def _uploads(chosen: VerifyState, columns: Sequence[DeltaGenerator]) -> None:
     labels = {
         "golden": "Golden file (JSON, JSON Lines or .out)",
         "texts": "Its texts, if they are in a second file",
     }
-    for column, (name, label) in zip(st.columns(2), labels.items(), strict=True):
+    for column, (name, label) in zip(columns, labels.items(), strict=True):
         with column:
             if file := getattr(chosen, name):
                 # The texts and the model belong to the golden file, so they are removed with it.
@@ -120,7 +125,9 @@ def _models(case: tuple[object, ...], chosen: VerifyState, size: int) -> tuple[l
         return None
 
 
-def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: VerifyState) -> None:
+def _run(
+    entry: Entry, file: RawFile, texts: RawFile | None, chosen: VerifyState, runtime: str | None = None
+) -> None:
     if state.subject_changed(
         f"{chosen.key}-ignore", chosen.golden and hashlib.sha256(chosen.golden.data).digest()
     ):
@@ -133,10 +140,11 @@ def _run(entry: Entry, file: RawFile, texts: RawFile | None, chosen: VerifyState
         model = chosen.model if chosen.model in models else model or models[0]
         st.selectbox("Model", models, **state.bound("golden-model", model, partial(setattr, chosen, "model")))
     with st.container():
-        if (result := run_job("golden-result", "Running the cases", golden_run, *case, model)) is None:
-            return
+        result = run_job("golden-result", "Running the cases", golden_run, *case, model, runtime)
+    if result is None:
+        return
     if state.subject_changed(
-        chosen.key, (entry.name, file, texts, model, state.workspace().options.overrides)
+        chosen.key, (entry.name, file, texts, model, runtime, state.workspace().options.overrides)
     ):
         chosen.reset("group", "page")
     _show(result, entry, chosen)
