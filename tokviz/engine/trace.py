@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Protocol, overload
 
 import numpy as np
 
 from tokviz.display import Displayable
 from tokviz.engine.config.stages import Stage
+from tokviz.engine.decoded_blocks import DecodedBlocks
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, Strings, strings
 from tokviz.engine.text.pieces import Pieces
@@ -16,7 +17,6 @@ from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.formats.encode_input import EncodeInput
 
 if TYPE_CHECKING:
-    from tokviz.engine.recorder import Decoding
     from tokviz.engine.tokenizer import Tokenizer
 
 # Most steps that change a long text already change one of its first pieces.
@@ -152,6 +152,15 @@ class Step:
         )
 
 
+class DecoderSteps(Protocol):
+    """The part of a trace that is computed on first use. `Decoding` in `recorder.py` computes it."""
+
+    known_blocks: DecodedBlocks | None
+
+    def text(self) -> str: ...
+    def steps(self) -> tuple[Step, ...]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Trace(Displayable):
     """An encoding, and every step that led to it."""
@@ -162,7 +171,7 @@ class Trace(Displayable):
     encoding: Encoding
     #: The steps from the text to the ids.
     encoding_steps: tuple[Step, ...] = field(repr=False)
-    decoding: "Decoding" = field(repr=False)
+    decoding: DecoderSteps = field(repr=False)
     given: EncodeInput = field(repr=False)
     #: `retrace` made this trace from an earlier one, and encoded only a part of the text.
     is_spliced: bool = field(default=False, repr=False)
