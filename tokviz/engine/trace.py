@@ -1,9 +1,9 @@
 """A trace: the record of what each step of one encoding produced."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, overload
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from tokviz.engine.config.stages import Stage
 from tokviz.engine.decoded_blocks import DecodedBlocks
 from tokviz.engine.encoding import Encoding
 from tokviz.engine.text.arrays import Ints, Strings, strings
+from tokviz.engine.text.lazy_list import LazyList
 from tokviz.engine.text.pieces import Pieces
 from tokviz.engine.text.token_columns import TokenColumns
 from tokviz.formats.encode_input import EncodeInput
@@ -41,7 +42,7 @@ class Piece:
     origin: "tuple[StepOutput, int] | None" = field(default=None, compare=False, repr=False)
 
 
-class StepOutput(Sequence[Piece]):
+class StepOutput(LazyList[Piece]):
     """A step's pieces, stored as arrays in which -1 means none. A `Piece` is built when it is read."""
 
     def __init__(self, state: Pieces | TokenColumns | list[str]) -> None:
@@ -73,13 +74,7 @@ class StepOutput(Sequence[Piece]):
     def __len__(self) -> int:
         return len(self.texts)
 
-    @overload
-    def __getitem__(self, index: int) -> Piece: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Piece]: ...
-    def __getitem__(self, index: int | slice) -> Piece | list[Piece]:
-        if isinstance(index, slice):
-            return [self[number] for number in range(len(self))[index]]
+    def _item(self, index: int) -> Piece:
         text, positions = self.texts[index], None
         if isinstance(self.state, Pieces):
             positions = self.state.char_start[self.state.char_offset[index] :][: len(text)]
@@ -90,15 +85,6 @@ class StepOutput(Sequence[Piece]):
         span = int(self.starts[index]), int(self.ends[index])
         origin = None if self.words is None else (self, index)
         return Piece(text, span, sequence, id, word_id, positions, origin)
-
-    def __iter__(self) -> Iterator[Piece]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
-
-    def __repr__(self) -> str:
-        return f"[{', '.join(map(repr, self[:8]))}{', …' if len(self) > 8 else ''}]"
 
 
 class LazyOutput(StepOutput):

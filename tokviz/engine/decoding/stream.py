@@ -4,16 +4,15 @@ The stream keeps a few ids as context. For each new id it decodes the context wi
 that is new. It emits nothing while the text ends in U+FFFD, because a later id may complete that character.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
-from typing import overload
 
 from tokviz import limits
 from tokviz.engine.decoding import decode, is_dropped
 from tokviz.engine.decoding.alone import explain_alone
 from tokviz.engine.pipeline_parts import PipelineParts
+from tokviz.engine.text.lazy_list import LazyList
 from tokviz.engine.token_forms import TokenConventions
 from tokviz.errors import TokvizError, quote
 
@@ -39,7 +38,7 @@ class StreamEntry:
     error: str | None = None
 
 
-class Stream(Sequence[StreamEntry]):
+class Stream(LazyList[StreamEntry]):
     """One entry for each id. The entries are computed in order, and only as far as they are read."""
 
     def __init__(self, parts: PipelineParts, ids: Sequence[int], *, skip_special_tokens: bool) -> None:
@@ -49,25 +48,10 @@ class Stream(Sequence[StreamEntry]):
     def __len__(self) -> int:
         return len(self._ids)
 
-    @overload
-    def __getitem__(self, index: int) -> StreamEntry: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[StreamEntry]: ...
-    def __getitem__(self, index: int | slice) -> StreamEntry | list[StreamEntry]:
-        if isinstance(index, slice):
-            return [self[number] for number in range(len(self))[index]]
+    def _item(self, index: int) -> StreamEntry:
         number = range(len(self))[index]
         self._entries += map(self._player.step, self._ids[len(self._entries) : number + 1])
         return self._entries[number]
-
-    def __iter__(self) -> Iterator[StreamEntry]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
-
-    def __repr__(self) -> str:
-        return f"[{', '.join(map(repr, islice(self, 8)))}{', …' if len(self) > 8 else ''}]"
 
 
 class _Player:

@@ -56,8 +56,6 @@ class Model(Component):
 
     #: The model can split a word into several tokens.
     splits_words: ClassVar[bool] = True
-    #: One character that the vocabulary lacks makes the whole word unknown.
-    unknown_covers_word: ClassVar[bool] = False
     #: No token contains a space, so a token that does not continue a word starts a new one.
     drops_spaces: ClassVar[bool] = False
     #: `vocab` is a list in the order of the ids, not a `{token: id}` object.

@@ -8,7 +8,6 @@ class WordLevel(Model):
     """Looks each word up whole; a word that is not in the vocabulary becomes the unknown token."""
 
     splits_words = False
-    unknown_covers_word = True
     drops_spaces = True
 
     unk_token: str

@@ -15,7 +15,6 @@ class WordPiece(Model):
     no match, the whole word becomes the unknown token.
     """
 
-    unknown_covers_word = True
     drops_spaces = True
 
     unk_token: str

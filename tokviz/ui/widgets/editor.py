@@ -1,7 +1,6 @@
 """The live editor: a textarea that sends its text while the visitor types.
 
     given = text_input()                                   # the shared text, with its pair and options
-    text = shared_text()                                   # only the shared text
     text = editor("lesson-bpe", "low lower lowest")        # a page's own text
     set_text("lesson-bpe", "another text")                 # call this before that editor is drawn
 
@@ -102,11 +101,6 @@ def _warn_of_duplicates(given: EncodeInput) -> None:
     if notices:
         with slot, after_pause("duplicates"):
             safe.warning("\n".join(notices))
-
-
-def shared_text(*, rows: int = 2, hint: str = "", examples: Mapping[str, str] = EXAMPLES) -> str:
-    """Draw the shared editor, and return its text."""
-    return _mount("text", state.workspace().text, _Look("Text", rows, hint, examples))
 
 
 def editor(

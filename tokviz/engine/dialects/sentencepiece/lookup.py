@@ -12,7 +12,6 @@ class SentencePieceWord(PieceModel):
     """Splits the text before each ▁, and looks each word up whole. A run of unknown words is one piece."""
 
     splits_words = False
-    unknown_covers_word = True
 
     def pieces(self, part: str) -> list[str]:
         return [part]

@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from tokviz.analysis.compare.comparison import Comparison, recompare
-from tokviz.formats.encode_input import EncodeInput
 from tokviz.ui.live.channel import after_pause
 from tokviz.ui.live.latest import Latest
 from tokviz.ui.session import state
@@ -16,11 +15,6 @@ from tokviz.ui.widgets.charts import chart
 from tokviz.ui.widgets.editor import shared_text_redraw, text_input
 from tokviz.views.compare.charts import tokens_along_text, tokens_by_kind
 from tokviz.views.compare.view import EXPORT_PAGES, comparison_view
-
-
-def current_comparison(given: EncodeInput) -> Comparison:
-    """Return the comparison of A and B on this input."""
-    return _latest().of(given)
 
 
 def _latest() -> Latest[Comparison]:
