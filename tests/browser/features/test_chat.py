@@ -65,6 +65,8 @@ def test_a_panel_opens_in_sight_and_a_dataset_is_audited_with_the_template_on_sc
         re.compile("on the Chat page")
     )
     assert app.chosen() == "gguf"
+    expect(app.main.get_by_text("Rows to look at with gguf")).to_be_in_viewport()
+    expect(app.main.get_by_placeholder("Column: automatic")).to_be_visible()
 
 
 def test_the_tokens_stay_in_sight_beside_the_template(app):

@@ -55,3 +55,10 @@ def test_a_decoded_text_is_diagnosed(app):
     expect(app.main).to_contain_text("Paste the text")
     app.page.get_by_role("textbox", name="Text from elsewhere").fill("[CLS] a cat [SEP]")
     expect(app.page.locator(".decoded-summary")).to_contain_text("special-tokens-kept")
+
+
+def test_a_long_token_stays_on_one_line_in_a_half_width_window(app):
+    app.open().pick("gguf").section("Decode ids").page.set_viewport_size({"width": 640, "height": 720})
+    labels = app.settle().main.locator(".stream-table .token > .label")
+    expect(labels.first).to_have_text("<|begin_of_text|>")
+    assert labels.first.bounding_box()["height"] == labels.nth(1).bounding_box()["height"]

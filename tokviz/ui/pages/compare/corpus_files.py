@@ -180,7 +180,7 @@ def _file_row(uploads: Uploads, name: str, start: Preview) -> None:
             columns,
             index=None,
             format_func=lambda name: f"Column: {name}",
-            placeholder="Choose the text's column",
+            placeholder="Column: automatic" if start.is_readable else "Choose the text's column",
             width=220,
             label_visibility="collapsed",
             **state.bound(f"corpus-column-{name}", column, partial(uploads.choose_column, name)),

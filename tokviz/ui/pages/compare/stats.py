@@ -76,9 +76,10 @@ def on_a_corpus() -> None:
         page.corpus = None
     if len(stats.corpora) > 1:
         _costs(page, stats, is_sample=not uploads.files)
+    with st.container():
+        if rendered:
+            audit.rows_by_finding(list(stats.of(page.corpus)), rendered, names)
     _figures(page, stats)
-    if rendered:
-        audit.rows_by_finding(list(stats.of(page.corpus)), rendered, names)
     _lines(page, stats, names)
 
 
