@@ -219,7 +219,7 @@ def test_the_last_step_marks_what_the_round_trip_lost(draw):
 
 def test_the_keyboard_reaches_tokens_and_steps(draw):
     page = draw("bert-base-uncased", "Hello world")
-    for key in ["Tab"] * 8 + ["ArrowDown"] * 2:
+    for key in ["Tab"] * 9 + ["ArrowDown"] * 2:
         page.keyboard.press(key)
     expect(page.locator(".step[aria-selected=true]")).to_have_attribute("data-stage", "model")
     for key in ["Shift+Tab"] * 4 + ["ArrowRight"] * 2 + ["Enter"]:
