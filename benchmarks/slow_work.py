@@ -41,6 +41,7 @@ async def diff(tab: Visitor, turn: int) -> None:
     if not turn:
         await tab.open("compare")
         await tab.section("Why they differ")
+        await tab.wait_for_jobs()
     await tab.type(english()[1000 * turn :][:300_000])
 
 

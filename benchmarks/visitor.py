@@ -35,7 +35,7 @@ class Visitor:
     def __init__(self, port: int, inspect: Callable[[bytes, ForwardMsg], None]) -> None:
         self.origin = f"http://127.0.0.1:{port}"
         self._inspect = inspect
-        self._session = self._page = self._text = ""
+        self._session = self._page = self._page_hash = self._text = ""
         self._editor: dict[str, Any] = {}
         self._seq = 0
         self.elements: list[Element] = []
@@ -140,6 +140,7 @@ class Visitor:
         request.rerun_script.page_name = self._page
         request.rerun_script.context_info.url = f"{self.origin}/{self._page}"
         request.rerun_script.fragment_id = fragment
+        request.rerun_script.page_script_hash = self._page_hash if fragment else ""
         request.rerun_script.widget_states.widgets.extend([changed] if changed else [])
         await self._socket.send(request.SerializeToString())
         self.elements = [element for element in self.elements if fragment and not element.fragment]
@@ -150,8 +151,8 @@ class Visitor:
                     return
             elif message.new_session.HasField("initialize"):
                 self._session = message.new_session.initialize.session_id
-            elif message.HasField("new_session") and not message.new_session.fragment_ids_this_run:
-                self.elements = []  # a fragment can rerun the whole page
+            elif message.HasField("navigation"):  # the whole page runs, perhaps because a fragment asked
+                self._page_hash, self.elements = message.navigation.page_script_hash, []
             elif message.delta.WhichOneof("type") in ("new_element", "add_block"):
                 part = getattr(message.delta, str(message.delta.WhichOneof("type")))
                 if kind := part.WhichOneof("type"):
