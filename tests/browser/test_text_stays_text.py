@@ -108,7 +108,7 @@ def chat(tour, _):
     main.get_by_role("textbox", name="Messages", exact=True).fill(json.dumps(messages))
     main.get_by_role("button", name="Cards", exact=True).click()
     for panel in ("Compare", "Check your labels", "Check a response marker"):
-        tour.app.settle().main.get_by_text(panel, exact=True).click()
+        tour.app.settle().main.get_by_role("radiogroup").get_by_text(panel, exact=True).click()
         tour.look()
     tour.shows(BAIT)
 
