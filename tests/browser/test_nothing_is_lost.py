@@ -85,7 +85,7 @@ def test_using_a_control_while_an_upload_is_counted_loses_nothing(app):
     app.page.locator("input[type=file]").set_input_files(files)
     # A job that ends within a second shows no progress.
     expect(app.main).to_contain_text(re.compile("Counting tokens|What each file costs"))
-    app.toggle("Text pair")
+    app.pick("wordpiece", "b")
     expect(app.main).to_contain_text("What each file costs")
     expect(app.main).to_contain_text("same (2).txt")
-    assert (app.chosen("a"), app.chosen("b")) == ("unigram", "byte-bpe")
+    assert (app.chosen("a"), app.chosen("b")) == ("unigram", "wordpiece")
