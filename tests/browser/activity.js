@@ -78,7 +78,7 @@
     const state = document.querySelector("[data-testid=stApp]")?.dataset.testScriptState;
     if (requestedAt !== null && performance.now() - requestedAt < IGNORED_MS) return "a run to start";
     if (isRunning || state !== "notRunning") return "a run to end";
-    if (document.documentElement.matches(".tv-behind")) return "the text of an editor";
+    if (window.tokvizTyping?.isBehind) return "the text of an editor";
     if (uploads) return "an upload";
     if (all(".tv-job").length) return "a job";
     if (!withScripts) return;

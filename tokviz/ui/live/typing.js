@@ -1,6 +1,7 @@
 // Redraws the page's live view at each key, and makes the editors wait for a pause before they tell Streamlit.
 /** @import { Editor } from "../widgets/editor.js" */
 import { livePage } from "../../views/browser/live_page.js";
+import { DIM_MS } from "../../views/browser/redraw.js";
 import { Connection } from "./connection.js";
 import { holdExports } from "./exports.js";
 
@@ -20,6 +21,8 @@ class LiveTyping {
   waitingSince = null;
   /** @type {number | undefined} */
   pauseTimer;
+  /** @type {number | undefined} */
+  dimTimer;
   /** Whether the latest edit was a paste or the like. No key is likely to follow it. */
   wasLarge = false;
   isAsking = false;
@@ -110,7 +113,9 @@ class LiveTyping {
     const isBehind = this.shown.some(({ sync, isRunning }) => !sync.isSettled || (this.isBehind && isRunning));
     if (isBehind === this.isBehind) return;
     this.isBehind = isBehind;
-    document.documentElement.classList.toggle(BEHIND, isBehind);
+    clearTimeout(this.dimTimer);
+    if (isBehind) this.dimTimer = setTimeout(() => document.documentElement.classList.add(BEHIND), DIM_MS);
+    else document.documentElement.classList.remove(BEHIND);
     if (isBehind) return;
     this.catchUpMs = performance.now() - Math.max(...this.shown.map((editor) => editor.sentAt), 0);
     // Streamlit calls a component's script shortly after it has drawn the page.

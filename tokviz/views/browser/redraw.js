@@ -4,6 +4,8 @@ import { el, flatten } from "./dom.js";
 
 /** How long the parts that are not urgent wait after a redraw, in case another one follows. */
 export const PAUSE_MS = 150;
+/** How long after a key the outdated parts are dimmed. Dimming them at once would delay the new tokens. */
+export const DIM_MS = 80;
 
 /**
  * Scroll the nearest [data-scroll] box until `node` is visible. The page itself never scrolls.

@@ -3,7 +3,7 @@
 /** @import { Panel, TracePayload, TraceView } from "./types" */
 import { el } from "../browser/dom.js";
 import { roving } from "../browser/keyboard.js";
-import { PAUSE_MS, replace } from "../browser/redraw.js";
+import { DIM_MS, PAUSE_MS, replace } from "../browser/redraw.js";
 import { stepper } from "./stepper.js";
 import { currentPart, revealEdit, select, showSelection, tokenPanel } from "../encode/tokens.js";
 
@@ -79,12 +79,14 @@ export function render(data, view) {
   }
 
   // In a long text, the tokens are redrawn at each key and the steps only at the next pause.
+  const dim = () => lower.querySelector(".stepper")?.classList.add("behind");
   clearTimeout(view.lowerTimer);
   if (!lower.isConnected || part.tokens.length <= MANY_TOKENS) drawLower();
-  else if (view.isPreview) lower.querySelector(".stepper")?.classList.add("behind");
-  else view.lowerTimer = setTimeout(drawLower, PAUSE_MS);
+  else view.lowerTimer = view.isPreview ? setTimeout(dim, DIM_MS) : setTimeout(drawLower, PAUSE_MS);
+  let awaitsPage = view.isPreview && part.tokens.length > MANY_TOKENS;
   view.afterDraw = () => {
-    if (!view.isPreview && lower.querySelector(".behind")) drawLower();
+    if (awaitsPage && !view.isPreview) drawLower();
+    awaitsPage &&= view.isPreview;
     showSelection(view);
     revealEdit(view, part.tokens);
   };
