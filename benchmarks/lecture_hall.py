@@ -20,7 +20,8 @@ from benchmarks.typist import LONGEST_WAIT_SECONDS, Typist
 from benchmarks.visitor import Visitor
 from tests.support import ROOT, hub_file
 
-SECONDS = 2 * LONGEST_WAIT_SECONDS
+#: Long enough for every page to catch up once.
+SECONDS = LONGEST_WAIT_SECONDS + 15
 #: The lengths of the pasted texts. Three of four visitors start with a sentence.
 LENGTHS = (40, 40, 40, 1000)
 SPEEDUP = 15
@@ -30,7 +31,7 @@ async def attend(port: int, number: int, keys_a_second: int, seated: asyncio.Bar
     """Return the seconds that each key of one visitor waited."""
     chance, tab = random.Random(number), Visitor(port, lambda *_: None)
     passage, pasted = english()[5000 * number :][:5000], LENGTHS[number % len(LENGTHS)]
-    await asyncio.sleep(number / 4)  # people do not come in at the same moment
+    await asyncio.sleep(number / 10)  # people do not come in at the same moment
     await tab.arrive()
     typist = Typist(tab)
     await typist.paste(passage[:pasted])

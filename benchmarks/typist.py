@@ -57,8 +57,10 @@ class Typist:
         await self._tab.leave()
 
     def sees(self, text: str) -> bool:
-        """Return whether the view on screen has this text."""
-        return bool(self.payload) and json.dumps(text)[1:-1] in json.dumps(json.loads(self.payload))
+        """Return whether the tokens on screen reach the end of this text."""
+        parts = json.loads(self.payload)["parts"] if self.payload else []
+        ends = [token.get("end") or 0 for part in parts for token in part["tokens"]]
+        return bool(parts) and max(ends, default=0) >= len(text.rstrip())
 
     async def _preview(self, text: str) -> str:
         if self._socket is None:

@@ -1,6 +1,7 @@
 """The live route's answers and guards. tests/browser/test_live.py types into the real pages."""
 
 import json
+import threading
 import time
 
 import pytest
@@ -75,6 +76,22 @@ def test_a_costly_pattern_is_left_to_the_page(connect):
     (session := Session()).channel.offer(Redraw(("text",), search))
     with connect(session.channel.secret) as socket:
         assert ask(socket, text=session.edit("a" * 1000 + "!")) is None
+
+
+def test_one_visitors_slow_edit_does_not_hold_up_another(connect):
+    slow, quick, started, may_end = Session(), Session(), threading.Event(), threading.Event()
+
+    def wait_for_the_other(texts):
+        started.set()
+        return View("echo", {"released": may_end.wait(60)})
+
+    slow.channel.offer(Redraw(("text",), wait_for_the_other))
+    with connect(slow.channel.secret) as first, connect(quick.channel.secret) as second:
+        first.send_text(json.dumps({"text": slow.edit()}))
+        started.wait(60)
+        assert ask(second, text=quick.edit()) == {"text": "a cats"}
+        may_end.set()
+        assert first.receive_json() == {"released": True}
 
 
 def test_an_edit_may_split_a_surrogate_pair(connect):

@@ -8,7 +8,6 @@ import asyncio
 import contextlib
 import json
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from starlette import status
@@ -17,10 +16,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tokviz import limits
 from tokviz.ui.live.channel import CHANNELS, FOLDER
+from tokviz.ui.live.threads import SLOW_SECONDS, EditThreads
 
-# Slow edits have their own threads, so that quick ones never wait in a queue behind them.
-_QUICK, _SLOW = (ThreadPoolExecutor(2, f"tokviz-live-{name}") for name in ("quick", "slow"))
-_SLOW_SECONDS = 0.1
+_THREADS = EditThreads()
 _SLOW_CHARS = 10_000
 
 
@@ -72,11 +70,11 @@ async def _reply(socket: WebSocket, message: str, was_slow: bool) -> bool:
 
     async with channel.turn:
         next_turn = time.monotonic() + 1 / limits.MAX_LIVE_MESSAGES_PER_SECOND
-        threads = _SLOW if was_slow or len(message) > _SLOW_CHARS else _QUICK
-        payload, seconds = await asyncio.get_running_loop().run_in_executor(threads, answer)
+        work = _THREADS.submit(answer, is_slow=was_slow or len(message) > _SLOW_CHARS)
+        payload, seconds = await asyncio.wrap_future(work)
         await socket.send_text(payload or "")
         await asyncio.sleep(next_turn - time.monotonic())
-    return seconds > _SLOW_SECONDS
+    return seconds > SLOW_SECONDS
 
 
 def _read_edits(message: str) -> dict[str, Any]:

@@ -47,7 +47,8 @@ export interface RoundTripCause {
 
 export interface TracePart extends TokensPart {
   /** One entry for each step. It is null if the step changed nothing. */
-  stages: (StepOutput | null)[];
+  /** A preview of many tokens has none. */
+  stages?: (StepOutput | null)[];
   /** A trace that starts from ids has no round trip. */
   roundTrip?: {
     text: StepOutput;

@@ -69,7 +69,7 @@ export function render(data, view) {
     /** @param {Selection} span @param {MouseEvent | KeyboardEvent} event */
     const inStepper = (span, event) => onSelect(span, event, { explain: false });
     const context = { part, view, onSelect: inStepper, onDraw: () => showSelection(view) };
-    const steps = openPanel() === STEPS && stepper(data.steps, context);
+    const steps = openPanel() === STEPS && Boolean(part.stages) && stepper(data.steps, context);
     replace(
       lower,
       el("div", { class: "bar tab-bar" }, tabs(panels, openPanel(), open), steps.controls),
@@ -81,12 +81,10 @@ export function render(data, view) {
   // In a long text, the tokens are redrawn at each key and the steps only at the next pause.
   const dim = () => lower.querySelector(".stepper")?.classList.add("behind");
   clearTimeout(view.lowerTimer);
-  if (!lower.isConnected || part.tokens.length <= MANY_TOKENS) drawLower();
-  else view.lowerTimer = view.isPreview ? setTimeout(dim, DIM_MS) : setTimeout(drawLower, PAUSE_MS);
-  let awaitsPage = view.isPreview && part.tokens.length > MANY_TOKENS;
+  if (!part.stages) view.lowerTimer = setTimeout(dim, DIM_MS);
+  else if (!lower.isConnected || part.tokens.length <= MANY_TOKENS) drawLower();
+  else view.lowerTimer = setTimeout(drawLower, PAUSE_MS);
   view.afterDraw = () => {
-    if (awaitsPage && !view.isPreview) drawLower();
-    awaitsPage &&= view.isPreview;
     showSelection(view);
     revealEdit(view, part.tokens);
   };

@@ -22,6 +22,7 @@ from tokviz.views.trace.stepper import decode_part, decoder_stage, text_stage
 
 # This is about 100 kB of English text, and gives a file of a few megabytes.
 EXPORTED_PAGES = 50
+_PREVIEW_STAGE_TOKENS = 60
 _SHOWN_PLACES = 8
 _JSON_CHARS = 3_000
 _JSON_ADDED_TOKENS = 10
@@ -73,11 +74,18 @@ class TraceViews:
         return key == f"decoder:{len(self.trace.steps) - len(self.trace.encoding_steps)}"
 
     def view(
-        self, *, page: object = 0, pages: int = 1, panels: Sequence[Record] = (), causes: bool = True
+        self,
+        *,
+        page: object = 0,
+        pages: int = 1,
+        panels: Sequence[Record] = (),
+        causes: bool = True,
+        is_preview: bool = False,
     ) -> View:
         """Return a view of `pages` parts from `page` on. `panels` are tabs: `{key, title, explains}`.
 
         Without `causes`, the last step has a button that asks for the causes of a failed round trip.
+        A preview of many tokens has no stages, because drawing them at each key would slow down typing.
         """
         payload = self._pager.overview()
         verdict = "fails" if self._failed else "exact" if self._lossless else "lossy"
@@ -85,12 +93,14 @@ class TraceViews:
             {"label": "round trip", "value": verdict, "tone": "good" if self._lossless else "bad"}
         )
         payload.update(steps=list(step_records(self.trace.steps)), panels=list(panels))
-        payload["parts"] = [self._part(part, causes) for part in self._pager.chosen(page, pages)]
+        payload["parts"] = [self._part(part, causes, is_preview) for part in self._pager.chosen(page, pages)]
         name = self.trace.tokenizer.name
         return View("trace/view", payload, f"Trace through {name}" if name else "Trace")
 
-    def _part(self, part: Part, causes: bool) -> Record:
+    def _part(self, part: Part, causes: bool, is_preview: bool) -> Record:
         record = self._pager.tokens(part)
+        if is_preview and len(record["tokens"]) > _PREVIEW_STAGE_TOKENS:
+            return record
         tokenizer, tokens = self.trace.tokenizer, [token for token in record["tokens"] if "id" in token]
         decoded = decode_part(tokenizer, tokens)
         stages = [*self._stages(part), *(decoder_stage(tokenizer, texts, tokens) for texts in decoded)]

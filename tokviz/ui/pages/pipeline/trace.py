@@ -69,7 +69,7 @@ def show_trace(given: EncodeInput, panels: Sequence[Panel]) -> None:
     def preview(typed: EncodeInput) -> View:
         edited: _Traced = latest.of(typed)
         return edited.views.view(
-            page=page if edited.page is None else edited.page, panels=tabs, causes=causes
+            page=page if edited.page is None else edited.page, panels=tabs, causes=causes, is_preview=True
         )
 
     draw = partial(views.view, page=page, panels=tabs, causes=causes)
