@@ -20,8 +20,8 @@ from benchmarks.typist import LONGEST_WAIT_SECONDS, Typist
 from benchmarks.visitor import Visitor
 from tests.support import ROOT, hub_file
 
-#: Long enough for every page to catch up once.
-SECONDS = LONGEST_WAIT_SECONDS + 15
+#: Long enough to include the runs by which pages catch up without a pause.
+SECONDS = LONGEST_WAIT_SECONDS["quick"] + 15
 #: The lengths of the pasted texts. Three of four visitors start with a sentence.
 LENGTHS = (40, 40, 40, 1000)
 SPEEDUP = 15

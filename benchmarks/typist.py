@@ -8,8 +8,9 @@ from websockets.asyncio.client import ClientConnection
 
 from benchmarks.visitor import PATIENCE_SECONDS, Visitor
 
-#: As in typing.js, Streamlit gets the text this often even without a pause.
-LONGEST_WAIT_SECONDS = 30
+#: As in typing.js, Streamlit gets the text this often even without a pause. After a slow answer it is rarer.
+LONGEST_WAIT_SECONDS = {"quick": 30, "slow": 120}
+SLOW_ANSWER_SECONDS = 0.03
 
 
 class Typist:
@@ -32,10 +33,11 @@ class Typist:
 
     async def key(self, text: str) -> None:
         """Add to the end of the text. `text` is the whole new text."""
-        self._unsent = text
+        self._unsent, asked_at = text, time.monotonic()
         if answer := await self._preview(text):
             self.payload = answer
-            if time.monotonic() - self._sent_at > LONGEST_WAIT_SECONDS:
+            speed = "slow" if time.monotonic() - asked_at > SLOW_ANSWER_SECONDS else "quick"
+            if asked_at - self._sent_at > LONGEST_WAIT_SECONDS[speed]:
                 await self._finish_run()
                 self._catching_up = asyncio.create_task(self._tab.type(text))  # typing goes on meanwhile
                 self._sent_at = time.monotonic()

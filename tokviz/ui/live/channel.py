@@ -22,6 +22,8 @@ from tokviz.views.core.view import View
 FOLDER = "_tokviz/live"
 
 _RESULT = "live"
+#: Charging the budget looks at every visitor, so a small growth waits for the next run of the page.
+_UNCHARGED_CHARS = 1000
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ class Channel:
                 return None
             texts[name] = text
         growth = sum(max(len(text) - len(self._drafts[name].text), 0) for name, text in texts.items())
-        RESULT_BUDGET.charge(results, results.sizes | {self.secret: BYTES_PER_CHARACTER * growth})
+        if growth > _UNCHARGED_CHARS:
+            RESULT_BUDGET.charge(results, results.sizes | {self.secret: BYTES_PER_CHARACTER * growth})
         try:
             with slow_searches_by(leave_to_the_page):
                 view: View | None = redraw.view(texts)

@@ -16,9 +16,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tokviz import limits
 from tokviz.ui.live.channel import CHANNELS, FOLDER
-from tokviz.ui.live.threads import SLOW_SECONDS, EditThreads
+from tokviz.ui.live.threads import EDIT_THREADS, SLOW_SECONDS
 
-_THREADS = EditThreads()
 _SLOW_CHARS = 10_000
 
 
@@ -70,7 +69,7 @@ async def _reply(socket: WebSocket, message: str, was_slow: bool) -> bool:
 
     async with channel.turn:
         next_turn = time.monotonic() + 1 / limits.MAX_LIVE_MESSAGES_PER_SECOND
-        work = _THREADS.submit(answer, is_slow=was_slow or len(message) > _SLOW_CHARS)
+        work = EDIT_THREADS.submit(answer, is_slow=was_slow or len(message) > _SLOW_CHARS)
         payload, seconds = await asyncio.wrap_future(work)
         await socket.send_text(payload or "")
         await asyncio.sleep(next_turn - time.monotonic())

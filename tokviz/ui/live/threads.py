@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -23,14 +23,24 @@ class EditThreads:
         self._quick = ThreadPoolExecutor(4, "tokviz-live-quick")
         self._slow = ThreadPoolExecutor(2, "tokviz-live-slow")
         self._line = threading.Lock()
+        self._open: set[Future[Any]] = set()
         self._latest = (
             threading.Event(),
             0.0,
         )  # the latest quick edit's end, and when to stop waiting for it
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether quick edits are waiting for each other. A view can then leave out what is not urgent."""
+        return len(self._open) > 2
+
     def submit(self, work: Callable[[], T], *, is_slow: bool) -> Future[T]:
         """Start `work`. If work that seemed quick turns out to be slow, the next edit starts beside it."""
-        return self._slow.submit(work) if is_slow else self._quick.submit(self._in_turn, work)
+        if is_slow:
+            return self._slow.submit(work)
+        self._open.add(future := self._quick.submit(self._in_turn, work))
+        future.add_done_callback(self._open.discard)
+        return future
 
     def _in_turn(self, work: Callable[[], T]) -> T:
         ended = threading.Event()
@@ -42,6 +52,9 @@ class EditThreads:
             return work()
         finally:
             ended.set()
+
+
+EDIT_THREADS = EditThreads()
 
 
 def collect_garbage_less_often() -> None:

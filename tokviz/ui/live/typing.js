@@ -9,7 +9,9 @@ import { holdExports } from "./exports.js";
 const SHORTEST_PAUSE_MS = 600;
 const LONGEST_PAUSE_MS = 3000;
 // The browser saves only what Streamlit has, so Streamlit gets the text this often even without a pause.
-const LONGEST_WAIT_MS = 30_000;
+// While answers are slow, the server may be crowded, and the wait is longer.
+const LONGEST_WAIT_MS = { quick: 30_000, slow: 120_000 };
+const SLOW_ANSWER_MS = 30;
 /** The class of the page while it is older than an editor's text. streamlit_compat.css dims the old parts. */
 const BEHIND = "tv-behind";
 
@@ -73,8 +75,10 @@ class LiveTyping {
     try {
       do {
         this.hasNewKeys = false;
+        const askedAt = performance.now();
         isDrawn = await this.redrawOnce();
-        if (performance.now() - (this.waitingSince ?? Infinity) > LONGEST_WAIT_MS) this.release();
+        const longest = LONGEST_WAIT_MS[performance.now() - askedAt > SLOW_ANSWER_MS ? "slow" : "quick"];
+        if (askedAt - (this.waitingSince ?? Infinity) > longest) this.release();
       } while (isDrawn && this.hasNewKeys);
     } finally {
       this.isAsking = false;

@@ -47,7 +47,7 @@ export interface RoundTripCause {
 
 export interface TracePart extends TokensPart {
   /** One entry for each step. It is null if the step changed nothing. */
-  /** A preview of many tokens has none. */
+  /** A preview may have none. */
   stages?: (StepOutput | null)[];
   /** A trace that starts from ids has no round trip. */
   roundTrip?: {

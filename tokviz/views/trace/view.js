@@ -78,7 +78,7 @@ export function render(data, view) {
     showSelection(view);
   }
 
-  // In a long text, the tokens are redrawn at each key and the steps only at the next pause.
+  // In a long text or on a crowded server, the steps are redrawn only at the next pause.
   const dim = () => lower.querySelector(".stepper")?.classList.add("behind");
   clearTimeout(view.lowerTimer);
   if (!part.stages) view.lowerTimer = setTimeout(dim, DIM_MS);

@@ -2,6 +2,7 @@
 
 import bisect
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -22,7 +23,6 @@ from tokviz.views.trace.stepper import decode_part, decoder_stage, text_stage
 
 # This is about 100 kB of English text, and gives a file of a few megabytes.
 EXPORTED_PAGES = 50
-_PREVIEW_STAGE_TOKENS = 60
 _SHOWN_PLACES = 8
 _JSON_CHARS = 3_000
 _JSON_ADDED_TOKENS = 10
@@ -80,12 +80,12 @@ class TraceViews:
         pages: int = 1,
         panels: Sequence[Record] = (),
         causes: bool = True,
-        is_preview: bool = False,
+        stage_limit: float = math.inf,
     ) -> View:
         """Return a view of `pages` parts from `page` on. `panels` are tabs: `{key, title, explains}`.
 
         Without `causes`, the last step has a button that asks for the causes of a failed round trip.
-        A preview of many tokens has no stages, because drawing them at each key would slow down typing.
+        A part with more tokens than `stage_limit` has no stages. That is for previews while the user types.
         """
         payload = self._pager.overview()
         verdict = "fails" if self._failed else "exact" if self._lossless else "lossy"
@@ -93,13 +93,13 @@ class TraceViews:
             {"label": "round trip", "value": verdict, "tone": "good" if self._lossless else "bad"}
         )
         payload.update(steps=list(step_records(self.trace.steps)), panels=list(panels))
-        payload["parts"] = [self._part(part, causes, is_preview) for part in self._pager.chosen(page, pages)]
+        payload["parts"] = [self._part(part, causes, stage_limit) for part in self._pager.chosen(page, pages)]
         name = self.trace.tokenizer.name
         return View("trace/view", payload, f"Trace through {name}" if name else "Trace")
 
-    def _part(self, part: Part, causes: bool, is_preview: bool) -> Record:
+    def _part(self, part: Part, causes: bool, stage_limit: float) -> Record:
         record = self._pager.tokens(part)
-        if is_preview and len(record["tokens"]) > _PREVIEW_STAGE_TOKENS:
+        if len(record["tokens"]) > stage_limit:
             return record
         tokenizer, tokens = self.trace.tokenizer, [token for token in record["tokens"] if "id" in token]
         decoded = decode_part(tokenizer, tokens)

@@ -15,6 +15,7 @@ from tokviz.engine.trace import Trace
 from tokviz.formats.encode_input import EncodeInput
 from tokviz.ui.live.channel import after_pause
 from tokviz.ui.live.latest import Latest
+from tokviz.ui.live.threads import EDIT_THREADS
 from tokviz.ui.pages.pipeline.labels import warn_of_pre_split
 from tokviz.ui.session import state
 from tokviz.ui.shell.guard import guard
@@ -25,6 +26,8 @@ from tokviz.views.trace.selection import Selection, first_difference, read_selec
 from tokviz.views.trace.view import TraceViews
 
 KEY = "pipeline"
+#: With more tokens than this, drawing the steps at each key would slow down typing.
+_LIVE_STAGE_TOKENS = 60
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,10 @@ def show_trace(given: EncodeInput, panels: Sequence[Panel]) -> None:
     def preview(typed: EncodeInput) -> View:
         edited: _Traced = latest.of(typed)
         return edited.views.view(
-            page=page if edited.page is None else edited.page, panels=tabs, causes=causes, is_preview=True
+            page=page if edited.page is None else edited.page,
+            panels=tabs,
+            causes=causes,
+            stage_limit=0 if EDIT_THREADS.is_crowded else _LIVE_STAGE_TOKENS,
         )
 
     draw = partial(views.view, page=page, panels=tabs, causes=causes)
