@@ -62,4 +62,4 @@ def collect_garbage_less_often() -> None:
 
     With Python 3.11's default, payloads survive into the oldest generation, and cause full collections.
     """
-    gc.set_threshold(10_000)
+    gc.set_threshold(10_000, 2, 2)  # old garbage is looked at about as often as by default
