@@ -235,6 +235,8 @@ VISITOR_AWAY_SECONDS = 10.0
 MAX_WORKER_BYTES = 4_000_000_000
 #: The memory that a worker may have used and still get another job. A larger worker is replaced.
 MAX_KEPT_WORKER_BYTES = 600_000_000
+#: The files whose tokenizers and tables a worker keeps for its next job.
+MAX_KEPT_WORKER_FILES = 3
 #: The time for a worker to start.
 WORKER_START_SECONDS = 120.0
 #: The time after which a worker without a job ends. One such worker stays.

@@ -19,9 +19,9 @@ def submitted(monkeypatch):
     """Return the list of the functions that are sent to the pool from now on."""
     functions, submit = [], POOL.submit
 
-    def record(function, *arguments, **options):
-        functions.append(function.__name__)
-        return submit(function, *arguments, **options)
+    def record(wrapper, call, **options):
+        functions.append(call[0].__name__)
+        return submit(wrapper, call, **options)
 
     monkeypatch.setattr(POOL, "submit", record)
     return functions

@@ -3,7 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tokviz import limits
 from tokviz.formats.sources.bundle import Bundle
+from tokviz.ui.jobs import transfer
 from tokviz.ui.session.cache import Cache, share
 
 
@@ -20,6 +22,18 @@ def test_the_least_recently_used_file_leaves_with_its_derived_data():
     assert cache.size == 60
     assert cache.get("used", "parsed", lambda: "rebuilt", size=30) == "kept"
     assert cache.get("old", "table", lambda: "rebuilt", size=30) == "rebuilt"
+
+
+def test_a_worker_keeps_only_its_latest_files_after_a_job(monkeypatch):
+    monkeypatch.setattr(transfer, "CACHE", cache := Cache(10**9))
+    digests = [str(number) for number in range(limits.MAX_KEPT_WORKER_FILES + 2)]
+
+    def load(*names):
+        return [cache.get(name, "parsed", lambda: "kept", size=1) for name in names]
+
+    assert transfer.run_in_worker(load, digests) == ["kept"] * len(digests)
+    assert [digest for digest in digests if cache.find(digest, "parsed")] == digests[2:]
+    assert cache.size == limits.MAX_KEPT_WORKER_FILES
 
 
 def test_one_file_contains_a_bounded_number_of_values():

@@ -4,16 +4,26 @@ A tokenizer travels as its files and its edits. The other process finds it in it
 """
 
 import pickle
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NoReturn
 
+from tokviz import limits
 from tokviz.engine.text.token_columns import TokenSequence
 from tokviz.engine.tokenizer import Tokenizer
 from tokviz.formats.json.schema import Json
 from tokviz.formats.sources.bundle import Bundle
 from tokviz.runtimes.pool import messages
-from tokviz.ui.session.cache import share
+from tokviz.ui.session.cache import CACHE, share
 from tokviz.ui.session.workspace import Entry, Origin
+
+
+def run_in_worker(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """Return the function's result, and drop older files from the worker's cache so that it stays small."""
+    try:
+        return function(*arguments)
+    finally:
+        CACHE.keep_latest(limits.MAX_KEPT_WORKER_FILES)
 
 
 def not_sent(*_: object) -> NoReturn:

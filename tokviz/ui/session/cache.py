@@ -74,6 +74,12 @@ class Cache:
             item = self._files.get(digest, OrderedDict()).get(key)
             return item and item.value
 
+    def keep_latest(self, files: int) -> None:
+        """Drop the values of all files but this many, starting with the least recently used."""
+        with self._lock:
+            while len(self._files) > files:
+                self._drop_oldest_file()
+
     def _reserve(self, digest: str, key: Hashable, size: int) -> _Item:
         with self._lock:
             items = self._files.setdefault(digest, OrderedDict())
@@ -89,10 +95,13 @@ class Cache:
         while len(in_use) > self._max_items:
             self.size -= in_use.popitem(last=False)[1].size
         while self.size > self._max_bytes and len(self._files) > 1:
-            _, items = self._files.popitem(last=False)
-            self.size -= sum(item.size for item in items.values())
+            self._drop_oldest_file()
         while self.size > self._max_bytes and len(in_use) > _ITEMS_OF_ONE_PAGE:
             self.size -= in_use.popitem(last=False)[1].size
+
+    def _drop_oldest_file(self) -> None:
+        _, items = self._files.popitem(last=False)
+        self.size -= sum(item.size for item in items.values())
 
 
 CACHE = Cache(limits.MAX_CACHE_BYTES)

@@ -14,7 +14,7 @@ from typing import Any
 from tokviz import limits
 from tokviz.runtimes.pool.job import Job
 from tokviz.runtimes.pool.scheduler import Pool
-from tokviz.ui.jobs.transfer import Pickler
+from tokviz.ui.jobs.transfer import Pickler, run_in_worker
 from tokviz.ui.session import state
 from tokviz.ui.shell.streamlit_compat import connection_check
 
@@ -79,8 +79,8 @@ class Tickets:
             return ticket
         self.drop(name)
         job = POOL.submit(
-            call.function,
-            call.arguments,
+            run_in_worker,
+            (call.function, call.arguments),
             visitor=self._visitor,
             is_present=self._visitor,
             key=call.key,
